@@ -1,0 +1,101 @@
+AC_PREREQ([2.69])
+AC_INIT([pinfeed], [0.1.0])
+AC_CONFIG_SRCDIR([include/pinfeed.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: "${CFLAGS=-O2 -g}"
+AC_PROG_CC
+AC_PROG_CXX
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+LT_INIT([pic-only])
+PKG_PROG_PKG_CONFIG
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([fmaf], [m])
+
+AC_CANONICAL_HOST
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+dnl PF_PACKAGES(debian, fedora, conda)
+m4_define([PF_PACKAGES], [Debian: $1; Fedora: $2; conda: $3])
+
+dnl PF_REQUIRE(variable, module, name, packages): all that is missing is reported at once.
+missing=
+AC_DEFUN([PF_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [], [missing="$missing
+  $3 ($4)"])])
+
+PF_REQUIRE([JPEG], [libjpeg >= 2.0.6], [libjpeg-turbo 2.0.6 or later],
+  [PF_PACKAGES([libjpeg-dev], [libjpeg-turbo-devel], [libjpeg-turbo])])
+PF_REQUIRE([PNG], [libpng >= 1.6], [libpng 1.6],
+  [PF_PACKAGES([libpng-dev], [libpng-devel], [libpng and zlib])])
+PF_REQUIRE([DEFLATE], [libdeflate], [libdeflate],
+  [PF_PACKAGES([libdeflate-dev], [libdeflate-devel], [libdeflate])])
+
+AC_ARG_WITH([liburing], [AS_HELP_STRING([--without-liburing], [read files with pread only])])
+have_uring=no
+uring_summary="no, turned off"
+AS_IF([test "$with_liburing" != no], [
+  uring_packages="PF_PACKAGES([liburing-dev], [liburing-devel], [liburing])"
+  PKG_CHECK_MODULES([URING], [liburing >= 2.0],
+    [have_uring=yes uring_summary=yes
+     AC_DEFINE([HAVE_LIBURING], [1], [Files can be read through io_uring.])],
+    [uring_summary="no, pread only ($uring_packages)"
+     AS_IF([test "$with_liburing" = yes], [missing="$missing
+  liburing ($uring_packages)"])])])
+
+PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes tests_summary=yes],
+  [have_criterion=no
+   tests_summary="no, needs Criterion (PF_PACKAGES([libcriterion-dev], [none, build it from source], [none]))"])
+AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
+
+AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR],
+  [the CUDA Toolkit (default: that of nvcc); --without-cuda builds for the host only])])
+AC_ARG_VAR([NVCC], [the CUDA compiler])
+AC_ARG_VAR([NVCCFLAGS], [flags for the CUDA compiler])
+have_cuda=no
+cuda_summary="no, turned off"
+AS_IF([test "$with_cuda" != no], [
+  cuda_packages="PF_PACKAGES([nvidia-cuda-toolkit], [cuda-toolkit from NVIDIA], [cuda-toolkit])"
+  AS_CASE([$with_cuda], [yes|""], [cuda_path="$PATH:/usr/local/cuda/bin"], [cuda_path="$with_cuda/bin"])
+  AC_PATH_PROG([NVCC], [nvcc], [], [$cuda_path])
+  AS_IF([test -n "$NVCC"], [
+    cuda_root=$(dirname "$(dirname "$NVCC")")
+    for folder in "$cuda_root/include" "$cuda_root"/targets/*/include; do
+      AS_IF([test -f "$folder/cudaTypedefs.h"], [have_cuda=yes; break])
+    done])
+  AS_IF([test "$have_cuda" = yes],
+    [cuda_summary="yes, $cuda_root"
+     AS_IF([test "$folder" != /usr/include], [AC_SUBST([CUDA_CFLAGS], ["-isystem $folder"])])
+     AC_DEFINE([HAVE_CUDA], [1], [The CUDA Toolkit's headers and compiler are there.])],
+    [cuda_summary="no, host batches only ($cuda_packages)"
+     AS_IF([test -n "$with_cuda"], [missing="$missing
+  the CUDA Toolkit 11.3 or later ($cuda_packages)"])])])
+AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" = yes])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
+
+AC_SUBST([DEPENDENCY_CFLAGS], ["$JPEG_CFLAGS $PNG_CFLAGS $DEFLATE_CFLAGS $URING_CFLAGS"])
+AC_SUBST([DEPENDENCY_LIBS], ["$JPEG_LIBS $PNG_LIBS $DEFLATE_LIBS $URING_LIBS"])
+AC_SUBST([STATIC_DEPENDENCY_LIBS],
+  ["$($PKG_CONFIG --static --libs libpng 2>/dev/null) $JPEG_LIBS $DEFLATE_LIBS $URING_LIBS"])
+
+AC_CONFIG_FILES([Makefile pinfeed.pc])
+AC_OUTPUT
+
+AC_MSG_RESULT([
+pinfeed $PACKAGE_VERSION
+  prefix     $prefix
+  compiler   $CC $CFLAGS
+  io_uring   $uring_summary
+  CUDA       $cuda_summary
+  tests      $tests_summary
+])

@@ -1,0 +1,115 @@
+/* What a loader sees of a source. Each kind of source embeds a pinfeed_source as its first member.
+ * Workers call the operations at the same time, so a source never changes once made. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "workers/base/arena.h"
+#include "workers/base/error.h"
+#include "workers/base/image.h"
+#include "workers/base/random.h"
+#include "workers/base/simd.h"
+#include "workers/base/tensor.h"
+
+typedef enum pf_field_kind {
+    PF_FIELD_VALUES,  /* written by `fill` */
+    PF_FIELD_PIXELS,  /* u8 images of one size: from `image` with a recipe, else by `fill` */
+    PF_FIELD_FILES,   /* encoded images in files, from `image` */
+    PF_FIELD_ENCODED, /* encoded images in memory, from `image` */
+} pf_field_kind;
+
+/* Only a source's first field may be of a kind other than PF_FIELD_VALUES. */
+typedef struct pf_field {
+    const char *name;
+    pf_field_kind kind;
+    pf_shape shape;              /* of a sample as `fill` writes it by default */
+    bool castable;               /* `fill` can write it as any other type */
+    int width, height, channels; /* of PF_FIELD_PIXELS */
+} pf_field;
+
+/* Where one field of a batch goes. */
+typedef struct pf_column {
+    uint8_t *data; /* of row 0; NULL for an image that the recipe writes */
+    size_t sample_bytes;
+    pinfeed_dtype dtype;
+} pf_column;
+
+/* Consecutive rows of a batch, or one slice of a single huge row. */
+typedef struct pf_run {
+    const pf_column *columns; /* one for each field */
+    int64_t first_row, count;
+    const int64_t *indices; /* of the `count` samples */
+    int slice, slices;      /* each slice writes its own share of the row; 0 of 1 is all of it */
+    int64_t epoch, first_position;
+    uint64_t epoch_key;
+    pf_simd simd;
+    bool cold;        /* too large for the caches to keep: stores may bypass them, if fenced */
+    pf_arena scratch; /* at least the source's scratch_bytes; lasts until the sample is done */
+} pf_run;
+
+static inline void *pf_run_target(const pf_run *run, int field, int64_t sample)
+{
+    const pf_column *column = &run->columns[field];
+    return column->data + (size_t)(run->first_row + sample) * column->sample_bytes;
+}
+
+/* The sample's random key. The recipe draws from its subkey 0; a callback gets subkey 1. */
+static inline uint64_t pf_run_key(const pf_run *run, int64_t sample)
+{
+    return pf_subkey(run->epoch_key, (uint64_t)(run->first_position + sample));
+}
+
+/* One sample's image, by the kind of its field. */
+typedef struct pf_image_ref {
+    pf_image pixels;     /* PF_FIELD_PIXELS: the caller's memory or the run's scratch */
+    const uint8_t *data; /* PF_FIELD_ENCODED: copied before the source is next called on this */
+    size_t size;         /* thread, so it needs no padding */
+} pf_image_ref;
+
+/* On failure an operation names the file or the field, and sets err->index if a sample is to blame.
+ * Those that a kind of source has no use for are NULL. */
+typedef struct pf_source_ops {
+    /* Writes every field of the run whose column has data. */
+    bool (*fill)(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
+
+    /* For PF_FIELD_PIXELS and PF_FIELD_ENCODED, after `fill`, for each sample of the run in turn.
+     * It may write the sample's other fields too, and may reuse the scratch for each sample. */
+    bool (*image)(const pinfeed_source *source, const pf_run *run, int64_t sample,
+                  pf_image_ref *image, pinfeed_error *err);
+
+    /* After `image`, on the same thread: what the recipe made of it. */
+    bool (*drawn)(const pinfeed_source *source, const pf_run *run, int64_t sample,
+                  const pinfeed_geometry *geometry, pinfeed_error *err);
+
+    /* As pinfeed_source_path. PF_FIELD_FILES are read from these paths. */
+    size_t (*path)(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
+
+    /* The size of the sample's seek table in an index file, or 0; and that table, checked. */
+    size_t (*table_size)(const pinfeed_source *source, int64_t index);
+    bool (*read_table)(const pinfeed_source *source, int64_t index, uint8_t *table,
+                       pinfeed_error *err);
+
+    /* Frees the source and all that it points to. */
+    void (*destroy)(pinfeed_source *source);
+} pf_source_ops;
+
+struct pinfeed_source {
+    const pf_source_ops *ops;
+    atomic_int references;
+    int64_t count; /* at least 1 */
+
+    int field_count;
+    const pf_field *fields; /* none is called "index" */
+    int64_t class_count;
+    const char *const *class_names;
+
+    size_t resident_bytes; /* what it keeps in memory, for the plan */
+    size_t scratch_bytes;  /* what a run needs, however many samples it has */
+    bool sliceable;        /* `fill` can write a row in slices */
+    bool slow;             /* a sample's cost is not known from its size, so runs are kept short */
+    pf_warnings warnings;
+};
+
+/* Starts a zeroed source with one reference. */
+void pf_source_init(pinfeed_source *source, const pf_source_ops *ops);
+pinfeed_source *pf_source_retain(pinfeed_source *source);

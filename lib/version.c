@@ -1,0 +1,6 @@
+#include "pinfeed.h"
+
+const char *pinfeed_version(void)
+{
+    return PACKAGE_VERSION;
+}

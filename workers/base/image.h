@@ -1,0 +1,49 @@
+/* A view of 8-bit pixels that someone else owns. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* SIMD code may read, but not use, this many bytes past the end of a padded buffer. */
+enum { PF_PADDING = 64 };
+
+typedef struct pf_rect {
+    int x, y, width, height;
+} pf_rect;
+
+/* Strides are in bytes. Decoders give packed pixels (pixel_stride == channels, channel_stride == 1)
+ * in padded memory. An array of images may have any strides, and no padding. */
+typedef struct pf_image {
+    const uint8_t *data;
+    int width, height;
+    int channels; /* 1 or 3 */
+    ptrdiff_t row_stride, pixel_stride, channel_stride;
+    bool padded;
+} pf_image;
+
+static inline pf_image pf_image_packed(const uint8_t *data, int width, int height, int channels,
+                                       ptrdiff_t row_stride)
+{
+    return (pf_image){data, width, height, channels, row_stride, channels, 1, .padded = true};
+}
+
+static inline pf_image pf_image_crop(pf_image image, pf_rect rect)
+{
+    image.data += rect.y * image.row_stride + rect.x * image.pixel_stride;
+    image.width = rect.width;
+    image.height = rect.height;
+    return image;
+}
+
+/* A side's length in an image that is decoded at 1/shrink of its size. */
+static inline int pf_shrunk(int length, int shrink)
+{
+    return (length + shrink - 1) / shrink;
+}
+
+/* Pillow's RGB to L. */
+static inline uint8_t pf_luma(uint8_t red, uint8_t green, uint8_t blue)
+{
+    return (uint8_t)((red * 19595U + green * 38470U + blue * 7471U + 0x8000U) >> 16);
+}

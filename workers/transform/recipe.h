@@ -1,0 +1,60 @@
+/* Recipes: parsed once, drawn for each image from its size alone, then applied to its pixels.
+ * A recipe never changes once made, so threads share it. */
+#pragma once
+
+#include "workers/base/arena.h"
+#include "workers/base/error.h"
+#include "workers/base/image.h"
+#include "workers/base/simd.h"
+#include "workers/kernels/pixel_math.h"
+
+enum { PF_MAX_STEPS = 32 };
+
+typedef struct pf_recipe pf_recipe;
+
+typedef struct pf_recipe_options {
+    int channels; /* of the output: 1 or 3. Input with the other number is converted first. */
+    pinfeed_dtype dtype; /* default: u8, or f32 if the recipe has ToTensor or Normalize */
+    pinfeed_layout layout;
+    pf_simd simd;
+} pf_recipe_options;
+
+/* NULL or blank `text` is the empty recipe. Float output is scaled to 0..1 with or without
+ * ToTensor. Errors are PINFEED_ERROR_USAGE, and give the column. */
+pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, pinfeed_error *err);
+void pf_recipe_free(pf_recipe *recipe);
+
+pinfeed_dtype pf_recipe_dtype(const pf_recipe *recipe);
+
+/* True, with the size, if every image comes out at that size whatever its own. */
+bool pf_recipe_fixed_size(const pf_recipe *recipe, int *width, int *height);
+
+/* True if the recipe's last act is to map each u8 value to a float by `map`, and no step needs
+ * those floats. pf_recipe_apply can then stop short of it, and leave it to a GPU. */
+bool pf_recipe_final_map(const pf_recipe *recipe, pf_pixel_map *map);
+
+/* One image's random choices, and what follows from them. Plain data. */
+typedef struct pf_draw {
+    int width, height; /* of the output */
+    int shrink;        /* decode the image at 1/shrink of its size, */
+    pf_rect region;    /* and only this part of that; empty if the output is all padding */
+    pinfeed_geometry geometry;
+} pf_draw;
+
+/* Draws for an image that can be decoded at up to 1/max_shrink; pass 1 for exact pixels. Fails with
+ * PINFEED_ERROR_DATA where torchvision would, as for a RandomCrop larger than the image. */
+bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height, int max_shrink,
+                    pf_draw *draw, pinfeed_error *err);
+
+/* The scratch that pf_recipe_apply needs for this draw, whatever the pixels' strides. */
+size_t pf_recipe_scratch(const pf_recipe *recipe, const pf_draw *draw);
+
+typedef struct pf_destination {
+    void *data;      /* one dense sample, aligned to its element; nothing outside it is written */
+    bool before_map; /* write u8 in NHWC, and leave the final map and the layout undone */
+    bool cold;       /* too large for the caches to keep: stores may bypass them, and are fenced */
+} pf_destination;
+
+/* `pixels` is the draw's region. */
+void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
+                     pf_arena scratch, const pf_destination *out);
