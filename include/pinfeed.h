@@ -170,6 +170,7 @@ typedef struct pinfeed_geometry {
 } pinfeed_geometry;
 
 #include "pinfeed_arrays.h"
+#include "pinfeed_callback.h"
 
 /* ---- Loaders: batches from a source ------------------------------------------------------- */
 

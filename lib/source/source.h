@@ -103,6 +103,11 @@ struct pinfeed_source {
     int64_t class_count;
     const char *const *class_names;
 
+    /* A PF_FIELD_FILES path, less its first `root_length` bytes, is opened relative to `root`, so
+     * that the program may change its directory. AT_FDCWD and 0 at first. */
+    int root;
+    size_t root_length;
+
     size_t resident_bytes; /* what it keeps in memory, for the plan */
     size_t scratch_bytes;  /* what a run needs, however many samples it has */
     bool sliceable;        /* `fill` can write a row in slices */
