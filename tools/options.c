@@ -1,0 +1,163 @@
+#include "options.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "nearest.h"
+
+enum { HELP_COLUMN = 26 };
+
+typedef struct parser {
+    const command *self;
+    const option_group *groups;
+    char **rest;
+} parser;
+
+void usage_error(const command *self, const char *format, ...)
+{
+    char message[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    complain("%s", message);
+    fprintf(stderr, "See 'pinfeed %s%s--help'.\n", self ? self->name : "", self ? " " : "");
+    quit(EXIT_USAGE);
+}
+
+/* The option called `name`, with its place in `value`; NULL if there is none. */
+static const option *find_option(const option_group *groups, const char *name, void **value)
+{
+    for (const option_group *group = groups; group->title; group++) {
+        for (const option *each = group->options; each->name; each++) {
+            if (strcmp(each->name, name) == 0) {
+                *value = (char *)group->settings + each->offset;
+                return each;
+            }
+        }
+    }
+    return NULL;
+}
+
+static void print_option(const option *each)
+{
+    int width = printf("  --%s", each->name);
+    if (each->argument)
+        width += printf(" %s", each->argument);
+    if (width + 2 > HELP_COLUMN) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - width, "", each->help);
+}
+
+static _Noreturn void show_help(const parser *p)
+{
+    printf("Usage: pinfeed %s %s\n\n%s\n", p->self->name, p->self->arguments, p->self->details);
+    for (const option_group *group = p->groups; group->title; group++) {
+        printf("\n%s:\n", group->title);
+        void *unused;
+        for (const option *each = group->options; each->name; each++)
+            if (find_option(p->groups, each->name, &unused) == each)
+                print_option(each);
+    }
+    quit(EXIT_DONE);
+}
+
+static _Noreturn void refuse_unknown(const parser *p, const char *typed, const char *name)
+{
+    nearest best = {.typed = name};
+    for (const option_group *group = p->groups; group->title; group++)
+        for (const option *each = group->options; each->name; each++)
+            nearest_consider(&best, each->name);
+    nearest_consider(&best, "help");
+    usage_error(p->self, "%s has no option %.*s; the nearest is --%s", p->self->name,
+                (int)strcspn(typed, "="), typed, best.name);
+}
+
+static bool is_among(const char *word, const char *choices)
+{
+    for (;; choices++) {
+        size_t length = strcspn(choices, "|");
+        if (strlen(word) == length && strncmp(word, choices, length) == 0)
+            return true;
+        choices += length;
+        if (!*choices)
+            return false;
+    }
+}
+
+/* `text` is what followed an equals sign, or NULL if the value is the next argument. */
+static void take_value(parser *p, const option *which, const char *text, void *value)
+{
+    if (!text) {
+        if (!*p->rest || strncmp(*p->rest, "--", 2) == 0)
+            usage_error(p->self, "--%s needs a value: %s", which->name, which->argument);
+        text = *p->rest++;
+    }
+    if (strchr(which->argument, '|') && !is_among(text, which->argument))
+        usage_error(p->self, "--%s needs one of %s, not \"%s\"", which->name, which->argument,
+                    text);
+    const char *need = which->read(text, value);
+    if (need)
+        usage_error(p->self, "--%s needs %s, not \"%s\"", which->name, need, text);
+}
+
+static void take_option(parser *p, const char *typed)
+{
+    char name[64];
+    size_t dashes = strspn(typed, "-");
+    const char *equals = strchr(typed, '=');
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(typed + dashes, "="), typed + dashes);
+
+    void *value;
+    const option *which = dashes == 2 ? find_option(p->groups, name, &value) : NULL;
+    if (!which)
+        refuse_unknown(p, typed, name);
+    if (which->argument)
+        take_value(p, which, equals ? equals + 1 : NULL, value);
+    else if (equals)
+        usage_error(p->self, "--%s takes no value", which->name);
+    else
+        *(bool *)value = true;
+}
+
+static bool wants_help(char **arguments)
+{
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
+        if (strcmp(*arguments, "--help") == 0 || strcmp(*arguments, "-h") == 0)
+            return true;
+    return false;
+}
+
+void parse_options(const command *self, const option_group *groups, char **arguments,
+                   const char **source)
+{
+    parser p = {.self = self, .groups = groups, .rest = arguments};
+    if (wants_help(arguments))
+        show_help(&p);
+
+    const char *found = NULL;
+    bool options_ended = false;
+    while (*p.rest) {
+        const char *word = *p.rest++;
+        if (!options_ended && strcmp(word, "--") == 0)
+            options_ended = true;
+        else if (!options_ended && word[0] == '-' && word[1])
+            take_option(&p, word);
+        else if (!source)
+            usage_error(self, "%s takes only options, not \"%s\"", self->name, word);
+        else if (found)
+            usage_error(self,
+                        "%s takes one SOURCE, but got \"%s\" and \"%s\"; quote a value that "
+                        "has spaces",
+                        self->name, found, word);
+        else
+            found = word;
+    }
+    if (!source)
+        return;
+    if (!found || !*found)
+        usage_error(self, "%s needs a SOURCE", self->name);
+    *source = found;
+}

@@ -1,0 +1,30 @@
+/* A command's options are tables, which drive both the parser and --help. */
+#pragma once
+
+#include <stddef.h>
+
+#include "command.h"
+#include "text.h"
+#include "values.h"
+
+typedef struct option {
+    const char *name;     /* without its dashes; NULL ends a table */
+    const char *argument; /* "N"; or "a|b", which admits only those words; NULL for a flag */
+    value_reader *read;   /* NULL for a flag, which sets a bool */
+    size_t offset;        /* of the value in the group's settings */
+    const char *help;
+} option;
+
+typedef struct option_group {
+    const char *title; /* NULL ends a list of groups */
+    const option *options;
+    void *settings;
+} option_group;
+
+/* Fills the groups' settings, and `*source` unless that is NULL because the command takes none.
+ * Where two groups have the same option, the earlier one gets it. Exits on --help or bad usage. */
+void parse_options(const command *self, const option_group *groups, char **arguments,
+                   const char **source);
+
+/* Says what is wrong and where to find help, and exits. `self` may be NULL. */
+PRINTF(2) _Noreturn void usage_error(const command *self, const char *format, ...);

@@ -1,0 +1,136 @@
+#include "text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "progress.h"
+
+size_t utf8_decode(const char *text, uint32_t *code)
+{
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t length = (size_t)__builtin_clz(~((unsigned)bytes[0] << 24));
+    *code = bytes[0] & (0x7fU >> length);
+    if (length == 0)
+        return 1;
+    if (length == 1 || length > 4)
+        return 0;
+    for (size_t i = 1; i < length; i++) {
+        if (bytes[i] >> 6 != 2)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool is_surrogate = *code >> 11 == 0xd800 >> 11;
+    return *code >= least[length] && *code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0);
+}
+
+void print_text(FILE *out, const char *text)
+{
+    while (*text) {
+        uint32_t code;
+        size_t length = utf8_decode(text, &code);
+        if (length == 0 || is_control(code)) {
+            fprintf(out, "\\x%02x", (unsigned char)*text++);
+        } else {
+            fwrite(text, 1, length, out);
+            text += length;
+        }
+    }
+}
+
+void complain(const char *format, ...)
+{
+    char *message;
+    va_list args;
+    va_start(args, format);
+    if (vasprintf(&message, format, args) < 0)
+        message = NULL;
+    va_end(args);
+
+    progress_clear();
+    fputs("pinfeed: ", stderr);
+    print_text(stderr, message ? message : "out of memory");
+    fputc('\n', stderr);
+    free(message);
+}
+
+int report_error(const pinfeed_error *err)
+{
+    complain("%s", err->message);
+    return err->status == PINFEED_ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+}
+
+void quit(int status)
+{
+    progress_clear();
+    errno = EIO; /* stands if the write that failed was an earlier one */
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        complain("cannot write to standard output: %s", strerror(errno));
+        exit(status == EXIT_DONE ? EXIT_FAILED : status);
+    }
+    exit(status);
+}
+
+static figure three_digits(double value, const char *unit)
+{
+    figure result;
+    int decimals = value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
+    snprintf(result.text, sizeof result.text, "%.*f%s%s", decimals, value, *unit ? " " : "", unit);
+    return result;
+}
+
+figure format_bytes(double bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes < 1024) {
+        figure result;
+        snprintf(result.text, sizeof result.text, "%.0f B", bytes);
+        return result;
+    }
+    size_t unit = 0;
+    for (bytes /= 1024; bytes >= 1024 && unit + 1 < COUNT(units); unit++)
+        bytes /= 1024;
+    return three_digits(bytes, units[unit]);
+}
+
+figure format_count(int64_t count)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRId64, count);
+    figure result = {0};
+    char *out = result.text;
+    for (int i = 0; i < length; i++) {
+        *out++ = digits[i];
+        int left = length - 1 - i;
+        if (left > 0 && left % 3 == 0 && digits[i] != '-')
+            *out++ = ',';
+    }
+    return result;
+}
+
+figure format_number(double number)
+{
+    bool needs_commas = number >= 999.5 && number < (double)INT64_MAX;
+    return needs_commas ? format_count((int64_t)(number + 0.5)) : three_digits(number, "");
+}
+
+figure format_seconds(double seconds)
+{
+    if (seconds < 0.9995e-3)
+        return three_digits(seconds * 1e6, "us");
+    return seconds < 0.9995 ? three_digits(seconds * 1e3, "ms") : three_digits(seconds, "s");
+}
+
+const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
