@@ -70,6 +70,6 @@ include mk/baseline.am
 include mk/transform.am
 include mk/folder.am
 include mk/arrays.am
-include mk/cuda.am
 include mk/tools.am
+include mk/cuda.am
 include mk/bench.am
