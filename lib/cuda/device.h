@@ -16,7 +16,10 @@ bool pf_device_current(int *ordinal, pinfeed_error *err);
 
 pf_device *pf_device_open(int ordinal, pinfeed_error *err);
 
-/* The calls that give something back accept NULL, and carry on whatever the driver says. */
+/* The calls that give something back accept NULL, carry on whatever the driver says, and leave the
+ * driver alone in a child of fork(). Once any call on a device has failed, its events prove
+ * nothing, so unpinning, freeing and a failed synchronisation first wait for all of the device's
+ * work. */
 void pf_device_close(pf_device *device);
 
 pinfeed_stream pf_device_stream(const pf_device *device);
@@ -26,7 +29,7 @@ bool pf_device_memory(pf_device *device, size_t *free, size_t *total, pinfeed_er
 bool pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *err);
 void pf_device_unpin(pf_device *device, void *base);
 
-/* Running out is PINFEED_ERROR_MEMORY, here and for pinning. */
+/* `size` is not 0. Running out is PINFEED_ERROR_MEMORY, here and for pinning. */
 void *pf_device_alloc(pf_device *device, size_t size, pinfeed_error *err);
 void pf_device_free(pf_device *device, void *memory);
 
@@ -40,8 +43,8 @@ bool pf_event_elapsed(pf_device *device, pf_event *from, pf_event *to, int64_t *
 
 bool pf_stream_wait(pf_device *device, pinfeed_stream stream, pf_event *event, pinfeed_error *err);
 
-/* Fails with PINFEED_ERROR_USAGE if the caller's stream is being captured into a graph, or is the
- * legacy stream while another one is. */
+/* Fails with PINFEED_ERROR_USAGE if the caller's stream is being captured into a graph, is the
+ * legacy stream while another one is, or belongs to another GPU. */
 bool pf_stream_check(pf_device *device, pinfeed_stream stream, pinfeed_error *err);
 
 /* Enqueues a copy from pinned memory on the copy stream. */
@@ -70,3 +73,14 @@ bool pf_device_prepare_conversion(pf_device *device, const pf_conversion *conver
 /* Enqueues the conversion of `count` images on the copy stream. Both pointers are the device's. */
 bool pf_device_convert(pf_device *device, const pf_conversion *conversion, void *to,
                        const void *from, int64_t count, pinfeed_error *err);
+
+/* For playing a trainer, which a build without CUDA cannot do: a non-blocking stream, a copy back
+ * into pinned memory, and a kernel that does nothing for a while. */
+#ifdef HAVE_CUDA
+pinfeed_stream pf_stream_create(pf_device *device, pinfeed_error *err);
+void pf_stream_destroy(pf_device *device, pinfeed_stream stream);
+bool pf_stream_fetch(pf_device *device, pinfeed_stream stream, void *to, const void *from,
+                     size_t size, pinfeed_error *err);
+bool pf_stream_spin(pf_device *device, pinfeed_stream stream, int64_t nanoseconds,
+                    pinfeed_error *err);
+#endif

@@ -1,0 +1,54 @@
+/* The insides of a device, and the bracket that goes around every driver call on it. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "lib/cuda/device.h"
+#include "lib/cuda/driver.h"
+
+/* A module with one kernel in it. */
+typedef struct pf_kernel {
+    CUmodule module;
+    CUfunction function;
+} pf_kernel;
+
+struct pf_device {
+    pf_driver cu;
+    int ordinal;
+    pid_t process; /* a child of fork() must not touch the parent's handles */
+    CUdevice handle;
+    CUcontext context;
+    CUstream stream;
+    pf_event *drained;
+
+    /* Set for good by whichever thread first sees a call fail. From then on a record or a wait may
+     * be missing, so events no longer prove that memory is idle. */
+    atomic_bool troubled;
+
+    pthread_mutex_t loading; /* held to load a kernel; once loaded, it does not change */
+    pf_kernel convert, spin;
+};
+
+/* What a thread had before it entered a device. */
+typedef struct pf_visit {
+    pf_device *device;
+    CUstreamCaptureMode mode;
+    bool exchanged, pushed;
+} pf_visit;
+
+/* Makes the context current, and the capture mode relaxed so that our calls do not break a graph
+ * that the trainer is capturing. On failure the thread is as it was. */
+bool pf_enter(pf_device *device, pf_visit *visit, pinfeed_error *err);
+
+/* Restores the thread, and checks the `result` of the `call` that was made inside. */
+bool pf_leave(pf_visit *visit, const char *call, CUresult result, pinfeed_error *err);
+
+/* The bracket for giving something back, which has no one to report to. It is false only in a
+ * child of fork(). */
+bool pf_enter_quietly(pf_device *device, pf_visit *visit);
+void pf_leave_quietly(pf_visit *visit);
+
+/* If the device is troubled, waits for all of its work, the trainer's included. */
+void pf_settle(pf_device *device);

@@ -1,0 +1,92 @@
+/* Opening and closing a device. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "lib/cuda/context.h"
+
+bool pf_device_current(int *ordinal, pinfeed_error *err)
+{
+    pf_driver cu;
+    CUcontext context = NULL;
+    if (!pf_driver_load(&cu, err) ||
+        !pf_driver_check(&cu, "cuCtxGetCurrent", cu.CtxGetCurrent(&context), err))
+        return false;
+    *ordinal = 0;
+    if (!context)
+        return true;
+
+    CUdevice current;
+    if (!pf_driver_check(&cu, "cuCtxGetDevice", cu.CtxGetDevice(&current), err))
+        return false;
+    /* Handles are ordinals in practice, but nothing promises it. */
+    for (CUdevice handle; pf_driver_device(&cu, *ordinal, &handle, err); ++*ordinal) {
+        if (handle == current)
+            return true;
+    }
+    return false;
+}
+
+static bool retain_context(pf_device *device, pinfeed_error *err)
+{
+    const pf_driver *cu = &device->cu;
+    if (!pf_driver_device(cu, device->ordinal, &device->handle, err))
+        return false;
+    CUcontext context;
+    if (!pf_driver_check(cu, "cuDevicePrimaryCtxRetain",
+                         cu->DevicePrimaryCtxRetain(&context, device->handle), err))
+        return pf_fail_in(err, "GPU %d", device->ordinal);
+    device->context = context;
+    return true;
+}
+
+pf_device *pf_device_open(int ordinal, pinfeed_error *err)
+{
+    pf_device *device = calloc(1, sizeof *device);
+    if (!device) {
+        (void)pf_fail_memory(err);
+        return NULL;
+    }
+    device->ordinal = ordinal;
+    device->process = getpid();
+    pthread_mutex_init(&device->loading, NULL);
+
+    if (pf_driver_load(&device->cu, err) && retain_context(device, err))
+        device->stream = pf_stream_create(device, err);
+    if (device->stream)
+        device->drained = pf_event_create(device, false, err);
+    if (!device->drained) {
+        pf_device_close(device);
+        return NULL;
+    }
+    return device;
+}
+
+static void unload(pf_device *device, const pf_kernel *kernel)
+{
+    pf_visit visit;
+    if (!kernel->module || !pf_enter_quietly(device, &visit))
+        return;
+    device->cu.ModuleUnload(kernel->module);
+    pf_leave_quietly(&visit);
+}
+
+void pf_device_close(pf_device *device)
+{
+    if (!device)
+        return;
+    if (device->drained)
+        pf_device_drain(device, NULL);
+    unload(device, &device->convert);
+    unload(device, &device->spin);
+    pf_event_destroy(device, device->drained);
+    pf_stream_destroy(device, device->stream);
+    if (device->context && device->process == getpid())
+        device->cu.DevicePrimaryCtxRelease(device->handle);
+    pthread_mutex_destroy(&device->loading);
+    free(device);
+}
+
+pinfeed_stream pf_device_stream(const pf_device *device)
+{
+    return device->stream;
+}

@@ -1,0 +1,162 @@
+/* The embedded kernels: loading, checking and launching them. */
+#include <string.h>
+
+#include "lib/cuda/context.h"
+#include "lib/cuda/convert_kernel.h"
+#include "workers/base/pages.h"
+#include "workers/base/size.h"
+
+static const char convert_ptx[] = {
+#include "lib/cuda/convert_kernel.ptx.inc"
+};
+
+static const char spin_ptx[] = {
+#include "lib/cuda/spin_kernel.ptx.inc"
+};
+
+enum {
+    BLOCK_THREADS = 256,
+    MOST_BLOCKS = 65535, /* along one axis of a grid, on any GPU */
+    SPIN_BLOCKS = 8,     /* few enough to run at once on the smallest GPU, or they would queue */
+};
+
+bool pf_device_has_kernel(void)
+{
+    return true;
+}
+
+/* Compiling is allowed to fail, as it does with an old driver or with the JIT compiler turned off.
+ * That leaves the device in order, so it does not count as trouble. */
+static bool compile(pf_device *device, pf_kernel *kernel, const char *ptx, const char *name,
+                    pinfeed_error *err)
+{
+    const pf_driver *cu = &device->cu;
+    pf_visit visit;
+    if (!pf_enter(device, &visit, err))
+        return false;
+    pf_kernel loaded = {0};
+    bool ok = pf_driver_check(cu, "cuModuleLoadData", cu->ModuleLoadData(&loaded.module, ptx), err);
+    if (ok && !pf_driver_check(cu, "cuModuleGetFunction",
+                               cu->ModuleGetFunction(&loaded.function, loaded.module, name), err)) {
+        cu->ModuleUnload(loaded.module);
+        ok = false;
+    }
+    pf_leave_quietly(&visit);
+    if (!ok)
+        return pf_fail_in(err, "GPU %d", device->ordinal);
+    *kernel = loaded;
+    return true;
+}
+
+static bool load(pf_device *device, pf_kernel *kernel, const char *ptx, const char *name,
+                 pinfeed_error *err)
+{
+    pthread_mutex_lock(&device->loading);
+    bool ok = kernel->module || compile(device, kernel, ptx, name, err);
+    pthread_mutex_unlock(&device->loading);
+    return ok;
+}
+
+/* The driver copies the argument before it returns. */
+static bool launch(pf_device *device, const pf_kernel *kernel, unsigned blocks_x, unsigned blocks_y,
+                   CUstream stream, void *argument, pinfeed_error *err)
+{
+    pf_visit visit;
+    return pf_enter(device, &visit, err) &&
+           pf_leave(&visit, "cuLaunchKernel",
+                    device->cu.LaunchKernel(kernel->function, blocks_x, blocks_y, 1, BLOCK_THREADS,
+                                            1, 1, 0, stream, &argument, NULL),
+                    err);
+}
+
+static pf_convert_job make_job(const pf_conversion *conversion, void *to, const void *from,
+                               int64_t count)
+{
+    uint64_t pixels = (uint64_t)conversion->width * conversion->height;
+    bool planar = conversion->layout == PINFEED_NCHW;
+    return (pf_convert_job){
+        .from = from,
+        .to = to,
+        .images = count,
+        .pixels = pixels,
+        .pixel_step = planar ? 1 : conversion->channels,
+        .channel_step = planar ? pixels : 1,
+        .map = conversion->map,
+        .channels = conversion->channels,
+        .dtype = conversion->dtype,
+    };
+}
+
+bool pf_device_convert(pf_device *device, const pf_conversion *conversion, void *to,
+                       const void *from, int64_t count, pinfeed_error *err)
+{
+    pf_convert_job job = make_job(conversion, to, from, count);
+    if (job.images == 0 || job.pixels == 0)
+        return true;
+    int64_t blocks = pf_div_up((int64_t)job.pixels, BLOCK_THREADS);
+    return launch(device, &device->convert, PF_MIN(blocks, MOST_BLOCKS), PF_MIN(count, MOST_BLOCKS),
+                  device->stream, &job, err);
+}
+
+/* A batch with every value in every channel, and with more pixels to an image than a block has
+ * threads. The device holds its first two members. */
+enum {
+    TRIAL_IMAGES = 2,
+    TRIAL_SIDE = 17,
+    TRIAL_VALUES = TRIAL_IMAGES * TRIAL_SIDE * TRIAL_SIDE * 3
+};
+
+typedef struct trial {
+    uint8_t input[TRIAL_VALUES];
+    float output[TRIAL_VALUES];
+    float expected[TRIAL_VALUES];
+} trial;
+
+static bool run_trial(pf_device *device, pf_conversion conversion, trial *host, uint8_t *memory,
+                      pinfeed_error *err)
+{
+    conversion.width = conversion.height = TRIAL_SIDE;
+    for (int i = 0; i < TRIAL_VALUES; i++)
+        host->input[i] = (uint8_t)(i * 7);
+    pf_convert_job job = make_job(&conversion, host->expected, host->input, TRIAL_IMAGES);
+    for (uint64_t i = 0; i < job.images * job.pixels; i++)
+        pf_convert_pixel(&job, i / job.pixels, i % job.pixels);
+
+    size_t bytes = job.images * job.pixels * job.channels * pinfeed_dtype_size(conversion.dtype);
+    uint8_t *output = memory + offsetof(trial, output);
+    if (!pf_device_copy(device, memory, host->input, sizeof host->input, err) ||
+        !pf_device_convert(device, &conversion, output, memory, TRIAL_IMAGES, err) ||
+        !pf_stream_fetch(device, device->stream, host->output, output, bytes, err) ||
+        !pf_device_drain(device, err))
+        return false;
+    if (memcmp(host->output, host->expected, bytes) != 0)
+        return pf_fail(err, PINFEED_ERROR_DEVICE,
+                       "GPU %d: the conversion kernel's bytes differ from the host's",
+                       device->ordinal);
+    return true;
+}
+
+bool pf_device_prepare_conversion(pf_device *device, const pf_conversion *conversion,
+                                  pinfeed_error *err)
+{
+    pf_pages host;
+    if (!load(device, &device->convert, convert_ptx, "pinfeed_convert", err) ||
+        !pf_pages_map(&host, sizeof(trial), err))
+        return false;
+    bool ok = pf_device_pin(device, host.base, host.size, err);
+    if (ok) {
+        uint8_t *memory = pf_device_alloc(device, offsetof(trial, expected), err);
+        ok = memory && run_trial(device, *conversion, (trial *)host.base, memory, err);
+        pf_device_free(device, memory);
+        pf_device_unpin(device, host.base);
+    }
+    pf_pages_unmap(&host);
+    return ok;
+}
+
+bool pf_stream_spin(pf_device *device, pinfeed_stream stream, int64_t nanoseconds,
+                    pinfeed_error *err)
+{
+    return load(device, &device->spin, spin_ptx, "pinfeed_spin", err) &&
+           launch(device, &device->spin, SPIN_BLOCKS, 1, stream, &nanoseconds, err);
+}
