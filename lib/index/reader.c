@@ -1,0 +1,235 @@
+#include "lib/index/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/index/catalogue.h"
+#include "lib/index/format.h"
+#include "workers/base/size.h"
+
+#define REMEDY "delete it and run `pinfeed index` again"
+
+typedef struct table_place {
+    uint64_t offset;
+    uint32_t size, checksum;
+} table_place;
+
+struct pf_index {
+    int fd;
+    size_t file_count;
+    table_place *tables;
+    char path[];
+};
+
+static bool damaged(const pf_index *index, const char *cause, pinfeed_error *err)
+{
+    return pf_fail(err, PINFEED_ERROR_DATA, "%s: the index is damaged (%s); " REMEDY, index->path,
+                   cause);
+}
+
+/* Not mmap: a file that shrinks must be an error, not a SIGBUS. */
+static bool read_at(const pf_index *index, void *buffer, size_t size, uint64_t offset,
+                    pinfeed_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(index->fd, (char *)buffer + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            return damaged(index, "it is cut short", err);
+        if (got < 0 && errno != EINTR)
+            return pf_fail_errno(err, errno, "%s: cannot read the index", index->path);
+        done += (size_t)PF_MAX(got, 0);
+    }
+    return true;
+}
+
+static bool open_file(pf_index *index, uint64_t *size, pinfeed_error *err)
+{
+    struct stat status;
+    index->fd = open(index->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (index->fd < 0 && errno == ENOENT)
+        return pf_fail(err, PINFEED_ERROR_IO, "%s: no such index; write it with `pinfeed index`",
+                       index->path);
+    if (index->fd < 0 || fstat(index->fd, &status) != 0)
+        return pf_fail_errno(err, errno, "%s: cannot open the index", index->path);
+    *size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    return true;
+}
+
+static bool read_header(const pf_index *index, uint64_t size, pf_index_header *header,
+                        pinfeed_error *err)
+{
+    *header = (pf_index_header){0};
+    if (!read_at(index, header, PF_MIN(size, sizeof *header), 0, err))
+        return false;
+    if (memcmp(header->magic, PF_INDEX_MAGIC, sizeof header->magic) != 0)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s: not an index, or a damaged one; write one with `pinfeed index`",
+                       index->path);
+    uint32_t version = le32toh(header->version);
+    if (version > PF_INDEX_VERSION)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s: the index has version %u, newer than the %d that pinfeed %s reads; "
+                       "upgrade pinfeed, or " REMEDY,
+                       index->path, version, PF_INDEX_VERSION, PACKAGE_VERSION);
+    if (size < sizeof *header)
+        return damaged(index, "it is cut short", err);
+    return version == PF_INDEX_VERSION || damaged(index, "it has no version", err);
+}
+
+/* The tables follow one another from `offset` to the end of the file. */
+static bool place_tables(pf_index *index, const pf_catalogue *catalogue, uint64_t offset,
+                         uint64_t size, pinfeed_error *err)
+{
+    index->file_count = catalogue->file_count;
+    index->tables = calloc(index->file_count + 1, sizeof *index->tables);
+    if (!index->tables)
+        return pf_fail_memory(err);
+    for (size_t i = 0; i < index->file_count; i++) {
+        pf_index_file file;
+        memcpy(&file, catalogue->files + i * sizeof file, sizeof file);
+        index->tables[i] =
+            (table_place){offset, le32toh(file.table_bytes), le32toh(file.table_checksum)};
+        offset = pf_add(offset, index->tables[i].size);
+    }
+    if (offset != size)
+        return damaged(index, offset > size ? "it is cut short" : "it is too long", err);
+    return true;
+}
+
+static bool take_catalogue(pf_index *index, const pf_index_header *header, const uint8_t *bytes,
+                           uint64_t size, pf_listing *saved, pinfeed_error *err)
+{
+    size_t end = pf_catalogue_end(header);
+    if (memcmp(bytes, header, sizeof *header) != 0 ||
+        libdeflate_crc32(0, bytes + PF_INDEX_CHECKED_FROM, end - PF_INDEX_CHECKED_FROM) !=
+            le32toh(header->checksum))
+        return damaged(index, "its listing fails the checksum", err);
+
+    pf_catalogue catalogue = pf_catalogue_at(header, bytes);
+    if (!pf_catalogue_is_sound(&catalogue))
+        return damaged(index, "its listing is malformed", err);
+    return place_tables(index, &catalogue, end, size, err) &&
+           pf_catalogue_list(&catalogue, saved, err);
+}
+
+static bool load(pf_index *index, pf_listing *saved, pinfeed_error *err)
+{
+    uint64_t size;
+    pf_index_header header;
+    if (!open_file(index, &size, err) || !read_header(index, size, &header, err))
+        return false;
+    size_t end = pf_catalogue_end(&header);
+    if (end > size)
+        return damaged(index, "it is shorter than its header says", err);
+
+    uint8_t *bytes = malloc(end);
+    if (!bytes)
+        return pf_fail_memory(err);
+    bool ok = read_at(index, bytes, end, 0, err) &&
+              take_catalogue(index, &header, bytes, size, saved, err);
+    free(bytes);
+    return ok;
+}
+
+pf_index *pf_index_open(const char *path, pf_listing *saved, pinfeed_error *err)
+{
+    size_t path_size = strlen(path) + 1;
+    pf_index *index = calloc(1, sizeof *index + path_size);
+    if (!index) {
+        (void)pf_fail_memory(err);
+        return NULL;
+    }
+    memcpy(index->path, path, path_size);
+    if (!load(index, saved, err)) {
+        pf_index_close(index);
+        return NULL;
+    }
+    return index;
+}
+
+/* Moves the tables of the files that both folders have into `tables`, and counts those files. */
+static size_t match_files(const pf_index *index, const pf_listing *saved, const pf_folder *before,
+                          const pf_listing *present, const pf_folder *now, table_place *tables)
+{
+    size_t matched = 0;
+    size_t from = before->first_file;
+    size_t to = now->first_file;
+    while (from < before->first_file + before->file_count &&
+           to < now->first_file + now->file_count) {
+        int order =
+            pf_name_compare(pf_names_at(&saved->files, from), pf_names_at(&present->files, to));
+        if (order == 0) {
+            tables[to] = index->tables[from];
+            matched++;
+        }
+        from += order <= 0;
+        to += order >= 0;
+    }
+    return matched;
+}
+
+bool pf_index_match(pf_index *index, const pf_listing *saved, const pf_listing *present,
+                    pf_warnings *warnings, pinfeed_error *err)
+{
+    table_place *tables = calloc(present->files.count + 1, sizeof *tables);
+    if (!tables)
+        return pf_fail_memory(err);
+    size_t files = 0;
+    int64_t classes = 0;
+    for (size_t i = 0; i < present->paths.count; i++) {
+        const char *path = pf_names_at(&present->paths, i);
+        const pf_folder *before = pf_listing_find(saved, path);
+        if (before) {
+            files += match_files(index, saved, before, present, &present->folders[i], tables);
+            classes += !strchr(path, '/');
+        }
+    }
+    free(index->tables);
+    index->tables = tables;
+    index->file_count = present->files.count;
+
+    if (files < PF_MAX(saved->files.count, present->files.count) ||
+        classes < PF_MAX(saved->class_count, present->class_count))
+        pf_warn(warnings,
+                "%s: the index is out of date (files: %zu added, %zu removed; classes: %lld added, "
+                "%lld removed), so the folder is used as it is now; run `pinfeed index` again",
+                index->path, present->files.count - files, saved->files.count - files,
+                (long long)(present->class_count - classes),
+                (long long)(saved->class_count - classes));
+    return true;
+}
+
+size_t pf_index_table_size(const pf_index *index, size_t file)
+{
+    return index->tables[file].size;
+}
+
+bool pf_index_read_table(const pf_index *index, size_t file, uint8_t *table, pinfeed_error *err)
+{
+    const table_place *place = &index->tables[file];
+    if (!read_at(index, table, place->size, place->offset, err))
+        return false;
+    if (libdeflate_crc32(0, table, place->size) != place->checksum)
+        return damaged(index, "a seek table fails its checksum", err);
+    return true;
+}
+
+size_t pf_index_resident_bytes(const pf_index *index)
+{
+    return sizeof *index + strlen(index->path) + index->file_count * sizeof *index->tables;
+}
+
+void pf_index_close(pf_index *index)
+{
+    if (!index)
+        return;
+    if (index->fd >= 0)
+        close(index->fd);
+    free(index->tables);
+    free(index);
+}

@@ -1,0 +1,267 @@
+#include "lib/source/folder_walk.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/source/folder_stamp.h"
+
+enum { LINKS_NAMED = 2 }; /* skipped links that get a warning of their own */
+
+/* A folder on the way from the root to where the walk is. */
+typedef struct node {
+    const struct node *parent; /* NULL for the root */
+    size_t number;             /* in the listing */
+    dev_t device;
+    ino_t inode;
+    pf_names children;
+    bool has_links; /* other than those that are samples */
+} node;
+
+typedef struct walker {
+    pf_walk *walk;
+    pinfeed_error *err;
+    char path[PATH_MAX]; /* of the folder being read, from the root */
+    struct timespec began;
+    size_t skipped_links;
+
+    /* The last file system seen */
+    dev_t device;
+    bool keeps_times;
+} walker;
+
+static bool cannot_list(const walker *w, int cause)
+{
+    if (cause == EACCES)
+        return pf_fail(w->err, PINFEED_ERROR_IO,
+                       "%s%s: no permission to list this folder; make it readable (chmod +rx)",
+                       w->walk->prefix, w->path);
+    return pf_fail_errno(w->err, cause, "%s%s: cannot list this folder", w->walk->prefix, w->path);
+}
+
+/* `name` is in the folder being read; if empty, the link is that folder itself. */
+static void skip_link(walker *w, const char *name, const char *why)
+{
+    if (w->skipped_links++ < LINKS_NAMED)
+        pf_warn(w->walk->warnings, "%s%s%s%s: skipped, because this link %s", w->walk->prefix,
+                w->path, *w->path && *name ? "/" : "", name, why);
+}
+
+/* Whether the entry is a folder, or a link to one. Most file systems tell without a stat. */
+static bool find_kind(walker *w, node *folder, int fd, const struct dirent *entry, bool *is_folder)
+{
+    struct stat status = {.st_mode = DTTOIF(entry->d_type)};
+    if (entry->d_type == DT_UNKNOWN && fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
+        return errno == ENOENT || cannot_list(w, errno);
+    if (!S_ISLNK(status.st_mode)) {
+        *is_folder = S_ISDIR(status.st_mode);
+        return true;
+    }
+
+    int cause = fstatat(fd, entry->d_name, &status, 0) ? errno : 0;
+    *is_folder = !cause && S_ISDIR(status.st_mode);
+    if (!*is_folder && pf_name_is_image(entry->d_name))
+        return true; /* a sample even if it dangles: reading it will say so */
+    folder->has_links = true;
+    if (cause == ENOENT || cause == ENOTDIR || cause == ELOOP)
+        skip_link(w, entry->d_name, cause == ELOOP ? "is a loop" : "leads nowhere");
+    else if (cause)
+        return pf_fail_errno(w->err, cause, "%s%s%s%s: cannot follow this link", w->walk->prefix,
+                             w->path, *w->path ? "/" : "", entry->d_name);
+    return true;
+}
+
+static bool take_entry(walker *w, node *folder, int fd, const struct dirent *entry)
+{
+    bool is_folder = false;
+    if (pf_name_is_hidden(entry->d_name))
+        return true;
+    if (!find_kind(w, folder, fd, entry, &is_folder))
+        return false;
+    if (is_folder)
+        return pf_names_add(&folder->children, entry->d_name, w->err);
+    if (!pf_name_is_image(entry->d_name))
+        return true;
+    if (folder->parent)
+        return pf_listing_add_file(w->walk->listing, entry->d_name, w->err);
+    w->walk->loose_images++;
+    return true;
+}
+
+static bool read_entries(walker *w, node *folder, DIR *stream)
+{
+    pf_names *files = &w->walk->listing->files;
+    size_t first_file = files->count;
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(stream);
+        if (!entry && errno)
+            return cannot_list(w, errno);
+        if (!entry)
+            break;
+        if (!take_entry(w, folder, dirfd(stream), entry))
+            return false;
+    }
+    pf_names_sort(files, first_file);
+    pf_names_sort(&folder->children, 0);
+    return true;
+}
+
+/* What follows `stem` in `name`, if that sorts no later than a slash; otherwise NULL. */
+static const char *early_suffix(const char *name, const char *stem)
+{
+    size_t length = strlen(stem);
+    return strncmp(name, stem, length) == 0 && (uint8_t)name[length] <= '/' ? name + length : NULL;
+}
+
+static bool copy_entries(walker *w, node *folder, const pf_folder *from)
+{
+    const pf_listing *known = w->walk->known;
+    for (size_t i = 0; i < from->file_count; i++) {
+        const char *name = pf_names_at(&known->files, from->first_file + i);
+        if (!pf_listing_add_file(w->walk->listing, name, w->err))
+            return false;
+    }
+    for (size_t i = (size_t)(from - known->folders) + 1; i < known->paths.count; i++) {
+        const char *suffix = early_suffix(pf_names_at(&known->paths, i), w->path);
+        if (!suffix)
+            break;
+        bool is_child = *suffix == '/' && !strchr(suffix + 1, '/');
+        if (is_child && !pf_names_add(&folder->children, suffix + 1, w->err))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the folder holds the root: ".." after "..", up to the top, where ".." is itself.
+ * Inlined, its buffer would be in every frame of the recursion. */
+__attribute__((noinline)) static bool holds_root(int root, const node *folder)
+{
+    char path[PATH_MAX] = "..";
+    struct stat above;
+    struct stat below = {0};
+    for (char *end = path + 2; end + sizeof "/.." < path + sizeof path; end = stpcpy(end, "/..")) {
+        if (fstatat(root, path, &above, 0) != 0 ||
+            (above.st_dev == below.st_dev && above.st_ino == below.st_ino))
+            break;
+        if (above.st_dev == folder->device && above.st_ino == folder->inode)
+            return true;
+        below = above;
+    }
+    return false;
+}
+
+static bool is_loop(const walker *w, const node *folder)
+{
+    for (const node *above = folder->parent; above; above = above->parent) {
+        if (above->device == folder->device && above->inode == folder->inode)
+            return true;
+    }
+    return folder->parent->has_links && holds_root(w->walk->root, folder);
+}
+
+static uint64_t stamp_of(walker *w, int fd, const struct stat *status)
+{
+    if (status->st_dev != w->device) {
+        w->device = status->st_dev;
+        w->keeps_times = pf_folder_times_are_kept(fd);
+    }
+    return w->keeps_times ? pf_folder_stamp(status, w->began) : PF_NO_STAMP;
+}
+
+static bool list_open_folder(walker *w, node *folder, DIR *stream)
+{
+    struct stat status;
+    if (fstat(dirfd(stream), &status) != 0)
+        return cannot_list(w, errno);
+    folder->device = status.st_dev;
+    folder->inode = status.st_ino;
+    if (!folder->parent)
+        return read_entries(w, folder, stream);
+    if (is_loop(w, folder)) {
+        skip_link(w, "", "is a loop: it leads to a folder that holds it");
+        return true;
+    }
+
+    pf_listing *listing = w->walk->listing;
+    uint64_t stamp = stamp_of(w, dirfd(stream), &status);
+    folder->number = listing->paths.count;
+    if (!pf_listing_add_folder(listing, w->path, stamp, w->err))
+        return false;
+    const pf_folder *known = pf_listing_find(w->walk->known, w->path);
+    if (known && stamp != PF_NO_STAMP && known->stamp == stamp)
+        return copy_entries(w, folder, known);
+    if (!read_entries(w, folder, stream))
+        return false;
+    /* A link's target changes without a trace in the folder that has the link. */
+    if (folder->has_links)
+        listing->folders[folder->number].stamp = PF_NO_STAMP;
+    return true;
+}
+
+/* Adds the folder and its files to the listing, and finds its children. */
+static bool list_folder(walker *w, node *folder, const char *name)
+{
+    const node *parent = folder->parent;
+    bool nested = parent && parent->parent;
+    const char *above = nested ? pf_names_at(&w->walk->listing->paths, parent->number) : "";
+    if (snprintf(w->path, sizeof w->path, "%s%s%s", above, nested ? "/" : "", name) >= PATH_MAX)
+        return cannot_list(w, ENAMETOOLONG);
+
+    int fd = openat(w->walk->root, parent ? w->path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return cannot_list(w, errno);
+    DIR *stream = fdopendir(fd);
+    if (!stream) {
+        close(fd);
+        return pf_fail_memory(w->err);
+    }
+    bool ok = list_open_folder(w, folder, stream);
+    closedir(stream);
+    return ok;
+}
+
+static bool visit_children(walker *w, const node *folder);
+
+/* Visits the parent's child number `*next`, and all that is below it. Within a class, folders sort
+ * by their whole paths, so a sibling "a-b" has its turn between "a" and "a/b". */
+static bool visit_child(walker *w, const node *parent, size_t *next)
+{
+    const pf_names *siblings = &parent->children;
+    const char *name = pf_names_at(siblings, (*next)++);
+    node folder = {.parent = parent};
+    bool ok = list_folder(w, &folder, name);
+    while (ok && parent->parent && *next < siblings->count &&
+           early_suffix(pf_names_at(siblings, *next), name))
+        ok = visit_child(w, parent, next);
+    ok = ok && visit_children(w, &folder);
+    pf_names_free(&folder.children);
+    return ok;
+}
+
+static bool visit_children(walker *w, const node *folder)
+{
+    for (size_t next = 0; next < folder->children.count;) {
+        if (!visit_child(w, folder, &next))
+            return false;
+    }
+    return true;
+}
+
+bool pf_walk_root(pf_walk *walk, pinfeed_error *err)
+{
+    walker w = {.walk = walk, .err = err};
+    clock_gettime(CLOCK_REALTIME, &w.began);
+    node root = {0};
+    bool ok = list_folder(&w, &root, "") && visit_children(&w, &root);
+    pf_names_free(&root.children);
+    if (w.skipped_links > LINKS_NAMED)
+        pf_warn(walk->warnings, "%s: in all, %zu links that loop or lead nowhere were skipped",
+                walk->prefix, w.skipped_links);
+    return ok;
+}
