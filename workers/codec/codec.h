@@ -1,5 +1,6 @@
-/* Decoding images that are in memory. The content picks the decoder. Nothing here allocates or
- * keeps state: a job brings its own scratch. Messages give the cause, and the caller adds the name.
+/* Decoding images that are in memory. The content picks the decoder. Nothing here keeps state: a
+ * job brings its own scratch, whose size also covers the few kilobytes that libjpeg and libdeflate
+ * insist on taking from malloc. Messages give the cause, and the caller adds the name.
  *
  * Sizes and regions are those of the upright image. A region's pixels equal the same pixels of the
  * whole image decoded at that scale, and whether a file fails does not depend on the region. */
@@ -12,7 +13,8 @@
 
 enum {
     PF_DEFAULT_MAX_PIXELS = 1 << 28,
-    PF_DECODE_GROUP = 4, /* the most jobs that one pf_decode takes */
+    PF_DEFAULT_MAX_SCANS = 500, /* encoders write about ten, and each is a pass over the image */
+    PF_DECODE_GROUP = 4,        /* the most jobs that one pf_decode takes */
 };
 
 typedef struct pf_bytes {
@@ -22,14 +24,17 @@ typedef struct pf_bytes {
 
 typedef enum pf_format { PF_FORMAT_JPEG, PF_FORMAT_PNG } pf_format;
 
+/* A limit of 0 means its default. */
 typedef struct pf_probe_options {
     int64_t max_pixels;
     bool ignore_exif;
+    int max_scans;
 } pf_probe_options;
 
 typedef struct pf_header {
     pf_format format;
     int width, height;
+    int channels;    /* 1 for a grey file, else 3 */
     int orientation; /* EXIF's 1 to 8 */
     int max_shrink;  /* it can be decoded at 1/1, 1/2, ... 1/max_shrink of its size */
     bool seekable;   /* of a kind that a seek table may speed up */
@@ -57,9 +62,10 @@ typedef struct pf_decode_job {
 
     /* Results, which point into the scratch */
     bool ok;
-    bool damaged;       /* decoded as Pillow would, but not fit for any cache */
+    bool damaged;       /* decoded as Pillow would, but fit for no cache; sure to be noticed only
+                           if the region is the whole image, or empty */
     bool used_table;    /* `table` served */
-    pf_image pixels;    /* the region, packed and padded */
+    pf_image pixels;    /* the region, packed and padded; there may be gaps between rows */
     pf_bytes new_table; /* empty unless one was recorded */
 } pf_decode_job;
 

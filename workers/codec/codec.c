@@ -1,0 +1,123 @@
+#include "workers/codec/codec.h"
+
+#include "workers/codec/foreign.h"
+#include "workers/codec/format.h"
+#include "workers/codec/upright.h"
+
+static const pf_codec *const codecs[] = {
+    [PF_FORMAT_JPEG] = &pf_jpeg_codec,
+    [PF_FORMAT_PNG] = &pf_png_codec,
+};
+
+static bool find_format(pf_bytes file, pf_format *format, pinfeed_error *err)
+{
+    for (*format = 0; *format < PF_COUNT(codecs); ++*format)
+        if (codecs[*format]->recognises(file))
+            return true;
+    pf_name_foreign_file(file, err);
+    return false;
+}
+
+static void swap_sides_if_transposed(pf_header *header)
+{
+    if (!pf_orientation_transposes(header->orientation))
+        return;
+    int width = header->width;
+    header->width = header->height;
+    header->height = width;
+}
+
+bool pf_probe(pf_bytes file, const pf_probe_options *options, pf_header *header, pinfeed_error *err)
+{
+    pf_probe_options limits = {
+        .max_pixels = options->max_pixels ? options->max_pixels : PF_DEFAULT_MAX_PIXELS,
+        .max_scans = options->max_scans ? options->max_scans : PF_DEFAULT_MAX_SCANS,
+    };
+    pf_format format;
+    if (!find_format(file, &format, err) || !codecs[format]->probe(file, &limits, header, err))
+        return false;
+    if ((int64_t)header->width * header->height > limits.max_pixels)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "the image is %d x %d, over the limit of %lld pixels", header->width,
+                       header->height, (long long)limits.max_pixels);
+
+    header->format = format;
+    if (options->ignore_exif)
+        header->orientation = 1;
+    header->max_shrink = pf_upright_max_shrink(header);
+    swap_sides_if_transposed(header);
+    return true;
+}
+
+/* The job as its format sees it, with no results yet. */
+static pf_decode_job as_stored(const pf_decode_job *job)
+{
+    pf_decode_job stored = {
+        .file = job->file,
+        .header = job->header,
+        .shrink = job->shrink,
+        .channels = job->header.channels,
+        .table = job->table,
+        .record = job->record,
+        .scratch = job->scratch,
+        .err = job->err,
+    };
+    swap_sides_if_transposed(&stored.header);
+    if (!pf_rect_is_empty(job->region))
+        stored.region = pf_stored_region(job->region, job->header.orientation,
+                                         pf_shrunk(stored.header.width, job->shrink),
+                                         pf_shrunk(stored.header.height, job->shrink));
+    return stored;
+}
+
+/* The size of the copy that is upright and has the job's channels; 0 if none is needed. */
+static size_t copy_size(const pf_decode_job *job)
+{
+    if (pf_rect_is_empty(job->region) ||
+        (job->header.orientation == 1 && job->header.channels == job->channels))
+        return 0;
+    return pf_upright_size(job->region.width, job->region.height, job->channels);
+}
+
+size_t pf_decode_scratch(const pf_decode_job *job)
+{
+    pf_decode_job stored = as_stored(job);
+    return pf_add(pf_arena_cost(copy_size(job)), codecs[job->header.format]->scratch(&stored));
+}
+
+bool pf_decode_interleaves(const pf_decode_job *job)
+{
+    return job->header.seekable && job->table.size == 0;
+}
+
+static void take_results(pf_decode_job *job, const pf_decode_job *stored, uint8_t *copy)
+{
+    job->ok = stored->ok;
+    job->damaged = stored->damaged;
+    job->used_table = stored->used_table;
+    job->new_table = stored->new_table;
+    job->pixels = stored->pixels;
+    if (job->ok && copy_size(job) > 0)
+        job->pixels = pf_upright_copy(stored->pixels, job->header.orientation, job->channels, copy);
+}
+
+void pf_decode(pf_decode_job *const *jobs, int count, pf_simd simd)
+{
+    pf_decode_job stored[PF_DECODE_GROUP];
+    uint8_t *copies[PF_DECODE_GROUP];
+    for (int i = 0; i < count; i++) {
+        stored[i] = as_stored(jobs[i]);
+        copies[i] = pf_arena_take(&stored[i].scratch, copy_size(jobs[i]));
+    }
+    for (pf_format format = 0; format < PF_COUNT(codecs); format++) {
+        pf_decode_job *group[PF_DECODE_GROUP];
+        int members = 0;
+        for (int i = 0; i < count; i++)
+            if (stored[i].header.format == format)
+                group[members++] = &stored[i];
+        if (members > 0)
+            codecs[format]->decode(group, members, simd);
+    }
+    for (int i = 0; i < count; i++)
+        take_results(jobs[i], &stored[i], copies[i]);
+}

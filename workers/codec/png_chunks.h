@@ -1,0 +1,44 @@
+/* A PNG file's outline: the few chunks that bear on its pixels. Both decoders work from this. */
+#pragma once
+
+#include "workers/codec/codec.h"
+
+enum {
+    PF_PNG_SIGNATURE_SIZE = 8,
+    PF_PNG_CRC_SIZE = 4,
+    PF_PNG_MAX_SIDE = 1000000,
+};
+
+/* Those of the file, not of the pixels that we deliver. */
+typedef struct pf_png_outline {
+    int width, height;
+    int depth;   /* bits a sample */
+    int samples; /* a pixel, alpha included */
+    bool indexed, interlaced;
+    int orientation;
+
+    /* Whole chunks, as they stand in the file. The last CRC of `data` may be cut short. */
+    pf_bytes head;    /* the signature and IHDR */
+    pf_bytes palette; /* PLTE, if `indexed` */
+    pf_bytes data;    /* the run of IDAT chunks */
+    size_t deflated_size;
+} pf_png_outline;
+
+bool pf_png_read_outline(pf_bytes file, pf_png_outline *outline, pinfeed_error *err);
+
+/* Returns the payload of the first of `chunks`, which an outline gave, and moves past it. */
+pf_bytes pf_png_next_payload(pf_bytes *chunks);
+
+/* A stored row, without its filter byte. */
+static inline size_t pf_png_row_bytes(const pf_png_outline *outline)
+{
+    return ((size_t)outline->width * outline->samples * outline->depth + 7) / 8;
+}
+
+/* The size of the RGB copy that pf_png_apply_palette makes of a region; 0 if not `indexed`. */
+size_t pf_png_palette_size(const pf_png_outline *outline, pf_rect region);
+
+/* An index past the palette's end gives black. */
+pf_image pf_png_apply_palette(const pf_png_outline *outline, pf_image indices, uint8_t *memory);
+
+void pf_png_set_truncated(pinfeed_error *err);

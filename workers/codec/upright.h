@@ -1,0 +1,19 @@
+/* Between an image as it is stored and as it is seen, by EXIF's orientations 1 to 8. */
+#pragma once
+
+#include "workers/codec/codec.h"
+
+bool pf_orientation_transposes(int orientation);
+
+/* The most that a stored image may shrink. Shrinking leaves a partial pixel at the far end of a
+ * side that it does not divide; a mirror would move that to the front, and shift all the others. */
+int pf_upright_max_shrink(const pf_header *stored);
+
+/* Where an upright region lies in the stored image, whose sides are given. */
+pf_rect pf_stored_region(pf_rect upright, int orientation, int width, int height);
+
+/* The memory that pf_upright_copy needs for an upright image of this size. */
+size_t pf_upright_size(int width, int height, int channels);
+
+/* Turns packed, padded pixels upright, and between grey and RGB, in one pass. */
+pf_image pf_upright_copy(pf_image stored, int orientation, int channels, uint8_t *memory);
