@@ -158,11 +158,12 @@ __attribute__((noinline)) static bool holds_root(int root, const node *folder)
 
 static bool is_loop(const walker *w, const node *folder)
 {
+    bool may_be_link = folder->parent->has_links;
     for (const node *above = folder->parent; above; above = above->parent) {
         if (above->device == folder->device && above->inode == folder->inode)
             return true;
     }
-    return folder->parent->has_links && holds_root(w->walk->root, folder);
+    return may_be_link && holds_root(w->walk->root, folder);
 }
 
 static uint64_t stamp_of(walker *w, int fd, const struct stat *status)
