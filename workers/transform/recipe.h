@@ -6,9 +6,13 @@
 #include "workers/base/error.h"
 #include "workers/base/image.h"
 #include "workers/base/simd.h"
-#include "workers/kernels/pixel_math.h"
+#include "workers/kernels/convert.h"
+#include "workers/transform/stage.h"
 
-enum { PF_MAX_STEPS = 32 };
+enum {
+    PF_MAX_STEPS = 32,
+    PF_MAX_MADE_PIXELS = 1 << 28, /* in any image that a recipe makes */
+};
 
 typedef struct pf_recipe pf_recipe;
 
@@ -39,6 +43,11 @@ typedef struct pf_draw {
     int shrink;        /* decode the image at 1/shrink of its size, */
     pf_rect region;    /* and only this part of that; empty if the output is all padding */
     pinfeed_geometry geometry;
+
+    /* The work: flip the region as `source` says, then run the stages. */
+    pf_view source;
+    int stage_count;
+    pf_stage stages[PF_MAX_STEPS];
 } pf_draw;
 
 /* Draws for an image that can be decoded at up to 1/max_shrink; pass 1 for exact pixels. Fails with
@@ -53,8 +62,9 @@ typedef struct pf_destination {
     void *data;      /* one dense sample, aligned to its element; nothing outside it is written */
     bool before_map; /* write u8 in NHWC, and leave the final map and the layout undone */
     bool cold;       /* too large for the caches to keep: stores may bypass them, and are fenced */
+    bool unfenced;   /* the caller will call pf_store_fence, once for a run of samples */
 } pf_destination;
 
-/* `pixels` is the draw's region. */
+/* `pixels` is the draw's region; it needs no padding. */
 void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
                      pf_arena scratch, const pf_destination *out);

@@ -1,0 +1,48 @@
+/* The two passes of a resize, on planes of u8. Each output is a weighted sum of neighbouring inputs
+ * (its taps) in exact integers, rounded and clamped. Both passes work in scratch, in whole vectors.
+ */
+#pragma once
+
+#include "workers/base/simd.h"
+#include "workers/base/size.h"
+
+enum {
+    PF_WEIGHT_BITS = 14,
+    PF_WEIGHT_HALF = 1 << (PF_WEIGHT_BITS - 1),
+    PF_BLOCK = 16,         /* outputs whose weights are stored together */
+    PF_ACROSS_SLACK = 128, /* bytes after any tap that `across` may read */
+    PF_DOWN_UNIT = 64,
+};
+
+/* Two neighbouring taps of each output in a block: what one multiply-add instruction takes. */
+typedef struct pf_weight_pairs {
+    int16_t of[PF_BLOCK][2];
+} pf_weight_pairs;
+
+typedef struct pf_weights {
+    int blocks;
+    int pairs;                     /* of taps, for each output */
+    int spread;                    /* the most that `first` varies within a block */
+    const int32_t *first;          /* each output's first tap; it never falls, or never rises */
+    const pf_weight_pairs *values; /* [block][pair] */
+} pf_weights;
+
+typedef struct pf_resize_kernels {
+    /* Resizes one row of 1 or 3 planes. Those in `to` follow each other, in whole blocks. */
+    void (*across)(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int planes,
+                   const pf_weights *weights);
+
+    /* Makes row `y` from its taps, 2 * pairs rows. `count` is a multiple of PF_DOWN_UNIT. */
+    void (*down)(uint8_t *to, const uint8_t *const *rows, size_t count, const pf_weights *weights,
+                 int y);
+} pf_resize_kernels;
+
+extern const pf_resize_kernels pf_resize_scalar, pf_resize_avx2, pf_resize_avx512, pf_resize_neon;
+
+const pf_resize_kernels *pf_resize_kernels_for(pf_simd simd);
+
+/* The pairs of the block that holds `output`. */
+static inline const pf_weight_pairs *pf_block_of(const pf_weights *weights, size_t output)
+{
+    return weights->values + output / PF_BLOCK * (size_t)weights->pairs;
+}

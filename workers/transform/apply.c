@@ -1,0 +1,122 @@
+/* Runs a draw's stages. The last one writes the destination; any before it write planes in the
+ * scratch. Stages on u8 come first, then those on floats. */
+#include "workers/transform/transform.h"
+
+/* What a stage's output takes, if it goes to the scratch. */
+static size_t output_bytes(const pf_stage *stage, int channels)
+{
+    return pf_rect_area(stage->view.rect) * channels * (stage->floats ? sizeof(float) : 1);
+}
+
+static bool writes_destination(const pf_draw *draw, int stage)
+{
+    return stage == draw->stage_count - 1 && !draw->stages[stage].floats;
+}
+
+size_t pf_recipe_scratch(const pf_recipe *recipe, const pf_draw *draw)
+{
+    int channels = recipe->options.channels;
+    size_t kept = pf_arena_cost(sizeof(pf_writer_scratch));
+    if (channels == 1)
+        kept += pf_arena_cost(pf_rect_area(draw->region));
+    size_t working = 0;
+    for (int i = 0; i < draw->stage_count; i++) {
+        const pf_stage *stage = &draw->stages[i];
+        size_t needed = stage->operation->scratch(stage, channels);
+        working = PF_MAX(working, needed);
+        if (!writes_destination(draw, i))
+            kept = pf_add(kept, pf_arena_cost(output_bytes(stage, channels)));
+    }
+    return pf_add(kept, working);
+}
+
+static pf_image with_channels(pf_image image, int channels, pf_arena *scratch)
+{
+    if (image.channels == channels)
+        return image;
+    if (channels == 3) {
+        image.channels = 3;
+        image.channel_stride = 0;
+        return image;
+    }
+    uint8_t *gray = pf_arena_take(scratch, (size_t)image.width * image.height);
+    for (int y = 0; y < image.height; y++) {
+        for (int x = 0; x < image.width; x++) {
+            const uint8_t *red = image.data + y * image.row_stride + x * image.pixel_stride;
+            gray[(size_t)y * image.width + x] =
+                pf_luma(*red, red[image.channel_stride], red[2 * image.channel_stride]);
+        }
+    }
+    return pf_image_planar(gray, image.width, image.height, 1);
+}
+
+const float *pf_float_row(const pf_float_input *input, int c, int y, float *buffer)
+{
+    const pf_image *image = &input->image;
+    if (input->planes)
+        return input->planes + ((size_t)c * image->height + y) * image->width;
+
+    const uint8_t *row = image->data + y * image->row_stride + c * image->channel_stride;
+    uint8_t levels[256];
+    for (int x = 0; x < image->width; x += (int)sizeof levels) {
+        int count = PF_MIN(image->width - x, (int)sizeof levels);
+        for (int i = 0; i < count; i++)
+            levels[i] = row[(x + i) * image->pixel_stride];
+        input->ops->convert->store_f32(buffer + x, levels, count, &input->ops->plane_maps[c],
+                                       false);
+    }
+    return buffer;
+}
+
+static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *destination,
+                       pf_arena scratch)
+{
+    const float *floats = NULL;
+    for (int i = 0; i < draw->stage_count; i++) {
+        const pf_stage *stage = &draw->stages[i];
+        if (writes_destination(draw, i)) {
+            stage->operation->apply(stage, &image, destination, scratch);
+            return;
+        }
+        pf_rect size = stage->view.rect;
+        void *planes = pf_arena_take(&scratch, output_bytes(stage, image.channels));
+        if (stage->floats) {
+            pf_float_input input = {floats, image, destination->ops};
+            stage->operation->apply_floats(stage, &input, planes, scratch);
+            floats = planes;
+        } else {
+            pf_writer writer = {planes,       size.width, size.height,      PINFEED_U8,
+                                PINFEED_NCHW, false,      destination->ops, destination->scratch};
+            stage->operation->apply(stage, &image, &writer, scratch);
+        }
+        image = pf_image_planar(planes, size.width, size.height, image.channels);
+    }
+    if (floats)
+        pf_write_floats(destination, floats, image.channels);
+    else
+        pf_write(destination, 0, &image);
+}
+
+void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
+                     pf_arena scratch, const pf_destination *out)
+{
+    const pf_recipe_options *options = &recipe->options;
+    pf_writer destination = {
+        .data = out->data,
+        .width = draw->width,
+        .height = draw->height,
+        .dtype = out->before_map ? PINFEED_U8 : options->dtype,
+        .layout = out->before_map ? PINFEED_NHWC : options->layout,
+        .stream = out->cold,
+        .ops = &recipe->ops,
+        .scratch = pf_arena_take(&scratch, sizeof(pf_writer_scratch)),
+    };
+    pf_image image = {.channels = options->channels};
+    if (pf_rect_area(draw->region)) {
+        image = with_channels(*pixels, options->channels, &scratch);
+        image = pf_image_flip(image, draw->source.flip_x, draw->source.flip_y);
+    }
+    run_stages(draw, image, &destination, scratch);
+    if (out->cold && !out->unfenced)
+        pf_store_fence();
+}

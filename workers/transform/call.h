@@ -1,0 +1,36 @@
+/* A transform's arguments, matched to its parameters and checked. */
+#pragma once
+
+#include "workers/transform/value.h"
+
+enum { PF_MAX_PARAMETERS = 8, PF_MAX_SIZE_ARGUMENT = 65535 };
+
+typedef struct pf_call {
+    pf_scanner *scanner;
+    pf_text name;
+    const char *const *parameters; /* ends with NULL */
+    pf_value values[PF_MAX_PARAMETERS];
+} pf_call;
+
+/* Reads the brackets after the name, if there are any, into `values`. */
+bool pf_scan_call(pf_call *call);
+
+/* Fails: the argument is missing, or is not what `wanted` describes. */
+PF_PRINTF(3) void pf_argument_error(const pf_call *call, int parameter, const char *wanted, ...);
+#define pf_fail_argument(...) (pf_argument_error(__VA_ARGS__), pf_false())
+
+/* Neither absent nor None. */
+bool pf_is_given(const pf_call *call, int parameter);
+
+/* Whether the value holds numbers, all of them whole and from `low` to `high`. */
+bool pf_is_whole(const pf_value *value, int low, int high);
+
+/* These leave their result as it is if the argument is absent. None is false. */
+bool pf_read_bool(const pf_call *call, int parameter, bool *result);
+bool pf_read_choice(const pf_call *call, int parameter, const char *const *choices, int *result);
+
+/* (height, width), or one number for both. It must be given. */
+bool pf_read_size(const pf_call *call, int parameter, int *width, int *height);
+
+/* One number for each channel, or one for all. It must be given. */
+bool pf_read_channels(const pf_call *call, int parameter, int channels, double result[3]);

@@ -1,0 +1,187 @@
+/* CenterCrop and RandomCrop. */
+#include "workers/transform/transform.h"
+
+enum { SIZE, PADDING, PAD_IF_NEEDED, FILL, PADDING_MODE };
+
+typedef struct margins {
+    int left, top, right, bottom;
+} margins;
+
+typedef struct crop_arguments {
+    int width, height;
+    margins padding; /* a negative one cuts */
+    bool pad_if_needed;
+    double fill[3];
+    pf_border border;
+} crop_arguments;
+
+/* Crops, and pads first if `rect` reaches outside the image. */
+static void take(const pf_step *step, pf_draw *draw, pf_rect rect)
+{
+    const crop_arguments *crop = step->arguments;
+    if (rect.x < 0 || rect.y < 0 || rect.x + rect.width > draw->width ||
+        rect.y + rect.height > draw->height) {
+        pf_stage *stage = pf_draw_stage(draw, step, &pf_pad_operation, draw->width, draw->height);
+        stage->pad.border = crop->border;
+        for (int c = 0; c < 3; c++) {
+            double mapped = crop->fill[c] * step->later.scale[c] + step->later.bias[c];
+            stage->pad.fill[c] = (float)(stage->floats ? mapped : crop->fill[c]);
+        }
+    }
+    pf_draw_crop(draw, rect);
+}
+
+static bool read_center_crop(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    crop_arguments *crop = arguments;
+    if (!pf_read_size(call, SIZE, &crop->width, &crop->height))
+        return false;
+    flow->floats |= flow->tensor && (flow->width < crop->width || flow->height < crop->height);
+    flow->width = crop->width;
+    flow->height = crop->height;
+    return true;
+}
+
+/* Half the excess, with a tie rounded to even. Padding puts its odd pixel after the image. */
+static int centre_offset(int length, int wanted)
+{
+    int excess = length - wanted;
+    return excess / 2 + (excess % 4 == 3);
+}
+
+static bool draw_center_crop(const pf_step *step, pf_random *random, pf_draw *draw,
+                             pinfeed_error *err)
+{
+    (void)random, (void)err;
+    const crop_arguments *crop = step->arguments;
+    take(step, draw,
+         (pf_rect){centre_offset(draw->width, crop->width),
+                   centre_offset(draw->height, crop->height), crop->width, crop->height});
+    return true;
+}
+
+/* v2 takes left, top, right, bottom, but prints left, right, top, bottom. What it prints is known
+ * by its list, and by a padding_mode without the quotes that Python would need. */
+static bool is_printed_by_v2(const pf_call *call)
+{
+    const pf_value *mode = &call->values[PADDING_MODE];
+    return call->values[SIZE].kind == PF_VALUE_TUPLE &&
+           call->values[PADDING].kind == PF_VALUE_LIST && pf_is_given(call, PAD_IF_NEEDED) &&
+           mode->kind == PF_VALUE_WORD && mode->word.start == mode->text.start;
+}
+
+static bool read_padding(const pf_call *call, margins *padding)
+{
+    const pf_value *value = &call->values[PADDING];
+    if (!pf_is_given(call, PADDING))
+        return true;
+    if (!pf_is_whole(value, -PF_MAX_SIZE_ARGUMENT, PF_MAX_SIZE_ARGUMENT) || value->count == 3)
+        return pf_fail_argument(call, PADDING, "1, 2 or 4 whole numbers, of at most %d",
+                                PF_MAX_SIZE_ARGUMENT);
+    int sides[4];
+    for (int i = 0; i < 4; i++)
+        sides[i] = (int)value->numbers[i % value->count];
+    if (value->count == 4 && is_printed_by_v2(call))
+        *padding = (margins){sides[0], sides[2], sides[1], sides[3]};
+    else
+        *padding = (margins){sides[0], sides[1], sides[2], sides[3]};
+    return true;
+}
+
+static bool read_fill(const pf_call *call, const pf_flow *flow, double fill[3])
+{
+    if (!pf_is_given(call, FILL))
+        return true;
+    if (!pf_read_channels(call, FILL, flow->channels, fill))
+        return false;
+    for (int c = 0; c < 3 && !flow->tensor; c++) {
+        if (fill[c] < 0 || fill[c] > 255)
+            return pf_fail_argument(call, FILL, "from 0 to 255");
+    }
+    return true;
+}
+
+/* How many places the crop has along one axis. `before` becomes the padding before the image. */
+static int count_places(const crop_arguments *crop, int length, int wanted, int *before, int after)
+{
+    int excess = length + *before + after - wanted;
+    if (excess >= 0 || !crop->pad_if_needed)
+        return excess + 1;
+    *before -= excess; /* torchvision adds what is missing on both sides */
+    return 1 - excess;
+}
+
+static bool read_random_crop(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    static const char *const borders[] = {"constant", "edge", "reflect", "symmetric", NULL};
+    crop_arguments *crop = arguments;
+    int border = PF_BORDER_CONSTANT;
+    if (!pf_read_size(call, SIZE, &crop->width, &crop->height) ||
+        !read_padding(call, &crop->padding) ||
+        !pf_read_bool(call, PAD_IF_NEEDED, &crop->pad_if_needed) ||
+        !read_fill(call, flow, crop->fill) || !pf_read_choice(call, PADDING_MODE, borders, &border))
+        return false;
+    crop->border = (pf_border)border;
+
+    margins pad = crop->padding;
+    int most_width = flow->width + pad.left + pad.right;
+    int most_height = flow->height + pad.top + pad.bottom;
+    if (flow->width && !crop->pad_if_needed &&
+        (crop->width > most_width || crop->height > most_height))
+        return pf_fail_argument(call, SIZE, "at most (%d, %d), the size of the images here",
+                                most_height, most_width);
+    flow->floats |= flow->tensor && (pf_is_given(call, PADDING) || crop->pad_if_needed);
+    flow->width = crop->width;
+    flow->height = crop->height;
+    return true;
+}
+
+/* Negative padding cuts the image before any is added, which reflection would show. */
+static bool cut_margins(pf_draw *draw, margins *pad, pinfeed_error *err)
+{
+    if ((pad->left | pad->top | pad->right | pad->bottom) >= 0)
+        return true;
+    margins cut = {PF_MAX(-pad->left, 0), PF_MAX(-pad->top, 0), PF_MAX(-pad->right, 0),
+                   PF_MAX(-pad->bottom, 0)};
+    pf_rect rest = {cut.left, cut.top, draw->width - cut.left - cut.right,
+                    draw->height - cut.top - cut.bottom};
+    if (rest.width < 1 || rest.height < 1)
+        return pf_fail(err, PINFEED_ERROR_DATA, "negative padding leaves nothing of a %dx%d image",
+                       draw->width, draw->height);
+    pf_draw_crop(draw, rest);
+    *pad = (margins){pad->left + cut.left, pad->top + cut.top, pad->right + cut.right,
+                     pad->bottom + cut.bottom};
+    return true;
+}
+
+static bool draw_random_crop(const pf_step *step, pf_random *random, pf_draw *draw,
+                             pinfeed_error *err)
+{
+    const crop_arguments *crop = step->arguments;
+    margins pad = crop->padding;
+    if (!cut_margins(draw, &pad, err))
+        return false;
+    int columns = count_places(crop, draw->width, crop->width, &pad.left, pad.right);
+    int rows = count_places(crop, draw->height, crop->height, &pad.top, pad.bottom);
+    if (columns < 1 || rows < 1)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "a %dx%d crop does not fit in a %dx%d image; resize it first, or pass "
+                       "pad_if_needed=True",
+                       crop->width, crop->height, draw->width, draw->height);
+    int y = (int)pf_random_below(random, rows) - pad.top;
+    int x = (int)pf_random_below(random, columns) - pad.left;
+    take(step, draw, (pf_rect){x, y, crop->width, crop->height});
+    return true;
+}
+
+const pf_transform pf_center_crop = {
+    "CenterCrop", {"size"}, sizeof(crop_arguments), read_center_crop, draw_center_crop,
+};
+
+const pf_transform pf_random_crop = {
+    .name = "RandomCrop",
+    .parameters = {"size", "padding", "pad_if_needed", "fill", "padding_mode"},
+    .arguments_size = sizeof(crop_arguments),
+    .read = read_random_crop,
+    .draw = draw_random_crop,
+};

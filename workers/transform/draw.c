@@ -1,0 +1,135 @@
+/* Drawing goes forward through the steps, to make the stages, then back through the stages, to
+ * narrow each to what the next one needs. What is left of the source is the region to decode. */
+#include "workers/transform/transform.h"
+
+/* Shrinking on load leaves at least this much to the resampler, whose filter then hides how the
+ * decoder's differs from it. */
+enum { LEAST_RESAMPLING = 2 };
+
+static pf_view *view_before(pf_draw *draw, int stage)
+{
+    return stage > 0 ? &draw->stages[stage - 1].view : &draw->source;
+}
+
+static void crop_view(pf_view *view, pf_rect rect)
+{
+    view->rect.x += view->flip_x ? view->rect.width - rect.x - rect.width : rect.x;
+    view->rect.y += view->flip_y ? view->rect.height - rect.y - rect.height : rect.y;
+    view->rect.width = rect.width;
+    view->rect.height = rect.height;
+}
+
+void pf_draw_crop(pf_draw *draw, pf_rect rect)
+{
+    pinfeed_geometry *box = &draw->geometry;
+    pf_view shown = {{0, 0, draw->width, draw->height}, box->flip_horizontal, box->flip_vertical};
+    crop_view(&shown, rect);
+    double scale_x = box->width / draw->width;
+    double scale_y = box->height / draw->height;
+    box->x += shown.rect.x * scale_x;
+    box->y += shown.rect.y * scale_y;
+    box->width = rect.width == draw->width ? box->width : rect.width * scale_x;
+    box->height = rect.height == draw->height ? box->height : rect.height * scale_y;
+
+    crop_view(view_before(draw, draw->stage_count), rect);
+    draw->width = rect.width;
+    draw->height = rect.height;
+}
+
+void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y)
+{
+    pf_view *view = view_before(draw, draw->stage_count);
+    view->flip_x ^= flip_x;
+    view->flip_y ^= flip_y;
+    draw->geometry.flip_horizontal ^= flip_x;
+    draw->geometry.flip_vertical ^= flip_y;
+}
+
+pf_stage *pf_draw_stage(pf_draw *draw, const pf_step *step, const pf_operation *operation,
+                        int width, int height)
+{
+    pf_stage *stage = &draw->stages[draw->stage_count++];
+    *stage = (pf_stage){operation, step->before.tensor, draw->width, draw->height,
+                        .view.rect = {0, 0, width, height}};
+    draw->width = width;
+    draw->height = height;
+    return stage;
+}
+
+/* Moves one axis of the source to the shrunk image. It grows to whole pixels there, and the scaling
+ * keeps the box's fractional place within them. */
+static void shrink_axis(int *start, int *length, bool flip, int shrink, pf_scaling *scaling)
+{
+    int end = *start + *length;
+    int shrunk_start = *start / shrink;
+    int shrunk_end = pf_shrunk(end, shrink);
+    int excess = flip ? shrunk_end * shrink - end : *start - shrunk_start * shrink;
+    *scaling = (pf_scaling){(double)excess / shrink, scaling->scale / shrink};
+    *start = shrunk_start;
+    *length = shrunk_end - shrunk_start;
+}
+
+static void shrink_on_load(pf_draw *draw, int max_shrink)
+{
+    pf_stage *first = draw->stages;
+    if (draw->stage_count == 0 || first->operation != &pf_resample_operation)
+        return;
+    pf_resample *resample = &first->resample;
+    if (resample->filter != PF_BILINEAR && resample->filter != PF_BICUBIC)
+        return;
+    double scale = PF_MIN(resample->x.scale, resample->y.scale);
+    while (2 * draw->shrink <= max_shrink && 2 * draw->shrink * LEAST_RESAMPLING <= scale)
+        draw->shrink *= 2;
+
+    pf_view *view = &draw->source;
+    shrink_axis(&view->rect.x, &view->rect.width, view->flip_x, draw->shrink, &resample->x);
+    shrink_axis(&view->rect.y, &view->rect.height, view->flip_y, draw->shrink, &resample->y);
+    first->in_width = view->rect.width;
+    first->in_height = view->rect.height;
+}
+
+static bool narrow_stages(pf_draw *draw, pinfeed_error *err)
+{
+    for (int i = draw->stage_count - 1; i >= 0; i--) {
+        pf_stage *stage = &draw->stages[i];
+        if (pf_rect_area(stage->view.rect) > PF_MAX_MADE_PIXELS)
+            return pf_fail(err, PINFEED_ERROR_DATA,
+                           "the recipe would make this %dx%d image %dx%d, over the limit of %d "
+                           "pixels",
+                           draw->geometry.source_width, draw->geometry.source_height,
+                           stage->view.rect.width, stage->view.rect.height, PF_MAX_MADE_PIXELS);
+        stage->in = stage->operation->needs(stage);
+        if (!pf_rect_area(stage->in)) {
+            draw->stage_count -= i;
+            memmove(draw->stages, stage, draw->stage_count * sizeof *stage);
+            draw->source = (pf_view){0};
+            break;
+        }
+        crop_view(view_before(draw, i), stage->in);
+    }
+    draw->region = draw->source.rect;
+    return true;
+}
+
+bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height, int max_shrink,
+                    pf_draw *draw, pinfeed_error *err)
+{
+    if (width < 1 || height < 1 || width > PF_MAX_SIDE || height > PF_MAX_SIDE)
+        return pf_fail(err, PINFEED_ERROR_DATA, "the image is %dx%d; a side must be from 1 to %d",
+                       width, height, PF_MAX_SIDE);
+    draw->width = width;
+    draw->height = height;
+    draw->shrink = 1;
+    draw->geometry = (pinfeed_geometry){width, height, 0, 0, width, height};
+    draw->source = (pf_view){{0, 0, width, height}};
+    draw->stage_count = 0;
+
+    for (int i = 0; i < recipe->step_count; i++) {
+        const pf_step *step = &recipe->steps[i];
+        pf_random random = {pf_subkey(key, i)};
+        if (!step->transform->draw(step, &random, draw, err))
+            return pf_fail_in(err, "%s", step->transform->name);
+    }
+    shrink_on_load(draw, max_shrink);
+    return narrow_stages(draw, err);
+}

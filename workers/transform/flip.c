@@ -1,0 +1,44 @@
+/* RandomHorizontalFlip and RandomVerticalFlip. */
+#include "workers/transform/transform.h"
+
+enum { P };
+
+static bool read_flip(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    (void)flow;
+    const pf_value *value = &call->values[P];
+    double *chance = arguments;
+    *chance = value->kind == PF_VALUE_ABSENT ? 0.5 : value->numbers[0];
+    bool is_number = value->kind == PF_VALUE_ABSENT || value->kind == PF_VALUE_NUMBER;
+    return (is_number && *chance >= 0 && *chance <= 1) ||
+           pf_fail_argument(call, P, "a number from 0 to 1");
+}
+
+static bool happens(const pf_step *step, pf_random *random)
+{
+    const double *chance = step->arguments;
+    return pf_random_unit(random) < *chance;
+}
+
+static bool draw_horizontal(const pf_step *step, pf_random *random, pf_draw *draw,
+                            pinfeed_error *err)
+{
+    (void)err;
+    pf_draw_flip(draw, happens(step, random), false);
+    return true;
+}
+
+static bool draw_vertical(const pf_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err)
+{
+    (void)err;
+    pf_draw_flip(draw, false, happens(step, random));
+    return true;
+}
+
+const pf_transform pf_random_horizontal_flip = {
+    "RandomHorizontalFlip", {"p"}, sizeof(double), read_flip, draw_horizontal,
+};
+
+const pf_transform pf_random_vertical_flip = {
+    "RandomVerticalFlip", {"p"}, sizeof(double), read_flip, draw_vertical,
+};

@@ -1,0 +1,60 @@
+/* How a stage is carried out. */
+#pragma once
+
+#include "workers/transform/stage.h"
+#include "workers/transform/writer.h"
+
+/* The input of a stage that works on floats. The first such stage maps its rows as it needs them.
+ */
+typedef struct pf_float_input {
+    const float *planes; /* dense; NULL for the first */
+    pf_image image;      /* its size, and the first's pixels */
+    const pf_pixel_ops *ops;
+} pf_float_input;
+
+/* Row `y` of channel `c`. `buffer` has room for one, in case it must be made. */
+const float *pf_float_row(const pf_float_input *input, int c, int y, float *buffer);
+
+typedef struct pf_operation {
+    /* The part of the input that the stage's view depends on. It may be empty. */
+    pf_rect (*needs)(const pf_stage *stage);
+
+    size_t (*scratch)(const pf_stage *stage, int channels);
+
+    /* Both are given that part, and make the view. */
+    void (*apply)(const pf_stage *stage, const pf_image *in, const pf_writer *out,
+                  pf_arena scratch);
+    void (*apply_floats)(const pf_stage *stage, const pf_float_input *in, float *planes,
+                         pf_arena scratch);
+} pf_operation;
+
+extern const pf_operation pf_pad_operation, pf_resample_operation;
+
+static inline pf_image pf_image_flip(pf_image image, bool flip_x, bool flip_y)
+{
+    if (flip_x) {
+        image.data += (image.width - 1) * image.pixel_stride;
+        image.pixel_stride = -image.pixel_stride;
+    }
+    if (flip_y) {
+        image.data += (image.height - 1) * image.row_stride;
+        image.row_stride = -image.row_stride;
+    }
+    return image;
+}
+
+static inline pf_image pf_image_planar(const uint8_t *data, int width, int height, int channels)
+{
+    return (pf_image){data, width, height, channels, width, 1, (ptrdiff_t)width * height};
+}
+
+/* What an arena gives up for an array of `count` by `size` bytes. */
+static inline size_t pf_array_cost(size_t count, size_t size)
+{
+    return pf_arena_cost(pf_mul(count, size));
+}
+
+static inline size_t pf_rect_area(pf_rect rect)
+{
+    return (size_t)rect.width * (size_t)rect.height;
+}

@@ -1,0 +1,166 @@
+/* The resize operation: across, then down, as Pillow does it. Each input row is resized across
+ * once, into a ring that holds one output row's taps, and each output row is written as soon as it
+ * is made. So the work stays in the first-level cache, and overlaps the stores to memory. */
+#include "workers/transform/operation.h"
+#include "workers/transform/taps.h"
+
+static pf_axis columns_of(const pf_stage *stage)
+{
+    const pf_view *view = &stage->view;
+    return (pf_axis){stage->resample.filter, stage->resample.x, stage->in_width,
+                     view->rect.x,           view->rect.width,  view->flip_x};
+}
+
+/* Never flipped: the ring needs the rows in order, so they are flipped as they are written. */
+static pf_axis rows_of(const pf_stage *stage)
+{
+    return (pf_axis){stage->resample.filter, stage->resample.y, stage->in_height,
+                     stage->view.rect.y, stage->view.rect.height};
+}
+
+static int output_row(const pf_stage *stage, int y)
+{
+    return stage->view.flip_y ? stage->view.rect.height - 1 - y : y;
+}
+
+static pf_rect needs(const pf_stage *stage)
+{
+    pf_axis columns = columns_of(stage);
+    pf_axis rows = rows_of(stage);
+    pf_rect rect;
+    pf_axis_needs(&columns, &rect.x, &rect.width);
+    pf_axis_needs(&rows, &rect.y, &rect.height);
+    return rect;
+}
+
+/* The buffers between the kernels, in values. */
+typedef struct buffers {
+    size_t margin;    /* on either side of an input row, for the taps outside it */
+    size_t in_plane;  /* an input row's plane, with its margins */
+    size_t out_plane; /* a resized row's plane */
+    size_t out_row;
+    int ring_rows; /* a power of two */
+} buffers;
+
+static buffers size_buffers(const pf_stage *stage, int channels)
+{
+    pf_axis columns = columns_of(stage);
+    pf_axis rows = rows_of(stage);
+    buffers sizes = {.margin = pf_align(pf_tap_count(&columns) + 1, PF_ARENA_ALIGN),
+                     .out_plane = pf_align(columns.count, PF_BLOCK),
+                     .ring_rows = 2};
+    sizes.in_plane = pf_align(stage->in.width, PF_ARENA_ALIGN) + 2 * sizes.margin;
+    sizes.out_row = pf_align(sizes.out_plane * channels, PF_DOWN_UNIT);
+    for (int taps = pf_tap_count(&rows); sizes.ring_rows < taps;)
+        sizes.ring_rows *= 2;
+    return sizes;
+}
+
+static size_t scratch_size(const pf_stage *stage, int channels)
+{
+    pf_axis columns = columns_of(stage);
+    pf_axis rows = rows_of(stage);
+    buffers sizes = size_buffers(stage, channels);
+    size_t total = pf_add(pf_taps_scratch(&columns), pf_taps_scratch(&rows));
+    if (stage->floats) {
+        total = pf_add(total, pf_array_cost(stage->in.width, sizeof(float)));
+        return pf_add(total, pf_array_cost(sizes.ring_rows + 1, sizes.out_plane * sizeof(float)));
+    }
+    total = pf_add(total, sizes.in_plane * channels + PF_ACROSS_SLACK);
+    total = pf_add(total, pf_array_cost(sizes.ring_rows + 1, sizes.out_row));
+    return pf_add(total, pf_array_cost(sizes.ring_rows, sizeof(uint8_t *)));
+}
+
+static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
+{
+    const pf_pixel_ops *ops = out->ops;
+    pf_axis columns = columns_of(stage);
+    pf_axis rows = rows_of(stage);
+    buffers sizes = size_buffers(stage, in->channels);
+    pf_weights across = pf_make_weights(&columns, stage->in.x, &scratch);
+    pf_weights down = pf_make_weights(&rows, stage->in.y, &scratch);
+    uint8_t *line = pf_arena_take(&scratch, sizes.in_plane * in->channels + PF_ACROSS_SLACK);
+    uint8_t *ring = pf_arena_take(&scratch, (sizes.ring_rows + 1) * sizes.out_row);
+    const uint8_t **taps = pf_arena_take(&scratch, sizes.ring_rows * sizeof *taps);
+    uint8_t *result = ring + sizes.ring_rows * sizes.out_row;
+
+    pf_planes planes = {line + sizes.margin, 0, sizes.in_plane};
+    pf_image in_row = pf_image_crop(*in, (pf_rect){0, 0, in->width, 1});
+    pf_image out_row = {result, out->width, 1, in->channels, 0, 1, sizes.out_plane};
+    int tap_count = pf_tap_count(&rows);
+    int wrap = sizes.ring_rows - 1;
+    int next = 0;
+    for (int y = 0; y < out->height; y++) {
+        int first = down.first[y];
+        int end = PF_MIN(first + tap_count, in->height);
+        for (next = PF_MAX(next, first); next < end; next++) {
+            in_row.data = in->data + next * in->row_stride;
+            pf_to_planes(ops->convert, &planes, &in_row);
+            ops->resize->across(ring + (next & wrap) * sizes.out_row, planes.data,
+                                planes.plane_stride, in->channels, &across);
+        }
+        for (int tap = 0; tap < 2 * down.pairs; tap++)
+            taps[tap] = ring + ((first + tap) & wrap) * sizes.out_row;
+        ops->resize->down(result, taps, sizes.out_row, &down, y);
+        pf_write(out, output_row(stage, y), &out_row);
+    }
+}
+
+static void across_floats(float *restrict to, size_t count, const float *restrict from, int length,
+                          const pf_taps *taps)
+{
+    for (size_t x = 0; x < count; x++) {
+        const float(*weights)[PF_BLOCK] = taps->weights + x / PF_BLOCK * taps->count;
+        int first = taps->first[x];
+        float sum = 0;
+        for (int tap = 0; tap < taps->count; tap++)
+            sum += from[PF_CLAMP(first + tap, 0, length - 1)] * weights[tap][x % PF_BLOCK];
+        to[x] = sum;
+    }
+}
+
+static void add_weighted(float *restrict sums, const float *restrict row, size_t count,
+                         float weight)
+{
+    for (size_t x = 0; x < count; x += PF_BLOCK) {
+        for (int i = 0; i < PF_BLOCK; i++)
+            sums[x + i] += row[x + i] * weight;
+    }
+}
+
+/* The same, a channel at a time, with nothing rounded or clamped. */
+static void apply_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
+                         pf_arena scratch)
+{
+    pf_axis columns = columns_of(stage);
+    pf_axis rows = rows_of(stage);
+    buffers sizes = size_buffers(stage, in->image.channels);
+    pf_taps across = pf_make_taps(&columns, stage->in.x, &scratch);
+    pf_taps down = pf_make_taps(&rows, stage->in.y, &scratch);
+    float *line = pf_arena_take(&scratch, stage->in.width * sizeof(float));
+    float *ring = pf_arena_take(&scratch, (sizes.ring_rows + 1) * sizes.out_plane * sizeof(float));
+    float *result = ring + sizes.ring_rows * sizes.out_plane;
+
+    int wrap = sizes.ring_rows - 1;
+    for (int c = 0; c < in->image.channels; c++) {
+        int made = -1;
+        for (int y = 0; y < rows.count; y++) {
+            memset(result, 0, sizes.out_plane * sizeof(float));
+            for (int tap = 0; tap < down.count; tap++) {
+                int at = PF_CLAMP(down.first[y] + tap, 0, stage->in.height - 1);
+                float *row = ring + (at & wrap) * sizes.out_plane;
+                if (at > made) {
+                    across_floats(row, sizes.out_plane, pf_float_row(in, c, at, line),
+                                  stage->in.width, &across);
+                    made = at;
+                }
+                add_weighted(result, row, sizes.out_plane,
+                             down.weights[(size_t)y / PF_BLOCK * down.count + tap][y % PF_BLOCK]);
+            }
+            size_t row_number = (size_t)c * rows.count + output_row(stage, y);
+            memcpy(planes + row_number * columns.count, result, columns.count * sizeof(float));
+        }
+    }
+}
+
+const pf_operation pf_resample_operation = {needs, scratch_size, apply, apply_floats};

@@ -1,0 +1,58 @@
+/* What drawing leaves of a recipe. A stage is an operation that makes new pixels. Crops and flips
+ * make none: they only change the view of the stage before them, or of the source. */
+#pragma once
+
+#include "workers/base/image.h"
+
+/* A part of an image, flipped after it is cut out. */
+typedef struct pf_view {
+    pf_rect rect;
+    bool flip_x, flip_y;
+} pf_view;
+
+typedef enum pf_border {
+    PF_BORDER_CONSTANT,
+    PF_BORDER_EDGE,
+    PF_BORDER_REFLECT,
+    PF_BORDER_SYMMETRIC
+} pf_border;
+
+/* Extends the input without end; the view may reach outside it. */
+typedef struct pf_pad {
+    pf_border border;
+    float fill[3]; /* in levels, or in the output's units if the stage works on floats */
+} pf_pad;
+
+typedef enum pf_filter {
+    /* Pillow's; torch has the first two as well */
+    PF_BILINEAR,
+    PF_BICUBIC,
+    PF_NEAREST,
+    /* torch's own, none of them antialiased */
+    PF_TORCH_BILINEAR,
+    PF_TORCH_BICUBIC,
+    PF_TORCH_NEAREST,
+    PF_TORCH_NEAREST_EXACT
+} pf_filter;
+
+/* Output pixel i covers the input from start + i * scale to start + (i + 1) * scale. */
+typedef struct pf_scaling {
+    double start, scale;
+} pf_scaling;
+
+typedef struct pf_resample {
+    pf_filter filter;
+    pf_scaling x, y;
+} pf_resample;
+
+typedef struct pf_stage {
+    const struct pf_operation *operation;
+    bool floats;             /* it comes after ToTensor */
+    int in_width, in_height; /* of its whole input, */
+    pf_rect in;              /* of which it is given only the part that its view depends on */
+    pf_view view;            /* of its whole output, of which it makes only this */
+    union {
+        pf_pad pad;
+        pf_resample resample;
+    };
+} pf_stage;

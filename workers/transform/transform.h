@@ -1,0 +1,67 @@
+/* What a transform is made of. To add one, define a pf_transform and list it in recipe.c. If it
+ * makes pixels in a new way, it also brings a pf_operation for the stages that it adds. */
+#pragma once
+
+#include "workers/base/random.h"
+#include "workers/transform/call.h"
+#include "workers/transform/operation.h"
+#include "workers/transform/recipe.h"
+
+/* No side is ever longer, so a few sides and margins add up without overflow. */
+enum { PF_MAX_SIDE = 1 << 28 };
+
+/* Channel c's value v becomes v * scale[c] + bias[c]. */
+typedef struct pf_affine {
+    double scale[3], bias[3];
+} pf_affine;
+
+/* What is true of every image at some point of a recipe. */
+typedef struct pf_flow {
+    int channels;
+    int width, height; /* 0 if they depend on the image */
+    bool tensor;       /* ToTensor or Normalize has been */
+    bool floats;       /* a stage may have been added since */
+    pf_affine map;     /* from the source's levels */
+} pf_flow;
+
+typedef struct pf_step {
+    const struct pf_transform *transform;
+    void *arguments;
+    pf_flow before;
+    /* Normalize commutes with every stage, so the whole map is applied at once. A step that brings
+     * values of its own must give them this part of it, which follows the step. */
+    pf_affine later;
+} pf_step;
+
+typedef struct pf_transform {
+    const char *name;
+    const char *parameters[PF_MAX_PARAMETERS + 1]; /* in torchvision's order */
+    size_t arguments_size;
+
+    /* Fills `arguments`, which starts as zeros, and moves the flow past the transform. */
+    bool (*read)(const pf_call *call, void *arguments, pf_flow *flow);
+
+    /* Acts on the draw by the functions below, and adds at most one stage. The draw's size is the
+     * image's at this point. NULL if reading did it all. */
+    bool (*draw)(const pf_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err);
+} pf_transform;
+
+extern const pf_transform pf_center_crop, pf_random_crop, pf_resize, pf_random_resized_crop,
+    pf_random_horizontal_flip, pf_random_vertical_flip, pf_to_tensor, pf_normalize;
+
+/* `rect` must be inside the image, unless the last stage pads. */
+void pf_draw_crop(pf_draw *draw, pf_rect rect);
+void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y);
+
+/* Adds a stage whose output shows the same scene at this size. The caller fills in its union. */
+pf_stage *pf_draw_stage(pf_draw *draw, const pf_step *step, const pf_operation *operation,
+                        int width, int height);
+
+struct pf_recipe {
+    pf_recipe_options options;
+    pf_flow flow; /* at the end */
+    pf_pixel_map map;
+    pf_pixel_ops ops;
+    int step_count;
+    pf_step steps[PF_MAX_STEPS];
+};

@@ -1,0 +1,22 @@
+/* An argument's value as Python spells it: a word, a number or a short sequence of numbers. */
+#pragma once
+
+#include "workers/transform/scanner.h"
+
+typedef enum pf_value_kind {
+    PF_VALUE_ABSENT,
+    PF_VALUE_WORD, /* a name or a string */
+    PF_VALUE_NUMBER,
+    PF_VALUE_TUPLE,
+    PF_VALUE_LIST
+} pf_value_kind;
+
+typedef struct pf_value {
+    pf_value_kind kind;
+    pf_text text; /* as written */
+    pf_text word;
+    int count; /* of finite numbers */
+    double numbers[4];
+} pf_value;
+
+bool pf_scan_value(pf_scanner *scanner, pf_value *value);
