@@ -26,6 +26,11 @@ void pf_device_close(pf_device *device)
 {
 }
 
+bool pf_device_is_simulated(const pf_device *device)
+{
+    return false;
+}
+
 pinfeed_stream pf_device_stream(const pf_device *device)
 {
     return NULL;

@@ -19,6 +19,7 @@ struct pf_device {
     int ordinal;
     pid_t process; /* a child of fork() must not touch the parent's handles */
     CUdevice handle;
+    char name[128];
     CUcontext context;
     CUstream stream;
     pf_event *drained;

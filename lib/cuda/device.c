@@ -1,5 +1,6 @@
 /* Opening and closing a device. */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/cuda/context.h"
@@ -29,7 +30,10 @@ bool pf_device_current(int *ordinal, pinfeed_error *err)
 static bool retain_context(pf_device *device, pinfeed_error *err)
 {
     const pf_driver *cu = &device->cu;
-    if (!pf_driver_device(cu, device->ordinal, &device->handle, err))
+    if (!pf_driver_device(cu, device->ordinal, &device->handle, err) ||
+        !pf_driver_check(cu, "cuDeviceGetName",
+                         cu->DeviceGetName(device->name, sizeof device->name - 1, device->handle),
+                         err))
         return false;
     CUcontext context;
     if (!pf_driver_check(cu, "cuDevicePrimaryCtxRetain",
@@ -84,6 +88,11 @@ void pf_device_close(pf_device *device)
         device->cu.DevicePrimaryCtxRelease(device->handle);
     pthread_mutex_destroy(&device->loading);
     free(device);
+}
+
+bool pf_device_is_simulated(const pf_device *device)
+{
+    return strcmp(device->name, "Simulated GPU") == 0;
 }
 
 pinfeed_stream pf_device_stream(const pf_device *device)

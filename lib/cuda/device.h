@@ -22,6 +22,9 @@ pf_device *pf_device_open(int ordinal, pinfeed_error *err);
  * work. */
 void pf_device_close(pf_device *device);
 
+/* True on the tests' double of the driver, whose figures are not a GPU's. */
+bool pf_device_is_simulated(const pf_device *device);
+
 pinfeed_stream pf_device_stream(const pf_device *device);
 bool pf_device_memory(pf_device *device, size_t *free, size_t *total, pinfeed_error *err);
 
