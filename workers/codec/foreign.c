@@ -1,5 +1,6 @@
 #include "workers/codec/foreign.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -64,7 +65,7 @@ static pf_bytes skip_blanks(pf_bytes text)
 {
     if (pf_bytes_match(text, AT(0, "\xef\xbb\xbf")))
         text = pf_bytes_from(text, 3);
-    while (text.size > 0 && memchr(" \t\r\n", text.data[0], 4))
+    while (text.size > 0 && isspace(text.data[0]))
         text = pf_bytes_from(text, 1);
     return text;
 }
