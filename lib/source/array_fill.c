@@ -1,0 +1,228 @@
+/* Writing an array source's samples into a batch. */
+#include <string.h>
+
+#include "lib/source/array_source.h"
+
+enum {
+    CACHE_LINE = 64,
+    SMALL_ROW = 4096,      /* bytes: up to here, a row's cache misses outweigh its copying */
+    GATHER_BYTES = 16384,  /* of small rows that are gathered, then converted while in L1 */
+    PREFETCH_BYTES = 4096, /* how far ahead of the copy small rows are asked for, */
+    PREFETCH_ROWS = 16,    /* at most */
+};
+
+/* One field of one run. */
+typedef struct job {
+    const pf_array_field *field;
+    const int64_t *indices;
+    int64_t count;
+    int slice, slices;
+    pf_conversion conversion;
+    uint8_t *out;
+    size_t out_element_size;
+    uint8_t *staging;
+} job;
+
+static int64_t origin_of(const pf_array_field *field, int64_t index)
+{
+    return field->origin + index * field->pitch;
+}
+
+/* A sample's size if its elements follow one another in the array, or else 0. */
+static size_t dense_size(const pf_array_field *field)
+{
+    const pf_box *box = &field->box;
+    int64_t size = (int64_t)box->element_size;
+    for (int axis = box->ndim - 1; axis >= 0; size *= box->axes[axis--].length) {
+        if (box->axes[axis].step.from != size)
+            return 0;
+    }
+    return (size_t)size;
+}
+
+static uint8_t *target_of(const job *work, int64_t sample)
+{
+    return work->out + (size_t)(sample * work->field->elements) * work->out_element_size;
+}
+
+/* ---- Any layout, any conversion ---- */
+
+typedef struct writer {
+    const job *work;
+    uint8_t *out;
+} writer;
+
+static void write_line(void *context, const pf_line *line)
+{
+    const writer *to = context;
+    pf_convert_line(&to->work->conversion, line,
+                    to->out + (size_t)line->to * to->work->out_element_size);
+}
+
+/* `count` samples that lie `pitch` bytes apart, as one box. */
+static void plan_block(pf_tiling *tiling, const pf_array_field *field, int64_t count, int64_t pitch,
+                       bool in_file)
+{
+    pf_box block = {field->box.element_size, field->box.ndim + 1};
+    block.axes[0] = (pf_axis){count, {.from = pitch, .to = field->elements}};
+    memcpy(block.axes + 1, field->box.axes, (size_t)field->box.ndim * sizeof *block.axes);
+    pf_tiling_plan(tiling, block, in_file);
+}
+
+static bool write_block(const job *work, const pf_tiling *tiling, const pf_bytes *bytes,
+                        int64_t origin, int64_t sample, pinfeed_error *err)
+{
+    writer to = {work, target_of(work, sample)};
+    pf_walk walk = {tiling,       bytes,         origin,     work->slice,
+                    work->slices, work->staging, write_line, &to};
+    return pf_walk_run(&walk, err);
+}
+
+/* Samples that follow one another in a file are read together. */
+static bool fill_by_walking(const job *work, pinfeed_error *err)
+{
+    const pf_array_field *field = work->field;
+    const pf_bytes *bytes = &field->array->bytes;
+    pf_tiling tiling;
+    for (int64_t sample = 0, planned = 0, count; sample < work->count; sample += count) {
+        const int64_t *index = &work->indices[sample];
+        count = 1;
+        while (bytes->in_file && sample + count < work->count && index[count] == *index + count)
+            count++;
+        if (count != planned)
+            plan_block(&tiling, field, count, field->pitch, bytes->in_file);
+        planned = count;
+        if (!write_block(work, &tiling, bytes, origin_of(field, *index), sample, err)) {
+            if (err)
+                err->index = *index;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Small dense rows in memory ---- */
+
+static inline void prefetch(const uint8_t *row, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch(row + at, 0, 2);
+    __builtin_prefetch(row + size - 1, 0, 2);
+}
+
+static inline __attribute__((always_inline)) void gather_sized(const pf_array_field *field,
+                                                               const int64_t *indices,
+                                                               int64_t count, size_t size,
+                                                               uint8_t *out)
+{
+    const uint8_t *first = field->array->bytes.data + field->origin;
+    int64_t pitch = field->pitch;
+    int64_t ahead = (int64_t)PF_MIN(PREFETCH_BYTES / size, PREFETCH_ROWS);
+    for (int64_t sample = -ahead; sample < count; sample++) {
+        if (sample + ahead < count)
+            prefetch(first + indices[sample + ahead] * pitch, size);
+        if (sample >= 0)
+            memcpy(out + (size_t)sample * size, first + indices[sample] * pitch, size);
+    }
+}
+
+/* A label is not worth a call to memcpy. */
+static void gather(const pf_array_field *field, const int64_t *indices, int64_t count, size_t size,
+                   uint8_t *out)
+{
+    if (size == 1)
+        gather_sized(field, indices, count, 1, out);
+    else if (size == 4)
+        gather_sized(field, indices, count, 4, out);
+    else if (size == 8)
+        gather_sized(field, indices, count, 8, out);
+    else
+        gather_sized(field, indices, count, size, out);
+}
+
+static bool fill_by_gathering(const job *work, size_t size, pinfeed_error *err)
+{
+    if (pf_conversion_is_copy(&work->conversion)) {
+        gather(work->field, work->indices, work->count, size, work->out);
+        return true;
+    }
+    _Alignas(CACHE_LINE) uint8_t rows[GATHER_BYTES];
+    for (int64_t sample = 0, count; sample < work->count; sample += count) {
+        count = PF_MIN((int64_t)(sizeof rows / size), work->count - sample);
+        gather(work->field, work->indices + sample, count, size, rows);
+        pf_tiling tiling;
+        plan_block(&tiling, work->field, count, (int64_t)size, false);
+        if (!write_block(work, &tiling, &(pf_bytes){.data = rows}, 0, sample, err))
+            return false;
+    }
+    return true;
+}
+
+/* ---- The operations ---- */
+
+static bool fill_field(const job *work, pinfeed_error *err)
+{
+    const pinfeed_array *array = work->field->array;
+    size_t size = dense_size(work->field);
+    if (!array->bytes.in_file && size > 0 && size <= SMALL_ROW && work->slices == 1)
+        return fill_by_gathering(work, size, err);
+    return fill_by_walking(work, err) || pf_fail_in(err, "%s", array->name);
+}
+
+static job job_for(const pf_array_field *field, const pf_run *run, pinfeed_dtype dtype, void *out)
+{
+    job work = {
+        .field = field,
+        .indices = run->indices,
+        .count = run->count,
+        .slice = run->slice,
+        .slices = PF_MAX(run->slices, 1),
+        .conversion = field->conversion,
+        .out = out,
+        .out_element_size = pinfeed_dtype_size(dtype),
+        .staging = run->scratch.next,
+    };
+    work.conversion.to = dtype;
+    work.conversion.kernels = pf_cast_kernels_for(run->simd);
+    return work;
+}
+
+bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err)
+{
+    const pf_array_source *self = (const pf_array_source *)source;
+    bool ok = true;
+    for (int number = 0; ok && number < source->field_count; number++) {
+        const pf_column *column = &run->columns[number];
+        if (!column->data)
+            continue;
+        job work =
+            job_for(&self->arrays[number], run, column->dtype, pf_run_target(run, number, 0));
+        work.conversion.cold = run->cold;
+        ok = fill_field(&work, err);
+    }
+    if (run->cold)
+        pf_cast_kernels_for(run->simd)->fence();
+    return ok;
+}
+
+bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sample,
+                    pf_image_ref *image, pinfeed_error *err)
+{
+    const pf_array_source *self = (const pf_array_source *)source;
+    const pf_array_field *field = &self->arrays[0];
+    const pf_bytes *bytes = &field->array->bytes;
+    *image = (pf_image_ref){.pixels = self->image};
+    if (!bytes->in_file) {
+        image->pixels.data = bytes->data + origin_of(field, run->indices[sample]);
+        size_t size = PF_MIN(dense_size(field), SMALL_ROW);
+        if (size > 0 && sample + 1 < run->count)
+            prefetch(bytes->data + origin_of(field, run->indices[sample + 1]), size);
+        return true;
+    }
+    pf_run one = {
+        .count = 1, .indices = &run->indices[sample], .simd = run->simd, .scratch = run->scratch};
+    uint8_t *pixels = pf_arena_take(&one.scratch, (size_t)field->elements);
+    image->pixels.data = pixels;
+    job work = job_for(field, &one, PINFEED_U8, pixels);
+    return fill_field(&work, err);
+}

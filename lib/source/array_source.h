@@ -1,0 +1,51 @@
+/* The source over arrays. Rows are windows of one step, so there is one kind of sample: in each
+ * field a box, which moves along the array's axis by a fixed distance from one sample to the next.
+ */
+#pragma once
+
+#include "lib/source/array.h"
+#include "lib/source/source.h"
+#include "workers/arrays/convert.h"
+
+typedef struct pf_array_field {
+    pinfeed_array *array;
+    char *name;
+    int axis;
+    pf_box box;     /* of one sample, simplified */
+    int64_t origin; /* of sample 0 in the array's bytes */
+    int64_t pitch;  /* bytes from one sample to the next */
+    int64_t elements;
+    pf_conversion conversion; /* a run supplies the type and the kernels */
+
+    pinfeed_scaling scaling; /* its `spread` is NULL unless the field is scaled */
+    double *statistics;      /* the memory of both lists */
+    int64_t cell_steps[PINFEED_MAX_DIMS];
+} pf_array_field;
+
+typedef struct pf_array_source {
+    pinfeed_source base;
+    pf_field *fields;
+    pf_array_field *arrays; /* one for each of `fields` */
+    pf_image image;         /* the strides of a PF_FIELD_PIXELS */
+} pf_array_source;
+
+/* Steps from `begin` up to, not including, `end`. */
+typedef struct pf_steps {
+    int64_t begin, end;
+} pf_steps;
+
+/* ---- array_fill.c ---- */
+
+bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
+bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sample,
+                    pf_image_ref *image, pinfeed_error *err);
+
+/* ---- array_statistics.c ---- */
+
+/* Copies the caller's statistics into the field, or fits them to `range`. */
+bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_steps range,
+                    pinfeed_error *err);
+
+/* One more than the largest value; `whole` tells whether every value can be a class number. */
+bool pf_array_count_classes(const pinfeed_array *array, int64_t *count, bool *whole,
+                            pinfeed_error *err);

@@ -1,0 +1,46 @@
+/* The bytes behind an array: in memory, or a stretch of a file. Files are read, never mapped, so
+ * one that shrinks gives an error instead of a signal, and none of it counts as resident. */
+#pragma once
+
+#include "workers/base/error.h"
+
+/* Zeroed, it is empty and needs no closing. */
+typedef struct pf_bytes {
+    uint64_t size;
+    const uint8_t *data; /* in memory */
+    uint8_t *owned;      /* `data` again, if it is ours to write and to free */
+
+    bool in_file;
+    int fd;
+    uint64_t start; /* where the stretch begins in the file */
+} pf_bytes;
+
+/* Errors here and in workers/formats/ give the cause, and leave naming the file to the caller. */
+bool pf_bytes_open(pf_bytes *bytes, const char *path, pinfeed_error *err);
+bool pf_bytes_allocate(pf_bytes *bytes, size_t size, pinfeed_error *err);
+void pf_bytes_close(pf_bytes *bytes);
+
+/* Closes `bytes`, and moves `with` into its place. */
+void pf_bytes_replace(pf_bytes *bytes, pf_bytes with);
+
+/* Any thread may read at any time. Reading past the end is PINFEED_ERROR_DATA. */
+bool pf_bytes_read(const pf_bytes *bytes, uint64_t offset, void *out, size_t size,
+                   pinfeed_error *err);
+
+/* A part of `bytes` as new memory. */
+bool pf_bytes_copy(const pf_bytes *bytes, uint64_t offset, uint64_t size, pf_bytes *copy,
+                   pinfeed_error *err);
+
+/* Keeps only that part, which a file leaves where it is. */
+bool pf_bytes_narrow(pf_bytes *bytes, uint64_t offset, uint64_t size, pinfeed_error *err);
+
+/* Brings them into memory, if they are not there yet. */
+bool pf_bytes_load(pf_bytes *bytes, pinfeed_error *err);
+
+static inline uint64_t pf_little_endian(const uint8_t *at, int size)
+{
+    uint64_t value = 0;
+    while (size-- > 0)
+        value = value << 8 | at[size];
+    return value;
+}
