@@ -1,0 +1,27 @@
+/* The baseline decoder's promises as checks, for its suite and its fuzz target alike. A check
+ * returns NULL, or the promise that was broken. */
+#pragma once
+
+#include "tests/support/files.h"
+#include "workers/base/random.h"
+#include "workers/codec/baseline/baseline.h"
+
+/* Runs the job in just the scratch that it asks for, which starts as noise and ends at a guard. */
+void test_baseline_run(pf_baseline_job *job, pf_simd simd);
+void test_baseline_release(pf_baseline_job *job);
+
+/* The table that a first visit records, which may be empty. */
+test_blob test_baseline_table(test_blob file);
+
+/* Makes an altered table's checksum right again. */
+void test_baseline_reseal(test_blob table, test_blob file);
+
+/* Visits the whole image and then `regions` seeded regions, with a table and without, at seeded
+ * SIMD levels. Whatever is done must be what libjpeg-turbo gives, without a warning. `all_done`
+ * says whether nothing was handed over. */
+const char *test_check_baseline(test_blob file, int shrink, uint64_t seed, int regions,
+                                bool *all_done);
+
+/* Visits with a table that is altered, which must change nothing. Then with one that is also
+ * resealed, which may give any pixels, but must return and stay within its memory. */
+const char *test_check_altered_table(test_blob file, uint64_t seed);

@@ -1,0 +1,116 @@
+#include "workers/codec/baseline/baseline.h"
+
+#include "workers/codec/baseline/rows.h"
+#include "workers/codec/baseline/survey.h"
+
+typedef struct decoder_state {
+    pf_frame frame;
+    pf_seek_plan plan; /* of the table to record */
+    bool draws;        /* the region is not empty */
+    pf_canvas canvas;
+
+    pf_scan scan;
+    pf_lanes *lanes;
+    pf_seek_point *starts; /* of each row of MCUs that the canvas needs */
+    int row_count;
+} decoder_state;
+
+/* Works out all that follows from the header. */
+static bool plan(const pf_baseline_job *job, decoder_state *decoder)
+{
+    if (!pf_frame_parse(job->file, &decoder->frame))
+        return false;
+    decoder->plan = job->record ? pf_seek_plan_for(job->file, &decoder->frame) : (pf_seek_plan){0};
+    decoder->draws = job->region.width > 0 && job->region.height > 0;
+    decoder->row_count = 0;
+    if (decoder->draws) {
+        pf_canvas_lay_out(&decoder->canvas, &decoder->frame, job->shrink, job->region);
+        decoder->row_count = decoder->canvas.mcus.height;
+    }
+    return true;
+}
+
+static size_t starts_size(const decoder_state *decoder)
+{
+    return (size_t)decoder->row_count * sizeof(pf_seek_point);
+}
+
+static size_t scratch_size(const decoder_state *decoder)
+{
+    size_t canvas = decoder->draws ? pf_canvas_scratch(&decoder->canvas) : 0;
+    return pf_arena_cost(sizeof(pf_lanes)) + pf_arena_cost(starts_size(decoder)) +
+           pf_scan_scratch(&decoder->frame) + pf_arena_cost(decoder->plan.size + PF_PADDING) +
+           PF_MAX(pf_survey_scratch(&decoder->frame), canvas);
+}
+
+size_t pf_baseline_scratch(const pf_baseline_job *job)
+{
+    decoder_state decoder;
+    return plan(job, &decoder) ? scratch_size(&decoder) : 0;
+}
+
+static int first_mcu_of(const decoder_state *decoder, int row)
+{
+    pf_rect mcus = decoder->canvas.mcus;
+    return (mcus.y + row) * decoder->frame.mcu_columns + mcus.x;
+}
+
+static void find_starts_in_table(decoder_state *decoder, pf_bytes table)
+{
+    for (int row = 0; row < decoder->row_count; row++)
+        decoder->starts[row] =
+            pf_seek_find(table, &decoder->frame, &decoder->scan, first_mcu_of(decoder, row));
+}
+
+static bool find_starts_by_survey(decoder_state *decoder, uint8_t *new_table, pf_arena scratch)
+{
+    for (int row = 0; row < decoder->row_count; row++)
+        decoder->starts[row].mcu = first_mcu_of(decoder, row);
+    pf_survey survey = {&decoder->frame,    &decoder->scan, decoder->lanes,       decoder->starts,
+                        decoder->row_count, new_table,      decoder->plan.spacing};
+    return pf_survey_run(&survey, scratch);
+}
+
+static bool decode(pf_baseline_job *job, pf_simd simd)
+{
+    decoder_state decoder;
+    pf_arena scratch = job->scratch;
+    if (!plan(job, &decoder) || scratch.left < scratch_size(&decoder))
+        return false;
+    decoder.lanes = pf_arena_take(&scratch, sizeof(pf_lanes));
+    decoder.starts = pf_arena_take(&scratch, starts_size(&decoder));
+    uint8_t *new_table = pf_arena_take(&scratch, decoder.plan.size + PF_PADDING);
+
+    bool table_serves = pf_seek_serves(job->table, job->file, &decoder.frame);
+    if (!pf_scan_read(&decoder.frame, &scratch, &decoder.scan) ||
+        !pf_lanes_init(decoder.lanes, &decoder.frame, &decoder.scan, simd))
+        return false;
+    if (table_serves)
+        find_starts_in_table(&decoder, job->table);
+    else if (!find_starts_by_survey(&decoder, new_table, scratch))
+        return false;
+
+    if (decoder.draws) {
+        pf_canvas_init(&decoder.canvas, simd, &scratch);
+        if (!pf_rows_decode(&decoder.scan, decoder.starts, decoder.lanes, &decoder.canvas))
+            return false;
+        job->pixels = pf_canvas_image(&decoder.canvas);
+    }
+    if (!table_serves && decoder.plan.size > 0) {
+        pf_seek_seal(new_table, decoder.plan, job->file);
+        job->new_table = (pf_bytes){new_table, decoder.plan.size};
+    }
+    job->used_table = table_serves;
+    return true;
+}
+
+void pf_baseline_decode(pf_baseline_job *const *jobs, int count, pf_simd simd)
+{
+    for (int i = 0; i < count; i++) {
+        pf_baseline_job *job = jobs[i];
+        job->used_table = false;
+        job->pixels = (pf_image){0};
+        job->new_table = (pf_bytes){0};
+        job->done = decode(job, simd);
+    }
+}

@@ -1,0 +1,65 @@
+/* Huffman codes, and the look-up tables made from them.
+ *
+ * A block is a DC symbol and then AC symbols, until its 64 coefficients are passed or a symbol ends
+ * it. A symbol is a code, which says how many zeros to pass and how many bits the next value has,
+ * and then those bits. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "workers/codec/baseline/bits.h"
+
+enum {
+    PF_LOOKUP_BITS = 10,
+    PF_LOOKUP_SIZE = 1 << PF_LOOKUP_BITS,
+    PF_STEPS_PER_WINDOW = 4,
+    PF_LONGEST_STEP = PF_WINDOW_BITS / PF_STEPS_PER_WINDOW, /* in bits */
+    PF_LONGEST_SYMBOL = 16 + 11,
+};
+
+/* Advances that are no count of coefficients. */
+enum { PF_END_OF_BLOCK = 128, PF_NO_ADVANCE = 255 };
+
+typedef struct pf_symbol {
+    uint8_t length;  /* of code and value together */
+    uint8_t advance; /* the zeros and the value; PF_NO_ADVANCE for an invalid code */
+    uint16_t bias;   /* added to the symbol's bits, it cancels the code and extends the sign */
+} pf_symbol;
+
+typedef struct pf_code {
+    pf_symbol quick[PF_LOOKUP_SIZE]; /* length 0 where these bits do not show code and sign */
+    uint16_t limits[16];             /* the first 16 bits above all codes of 1, 2, ... bits */
+    int offsets[16];                 /* from a code of 1, 2, ... bits to its place in `meanings` */
+    const uint8_t *meanings;
+    bool is_dc;
+} pf_code;
+
+/* What one look-up decodes: a symbol, perhaps after a short leading one. */
+typedef struct pf_step {
+    uint8_t length;       /* of both */
+    uint8_t advance;      /* of both, counting 1 for an end of block; PF_NO_ADVANCE if too long */
+    uint8_t end_mask;     /* 63 if the block ends, else 0 */
+    uint8_t unused_bits;  /* 64 - length */
+    uint8_t lead_advance; /* with no leading symbol, that of the only one */
+    int8_t lead_value;
+    uint16_t bias;
+} pf_step;
+
+/* `spec` is 16 counts and then the symbols' meanings. False if it is not a valid code. */
+bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc);
+
+/* The steps for a place where a symbol of `code` comes next, and one of `next_code` after it. */
+void pf_steps_build(pf_step steps[PF_LOOKUP_SIZE], const pf_code *code, const pf_code *next_code);
+
+pf_symbol pf_code_search(const pf_code *code, pf_window window);
+
+static inline pf_symbol pf_code_read(const pf_code *code, pf_window window)
+{
+    pf_symbol symbol = code->quick[pf_window_peek(window, PF_LOOKUP_BITS)];
+    return symbol.length ? symbol : pf_code_search(code, window);
+}
+
+static inline int16_t pf_symbol_value(pf_symbol symbol, pf_window window)
+{
+    return (int16_t)(pf_window_peek(window, symbol.length) + symbol.bias);
+}

@@ -1,0 +1,82 @@
+/* The loop that runs the lanes, in which the decoder spends most of its time. It is compiled once
+ * for each instruction set, and with `decode` constant: without it, it only skims. */
+#pragma once
+
+#include "workers/codec/baseline/lanes.h"
+
+/* The part of a lane that lives in registers. lane->position is where the window was opened. */
+typedef struct pf_cursor {
+    pf_window window;
+    ptrdiff_t last;
+} pf_cursor;
+
+/* Takes one symbol of any kind. */
+__attribute__((noinline)) static pf_cursor pf_step_with_care(pf_lanes *lanes, pf_lane *lane,
+                                                             pf_cursor cursor)
+{
+    uint32_t position = lane->position + pf_window_used(cursor.window);
+    pf_window window = pf_window_open(lanes->data, position);
+    ptrdiff_t next = cursor.last + 1;
+    pf_symbol symbol = pf_code_read(pf_lanes_code(lanes, next), window);
+
+    bool fits = symbol.advance <= lanes->room[next];
+    ptrdiff_t last = fits ? cursor.last + symbol.advance : next | 63;
+    lane->flaws |= (uint64_t)(!fits & (symbol.advance != PF_END_OF_BLOCK)) << (last >> 6);
+    lane->coefficients[lanes->place[last]] = pf_symbol_value(symbol, window);
+    lane->position = lane->ends[last >> 6] = position + symbol.length;
+    return (pf_cursor){pf_window_open(lanes->data, lane->position), last};
+}
+
+__attribute__((always_inline)) static inline pf_cursor pf_step_on(pf_lanes *lanes, pf_lane *lane,
+                                                                  pf_cursor cursor, bool decode)
+{
+    size_t index = lanes->table[cursor.last + 1] + pf_window_peek(cursor.window, PF_LOOKUP_BITS);
+    const pf_step *step = &lanes->steps[index];
+    if (__builtin_expect_with_probability(step->advance > lanes->room[cursor.last + 1], 1, 0.001))
+        return pf_step_with_care(lanes, lane, cursor);
+
+    pf_cursor next = {pf_window_skip(cursor.window, step->length),
+                      (cursor.last + step->advance) | step->end_mask};
+    if (decode) {
+        int16_t value = (int16_t)((cursor.window >> step->unused_bits) + step->bias);
+        lane->coefficients[lanes->place[cursor.last + step->lead_advance]] = step->lead_value;
+        lane->coefficients[lanes->place[next.last]] = value;
+    } else {
+        lane->ends[next.last >> 6] = lane->position + pf_window_used(next.window);
+    }
+    return next;
+}
+
+__attribute__((always_inline)) static inline void pf_run_lanes(pf_lanes *lanes, bool decode)
+{
+    pf_cursor cursors[PF_LANE_COUNT];
+#pragma GCC unroll 8
+    for (int i = 0; i < PF_LANE_COUNT; i++)
+        cursors[i] = (pf_cursor){.window = 1, lanes->lane[i].last};
+
+    for (;;) {
+        bool ended = false;
+#pragma GCC unroll 8
+        for (int i = 0; i < PF_LANE_COUNT; i++) {
+            pf_lane *lane = &lanes->lane[i];
+            lane->position += pf_window_used(cursors[i].window);
+            cursors[i].window = pf_window_open(lanes->data, lane->position);
+        }
+#pragma GCC unroll 8
+        for (int i = 0; i < PF_LANE_COUNT; i++) {
+            const pf_lane *lane = &lanes->lane[i];
+            ended =
+                ended || cursors[i].last >= lane->goal || (!decode && lane->position >= lane->stop);
+        }
+        if (__builtin_expect(ended, 0))
+            break;
+#pragma GCC unroll 32
+        for (int turn = 0; turn < PF_STEPS_PER_WINDOW * PF_LANE_COUNT; turn++) {
+            int i = turn % PF_LANE_COUNT;
+            cursors[i] = pf_step_on(lanes, &lanes->lane[i], cursors[i], decode);
+        }
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < PF_LANE_COUNT; i++)
+        lanes->lane[i].last = cursors[i].last;
+}

@@ -1,0 +1,19 @@
+/* The coded data as one plain string of bits: without the zero that a file has after each 0xff, and
+ * without restart markers. A bit's number in this string is called its position. */
+#pragma once
+
+#include "workers/codec/baseline/frame.h"
+
+/* Zeros after the end, so that a reader may run on for a while before anyone checks on it. */
+enum { PF_SCAN_SLACK = 16 << 10 };
+
+typedef struct pf_scan {
+    const uint8_t *data;
+    uint32_t end;             /* the position after the last bit */
+    const uint32_t *restarts; /* where each interval starts, and then `end` */
+} pf_scan;
+
+size_t pf_scan_scratch(const pf_frame *frame);
+
+/* False unless the markers are the restarts that the frame promised and then the end of image. */
+bool pf_scan_read(const pf_frame *frame, pf_arena *scratch, pf_scan *scan);

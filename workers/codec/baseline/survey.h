@@ -1,0 +1,24 @@
+/* The first visit's pass over the whole scan. It checks every symbol and finds seek points. */
+#pragma once
+
+#include "workers/codec/baseline/lanes.h"
+#include "workers/codec/baseline/seek.h"
+
+typedef struct pf_survey {
+    const pf_frame *frame;
+    const pf_scan *scan;
+    pf_lanes *lanes;
+
+    /* Points to fill in, whose MCUs are set already and rise */
+    pf_seek_point *wanted;
+    int wanted_count;
+
+    /* A table to put points in, unless the spacing is 0 */
+    uint8_t *table;
+    int spacing;
+} pf_survey;
+
+size_t pf_survey_scratch(const pf_frame *frame);
+
+/* False if the scan is damaged. */
+bool pf_survey_run(const pf_survey *survey, pf_arena scratch);
