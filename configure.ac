@@ -51,6 +51,7 @@ AS_IF([test "$with_liburing" != no], [
     [uring_summary="no, pread only ($uring_packages)"
      AS_IF([test "$with_liburing" = yes], [missing="$missing
   liburing ($uring_packages)"])])])
+AM_CONDITIONAL([HAVE_LIBURING], [test "$have_uring" = yes])
 
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes tests_summary=yes],
   [have_criterion=no

@@ -272,6 +272,7 @@ typedef struct pinfeed_loader_info {
     int threads;
     const char *simd;
     const char *io;
+    bool simulated; /* the GPU is the test suite's double: its timings mean nothing */
 } pinfeed_loader_info;
 
 /* What the loader settled on. These results live as long as the loader. */

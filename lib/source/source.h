@@ -89,6 +89,9 @@ typedef struct pf_source_ops {
     bool (*read_table)(const pinfeed_source *source, int64_t index, uint8_t *table,
                        pinfeed_error *err);
 
+    /* A hint that the table will be read soon, if there is one. */
+    void (*expect_table)(const pinfeed_source *source, int64_t index);
+
     /* Frees the source and all that it points to. */
     void (*destroy)(pinfeed_source *source);
 } pf_source_ops;

@@ -14,6 +14,11 @@ PF_PRINTF(3) void pf_error_set_errno(pinfeed_error *err, int errnum, const char 
 /* Puts "subject: " before the message. A long subject is cut so that the cause survives. */
 PF_PRINTF(2) void pf_error_prefix(pinfeed_error *err, const char *format, ...);
 
+static inline void pf_error_set_memory(pinfeed_error *err)
+{
+    pf_error_set(err, PINFEED_ERROR_MEMORY, "out of memory");
+}
+
 static inline bool pf_false(void)
 {
     return false;
@@ -23,7 +28,7 @@ static inline bool pf_false(void)
 #define pf_fail(...) (pf_error_set(__VA_ARGS__), pf_false())
 #define pf_fail_errno(...) (pf_error_set_errno(__VA_ARGS__), pf_false())
 #define pf_fail_in(...) (pf_error_prefix(__VA_ARGS__), pf_false())
-#define pf_fail_memory(err) pf_fail(err, PINFEED_ERROR_MEMORY, "out of memory")
+#define pf_fail_memory(err) (pf_error_set_memory(err), pf_false())
 
 /* The first few things that the user should hear of. */
 typedef struct pf_warnings {

@@ -1,0 +1,75 @@
+#include "lib/batch.h"
+
+#include <string.h>
+
+#include "lib/ring.h"
+#include "lib/sized.h"
+
+pinfeed_batch *pf_batch_present(pinfeed_batch *part)
+{
+    const pinfeed_loader *loader = part->slot->loader;
+    const pf_layout *layout = &loader->layout;
+    const pf_batching *batching = &loader->settings.batching;
+    const pf_span *span = &part->slot->span;
+    uint8_t *base = part->device_slot ? part->device_slot->memory : part->host;
+    int64_t into_batch = span->start.position - span->batch_start;
+    part->info = (pinfeed_batch_info){
+        .count = part->count,
+        .epoch = span->start.epoch,
+        .number = span->batch_start / batching->batch_size,
+        .whole_count = span->batch_count,
+        .micro_batch = into_batch / batching->micro_batch,
+        .last = into_batch + span->count == span->batch_count,
+        .base = base,
+        .bytes = pf_layout_delivered_bytes(layout, part->count),
+    };
+    for (int i = 0; i < layout->field_count; i++) {
+        const pf_place *place = &layout->fields[i];
+        pinfeed_tensor *tensor = &part->fields[i];
+        *tensor = place->tensor;
+        tensor->data = base + tensor->offset;
+        tensor->host = i == 0 && layout->device_converts ? NULL : part->host + place->staged_offset;
+        tensor->device = part->device_slot ? loader->ring->gpus.ordinals[part->part] : -1;
+        tensor->shape[0] = part->count;
+        tensor->bytes = pf_shape_bytes(&place->shape) * (size_t)part->count;
+    }
+    return part;
+}
+
+const pinfeed_tensor *pinfeed_field_at(const pinfeed_batch *batch, int number)
+{
+    bool exists = number >= 0 && number < batch->slot->loader->layout.field_count;
+    return exists ? &batch->fields[number] : NULL;
+}
+
+const pinfeed_tensor *pinfeed_field(const pinfeed_batch *batch, const char *name)
+{
+    const pinfeed_tensor *tensor;
+    for (int i = 0; (tensor = pinfeed_field_at(batch, i)); i++) {
+        if (strcmp(tensor->name, name) == 0)
+            break;
+    }
+    return tensor;
+}
+
+const pinfeed_batch_info *pinfeed_describe_batch(const pinfeed_batch *batch)
+{
+    return &batch->info;
+}
+
+bool pinfeed_describe_sample(const pinfeed_batch *batch, int64_t row, pinfeed_sample_info *info)
+{
+    if (row < 0 || row >= batch->count)
+        return false;
+    const pf_slot *slot = batch->slot;
+    const pf_layout *layout = &slot->loader->layout;
+    const int64_t *indices = batch->fields[layout->field_count - 1].host;
+    pinfeed_sample_info ours = {
+        .position = slot->span.start.position + batch->first_row + row,
+        .index = indices[row],
+        .is_image = layout->recipe != NULL,
+    };
+    if (ours.is_image)
+        ours.geometry = slot->geometry[batch->first_row + row];
+    return pf_sized_write(info, &ours, sizeof ours, "pinfeed_sample_info", NULL);
+}

@@ -1,0 +1,264 @@
+/* The caller's side of the ring: taking batches and giving them back. */
+#include <inttypes.h>
+
+#include "lib/batch.h"
+#include "lib/pool.h"
+#include "lib/sharing.h"
+#include "workers/base/clock.h"
+
+#define NS_PER_MS INT64_C(1000000)
+#define LONGEST_TIMEOUT_MS (INT64_MAX / NS_PER_MS / 2)
+
+static pinfeed_status report(pinfeed_error *err, pinfeed_status status, const char *message)
+{
+    pf_error_set(err, status, "%s", message);
+    return status;
+}
+
+static void sleep_until(pf_ring *ring, int64_t deadline)
+{
+    if (deadline == INT64_MAX) {
+        pthread_cond_wait(&ring->progress, &ring->lock);
+        return;
+    }
+    struct timespec until = {deadline / PF_NS_PER_SECOND, deadline % PF_NS_PER_SECOND};
+    pthread_cond_timedwait(&ring->progress, &ring->lock, &until);
+}
+
+static pinfeed_status await_slot(pinfeed_loader *loader, int64_t deadline, pf_slot **slot,
+                                 pinfeed_error *err)
+{
+    pf_ring *ring = loader->ring;
+    for (;;) {
+        if (ring->failed) {
+            *err = ring->failure;
+            return err->status;
+        }
+        if (loader->cancelled) {
+            loader->cancelled = false;
+            return report(err, PINFEED_CANCELLED, "cancelled");
+        }
+        if (loader->delivered.position == loader->settings.batching.epoch_length) {
+            loader->delivered = (pf_cursor){loader->delivered.epoch + 1, 0};
+            return report(err, PINFEED_END, "the epoch is over");
+        }
+        *slot = pf_ring_first_of(ring, loader);
+        if (*slot && pf_slot_is_ready(*slot))
+            return PINFEED_OK;
+        if (!pf_sharing_make_room(ring, loader, err))
+            return err->status;
+        if (ring->free)
+            pthread_cond_signal(&ring->work);
+        if (pf_now() >= deadline)
+            return report(err, PINFEED_TIMEOUT, "no batch came in time");
+        sleep_until(ring, deadline);
+    }
+}
+
+/* Hands a ready slot to the caller, or its error in its place. */
+static pinfeed_status take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *err)
+{
+    pf_ring *ring = loader->ring;
+    pinfeed_status status = PINFEED_OK;
+    pf_ring_unqueue(ring, slot);
+    loader->delivered.position += slot->span.count;
+    if (ring->favourite == loader && ring->favourite_run < INT32_MAX)
+        ring->favourite_run++;
+    if (slot->failed) {
+        *err = slot->error;
+        status = err->status;
+    } else {
+        for (int i = 0; i < slot->part_count; i++)
+            slot->parts[i].held = true;
+        slot->holds += slot->part_count;
+        loader->held += slot->part_count;
+        loader->totals.batches++;
+        loader->totals.samples += slot->span.count;
+        loader->totals.bytes_delivered +=
+            pf_layout_delivered_sample_bytes(&loader->layout) * (size_t)slot->span.count;
+    }
+    pf_ring_drop_hold(ring, slot);
+    return status;
+}
+
+static pinfeed_status next_slot(pinfeed_loader *loader, pf_slot **slot, pinfeed_error *err)
+{
+    pf_ring *ring = loader->ring;
+    int64_t start = pf_now();
+    int64_t deadline = loader->timeout_ms < 0 ? INT64_MAX : start + loader->timeout_ms * NS_PER_MS;
+
+    pf_ring_lock(ring);
+    loader->totals.asked++;
+    loader->totals.ready_when_asked += pf_ring_count_ready(ring, loader);
+    loader->waiting = true;
+    pf_sharing_ask(ring, loader);
+    pinfeed_status status = await_slot(loader, deadline, slot, err);
+    loader->waiting = false;
+    if (status == PINFEED_OK)
+        status = take_slot(loader, *slot, err);
+    /* Another loader's wait may now be hopeless, or call for dropping what this one prefetched. */
+    if (ring->loaders->next)
+        pthread_cond_broadcast(&ring->progress);
+    loader->totals.wait_time += pf_now() - start;
+    bool sweep = ring->retired_count > 0;
+    pf_ring_unlock(ring);
+
+    if (sweep)
+        pf_pool_sweep(loader->pool);
+    return status;
+}
+
+/* `failure`, if any, is why the part's last read could not be marked on the caller's stream. */
+static void give_back(pinfeed_batch *part, const pinfeed_error *failure)
+{
+    pinfeed_loader *loader = part->slot->loader;
+    pf_ring *ring = loader->ring;
+    pf_ring_lock(ring);
+    if (failure)
+        pf_ring_fail(ring, failure);
+    if (ring->gpus.count > 0 && loader->settings.config.manual_copy) {
+        part->copy = PF_COPY_ENQUEUED;
+        part->slot->holds++;
+    }
+    part->held = false;
+    pf_ring_let_go(ring, part);
+    pf_ring_drop_hold(ring, part->slot);
+    bool last = --loader->held == 0 && loader->closed;
+    pf_ring_unlock(ring);
+    if (last)
+        pf_loader_destroy(loader);
+}
+
+static pinfeed_stream stream_at(const pinfeed_stream *streams, int part)
+{
+    return streams ? streams[part] : NULL;
+}
+
+static bool check_streams(const pinfeed_loader *loader, const pinfeed_stream *streams,
+                          pinfeed_error *err)
+{
+    pf_ring *ring = loader->ring;
+    for (int i = 0; i < ring->gpus.count; i++) {
+        if (pf_stream_check(ring->gpus.devices[i], stream_at(streams, i), err))
+            continue;
+        pf_ring_lock(ring);
+        if (err->status == PINFEED_ERROR_DEVICE)
+            pf_ring_fail(ring, err);
+        pf_ring_unlock(ring);
+        return false;
+    }
+    return true;
+}
+
+static bool order_after_copies(pf_slot *slot, const pinfeed_stream *streams, pinfeed_error *err)
+{
+    const pf_gpus *gpus = &slot->loader->ring->gpus;
+    for (int i = 0; i < gpus->count; i++) {
+        pf_event *ready = slot->parts[i].device_slot->ready;
+        if (pf_stream_wait(gpus->devices[i], stream_at(streams, i), ready, err))
+            continue;
+        for (int part = 0; part < gpus->count; part++)
+            give_back(&slot->parts[part], err);
+        return false;
+    }
+    return true;
+}
+
+pinfeed_status pinfeed_next_parts(pinfeed_loader *loader, const pinfeed_stream *streams,
+                                  pinfeed_batch **parts, pinfeed_error *err)
+{
+    pinfeed_error unwanted;
+    err = err ? err : &unwanted;
+    for (int i = 0; i < loader->layout.parts; i++)
+        parts[i] = NULL;
+    if (!pf_loader_check_process(loader, err))
+        return err->status;
+    bool managed = pf_settings_managed(&loader->settings);
+    if (managed && !check_streams(loader, streams, err))
+        return err->status;
+
+    pf_slot *slot = NULL;
+    pinfeed_status status = next_slot(loader, &slot, err);
+    if (status != PINFEED_OK)
+        return status;
+    if (managed && !order_after_copies(slot, streams, err))
+        return err->status;
+    for (int i = 0; i < slot->part_count; i++)
+        parts[i] = pf_batch_present(&slot->parts[i]);
+    return PINFEED_OK;
+}
+
+pinfeed_status pinfeed_next(pinfeed_loader *loader, pinfeed_stream stream, pinfeed_batch **batch,
+                            pinfeed_error *err)
+{
+    if (loader->layout.parts == 1)
+        return pinfeed_next_parts(loader, &stream, batch, err);
+    *batch = NULL;
+    return report(err, PINFEED_ERROR_USAGE, "a loader on several GPUs needs pinfeed_next_parts");
+}
+
+/* Marks the caller's last read: of the device slot, or with manual copies of the pinned one. */
+static bool mark_last_read(pinfeed_batch *part, pf_device *device, pinfeed_stream stream,
+                           pinfeed_error *err)
+{
+    pf_device_slot *on_device = part->device_slot;
+    if (!pf_stream_check(device, stream, err) ||
+        !pf_event_record(device, on_device ? on_device->released : part->copied, stream, err))
+        return false;
+    if (on_device)
+        on_device->ever_released = true;
+    return true;
+}
+
+pinfeed_status pinfeed_release(pinfeed_batch *batch, pinfeed_stream stream)
+{
+    if (!batch)
+        return PINFEED_OK;
+    if (!batch->held || !pf_loader_check_process(batch->slot->loader, NULL))
+        return PINFEED_ERROR_USAGE;
+    const pf_gpus *gpus = &batch->slot->loader->ring->gpus;
+    pinfeed_error err;
+    if (gpus->count == 0 || mark_last_read(batch, gpus->devices[batch->part], stream, &err)) {
+        give_back(batch, NULL);
+        return PINFEED_OK;
+    }
+    if (err.status != PINFEED_ERROR_USAGE)
+        give_back(batch, &err);
+    return err.status;
+}
+
+pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch, pinfeed_error *err)
+{
+    if (!pf_loader_check_process(loader, err))
+        return PINFEED_ERROR_USAGE;
+    if (epoch < 0 || epoch > PF_LAST_EPOCH) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "epoch: %" PRId64 " is out of range", epoch);
+        return PINFEED_ERROR_USAGE;
+    }
+    pf_ring *ring = loader->ring;
+    pf_ring_lock(ring);
+    /* A caller that sets each epoch in turn keeps what was prefetched for it. */
+    const pf_slot *first = pf_ring_first_of(ring, loader);
+    if (!first || first->span.start.epoch != epoch || first->span.start.position != 0) {
+        pf_ring_rewind(ring, loader, 0);
+        loader->scheduled = (pf_cursor){epoch, 0};
+    }
+    loader->delivered = (pf_cursor){epoch, 0};
+    pf_ring_unlock(ring);
+    return PINFEED_OK;
+}
+
+void pinfeed_set_timeout(pinfeed_loader *loader, int64_t milliseconds)
+{
+    loader->timeout_ms = PF_MIN(milliseconds, LONGEST_TIMEOUT_MS);
+}
+
+void pinfeed_cancel(pinfeed_loader *loader)
+{
+    if (!pf_loader_check_process(loader, NULL))
+        return;
+    pf_ring_lock(loader->ring);
+    loader->cancelled = true;
+    pthread_cond_broadcast(&loader->ring->progress);
+    pf_ring_unlock(loader->ring);
+}

@@ -1,0 +1,107 @@
+#include "lib/first_image.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "workers/base/pages.h"
+#include "workers/codec/codec.h"
+
+typedef struct loaded_file {
+    pf_pages memory;
+    size_t size;
+} loaded_file;
+
+static bool make_room(loaded_file *file, size_t size, pinfeed_error *err)
+{
+    file->size = size;
+    return pf_pages_map(&file->memory, pf_add(size, PF_PADDING), err);
+}
+
+static bool load_from_disk(const pinfeed_source *source, const char *path, loaded_file *file,
+                           pinfeed_error *err)
+{
+    pf_reader reader = {0};
+    pf_read read;
+    pf_reader_open(&reader, &read, source->root, path + source->root_length);
+    bool ok = pf_read_check(&read, err) && make_room(file, read.size, err);
+    if (ok)
+        pf_reader_read(&reader, &read, file->memory.base);
+    while (pf_read_busy(&read))
+        pf_reader_wait(&reader, &read);
+    ok = ok && pf_read_check(&read, err);
+    pf_read_close(&read);
+    return ok;
+}
+
+/* The source writes the sample's other fields as it hands over the image: they need a place. */
+static bool load_from_source(const pinfeed_source *source, const pf_settings *settings,
+                             loaded_file *file, pinfeed_error *err)
+{
+    size_t columns_size = (size_t)source->field_count * sizeof(pf_column);
+    size_t size = pf_add(pf_arena_cost(columns_size), pf_arena_cost(source->scratch_bytes));
+    for (int i = 1; i < source->field_count; i++)
+        size = pf_add(size, pf_arena_cost(pf_shape_bytes(&source->fields[i].shape)));
+    pf_pages memory;
+    if (!pf_pages_map(&memory, size, err))
+        return false;
+
+    pf_arena arena = {memory.base, memory.size};
+    pf_column *columns = pf_arena_take(&arena, columns_size);
+    for (int i = 1; columns && i < source->field_count; i++) {
+        const pf_shape *shape = &source->fields[i].shape;
+        size_t bytes = pf_shape_bytes(shape);
+        columns[i] = (pf_column){pf_arena_take(&arena, bytes), bytes, shape->dtype};
+    }
+    pf_run run = {
+        .columns = columns,
+        .count = 1,
+        .indices = &(int64_t){0},
+        .slices = 1,
+        .epoch = settings->config.epoch,
+        .simd = settings->simd,
+        .scratch = arena,
+    };
+    pf_image_ref image = {0};
+    bool ok = (!source->ops->fill || source->ops->fill(source, &run, err)) &&
+              source->ops->image(source, &run, 0, &image, err) && make_room(file, image.size, err);
+    if (ok && image.size)
+        memcpy(file->memory.base, image.data, image.size);
+    pf_pages_unmap(&memory);
+    return ok;
+}
+
+static bool probe(const pinfeed_source *source, const pf_settings *settings, const char *path,
+                  pf_header *header, pinfeed_error *err)
+{
+    const pf_field *field = &source->fields[0];
+    if (field->kind == PF_FIELD_PIXELS) {
+        *header = (pf_header){.width = field->width, .height = field->height};
+        return true;
+    }
+    loaded_file file = {0};
+    pf_probe_options options = {settings->config.max_pixels, settings->config.ignore_exif};
+    bool ok = field->kind == PF_FIELD_FILES ? load_from_disk(source, path, &file, err)
+                                            : load_from_source(source, settings, &file, err);
+    ok = ok && pf_probe((pf_bytes){file.memory.base, file.size}, &options, header, err);
+    pf_pages_unmap(&file.memory);
+    return ok;
+}
+
+bool pf_first_image_size(const pinfeed_source *source, const pf_settings *settings,
+                         const pf_recipe *recipe, int *width, int *height, pinfeed_error *err)
+{
+    char path[PATH_MAX];
+    pinfeed_source_path(source, 0, path, sizeof path);
+    pf_header header;
+    pf_draw draw;
+    if (!probe(source, settings, path, &header, err) ||
+        !pf_recipe_draw(recipe, 0, header.width, header.height, 1, &draw, err)) {
+        if (err)
+            err->index = 0;
+        return pf_fail_in(err, "%s", *path ? path : "the first sample");
+    }
+    *width = draw.width;
+    *height = draw.height;
+    return true;
+}

@@ -1,0 +1,26 @@
+/* The threads and memory that a loader needs of a pool, and so what the pool provides. */
+#pragma once
+
+#include "workers/base/size.h"
+
+typedef struct pf_crew_size {
+    int threads;
+    size_t read_ahead, scratch, source_scratch; /* for each thread */
+    size_t shared_scratch;                      /* a cap, for what is too large for the above */
+} pf_crew_size;
+
+typedef struct pf_ring_size {
+    int slots;
+    int chosen_slots; /* the same, if the caller chose the number; or else 0 */
+    int parts;
+    size_t part_bytes;
+    int field_count;
+    int64_t image_rows; /* samples whose geometry a slot keeps */
+    int device_slots;   /* on each GPU */
+    size_t device_bytes;
+} pf_ring_size;
+
+typedef struct pf_footprint {
+    pf_crew_size crew;
+    pf_ring_size ring;
+} pf_footprint;

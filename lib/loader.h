@@ -1,0 +1,57 @@
+/* A loader's insides. Its only lasting state is `delivered`: whatever was prefetched beyond that
+ * can be dropped at any time, and made again. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/cache.h"
+#include "lib/plan.h"
+#include "lib/tally.h"
+
+struct pinfeed_loader {
+    /* Constant once open */
+    pinfeed_source *source;
+    pinfeed_pool *pool;
+    struct pf_ring *ring; /* the pool's */
+    pf_settings settings;
+    pf_layout layout;
+    pf_plan plan;
+    pinfeed_loader_info info;
+    pf_warnings warnings;
+    pid_t process;
+    int64_t opened_at;
+    int number; /* in its pool, from 1 */
+
+    pf_cache seek_tables, images;
+
+    /* The caller's thread only */
+    int64_t timeout_ms;
+
+    /* Under the ring's lock */
+    pinfeed_loader *next; /* among the ring's */
+    pf_cursor delivered;  /* at the epoch's length until PINFEED_END has been given */
+    pf_cursor scheduled;  /* where its next slot will start */
+    int queued;           /* its slots in the queue */
+    int slots_out;        /* its slots that are not free */
+    int held;             /* parts that the caller holds */
+    bool waiting;         /* inside pinfeed_next */
+    bool cancelled, closed;
+
+    struct {
+        pf_tally work;
+        int64_t samples, batches, asked, ready_when_asked;
+        int64_t wait_time, copy_time;
+        uint64_t bytes_copied, bytes_delivered;
+    } totals;
+};
+
+/* False in a child of fork(), which has none of the loader's threads or memory. */
+bool pf_loader_check_process(const pinfeed_loader *loader, pinfeed_error *err);
+
+/* Frees a loader that is closed and whose batches are all released. */
+void pf_loader_destroy(pinfeed_loader *loader);
+
+/* The steps of opening that wait for the pool: sizing everything once it is known whether the GPUs
+ * convert, and telling what was settled on. */
+bool pf_loader_plan(pinfeed_loader *loader, pinfeed_error *err);
+void pf_loader_describe(pinfeed_loader *loader, const pinfeed_pool *pool);

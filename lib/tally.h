@@ -1,0 +1,21 @@
+/* What a task adds to its loader's statistics. Times are in nanoseconds. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct pf_tally {
+    int64_t read_time, decode_time, transform_time;
+    uint64_t bytes_read;
+    int64_t images_decoded, seek_hits, cache_hits;
+} pf_tally;
+
+static inline void pf_tally_add(pf_tally *total, const pf_tally *more)
+{
+    total->read_time += more->read_time;
+    total->decode_time += more->decode_time;
+    total->transform_time += more->transform_time;
+    total->bytes_read += more->bytes_read;
+    total->images_decoded += more->images_decoded;
+    total->seek_hits += more->seek_hits;
+    total->cache_hits += more->cache_hits;
+}

@@ -1,0 +1,150 @@
+#include "workers/io/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "workers/base/size.h"
+#include "workers/io/uring.h"
+
+enum { NOT_A_FILE = -1, SHRANK = -2 };
+
+/* Without O_NONBLOCK, a FIFO with an image's name would hang the open. */
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+#define LONGEST_READ PF_GIB
+
+static void fail(pf_read *read, int failure)
+{
+    read->state = PF_READ_FAILED;
+    read->failure = failure;
+}
+
+static void note_opened(pf_read *read, int result)
+{
+    if (result < 0) {
+        fail(read, -result);
+        return;
+    }
+    read->fd = result;
+    struct stat status;
+    /* With O_NONBLOCK left on, some kernels fail an uncached read instead of finishing it. */
+    if (fstat(read->fd, &status) != 0 || fcntl(read->fd, F_SETFL, 0) != 0) {
+        fail(read, errno);
+    } else if (!S_ISREG(status.st_mode)) {
+        fail(read, NOT_A_FILE);
+    } else {
+        read->size = (size_t)status.st_size;
+        read->state = PF_READ_OPEN;
+    }
+}
+
+static void note_read(pf_read *read, ssize_t result)
+{
+    if (result > 0)
+        read->filled += (size_t)result;
+    if (read->filled == read->size)
+        read->state = PF_READ_DONE;
+    else if (result == 0)
+        fail(read, SHRANK);
+    else if (result < 0 && result != -EINTR)
+        fail(read, (int)-result);
+}
+
+static unsigned next_length(const pf_read *read)
+{
+    return (unsigned)PF_MIN(read->size - read->filled, LONGEST_READ);
+}
+
+static void queue_rest(pf_reader *reader, pf_read *read)
+{
+    if (reader->uring && read->state == PF_READ_READING)
+        pf_uring_read(reader->uring, read, read->fd, read->buffer + read->filled, next_length(read),
+                      read->filled);
+}
+
+static void exchange(pf_reader *reader, bool wait)
+{
+    pf_uring_submit(reader->uring, wait);
+    int result;
+    for (pf_read *read; (read = pf_uring_reap(reader->uring, &result));) {
+        if (read->state == PF_READ_OPENING)
+            note_opened(read, result);
+        else
+            note_read(read, result);
+        queue_rest(reader, read);
+    }
+}
+
+bool pf_reader_init(pf_reader *reader, pf_io io, pinfeed_error *err)
+{
+    bool required = io == PF_IO_URING;
+    reader->uring = io == PF_IO_PREAD ? NULL : pf_uring_create(PF_MAX_READS, required ? err : NULL);
+    return reader->uring || !required;
+}
+
+void pf_reader_destroy(pf_reader *reader)
+{
+    if (reader->uring)
+        pf_uring_destroy(reader->uring);
+    reader->uring = NULL;
+}
+
+void pf_reader_open(pf_reader *reader, pf_read *read, int directory, const char *path)
+{
+    *read = (pf_read){.state = PF_READ_OPENING, .fd = -1};
+    if (reader->uring) {
+        pf_uring_open(reader->uring, read, directory, path, OPEN_FLAGS);
+        return;
+    }
+    int fd = openat(directory, path, OPEN_FLAGS);
+    note_opened(read, fd < 0 ? -errno : fd);
+    /* The page cache reads ahead where io_uring would. */
+    if (read->state == PF_READ_OPEN)
+        posix_fadvise(fd, 0, 0, POSIX_FADV_WILLNEED);
+}
+
+void pf_reader_read(pf_reader *reader, pf_read *read, uint8_t *buffer)
+{
+    read->buffer = buffer;
+    read->filled = 0;
+    read->state = read->size ? PF_READ_READING : PF_READ_DONE;
+    queue_rest(reader, read);
+}
+
+void pf_reader_poll(pf_reader *reader)
+{
+    if (reader->uring)
+        exchange(reader, false);
+}
+
+void pf_reader_wait(pf_reader *reader, pf_read *read)
+{
+    if (reader->uring) {
+        exchange(reader, true);
+        return;
+    }
+    ssize_t result =
+        pread(read->fd, read->buffer + read->filled, next_length(read), (off_t)read->filled);
+    note_read(read, result < 0 ? -errno : result);
+}
+
+bool pf_read_check(const pf_read *read, pinfeed_error *err)
+{
+    if (read->state != PF_READ_FAILED)
+        return true;
+    if (read->failure == NOT_A_FILE)
+        return pf_fail(err, PINFEED_ERROR_IO, "not a regular file");
+    if (read->failure == SHRANK)
+        return pf_fail(err, PINFEED_ERROR_IO,
+                       "shrank from %zu to %zu bytes while it was being read", read->size,
+                       read->filled);
+    return pf_fail_errno(err, read->failure, "cannot %s", read->fd < 0 ? "open" : "read");
+}
+
+void pf_read_close(pf_read *read)
+{
+    if (read->state != PF_READ_IDLE && read->fd >= 0)
+        close(read->fd);
+    *read = (pf_read){.state = PF_READ_IDLE};
+}
