@@ -63,6 +63,15 @@ const pf_convert_kernels pf_convert_scalar = {
 const pf_convert_kernels *pf_convert_kernels_for(pf_simd simd)
 {
     switch (simd) {
+#if defined(__x86_64__)
+    case PF_SIMD_AVX2:
+        return &pf_convert_avx2;
+    case PF_SIMD_AVX512:
+        return &pf_convert_avx512;
+#elif defined(__aarch64__)
+    case PF_SIMD_NEON:
+        return &pf_convert_neon;
+#endif
     default:
         return &pf_convert_scalar;
     }

@@ -13,7 +13,7 @@ typedef struct pf_planes {
 } pf_planes;
 
 /* Value i of a run becomes value * scale[i % 3] + bias[i % 3]. The three are repeated, so that a
- * vector can be loaded at any phase. */
+ * vector can be loaded at any phase. No result may be NaN. */
 typedef struct pf_run_map {
     float scale[18], bias[18];
 } pf_run_map;

@@ -1,5 +1,7 @@
 #include "workers/kernels/resize.h"
 
+#include <stdlib.h>
+
 static uint8_t to_level(int32_t sum)
 {
     int32_t level = (sum + PF_WEIGHT_HALF) >> PF_WEIGHT_BITS;
@@ -45,7 +47,30 @@ const pf_resize_kernels pf_resize_scalar = {across, down};
 const pf_resize_kernels *pf_resize_kernels_for(pf_simd simd)
 {
     switch (simd) {
+#if defined(__x86_64__)
+    case PF_SIMD_AVX2:
+        return &pf_resize_avx2;
+    case PF_SIMD_AVX512:
+        return &pf_resize_avx512;
+#elif defined(__aarch64__)
+    case PF_SIMD_NEON:
+        return &pf_resize_neon;
+#endif
     default:
         return &pf_resize_scalar;
     }
+}
+
+static int widest_group(const pf_weights *weights, int size)
+{
+    int widest = 0;
+    for (int x = 0; x < weights->blocks * PF_BLOCK; x += size)
+        widest = PF_MAX(widest, abs(weights->first[x + size - 1] - weights->first[x]));
+    return widest;
+}
+
+void pf_measure_spreads(pf_weights *weights)
+{
+    weights->spread = widest_group(weights, PF_BLOCK);
+    weights->quad_spread = widest_group(weights, PF_BLOCK / 4);
 }

@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "workers/base/simd.h"
 #include "workers/base/size.h"
 
@@ -23,6 +25,7 @@ typedef struct pf_weights {
     int blocks;
     int pairs;                     /* of taps, for each output */
     int spread;                    /* the most that `first` varies within a block */
+    int quad_spread;               /* and within a quarter of one */
     const int32_t *first;          /* each output's first tap; it never falls, or never rises */
     const pf_weight_pairs *values; /* [block][pair] */
 } pf_weights;
@@ -41,8 +44,19 @@ extern const pf_resize_kernels pf_resize_scalar, pf_resize_avx2, pf_resize_avx51
 
 const pf_resize_kernels *pf_resize_kernels_for(pf_simd simd);
 
+/* Sets the spreads from `first`. */
+void pf_measure_spreads(pf_weights *weights);
+
 /* The pairs of the block that holds `output`. */
 static inline const pf_weight_pairs *pf_block_of(const pf_weights *weights, size_t output)
 {
     return weights->values + output / PF_BLOCK * (size_t)weights->pairs;
+}
+
+/* An output's pair as one word, to be broadcast. */
+static inline int32_t pf_pair_bits(const pf_weight_pairs *pairs, size_t output)
+{
+    int32_t bits;
+    memcpy(&bits, pairs->of[output % PF_BLOCK], sizeof bits);
+    return bits;
 }

@@ -3,7 +3,6 @@
 #include "workers/transform/taps.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static bool is_nearest(pf_filter filter)
 {
@@ -202,11 +201,9 @@ pf_weights pf_make_weights(const pf_axis *axis, int first_needed, pf_arena *scra
     size_t blocks = pf_div_up(axis->count, PF_BLOCK);
     size_t pairs = pf_div_up(taps.count, 2);
     pf_weight_pairs *values = pf_arena_take(scratch, blocks * pairs * sizeof *values);
-    int spread = 0;
-    for (size_t block = 0; block < blocks; block++) {
-        const int32_t *first = taps.first + block * PF_BLOCK;
-        spread = PF_MAX(spread, abs(first[PF_BLOCK - 1] - first[0]));
+    for (size_t block = 0; block < blocks; block++)
         round_block(taps.weights + block * taps.count, taps.count, values + block * pairs);
-    }
-    return (pf_weights){(int)blocks, (int)pairs, spread, taps.first, values};
+    pf_weights weights = {(int)blocks, (int)pairs, .first = taps.first, .values = values};
+    pf_measure_spreads(&weights);
+    return weights;
 }

@@ -1,0 +1,209 @@
+/* Each lane of a vector takes 16 pixels. In their three lanes of packed RGB, a channel's bytes all
+ * have different places, so two blends gather a channel, and one shuffle puts it in order. A row's
+ * last pixels are taken by a lane that overlaps the one before. */
+#include "workers/kernels/convert.h"
+
+#include <immintrin.h>
+
+#include "workers/base/size.h"
+#include "workers/kernels/inline.h"
+
+enum { LANE = 16 };
+
+PF_INLINE __m256i load_lanes(const uint8_t *low, const uint8_t *high)
+{
+    return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
+}
+
+PF_INLINE void store_lanes(uint8_t *low, uint8_t *high, __m256i bytes)
+{
+    _mm256_storeu2_m128i((__m128i *)high, (__m128i *)low, bytes);
+}
+
+/* `b` at the places that leave a remainder of `remainder` when divided by 3, and `a` elsewhere. */
+PF_INLINE __m256i blend_thirds(__m256i a, __m256i b, int remainder)
+{
+    static const int8_t thirds[LANE + 2] = {
+        [2] = -1, [5] = -1, [8] = -1, [11] = -1, [14] = -1, [17] = -1};
+    __m128i mask = _mm_loadu_si128((const __m128i *)(thirds + 2 - remainder % 3));
+    return _mm256_blendv_epi8(a, b, _mm256_broadcastsi128_si256(mask));
+}
+
+/* Shuffles by start, start + step, ..., modulo 16. */
+PF_INLINE __m256i ramp(int start, int step)
+{
+    uint8_t places[LANE];
+#pragma GCC unroll 16
+    for (int i = 0; i < LANE; i++)
+        places[i] = (start + i * step) & (LANE - 1);
+    return _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)places));
+}
+
+PF_INLINE void split_rows(pf_planes to, pf_image from, bool mirrored)
+{
+    ptrdiff_t step = mirrored ? -3 : 3;
+    from.data -= mirrored ? 3 * (LANE - 1) : 0;
+    for (int y = 0; y < from.height; y++, from.data += from.row_stride, to.data += to.row_stride) {
+        for (int x = 0; x < from.width; x += 2 * LANE) {
+            int low = PF_MIN(x, from.width - LANE);
+            int high = PF_MIN(x + LANE, from.width - LANE);
+            __m256i packed[3];
+#pragma GCC unroll 3
+            for (int i = 0; i < 3; i++)
+                packed[i] = load_lanes(from.data + low * step + i * LANE,
+                                       from.data + high * step + i * LANE);
+#pragma GCC unroll 3
+            for (int c = 0; c < 3; c++) {
+                __m256i mixed = blend_thirds(packed[0], packed[1], c + 2);
+                mixed = blend_thirds(mixed, packed[2], c + 1);
+                __m256i order = mirrored ? ramp(3 * (LANE - 1) + c, -3) : ramp(c, 3);
+                uint8_t *plane = to.data + c * to.plane_stride;
+                store_lanes(plane + low, plane + high, _mm256_shuffle_epi8(mixed, order));
+            }
+        }
+    }
+}
+
+static void split(const pf_planes *to, const pf_image *from)
+{
+    if (from->width < LANE)
+        pf_convert_scalar.split(to, from);
+    else if (from->pixel_stride < 0)
+        split_rows(*to, *from, true);
+    else
+        split_rows(*to, *from, false);
+}
+
+static void copy(const pf_planes *to, const pf_image *from)
+{
+    if (from->width < LANE) {
+        pf_convert_scalar.copy(to, from);
+        return;
+    }
+    const pf_image image = *from;
+    const pf_planes planes = *to;
+    bool mirrored = image.pixel_stride < 0;
+    __m128i order = _mm256_castsi256_si128(mirrored ? ramp(LANE - 1, -1) : ramp(0, 1));
+    for (int c = 0; c < image.channels; c++) {
+        for (int x = 0; x < image.width; x += LANE) {
+            int left = PF_MIN(x, image.width - LANE);
+            const uint8_t *in =
+                image.data + c * image.channel_stride + (mirrored ? -(left + LANE - 1) : left);
+            uint8_t *out = planes.data + c * planes.plane_stride + left;
+            for (int y = 0; y < image.height; y++, in += image.row_stride, out += planes.row_stride)
+                _mm_storeu_si128((__m128i *)out,
+                                 _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)in), order));
+        }
+    }
+}
+
+static void merge(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, size_t count)
+{
+    if (count < LANE) {
+        pf_convert_scalar.merge(to, from, plane_stride, count);
+        return;
+    }
+    for (size_t x = 0; x < count; x += 2 * (size_t)LANE) {
+        size_t low = PF_MIN(x, count - LANE);
+        size_t high = PF_MIN(x + LANE, count - LANE);
+        /* Place p takes pixel (p - channel) / 3, and modulo 16 a third is 11. */
+        __m256i channels[3];
+#pragma GCC unroll 3
+        for (int c = 0; c < 3; c++) {
+            const uint8_t *plane = from + c * plane_stride;
+            channels[c] =
+                _mm256_shuffle_epi8(load_lanes(plane + low, plane + high), ramp(-11 * c, 11));
+        }
+#pragma GCC unroll 3
+        for (int i = 0; i < 3; i++) {
+            __m256i mixed = blend_thirds(channels[0], channels[1], 4 - i);
+            store_lanes(to + 3 * low + i * LANE, to + 3 * high + i * LANE,
+                        blend_thirds(mixed, channels[2], 5 - i));
+        }
+    }
+}
+
+static void store_u8(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                     bool stream)
+{
+    (void)map;
+    if (!stream || ((uintptr_t)to | count) % sizeof(__m256i) != 0) {
+        memcpy(to, from, count);
+        return;
+    }
+    for (size_t i = 0; i < count / sizeof(__m256i); i++)
+        _mm256_stream_si256((__m256i *)to + i, _mm256_loadu_si256((const __m256i *)from + i));
+}
+
+PF_INLINE __m128i to_halves(__m256 values, pinfeed_dtype dtype)
+{
+    if (dtype == PINFEED_F16)
+        return _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    __m256i bits = _mm256_castps_si256(values);
+    __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
+    bits = _mm256_add_epi32(_mm256_add_epi32(bits, _mm256_set1_epi32(0x7fff)), odd);
+    bits = _mm256_srli_epi32(bits, 16);
+    return _mm_packus_epi32(_mm256_castsi256_si128(bits), _mm256_extracti128_si256(bits, 1));
+}
+
+/* Eight values, from `at` on. */
+PF_INLINE void store_vector(void *to, const uint8_t *from, size_t at, const pf_run_map *map,
+                            size_t phase, pinfeed_dtype dtype, bool stream)
+{
+    __m256 values = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from + at)));
+    values = _mm256_fmadd_ps(values, _mm256_loadu_ps(map->scale + phase),
+                             _mm256_loadu_ps(map->bias + phase));
+    if (dtype == PINFEED_F32 && stream)
+        _mm256_stream_ps((float *)to + at, values);
+    else if (dtype == PINFEED_F32)
+        _mm256_storeu_ps((float *)to + at, values);
+    else if (stream)
+        _mm_stream_si128((__m128i *)((uint16_t *)to + at), to_halves(values, dtype));
+    else
+        _mm_storeu_si128((__m128i *)((uint16_t *)to + at), to_halves(values, dtype));
+}
+
+PF_INLINE void store_run(void *restrict to, const uint8_t *from, size_t count,
+                         const pf_run_map *restrict map, pinfeed_dtype dtype, bool stream)
+{
+    size_t at = 0;
+    for (; at + 24 <= count; at += 24) {
+#pragma GCC unroll 3
+        for (size_t i = 0; i < 24; i += 8)
+            store_vector(to, from, at + i, map, i % 3, dtype, stream);
+    }
+    for (; at + 8 <= count; at += 8)
+        store_vector(to, from, at, map, at % 3, dtype, stream);
+    pf_store_rest(to, from, at, count, map, dtype);
+}
+
+PF_INLINE void store(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                     pinfeed_dtype dtype, bool stream)
+{
+    if (stream && count % 8 == 0 && (uintptr_t)to % (dtype == PINFEED_F32 ? 32 : 16) == 0)
+        store_run(to, from, count, map, dtype, true);
+    else
+        store_run(to, from, count, map, dtype, false);
+}
+
+static void store_f16(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                      bool stream)
+{
+    store(to, from, count, map, PINFEED_F16, stream);
+}
+
+static void store_bf16(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                       bool stream)
+{
+    store(to, from, count, map, PINFEED_BF16, stream);
+}
+
+static void store_f32(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                      bool stream)
+{
+    store(to, from, count, map, PINFEED_F32, stream);
+}
+
+const pf_convert_kernels pf_convert_avx2 = {
+    split, copy, merge, store_u8, store_f16, store_bf16, store_f32,
+};

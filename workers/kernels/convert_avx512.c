@@ -1,0 +1,202 @@
+/* In three vectors of packed RGB, a channel's bytes all have different places, since 64 and 3 share
+ * no factor. So two blends gather a channel, and one permutation puts it in order. */
+#include "workers/kernels/convert.h"
+
+#include <immintrin.h>
+
+#include "workers/base/size.h"
+#include "workers/kernels/inline.h"
+
+/* The places that leave a remainder of `remainder` when divided by 3. */
+PF_INLINE __mmask64 thirds(int remainder)
+{
+    return UINT64_C(0x9249249249249249) << remainder % 3;
+}
+
+PF_INLINE __mmask64 first_bytes(ptrdiff_t count)
+{
+    return _bzhi_u64(UINT64_MAX, PF_CLAMP(count, 0, 64));
+}
+
+/* start, start + step, ... */
+PF_INLINE __m512i ramp(int start, int step)
+{
+    const __m512i evens =
+        _mm512_set_epi16(62, 60, 58, 56, 54, 52, 50, 48, 46, 44, 42, 40, 38, 36, 34, 32, 30, 28, 26,
+                         24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+    __m512i low = _mm512_mullo_epi16(evens, _mm512_set1_epi16((int16_t)step));
+    low = _mm512_and_si512(low, _mm512_set1_epi16(0xff));
+    __m512i both = _mm512_or_si512(low, _mm512_slli_epi16(low, 8));
+    return _mm512_add_epi8(both, _mm512_set1_epi16((int16_t)((start + step) * 256 + start)));
+}
+
+/* Up to 64 columns, from column `x` on. */
+PF_INLINE void split_columns(pf_planes to, const pf_image *from, int x, int count, __m512i order)
+{
+    bool mirrored = from->pixel_stride < 0;
+    const uint8_t *in =
+        from->data + (mirrored ? -3 * (ptrdiff_t)(x + count - 1) : 3 * (ptrdiff_t)x);
+    ptrdiff_t row_stride = from->row_stride;
+    to.data += x;
+    for (int rows = from->height; rows > 0; rows--, in += row_stride, to.data += to.row_stride) {
+        __m512i a = _mm512_maskz_loadu_epi8(first_bytes(3 * count), in);
+        __m512i b = _mm512_maskz_loadu_epi8(first_bytes(3 * count - 64), in + 64);
+        __m512i c = _mm512_maskz_loadu_epi8(first_bytes(3 * count - 128), in + 128);
+#pragma GCC unroll 3
+        for (int channel = 0; channel < 3; channel++) {
+            __m512i mixed = _mm512_mask_blend_epi8(thirds(channel + 2), a, b);
+            mixed = _mm512_mask_blend_epi8(thirds(channel + 1), mixed, c);
+            __m512i index = _mm512_add_epi8(order, _mm512_set1_epi8((char)channel));
+            _mm512_mask_storeu_epi8(to.data + channel * to.plane_stride, first_bytes(count),
+                                    _mm512_permutexvar_epi8(index, mixed));
+        }
+    }
+}
+
+static void split(const pf_planes *to, const pf_image *from)
+{
+    const pf_image image = *from;
+    const pf_planes planes = *to;
+    bool mirrored = image.pixel_stride < 0;
+    __m512i order = mirrored ? ramp(3 * 63, -3) : ramp(0, 3);
+    int x = 0;
+    for (; x + 64 <= image.width; x += 64)
+        split_columns(planes, &image, x, 64, order);
+    int rest = image.width - x;
+    if (rest)
+        split_columns(planes, &image, x, rest, mirrored ? ramp(3 * (rest - 1), -3) : order);
+}
+
+static void copy(const pf_planes *to, const pf_image *from)
+{
+    const pf_image image = *from;
+    const pf_planes planes = *to;
+    bool mirrored = image.pixel_stride < 0;
+    for (int x = 0; x < image.width; x += 64) {
+        int count = PF_MIN(image.width - x, 64);
+        __mmask64 mask = first_bytes(count);
+        __m512i order = mirrored ? ramp(count - 1, -1) : ramp(0, 1);
+        for (int c = 0; c < image.channels; c++) {
+            const uint8_t *in =
+                image.data + c * image.channel_stride + (mirrored ? -(x + count - 1) : x);
+            uint8_t *out = planes.data + c * planes.plane_stride + x;
+            for (int y = 0; y < image.height; y++, in += image.row_stride, out += planes.row_stride)
+                _mm512_mask_storeu_epi8(
+                    out, mask, _mm512_permutexvar_epi8(order, _mm512_maskz_loadu_epi8(mask, in)));
+        }
+    }
+}
+
+PF_INLINE void merge_pixels(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int count)
+{
+    /* Place p takes pixel (p - channel) / 3, and modulo 64 a third is 43. */
+    __m512i channels[3];
+#pragma GCC unroll 3
+    for (int c = 0; c < 3; c++)
+        channels[c] = _mm512_permutexvar_epi8(
+            ramp(c * (64 - 43), 43),
+            _mm512_maskz_loadu_epi8(first_bytes(count), from + c * plane_stride));
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        __m512i mixed = _mm512_mask_blend_epi8(thirds(4 - i), channels[0], channels[1]);
+        mixed = _mm512_mask_blend_epi8(thirds(5 - i), mixed, channels[2]);
+        _mm512_mask_storeu_epi8(to + 64 * i, first_bytes(3 * count - 64 * i), mixed);
+    }
+}
+
+static void merge(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, size_t count)
+{
+    size_t x = 0;
+    for (; x + 64 <= count; x += 64)
+        merge_pixels(to + 3 * x, from + x, plane_stride, 64);
+    if (x < count)
+        merge_pixels(to + 3 * x, from + x, plane_stride, (int)(count - x));
+}
+
+PF_INLINE __m256i to_halves(__m512 values, pinfeed_dtype dtype)
+{
+    if (dtype == PINFEED_F16)
+        return _mm512_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    __m512i bits = _mm512_castps_si512(values);
+    __m512i odd = _mm512_and_si512(_mm512_srli_epi32(bits, 16), _mm512_set1_epi32(1));
+    bits = _mm512_add_epi32(_mm512_add_epi32(bits, _mm512_set1_epi32(0x7fff)), odd);
+    return _mm512_cvtepi32_epi16(_mm512_srli_epi32(bits, 16));
+}
+
+PF_INLINE void store_vector(void *to, size_t at, __m512 values, pinfeed_dtype dtype, bool stream)
+{
+    if (dtype == PINFEED_F32 && stream)
+        _mm512_stream_ps((float *)to + at, values);
+    else if (dtype == PINFEED_F32)
+        _mm512_storeu_ps((float *)to + at, values);
+    else if (stream)
+        _mm256_stream_si256((__m256i *)((uint16_t *)to + at), to_halves(values, dtype));
+    else
+        _mm256_storeu_si256((__m256i *)((uint16_t *)to + at), to_halves(values, dtype));
+}
+
+PF_INLINE __m512 map_vector(__m128i levels, const pf_run_map *map, size_t phase)
+{
+    return _mm512_fmadd_ps(_mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(levels)),
+                           _mm512_loadu_ps(map->scale + phase), _mm512_loadu_ps(map->bias + phase));
+}
+
+PF_INLINE void store_run(void *restrict to, const uint8_t *from, size_t count,
+                         const pf_run_map *restrict map, pinfeed_dtype dtype, bool stream)
+{
+    size_t at = 0;
+    for (; at + 48 <= count; at += 48) {
+#pragma GCC unroll 3
+        for (size_t phase = 0; phase < 3; phase++) {
+            __m128i levels = _mm_loadu_si128((const __m128i *)(from + at) + phase);
+            store_vector(to, at + 16 * phase, map_vector(levels, map, phase), dtype, stream);
+        }
+    }
+    for (size_t phase = 0; at < count; at += 16, phase++) {
+        __mmask16 mask = (__mmask16)_bzhi_u32(0xffff, count - at);
+        __m512 values = map_vector(_mm_maskz_loadu_epi8(mask, from + at), map, phase);
+        if (stream)
+            store_vector(to, at, values, dtype, true);
+        else if (dtype == PINFEED_F32)
+            _mm512_mask_storeu_ps((float *)to + at, mask, values);
+        else
+            _mm256_mask_storeu_epi16((uint16_t *)to + at, mask, to_halves(values, dtype));
+    }
+}
+
+PF_INLINE void store(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                     pinfeed_dtype dtype, bool stream)
+{
+    if (stream && count % 16 == 0 && (uintptr_t)to % (dtype == PINFEED_F32 ? 64 : 32) == 0)
+        store_run(to, from, count, map, dtype, true);
+    else
+        store_run(to, from, count, map, dtype, false);
+}
+
+static void store_u8(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                     bool stream)
+{
+    pf_convert_avx2.store_u8(to, from, count, map, stream);
+}
+
+static void store_f16(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                      bool stream)
+{
+    store(to, from, count, map, PINFEED_F16, stream);
+}
+
+static void store_bf16(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                       bool stream)
+{
+    store(to, from, count, map, PINFEED_BF16, stream);
+}
+
+static void store_f32(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
+                      bool stream)
+{
+    store(to, from, count, map, PINFEED_F32, stream);
+}
+
+const pf_convert_kernels pf_convert_avx512 = {
+    split, copy, merge, store_u8, store_f16, store_bf16, store_f32,
+};

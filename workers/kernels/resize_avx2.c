@@ -1,0 +1,157 @@
+#include "workers/kernels/resize.h"
+
+#include <immintrin.h>
+
+#include "workers/kernels/inline.h"
+
+PF_INLINE __m256i load_lanes(const uint8_t *low, const uint8_t *high)
+{
+    return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
+}
+
+PF_INLINE __m256i load(const void *from)
+{
+    return _mm256_loadu_si256(from);
+}
+
+PF_INLINE __m256i add_pair(__m256i sums, __m256i taps, __m256i weights)
+{
+    return _mm256_add_epi32(sums, _mm256_madd_epi16(taps, weights));
+}
+
+PF_INLINE __m256i to_levels(const __m256i sums[4])
+{
+    __m256i low = _mm256_packs_epi32(_mm256_srai_epi32(sums[0], PF_WEIGHT_BITS),
+                                     _mm256_srai_epi32(sums[1], PF_WEIGHT_BITS));
+    __m256i high = _mm256_packs_epi32(_mm256_srai_epi32(sums[2], PF_WEIGHT_BITS),
+                                      _mm256_srai_epi32(sums[3], PF_WEIGHT_BITS));
+    return _mm256_packus_epi16(low, high);
+}
+
+/* Eight outputs: half a block. */
+typedef struct octet {
+    const int32_t *first;
+    const pf_weight_pairs *block;
+    int lane, pairs;
+} octet;
+
+/* For when each four outputs' pairs lie within 16 bytes, so that one shuffle picks them. `start` is
+ * which of the four has the lowest taps. */
+PF_INLINE void sum_near(__m256i sums[3], const uint8_t *from, ptrdiff_t plane_stride, int planes,
+                        octet outputs, int start)
+{
+    const __m256i low_twice =
+        _mm256_broadcastsi128_si256(_mm_setr_epi32(0x01000100, 0x05040504, 0x09080908, 0x0d0c0d0c));
+    __m256i first = load(outputs.first);
+    __m256i base = start ? _mm256_shuffle_epi32(first, 0xff) : _mm256_shuffle_epi32(first, 0);
+    __m256i index = _mm256_shuffle_epi8(_mm256_sub_epi32(first, base), low_twice);
+    index = _mm256_add_epi32(index, _mm256_set1_epi32((int32_t)0x80018000));
+
+    const uint8_t *low = from + outputs.first[start];
+    const uint8_t *high = from + outputs.first[start + 4];
+    for (int pair = 0; pair < outputs.pairs; pair++, low += 2, high += 2) {
+        __m256i weight = load(outputs.block[pair].of[outputs.lane]);
+#pragma GCC unroll 3
+        for (int c = 0; c < planes; c++) {
+            __m256i taps = load_lanes(low + c * plane_stride, high + c * plane_stride);
+            sums[c] = add_pair(sums[c], _mm256_shuffle_epi8(taps, index), weight);
+        }
+    }
+}
+
+/* For any spacing: loads four pairs of each output, and transposes them. */
+PF_INLINE __m256i sum_far(__m256i sums, const uint8_t *from, octet outputs)
+{
+    const __m256i zero = _mm256_setzero_si256();
+    const int32_t *first = outputs.first;
+    for (int pair = 0; pair < outputs.pairs; pair += 4, from += 8) {
+        __m256i left = _mm256_unpacklo_epi16(load_lanes(from + first[0], from + first[4]),
+                                             load_lanes(from + first[1], from + first[5]));
+        __m256i right = _mm256_unpacklo_epi16(load_lanes(from + first[2], from + first[6]),
+                                              load_lanes(from + first[3], from + first[7]));
+        __m256i early = _mm256_unpacklo_epi32(left, right);
+        __m256i late = _mm256_unpackhi_epi32(left, right);
+        __m256i taps[4] = {_mm256_unpacklo_epi8(early, zero), _mm256_unpackhi_epi8(early, zero),
+                           _mm256_unpacklo_epi8(late, zero), _mm256_unpackhi_epi8(late, zero)};
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            if (pair + i < outputs.pairs)
+                sums = add_pair(sums, taps[i], load(outputs.block[pair + i].of[outputs.lane]));
+        }
+    }
+    return sums;
+}
+
+typedef enum spacing { RISING, FALLING, FAR } spacing;
+
+PF_INLINE void across_octets(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int planes,
+                             pf_weights weights, spacing kind)
+{
+    const __m256i half = _mm256_set1_epi32(PF_WEIGHT_HALF);
+    const __m256i by_plane = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    size_t width = (size_t)weights.blocks * PF_BLOCK;
+    for (size_t x = 0; x < width; x += 8) {
+        octet outputs = {weights.first + x, pf_block_of(&weights, x), x % PF_BLOCK, weights.pairs};
+        __m256i sums[4] = {half, half, half, half};
+        if (kind == FAR) {
+#pragma GCC unroll 3
+            for (int c = 0; c < planes; c++)
+                sums[c] = sum_far(half, from + c * plane_stride, outputs);
+        } else {
+            sum_near(sums, from, plane_stride, planes, outputs, kind == RISING ? 0 : 3);
+        }
+        __m256i levels = _mm256_permutevar8x32_epi32(to_levels(sums), by_plane);
+        _mm_storeu_si64(to + x, _mm256_castsi256_si128(levels));
+        if (planes == 3) {
+            _mm_storeh_pi((__m64 *)(to + width + x),
+                          _mm_castsi128_ps(_mm256_castsi256_si128(levels)));
+            _mm_storeu_si64(to + 2 * width + x, _mm256_extracti128_si256(levels, 1));
+        }
+    }
+}
+
+PF_INLINE void across_planes(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int planes,
+                             const pf_weights *weights)
+{
+    if (weights->quad_spread + 2 > 16)
+        across_octets(to, from, plane_stride, planes, *weights, FAR);
+    else if (weights->first[0] <= weights->first[weights->blocks * PF_BLOCK - 1])
+        across_octets(to, from, plane_stride, planes, *weights, RISING);
+    else
+        across_octets(to, from, plane_stride, planes, *weights, FALLING);
+}
+
+static void across(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int planes,
+                   const pf_weights *weights)
+{
+    if (planes == 3)
+        across_planes(to, from, plane_stride, 3, weights);
+    else
+        across_planes(to, from, plane_stride, 1, weights);
+}
+
+static void down(uint8_t *to, const uint8_t *const *rows, size_t count, const pf_weights *weights,
+                 int y)
+{
+    const pf_weight_pairs *block = pf_block_of(weights, y);
+    const __m256i half = _mm256_set1_epi32(PF_WEIGHT_HALF);
+    const __m256i zero = _mm256_setzero_si256();
+    int pairs = weights->pairs;
+    for (size_t x = 0; x < count; x += 32) {
+        __m256i sums[4] = {half, half, half, half};
+        for (int pair = 0; pair < pairs; pair++) {
+            __m256i weight = _mm256_set1_epi32(pf_pair_bits(block + pair, y));
+            __m256i upper = load(rows[2 * pair] + x);
+            __m256i lower = load(rows[2 * pair + 1] + x);
+            __m256i left = _mm256_unpacklo_epi8(upper, lower);
+            __m256i right = _mm256_unpackhi_epi8(upper, lower);
+            sums[0] = add_pair(sums[0], _mm256_unpacklo_epi8(left, zero), weight);
+            sums[1] = add_pair(sums[1], _mm256_unpackhi_epi8(left, zero), weight);
+            sums[2] = add_pair(sums[2], _mm256_unpacklo_epi8(right, zero), weight);
+            sums[3] = add_pair(sums[3], _mm256_unpackhi_epi8(right, zero), weight);
+        }
+        _mm256_storeu_si256((__m256i *)(to + x), to_levels(sums));
+    }
+}
+
+const pf_resize_kernels pf_resize_avx2 = {across, down};
