@@ -69,7 +69,7 @@ static bool prepare_job(pf_survey *survey, int number, int fd, pf_decode_job *jo
     if (!reserve(file, entry->bytes + PF_PADDING, err))
         return false;
     job->file = (pf_bytes){file->base, entry->bytes};
-    pf_probe_options options = {.max_pixels = INT64_MAX};
+    pf_probe_options options = {0};
     if (!read_whole(fd, file->base, entry->bytes) ||
         !pf_probe(job->file, &options, &job->header, job->err))
         return true;
