@@ -1,0 +1,86 @@
+#include "bottleneck.h"
+
+#include <stdio.h>
+
+/* A stage that is this busy sets the pace, even if another is a little busier. */
+#define SATURATED 0.9
+/* Threads that set the pace while less busy than this are short of slots or scratch. */
+#define STARVED 0.5
+
+static double share(double seconds, double available)
+{
+    return seconds < available ? seconds / available : seconds > 0;
+}
+
+stage_loads measure_loads(const pinfeed_stats *stats, int threads, int devices)
+{
+    double elapsed = stats->elapsed_seconds;
+    return (stage_loads){
+        .read = share(stats->read_seconds, elapsed * threads),
+        .decode = share(stats->decode_seconds, elapsed * threads),
+        .transform = share(stats->transform_seconds, elapsed * threads),
+        .link = share(stats->copy_seconds, elapsed * devices),
+        .trainer = 1 - share(stats->wait_seconds, elapsed),
+    };
+}
+
+/* "The bottleneck is CULPRIT: EVIDENCE 93% of the time; try REMEDY." */
+static bottleneck blame(const char *name, const char *culprit, const char *evidence, double load,
+                        const char *remedy)
+{
+    bottleneck result = {.name = name};
+    snprintf(result.sentence, sizeof result.sentence,
+             "The bottleneck is %s: %s %.0f%% of the time; try %s.", culprit, evidence, 100 * load,
+             remedy);
+    return result;
+}
+
+static const char *decoding_remedy(const pinfeed_stats *stats)
+{
+    if (stats->cache_bytes > 0)
+        return "more --threads, or a --cache that holds every image";
+    if (stats->seek_cache_bytes > 0 && stats->seek_hits < stats->images_decoded / 2)
+        return "more --threads, --index from 'pinfeed index', or --cache";
+    return "more --threads, or --cache to keep decoded images";
+}
+
+static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load)
+{
+    double computing = load.decode + load.transform;
+    const char *starved =
+        load.read + computing < STARVED ? "a larger --batch, more --slots or more --memory" : NULL;
+
+    /* The statistics cannot tell an array's wait for the disk from the copying of its bytes. */
+    if (load.read > computing && stats->bytes_read == 0)
+        return blame("disk", "reading the arrays from disk or memory", "the threads read",
+                     load.read, starved ? starved : "more --threads, or faster storage");
+    if (load.read > computing)
+        return blame("disk", "the disk", "the threads read or wait for it", load.read,
+                     starved ? starved : "faster storage, more --threads, or --cache");
+    if (load.decode >= load.transform)
+        return blame("cpu", "decoding on the CPU", "the threads decode", load.decode,
+                     starved ? starved : decoding_remedy(stats));
+    return blame("cpu", "transforming on the CPU", "the threads transform", load.transform,
+                 starved ? starved : "more --threads, a smaller output or a cheaper recipe");
+}
+
+static bottleneck blame_link(const pinfeed_stats *stats, stage_loads load)
+{
+    return blame("link", "the link to the GPU", "it is copying", load.link,
+                 stats->device_converts ? "smaller images, and 'pinfeed h2d' to test the link"
+                                        : "a narrower --dtype, and 'pinfeed h2d' to test the link");
+}
+
+bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices)
+{
+    stage_loads load = measure_loads(stats, threads, devices);
+    double workers = load.read + load.decode + load.transform;
+
+    /* The link comes first: a trainer waits for it on the GPU, where no clock of ours sees it. */
+    if (load.link >= SATURATED || (load.link > workers && load.link > load.trainer))
+        return blame_link(stats, load);
+    if (load.trainer >= SATURATED || load.trainer >= workers)
+        return blame("trainer", "the trainer", "it waits for data only", 1 - load.trainer,
+                     "a faster step, since the loader keeps up");
+    return blame_workers(stats, load);
+}

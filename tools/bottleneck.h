@@ -1,0 +1,19 @@
+/* Tells from a loader's statistics which stage sets the pace. */
+#pragma once
+
+#include "pinfeed.h"
+
+typedef struct bottleneck {
+    const char *name; /* "disk", "cpu", "link" or "trainer" */
+    char sentence[256];
+} bottleneck;
+
+/* The share of the run for which each stage was busy, from 0 to 1. The first three are shares of
+ * all the threads' time, so together they are at most 1. */
+typedef struct stage_loads {
+    double read, decode, transform, link, trainer;
+} stage_loads;
+
+stage_loads measure_loads(const pinfeed_stats *stats, int threads, int devices);
+
+bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices);

@@ -1,0 +1,196 @@
+/* pinfeed dump: writes what the loader delivers to .npy files. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "draft.h"
+#include "feed.h"
+#include "json.h"
+#include "npy.h"
+#include "progress.h"
+
+typedef struct dump_settings {
+    const char *out;
+} dump_settings;
+
+static const option dump_options[] = {
+    {"out", "DIR", read_text, offsetof(dump_settings, out), "the folder, made if it is missing"},
+    {0},
+};
+
+typedef struct dump {
+    batch_feed feed;
+    draft **files; /* one for each field, then the list of samples */
+    int field_count;
+} dump;
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* `pinfeed dump x.npy --out .` would replace the user's data with what was made of it. */
+static bool spares_inputs(const draft *file, const loader_settings *settings)
+{
+    const char *inputs[] = {settings->path, settings->source.labels, settings->source.targets};
+    for (size_t i = 0; i < COUNT(inputs); i++) {
+        if (is_same_file(file->path, inputs[i])) {
+            complain("writing %s would replace an input; choose another --out", file->path);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool create_files(dump *self, const char *folder, const loader_settings *settings)
+{
+    self->field_count = self->feed.info->field_count;
+    self->files = calloc((size_t)self->field_count + 1, sizeof(draft *));
+    if (!self->files) {
+        complain("out of memory");
+        return false;
+    }
+    if (!make_folder(folder))
+        return false;
+    for (int i = 0; i < self->field_count; i++) {
+        const pinfeed_tensor *field = pinfeed_describe_field(self->feed.loader, i);
+        self->files[i] = draft_create(folder, field->name, ".npy");
+        if (!self->files[i] || !spares_inputs(self->files[i], settings))
+            return false;
+        npy_write_header(self->files[i]->file, field, 0);
+    }
+    self->files[self->field_count] = draft_create(folder, "samples", ".jsonl");
+    return self->files[self->field_count] != NULL;
+}
+
+static void write_image_keys(json *out, const pinfeed_source *source,
+                             const pinfeed_sample_info *sample)
+{
+    char path[2 * PATH_MAX]; /* the root, and what is opened relative to it */
+    bool has_path = pinfeed_source_path(source, sample->index, path, sizeof path) > 0;
+    json_string(out, "path", has_path ? path : NULL);
+
+    const pinfeed_geometry *geometry = &sample->geometry;
+    json_array(out, "crop");
+    json_number(out, NULL, geometry->x);
+    json_number(out, NULL, geometry->y);
+    json_number(out, NULL, geometry->width);
+    json_number(out, NULL, geometry->height);
+    json_end(out);
+    json_bool(out, "flip", geometry->flip_horizontal);
+    json_bool(out, "flip_vertical", geometry->flip_vertical);
+}
+
+static bool write_samples(const dump *self, const pinfeed_batch *batch)
+{
+    const draft *list = self->files[self->field_count];
+    const pinfeed_batch_info *info = pinfeed_describe_batch(batch);
+    pinfeed_sample_info sample = {.size = sizeof sample};
+    for (int64_t row = 0; pinfeed_describe_sample(batch, row, &sample); row++) {
+        json out = {.file = list->file};
+        json_object(&out, NULL);
+        json_integer(&out, "epoch", info->epoch);
+        json_integer(&out, "batch", info->number);
+        json_integer(&out, "position", sample.position);
+        json_integer(&out, "index", sample.index);
+        json_bool(&out, "padded", false);
+        json_bool(&out, "replaced", false);
+        if (sample.is_image)
+            write_image_keys(&out, self->feed.source, &sample);
+        json_end(&out);
+        if (!draft_check(list))
+            return false;
+    }
+    return true;
+}
+
+static bool write_batch(const dump *self, const pinfeed_batch *batch)
+{
+    for (int i = 0; i < self->field_count; i++) {
+        const pinfeed_tensor *field = pinfeed_field_at(batch, i);
+        if (field->bytes > 0)
+            fwrite(field->host, 1, field->bytes, self->files[i]->file);
+        if (!draft_check(self->files[i]))
+            return false;
+    }
+    return write_samples(self, batch);
+}
+
+static bool write_batches(dump *self)
+{
+    batch_feed *feed = &self->feed;
+    while (feed_next_epoch(feed))
+        while (feed_next_batch(feed))
+            for (int part = 0; part < feed->info->part_count; part++)
+                if (!write_batch(self, feed->parts[part]))
+                    return false;
+    return !feed->failed;
+}
+
+static bool finish_headers(const dump *self)
+{
+    for (int i = 0; i < self->field_count; i++) {
+        FILE *file = self->files[i]->file;
+        if (fseek(file, 0, SEEK_SET) == 0) /* it fails only in flushing, which draft_check sees */
+            npy_write_header(file, pinfeed_describe_field(self->feed.loader, i),
+                             self->feed.samples);
+        if (!draft_check(self->files[i]))
+            return false;
+    }
+    return true;
+}
+
+static void print_summary(const dump *self, bool as_json)
+{
+    const batch_feed *feed = &self->feed;
+    progress_clear();
+    if (as_json) {
+        json out = {.file = stdout};
+        json_object(&out, NULL);
+        json_integer(&out, "samples", feed->samples);
+        json_integer(&out, "batches", feed->batches);
+        json_array(&out, "files");
+        for (int i = 0; i <= self->field_count; i++)
+            json_string(&out, NULL, self->files[i]->path);
+        json_end(&out);
+        json_end(&out);
+        return;
+    }
+    printf("Wrote %s sample%s to\n", format_count(feed->samples).text, plural(feed->samples));
+    for (int i = 0; i <= self->field_count; i++) {
+        fputs("  ", stdout);
+        print_text(stdout, self->files[i]->path);
+        putchar('\n');
+    }
+}
+
+static int run_dump(char **arguments)
+{
+    dump_settings own = {0};
+    loader_settings settings =
+        parse_loader_options(&dump_command, (option_group){"Files", dump_options, &own}, arguments);
+    if (!own.out)
+        usage_error(&dump_command, "dump needs --out DIR");
+    settings.config.manual_copy = true; /* keeps a GPU's batches where they can be read */
+
+    dump self = {0};
+    bool done = feed_open(&self.feed, &settings) && create_files(&self, own.out, &settings) &&
+                write_batches(&self) && finish_headers(&self) && drafts_publish();
+    if (done)
+        print_summary(&self, settings.json);
+    drafts_discard();
+    free(self.files);
+    int status = feed_close(&self.feed);
+    return status == EXIT_DONE && !done ? EXIT_FAILED : status;
+}
+
+const command dump_command = {
+    .name = "dump",
+    .summary = "Write what the loader delivers to .npy files",
+    .arguments = "SOURCE --out DIR [options]",
+    .details =
+        "Writes FIELD.npy for each field, with all batches joined along the first axis, and\n"
+        "samples.jsonl, with a line for each sample. No file appears until all are whole.",
+    .run = run_dump,
+};

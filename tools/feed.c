@@ -1,0 +1,79 @@
+#include "feed.h"
+
+#include "progress.h"
+
+static void show_new_warnings(batch_feed *feed)
+{
+    while (pinfeed_warning(feed->loader, feed->warnings_shown))
+        complain("warning: %s", pinfeed_warning(feed->loader, feed->warnings_shown++));
+}
+
+static void show_progress(const batch_feed *feed)
+{
+    int64_t total;
+    if (__builtin_mul_overflow(feed->info->batches_per_epoch, feed->epoch_limit, &total) ||
+        total > feed->batch_limit)
+        total = feed->batch_limit;
+    progress_show(feed->batches, total, "batches");
+}
+
+/* If a release fails, the next pinfeed_next says why. */
+static void release_parts(batch_feed *feed)
+{
+    for (size_t i = 0; i < COUNT(feed->parts) && feed->parts[i]; i++) {
+        pinfeed_release(feed->parts[i], NULL);
+        feed->parts[i] = NULL;
+    }
+}
+
+bool feed_open(batch_feed *feed, const loader_settings *settings)
+{
+    *feed = (batch_feed){.batch_limit = settings->batches, .epoch_limit = settings->epochs};
+    feed->source = open_source(settings->path, &settings->source, &feed->err);
+    if (feed->source)
+        feed->loader = pinfeed_open(feed->source, &settings->config, &feed->err);
+    feed->failed = !feed->loader;
+    if (feed->failed)
+        return false;
+    feed->info = pinfeed_describe(feed->loader);
+    show_new_warnings(feed);
+    return true;
+}
+
+bool feed_next_epoch(batch_feed *feed)
+{
+    if (feed->failed || feed->epochs == feed->epoch_limit || feed->batches == feed->batch_limit)
+        return false;
+    feed->epochs++;
+    return true;
+}
+
+bool feed_next_batch(batch_feed *feed)
+{
+    release_parts(feed);
+    if (feed->batches == feed->batch_limit)
+        return false;
+    show_progress(feed);
+
+    pinfeed_status status = pinfeed_next_parts(feed->loader, NULL, feed->parts, &feed->err);
+    if (status != PINFEED_OK) {
+        feed->failed = status != PINFEED_END;
+        show_new_warnings(feed);
+        return false;
+    }
+    for (int i = 0; i < feed->info->part_count; i++)
+        feed->samples += pinfeed_describe_batch(feed->parts[i])->count;
+    feed->batches += pinfeed_describe_batch(feed->parts[0])->last;
+    return true;
+}
+
+int feed_close(batch_feed *feed)
+{
+    if (feed->loader) {
+        release_parts(feed);
+        show_new_warnings(feed);
+        pinfeed_close(feed->loader);
+    }
+    pinfeed_source_close(feed->source);
+    return feed->failed ? report_error(&feed->err) : EXIT_DONE;
+}

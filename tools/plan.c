@@ -1,0 +1,228 @@
+/* pinfeed plan: the memory that a loader would take. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "json.h"
+#include "settings.h"
+
+#define NOT_COUNTED "the CUDA context, the model, and the program's own code and data"
+
+typedef struct plan_settings {
+    value_list batch_sizes, dtypes;
+} plan_settings;
+
+/* One pair of batch size and type, and what came of planning it. */
+typedef struct trial {
+    int64_t batch_size;
+    pinfeed_dtype dtype;
+    pinfeed_memory_plan plan;
+    pinfeed_error err; /* PINFEED_OK, or why it does not fit the budget */
+} trial;
+
+static const char *const kind_names[] = {
+    [PINFEED_MEMORY_HOST] = "host",
+    [PINFEED_MEMORY_PINNED] = "pinned",
+    [PINFEED_MEMORY_DEVICE] = "device",
+};
+
+static const char *read_dtype_list(const char *text, void *value)
+{
+    return read_list(text, value, read_dtype_number);
+}
+
+static const option plan_options[] = {
+    {"batch", "N,...", read_count_list, offsetof(plan_settings, batch_sizes),
+     "samples in a batch (default 64)"},
+    {"dtype", "TYPE,...", read_dtype_list, offsetof(plan_settings, dtypes),
+     "u8, f16, bf16 or f32; for arrays also f64, i32, ..."},
+    {0},
+};
+
+static bool fits(const trial *each)
+{
+    return each->err.status == PINFEED_OK;
+}
+
+/* ---- Text ---- */
+
+static void print_line(const char *name, double bytes, const char *note)
+{
+    printf("%-22s %10s%s%s\n", name, format_bytes(bytes).text, *note ? "  " : "", note);
+}
+
+static void print_items(const trial *only)
+{
+    const pinfeed_memory_plan *plan = &only->plan;
+    printf("Batches of %s, on %d thread%s, in a ring of %d", format_count(only->batch_size).text,
+           plan->threads, plural(plan->threads), plan->slots);
+    if (plan->device_bytes > 0)
+        printf(", and %d on each of %d GPU%s", plan->device_slots, plan->device_count,
+               plural(plan->device_count));
+    puts("\n");
+
+    for (const pinfeed_plan_item *item = plan->items; item < plan->items + plan->item_count;
+         item++) {
+        char note[64];
+        snprintf(note, sizeof note, "%s%s", kind_names[item->kind],
+                 item->on_demand ? ", at most: taken as needed" : "");
+        print_line(item->name, (double)item->bytes, note);
+    }
+    putchar('\n');
+    print_line("Host", (double)plan->host_bytes, "pinned included");
+    print_line("Pinned", (double)plan->pinned_bytes, "");
+    print_line("Device", (double)plan->device_bytes, plan->device_count > 1 ? "over all GPUs" : "");
+    print_line("Whole dataset", plan->dataset_bytes, "if it were kept on the device instead");
+}
+
+static void print_table(const trial *trials, int count)
+{
+    printf("%8s  %-7s %11s %11s %11s %14s\n", "Batch", "Type", "Host", "Pinned", "Device",
+           "Whole dataset");
+    for (const trial *each = trials; each < trials + count; each++) {
+        const pinfeed_memory_plan *plan = &each->plan;
+        printf("%8s  %-7s ", format_count(each->batch_size).text,
+               each->dtype ? pinfeed_dtype_name(each->dtype) : "default");
+        if (fits(each))
+            printf("%11s %11s %11s %14s\n", format_bytes((double)plan->host_bytes).text,
+                   format_bytes((double)plan->pinned_bytes).text,
+                   format_bytes((double)plan->device_bytes).text,
+                   format_bytes(plan->dataset_bytes).text);
+        else
+            printf("%s\n", each->err.message);
+    }
+    puts(
+        "\nHost includes pinned. Whole dataset: what it would take if kept on the device instead.");
+}
+
+static void print_text_report(const trial *trials, int count)
+{
+    if (count == 1)
+        print_items(trials);
+    else
+        print_table(trials, count);
+    puts("\nNot counted: " NOT_COUNTED ".");
+}
+
+/* ---- JSON ---- */
+
+static void write_trial(json *out, const trial *each)
+{
+    const pinfeed_memory_plan *plan = &each->plan;
+    json_integer(out, "batch_size", each->batch_size);
+    json_string(out, "dtype", pinfeed_dtype_name(each->dtype));
+    if (!fits(each)) {
+        json_string(out, "error", each->err.message);
+        return;
+    }
+    json_unsigned(out, "pinned_bytes", plan->pinned_bytes);
+    json_unsigned(out, "device_bytes", plan->device_bytes);
+    json_unsigned(out, "host_bytes", plan->host_bytes);
+    json_number(out, "dataset_bytes", plan->dataset_bytes);
+    json_integer(out, "device_count", plan->device_count);
+    json_integer(out, "threads", plan->threads);
+    json_integer(out, "slots", plan->slots);
+    json_integer(out, "device_slots", plan->device_slots);
+    json_array(out, "items");
+    for (int i = 0; i < plan->item_count; i++) {
+        json_object(out, NULL);
+        json_string(out, "name", plan->items[i].name);
+        json_string(out, "kind", kind_names[plan->items[i].kind]);
+        json_unsigned(out, "bytes", plan->items[i].bytes);
+        json_bool(out, "on_demand", plan->items[i].on_demand);
+        json_end(out);
+    }
+    json_end(out);
+}
+
+static const trial *first_that_fits(const trial *trials, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (fits(&trials[i]))
+            return &trials[i];
+    return NULL;
+}
+
+/* The top level has the same keys with a table as without, so a script need not tell them apart. */
+static void print_json_report(const trial *trials, int count)
+{
+    json out = {.file = stdout};
+    json_object(&out, NULL);
+    write_trial(&out, first_that_fits(trials, count));
+    json_string(&out, "not_counted", NOT_COUNTED);
+    if (count > 1) {
+        json_array(&out, "table");
+        for (int i = 0; i < count; i++) {
+            json_object(&out, NULL);
+            write_trial(&out, &trials[i]);
+            json_end(&out);
+        }
+        json_end(&out);
+    }
+    json_end(&out);
+}
+
+/* ---- Planning ---- */
+
+/* A pair that is over the budget is a row of the table. Any other failure is the command's, and is
+ * returned, as is the first pair's if none fits. */
+static const pinfeed_error *plan_all(const pinfeed_source *source, pinfeed_config config,
+                                     const plan_settings *own, trial *trials, int count)
+{
+    for (int i = 0; i < count; i++) {
+        trial *each = &trials[i];
+        config.batch_size = each->batch_size = own->batch_sizes.items[i / own->dtypes.count];
+        config.dtype = each->dtype = (pinfeed_dtype)own->dtypes.items[i % own->dtypes.count];
+        each->plan.size = sizeof each->plan;
+        each->err.status = pinfeed_plan(source, &config, &each->plan, &each->err);
+        if (!fits(each) && each->err.status != PINFEED_ERROR_MEMORY)
+            return &each->err;
+    }
+    return first_that_fits(trials, count) ? NULL : &trials[0].err;
+}
+
+static int report(const pinfeed_source *source, const loader_settings *settings,
+                  const plan_settings *own)
+{
+    int count = own->batch_sizes.count * own->dtypes.count;
+    trial *trials = calloc((size_t)count, sizeof *trials);
+    if (!trials) {
+        complain("out of memory");
+        return EXIT_FAILED;
+    }
+    const pinfeed_error *err = plan_all(source, settings->config, own, trials, count);
+    int status = err ? report_error(err) : EXIT_DONE;
+    if (!err) {
+        bool on_host = first_that_fits(trials, count)->plan.device_count == 0;
+        if (on_host && strcmp(settings->config.device, "auto") == 0)
+            complain("warning: no GPU can be had here, so this plan is for the cpu; "
+                     "--device cuda plans for one");
+        (settings->json ? print_json_report : print_text_report)(trials, count);
+    }
+    free(trials);
+    return status;
+}
+
+static int run_plan(char **arguments)
+{
+    plan_settings own = {.batch_sizes = {1, {64}}, .dtypes = {1, {PINFEED_DTYPE_DEFAULT}}};
+    loader_settings settings = parse_loader_options(
+        &plan_command, (option_group){"A list gives a table", plan_options, &own}, arguments);
+
+    pinfeed_error err;
+    pinfeed_source *source = open_source(settings.path, &settings.source, &err);
+    if (!source)
+        return report_error(&err);
+    int status = report(source, &settings, &own);
+    pinfeed_source_close(source);
+    return status;
+}
+
+const command plan_command = {
+    .name = "plan",
+    .summary = "Show the memory that a loader would take",
+    .arguments = "SOURCE [options]",
+    .details =
+        "Shows the most host, pinned and device memory that a loader with these options would\n"
+        "take, without taking it. --device cuda plans for a GPU even where there is none.",
+    .run = run_plan,
+};

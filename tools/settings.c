@@ -1,0 +1,153 @@
+#include "settings.h"
+
+#include <string.h>
+
+#define AT(member) offsetof(loader_settings, member)
+
+const char *read_dtype_number(const char *text, void *value)
+{
+    for (pinfeed_dtype dtype = PINFEED_U8; pinfeed_dtype_name(dtype); dtype++) {
+        if (strcmp(text, pinfeed_dtype_name(dtype)) == 0) {
+            *(int64_t *)value = dtype;
+            return NULL;
+        }
+    }
+    return "one of u8, f16, bf16, f32, f64, i8, i16, u16, i32, u32, i64, u64 and bool";
+}
+
+static const char *read_dtype(const char *text, void *value)
+{
+    int64_t number = PINFEED_DTYPE_DEFAULT;
+    const char *need = read_dtype_number(text, &number);
+    *(pinfeed_dtype *)value = (pinfeed_dtype)number;
+    return need;
+}
+
+static const char *read_layout(const char *text, void *value)
+{
+    *(pinfeed_layout *)value = strcmp(text, "nhwc") == 0 ? PINFEED_NHWC : PINFEED_NCHW;
+    return NULL;
+}
+
+static const char *read_exif(const char *text, void *ignore)
+{
+    *(bool *)ignore = strcmp(text, "ignore") == 0;
+    return NULL;
+}
+
+/* An empty recipe is no recipe, so that a script can pass a variable that holds none. */
+static const char *read_recipe(const char *text, void *value)
+{
+    *(const char **)value = *text ? text : NULL;
+    return NULL;
+}
+
+static const char *read_size_or_off(const char *text, void *value)
+{
+    const char *need = read_size_or_zero(text, value);
+    if (!need && *(int64_t *)value == 0)
+        *(int64_t *)value = PINFEED_OFF;
+    return need;
+}
+
+static const option batch_options[] = {
+    {"batch", "N", read_count, AT(config.batch_size), "samples in a batch (default 64)"},
+    {"micro-batch", "N", read_count, AT(config.micro_batch),
+     "deliver each batch in pieces of at most N samples"},
+    {"drop-last", NULL, NULL, AT(config.drop_last),
+     "leave out an epoch's last batch if it is short"},
+    {"shuffle", NULL, NULL, AT(config.shuffle), "a new order in each epoch"},
+    {"seed", "N", read_unsigned, AT(config.seed),
+     "of the order and the random transforms (default 0)"},
+    {"epoch", "N", read_whole, AT(config.epoch), "the first epoch (default 0)"},
+    {"epochs", "N", read_count, AT(epochs), "how many epochs (default 1)"},
+    {"batches", "N", read_whole, AT(batches), "stop after N batches in all"},
+    {0},
+};
+
+static const option output_options[] = {
+    {"transform", "RECIPE", read_recipe, AT(config.transform),
+     "such as \"Resize(256), CenterCrop(224), ToTensor()\""},
+    {"dtype", "TYPE", read_dtype, AT(config.dtype),
+     "u8, f16, bf16 or f32; for arrays also f64, i32, ..."},
+    {"layout", "nchw|nhwc", read_layout, AT(config.layout), "of images (default nchw)"},
+    {"channels", "1|3", read_int, AT(config.channels), "of images (default 3)"},
+    {"device", "DEVICE", read_text, AT(config.device),
+     "auto (default), cpu, cuda, cuda:1 or cuda:0,2"},
+    {"host-convert", NULL, NULL, AT(config.host_convert),
+     "normalise and cast on the host, even for a GPU"},
+    {"manual-copy", NULL, NULL, AT(config.manual_copy),
+     "stop at pinned memory; copy nothing to the GPU"},
+    {"json", NULL, NULL, AT(json), "print the result as one JSON object"},
+    {0},
+};
+
+static const option resource_options[] = {
+    {"threads", "N", read_small_count, AT(config.threads),
+     "workers (default: the cores that it may use)"},
+    {"memory", "SIZE", read_size, AT(config.memory), "cap on all host memory, pinned included"},
+    {"device-memory", "SIZE", read_size, AT(config.device_memory), "cap on the memory of each GPU"},
+    {"slots", "N", read_small_count, AT(config.slots), "batches in the ring (default about 4)"},
+    {"device-slots", "N", read_small_count, AT(config.device_slots),
+     "batches on each GPU (default 2)"},
+    {"seek-cache", "SIZE", read_size_or_off, AT(config.seek_cache),
+     "for JPEG seek tables (default up to 1G; 0 is off)"},
+    {"cache", "SIZE", read_size_or_zero, AT(config.cache), "for decoded images (default off)"},
+    {"index", "FILE", read_text, AT(source.index), "start from what 'pinfeed index' saved"},
+    {"simd", "scalar|avx2|avx512|neon", read_text, AT(config.simd),
+     "instructions (default: the best here)"},
+    {"io", "uring|pread", read_text, AT(config.io),
+     "how to read files (default: uring if allowed)"},
+    {0},
+};
+
+static const option image_options[] = {
+    {"exact", NULL, NULL, AT(config.exact), "never shrink a JPEG while decoding it"},
+    {"exif", "apply|ignore", read_exif, AT(config.ignore_exif),
+     "a photo's orientation (default apply)"},
+    {"max-pixels", "N", read_size, AT(config.max_pixels), "refuse a larger image (default 256M)"},
+    {"allow-empty-classes", NULL, NULL, AT(source.allow_empty_classes),
+     "let a class folder have no images"},
+    {0},
+};
+
+static const option array_options[] = {
+    {"labels", "FILE", read_text, AT(source.labels), "one label or target for each sample"},
+    {"window", "N", read_count, AT(source.window), "cut windows of N steps"},
+    {"horizon", "N", read_count, AT(source.horizon),
+     "steps from a window's last to its target (default 1)"},
+    {"time-axis", "N", read_int, AT(source.time_axis), "the axis that counts time (default 0)"},
+    {"targets", "FILE", read_text, AT(source.targets),
+     "targets of windows, with time on the first axis"},
+    {0},
+};
+
+loader_settings parse_loader_options(const command *self, option_group own, char **arguments)
+{
+    loader_settings settings = {
+        .source = {.size = sizeof settings.source},
+        .config = {.size = sizeof settings.config, .device = "auto"},
+        .epochs = 1,
+        .batches = INT64_MAX,
+    };
+    const option_group groups[] = {
+        own,
+        {"Batches", batch_options, &settings},
+        {"Output", output_options, &settings},
+        {"Resources (a SIZE may end in K, M or G)", resource_options, &settings},
+        {"Images", image_options, &settings},
+        {"Arrays", array_options, &settings},
+        {0},
+    };
+    parse_options(self, groups, arguments, &settings.path);
+    return settings;
+}
+
+pinfeed_source *open_source(const char *path, const pinfeed_source_options *options,
+                            pinfeed_error *err)
+{
+    pinfeed_source *source = pinfeed_source_open(path, options, err);
+    for (int i = 0; source && pinfeed_source_warning(source, i); i++)
+        complain("warning: %s", pinfeed_source_warning(source, i));
+    return source;
+}
