@@ -101,6 +101,10 @@ void json_bool(json *out, const char *key, bool value)
 
 void json_number(json *out, const char *key, double value)
 {
+    if (fabs(value) < 0x1p63 && value == (double)(int64_t)value) {
+        json_integer(out, key, (int64_t)value);
+        return;
+    }
     char digits[32];
     for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, value);

@@ -1,0 +1,62 @@
+#!/bin/bash
+# Each fault gives an error that names it, and the right exit status.
+# shellcheck source=tests/tools/common.bash
+source "${srcdir:?}/tests/tools/common.bash"
+draw good 2
+small=(--device cpu --transform 'CenterCrop(2)')
+
+mkdir empty
+for command in bench plan "dump --out result" "index --out result"; do
+    read -r -a words <<<"$command"
+    refuses 1 "missing: No such file" "${words[@]}" missing
+    refuses 1 "empty" "${words[@]}" empty
+    [[ ! -e result ]] || fail "$command left a result"
+done
+
+# spoil NAME: makes a copy of the set in which the sample ring/NAME is standard input.
+spoil() {
+    rm -rf bad
+    cp -r good bad
+    cat >"bad/ring/$1"
+}
+
+# refuses_sample NAME CAUSE [OPTIONS...]
+refuses_sample() {
+    refuses 1 "bad/ring/$1" dump bad --out result "${small[@]}" "${@:3}"
+    has err "$2"
+    same "$(ls -A result 2>/dev/null)" ""
+    refuses 1 "bad/ring/$1" bench bad --json --io pread "${small[@]}" "${@:3}"
+}
+
+# The crop lies well before the cut, and must not hide it.
+for name in 0000.jpg 0001.png; do
+    head -c -40 "good/ring/$name" | spoil "$name"
+    refuses_sample "$name" "truncated"
+done
+spoil 0000.jpg </dev/null
+refuses_sample 0000.jpg "empty"
+echo "These are not pixels." | spoil $'new\nline\xff.jpg'
+refuses_sample 'new\x0aline\xff.jpg' "image"
+
+if ((EUID != 0)); then
+    spoil 0000.jpg <good/ring/0000.jpg
+    chmod 000 bad/ring/0000.jpg
+    refuses_sample 0000.jpg "Permission denied"
+fi
+
+refuses 1 "good/circle/0000.jpg" bench good "${small[@]}" --max-pixels 1000
+has err "--max-pixels"
+refuses 1 "good/circle/0001.png" bench good --device cpu # sizes differ, and there is no recipe
+
+cp -r good holed
+mkdir holed/oval
+refuses 1 "oval" bench holed "${small[@]}"
+exits 0 pinfeed bench holed "${small[@]}" --allow-empty-classes
+
+refuses 2 "RandomResizedCrop" bench good --transform 'RandomResizeCrop(8)'
+has err "column 1"
+refuses 2 "column" bench good --transform 'Resize(8'
+refuses 2 "column" plan good --transform 'CenterCrop(-8)'
+refuses 2 "window" bench good "${small[@]}" --window 3
+refuses 1 "--memory" bench good "${small[@]}" --memory 1K
+refuses 1 "missing.index" bench good "${small[@]}" --index missing.index
