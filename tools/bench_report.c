@@ -28,8 +28,8 @@ void print_bench_heading(const bench_result *result)
            info->io, info->device_count ? "cuda" : "cpu");
     for (int i = 0; i < info->device_count; i++)
         printf("%c%d", i ? ',' : ':', info->devices[i]);
-    puts(result->simulated ? "\nThe GPU is simulated: these figures are not a real one's.\n"
-                           : "\n");
+    puts(result->info->simulated ? "\nThe GPU is simulated: these figures are not a real one's.\n"
+                                 : "\n");
 }
 
 static void print_rate(const bench_result *result, const char *label, int64_t samples,
@@ -37,7 +37,7 @@ static void print_rate(const bench_result *result, const char *label, int64_t sa
 {
     printf("%-10s %11s samples/s   %s in %s%s%s\n", label,
            format_number(per_second((double)samples, seconds)).text, format_count(samples).text,
-           format_seconds(seconds).text, note, result->simulated ? " (simulated)" : "");
+           format_seconds(seconds).text, note, result->info->simulated ? " (simulated)" : "");
 }
 
 void print_bench_epoch(const bench_result *result, const epoch_result *epoch)
@@ -162,7 +162,7 @@ void print_bench_json(const bench_result *result)
     json out = {.file = stdout};
     progress_clear();
     json_object(&out, NULL);
-    json_bool(&out, "simulated", result->simulated);
+    json_bool(&out, "simulated", result->info->simulated);
     write_epochs(&out, result);
     json_integer(&out, "samples", result->samples);
     json_integer(&out, "batches", result->batches);

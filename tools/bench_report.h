@@ -11,7 +11,6 @@ typedef struct epoch_result {
 
 typedef struct bench_result {
     const pinfeed_loader_info *info;
-    bool simulated; /* the GPU is a stand-in, so no figure is a real one's */
     epoch_result *epochs;
     int64_t epoch_count;
     int64_t samples, batches;

@@ -42,12 +42,23 @@ static const char *read_recipe(const char *text, void *value)
     return NULL;
 }
 
+/* To the library, a zero would mean the default. */
+static const char *zero_as_off(value_reader *read, const char *text, int64_t *value)
+{
+    const char *need = read(text, value);
+    if (*value == 0)
+        *value = PINFEED_OFF;
+    return need;
+}
+
 static const char *read_size_or_off(const char *text, void *value)
 {
-    const char *need = read_size_or_zero(text, value);
-    if (!need && *(int64_t *)value == 0)
-        *(int64_t *)value = PINFEED_OFF;
-    return need;
+    return zero_as_off(read_size_or_zero, text, value);
+}
+
+static const char *read_whole_or_off(const char *text, void *value)
+{
+    return zero_as_off(read_whole, text, value);
 }
 
 static const option batch_options[] = {
@@ -114,7 +125,7 @@ static const option image_options[] = {
 static const option array_options[] = {
     {"labels", "FILE", read_text, AT(source.labels), "one label or target for each sample"},
     {"window", "N", read_count, AT(source.window), "cut windows of N steps"},
-    {"horizon", "N", read_count, AT(source.horizon),
+    {"horizon", "N", read_whole_or_off, AT(source.horizon),
      "steps from a window's last to its target (default 1)"},
     {"time-axis", "N", read_int, AT(source.time_axis), "the axis that counts time (default 0)"},
     {"targets", "FILE", read_text, AT(source.targets),
