@@ -177,6 +177,8 @@ static const char *check_region(const pf_decode_job *whole, pf_bytes table, pf_r
         part.region = (pf_rect){0};
     part.channels = pf_random_below(random, 4) ? 3 : 1;
     part.record = pf_random_below(random, 2);
+    /* This sends libjpeg-turbo the files that it would otherwise get only when damaged. */
+    part.header.seekable &= pf_random_below(random, 3) > 0;
     if (pf_random_below(random, 2))
         part.table = table;
     test_decode(&part, draw_simd(random));

@@ -85,39 +85,23 @@ size_t pf_decode_scratch(const pf_decode_job *job)
     return pf_add(pf_arena_cost(copy_size(job)), codecs[job->header.format]->scratch(&stored));
 }
 
-bool pf_decode_interleaves(const pf_decode_job *job)
+static void decode_one(pf_decode_job *job, pf_simd simd)
 {
-    return job->header.seekable && job->table.size == 0;
-}
+    pf_decode_job stored = as_stored(job);
+    uint8_t *copy = pf_arena_take(&stored.scratch, copy_size(job));
+    codecs[job->header.format]->decode(&stored, simd);
 
-static void take_results(pf_decode_job *job, const pf_decode_job *stored, uint8_t *copy)
-{
-    job->ok = stored->ok;
-    job->damaged = stored->damaged;
-    job->used_table = stored->used_table;
-    job->new_table = stored->new_table;
-    job->pixels = stored->pixels;
+    job->ok = stored.ok;
+    job->damaged = stored.damaged;
+    job->used_table = stored.used_table;
+    job->new_table = stored.new_table;
+    job->pixels = stored.pixels;
     if (job->ok && copy_size(job) > 0)
-        job->pixels = pf_upright_copy(stored->pixels, job->header.orientation, job->channels, copy);
+        job->pixels = pf_upright_copy(stored.pixels, job->header.orientation, job->channels, copy);
 }
 
 void pf_decode(pf_decode_job *const *jobs, int count, pf_simd simd)
 {
-    pf_decode_job stored[PF_DECODE_GROUP];
-    uint8_t *copies[PF_DECODE_GROUP];
-    for (int i = 0; i < count; i++) {
-        stored[i] = as_stored(jobs[i]);
-        copies[i] = pf_arena_take(&stored[i].scratch, copy_size(jobs[i]));
-    }
-    for (pf_format format = 0; format < PF_COUNT(codecs); format++) {
-        pf_decode_job *group[PF_DECODE_GROUP];
-        int members = 0;
-        for (int i = 0; i < count; i++)
-            if (stored[i].header.format == format)
-                group[members++] = &stored[i];
-        if (members > 0)
-            codecs[format]->decode(group, members, simd);
-    }
     for (int i = 0; i < count; i++)
-        take_results(jobs[i], &stored[i], copies[i]);
+        decode_one(jobs[i], simd);
 }

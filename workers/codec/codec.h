@@ -72,7 +72,5 @@ typedef struct pf_decode_job {
 /* The scratch that a job needs, codec libraries included, given all that precedes `scratch`. */
 size_t pf_decode_scratch(const pf_decode_job *job);
 
-/* Whether the job runs faster in one call with other such jobs than alone. */
-bool pf_decode_interleaves(const pf_decode_job *job);
-
+/* Each job succeeds or fails on its own. */
 void pf_decode(pf_decode_job *const *jobs, int count, pf_simd simd);

@@ -14,8 +14,8 @@ typedef struct pf_codec {
     bool (*probe)(pf_bytes file, const pf_probe_options *options, pf_header *header,
                   pinfeed_error *err);
     size_t (*scratch)(const pf_decode_job *job);
-    /* The jobs' results are zero to begin with. */
-    void (*decode)(pf_decode_job *const *jobs, int count, pf_simd simd);
+    /* The job's results are zero to begin with. */
+    void (*decode)(pf_decode_job *job, pf_simd simd);
 } pf_codec;
 
 extern const pf_codec pf_jpeg_codec, pf_png_codec;

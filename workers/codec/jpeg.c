@@ -1,4 +1,5 @@
 /* The JPEG format, and the choice of its decoder. */
+#include "workers/codec/baseline/baseline.h"
 #include "workers/codec/format.h"
 #include "workers/codec/jpeg_turbo.h"
 
@@ -19,26 +20,55 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .channels = outline.components == 1 ? 1 : 3,
         .orientation = outline.orientation,
         .max_shrink = 8,
+        .seekable = pf_baseline_scratch(&(pf_baseline_job){.file = file, .shrink = 1}) > 0,
     };
     return !outline.multi_scan || pf_jpeg_check_scans(&outline, options->max_scans, err);
 }
 
+static pf_baseline_job as_baseline(const pf_decode_job *job)
+{
+    return (pf_baseline_job){
+        .file = job->file,
+        .shrink = job->shrink,
+        .region = job->region,
+        .table = job->table,
+        .record = job->record,
+        .scratch = job->scratch,
+    };
+}
+
+/* libjpeg-turbo may have to take over, in the same memory. */
 static size_t scratch(const pf_decode_job *job)
 {
     pf_jpeg_outline outline;
     if (!pf_jpeg_read_outline(job->file, &outline, NULL))
         return 0;
-    return pf_jpeg_turbo_scratch(job, &outline);
+    pf_baseline_job baseline = as_baseline(job);
+    size_t ours = job->header.seekable ? pf_baseline_scratch(&baseline) : 0;
+    size_t turbo = pf_jpeg_turbo_scratch(job, &outline);
+    return PF_MAX(ours, turbo);
 }
 
-static void decode(pf_decode_job *const *jobs, int count, pf_simd simd)
+static bool try_baseline(pf_decode_job *job, pf_simd simd)
 {
-    (void)simd;
-    for (int i = 0; i < count; i++) {
-        pf_jpeg_outline outline;
-        if (pf_jpeg_read_outline(jobs[i]->file, &outline, jobs[i]->err))
-            pf_jpeg_turbo_decode(jobs[i], &outline);
-    }
+    pf_baseline_job baseline = as_baseline(job);
+    pf_baseline_decode(&(pf_baseline_job *){&baseline}, 1, simd);
+    if (!baseline.done)
+        return false;
+    job->ok = true;
+    job->used_table = baseline.used_table;
+    job->pixels = baseline.pixels;
+    job->new_table = baseline.new_table;
+    return true;
+}
+
+static void decode(pf_decode_job *job, pf_simd simd)
+{
+    if (job->header.seekable && try_baseline(job, simd))
+        return;
+    pf_jpeg_outline outline;
+    if (pf_jpeg_read_outline(job->file, &outline, job->err))
+        pf_jpeg_turbo_decode(job, &outline);
 }
 
 const pf_codec pf_jpeg_codec = {recognises, probe, scratch, decode};

@@ -35,7 +35,7 @@ static size_t scratch(const pf_decode_job *job)
     return pf_arena_cost(pf_png_palette_size(&outline, job->region)) + PF_MAX(fast, libpng);
 }
 
-static void decode_one(pf_decode_job *job, pf_simd simd)
+static void decode(pf_decode_job *job, pf_simd simd)
 {
     pf_png_outline outline;
     if (!pf_png_read_outline(job->file, &outline, job->err))
@@ -45,12 +45,6 @@ static void decode_one(pf_decode_job *job, pf_simd simd)
         pf_libpng_decode(job, &outline);
     if (job->ok && outline.indexed)
         job->pixels = pf_png_apply_palette(&outline, job->pixels, colours);
-}
-
-static void decode(pf_decode_job *const *jobs, int count, pf_simd simd)
-{
-    for (int i = 0; i < count; i++)
-        decode_one(jobs[i], simd);
 }
 
 const pf_codec pf_png_codec = {recognises, probe, scratch, decode};

@@ -78,39 +78,28 @@ Test(codec, a_mirrored_side_shrinks_only_by_its_divisors)
     }
 }
 
-Test(codec, a_group_gives_what_its_jobs_give_alone)
+Test(codec, a_bad_file_fails_alone_in_its_group)
 {
-    pf_random random = {1};
-    for (int seed = 0; seed < 100; seed++) {
-        int count = 1 + seed % PF_DECODE_GROUP;
-        test_blob files[PF_DECODE_GROUP];
-        pf_decode_job jobs[PF_DECODE_GROUP];
-        pf_decode_job *group[PF_DECODE_GROUP];
-        for (int i = 0; i < count; i++) {
-            uint64_t draw = pf_random_bits(&random);
-            files[i] = draw % 3 ? make_turned(draw % 5 == 0, 90 - i, 50 + seed, seed % 9, draw)
-                                : test_make_jpeg(test_draw_jpeg_kind(&random, 90), draw);
-            files[i].size -= draw % 7 ? 0 : 20;
-            jobs[i] = test_job(files[i], (pf_probe_options){0}, NULL);
-            if (!jobs[i].ok) {
-                files[i].size += 20;
-                jobs[i] = test_job(files[i], (pf_probe_options){0}, NULL);
-            }
-            jobs[i].region = test_draw_region(&random, jobs[i].header.width, jobs[i].header.height);
-            jobs[i].record = draw % 2;
-            test_reserve(&jobs[i], pf_decode_scratch(&jobs[i]));
-            group[i] = &jobs[i];
-        }
-        pf_decode(group, count, pf_simd_best());
-        for (int i = 0; i < count; i++) {
-            pf_decode_job alone = jobs[i];
-            test_decode(&alone, PF_SIMD_SCALAR);
-            cr_assert_eq(alone.ok, jobs[i].ok, "seed %d", seed);
-            cr_assert(!alone.ok || test_same_pixels(alone.pixels, jobs[i].pixels), "seed %d", seed);
-            test_release(&alone);
-            test_release(&jobs[i]);
-            free(files[i].data);
-        }
+    test_blob files[PF_DECODE_GROUP];
+    pf_decode_job jobs[PF_DECODE_GROUP];
+    pf_decode_job *group[PF_DECODE_GROUP];
+    for (int i = 0; i < PF_DECODE_GROUP; i++) {
+        files[i] = make_turned(i % 2, 90, 50, 1 + i, i);
+        if (i == 0)
+            splice_bytes(&files[i], files[i].size - 20, 20, "", 0);
+        jobs[i] = test_job(files[i], (pf_probe_options){0}, NULL);
+        test_reserve(&jobs[i], pf_decode_scratch(&jobs[i]));
+        group[i] = &jobs[i];
+    }
+    pf_decode(group, PF_DECODE_GROUP, pf_simd_best());
+    for (int i = 0; i < PF_DECODE_GROUP; i++) {
+        pf_decode_job alone = jobs[i];
+        test_decode(&alone, PF_SIMD_SCALAR);
+        cr_expect(i == 0 ? !jobs[i].ok
+                         : jobs[i].ok && test_same_pixels(alone.pixels, jobs[i].pixels));
+        test_release(&alone);
+        test_release(&jobs[i]);
+        free(files[i].data);
     }
 }
 

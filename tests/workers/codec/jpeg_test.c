@@ -36,6 +36,31 @@ Test(jpeg, regions_of_every_kind_equal_libjpeg)
     }
 }
 
+Test(jpeg, a_table_serves_its_own_file_alone)
+{
+    test_blob files[2];
+    for (int i = 0; i < 2; i++)
+        files[i] = test_make_jpeg((test_jpeg_kind){300, 200, .orientation = 6}, i);
+    pf_decode_job first = test_job(files[0], (pf_probe_options){0}, NULL);
+    first.region = (pf_rect){0};
+    first.record = true;
+    test_decode(&first, pf_simd_best());
+    cr_assert(first.header.seekable && first.ok && first.new_table.size > 0);
+
+    for (int i = 0; i < 2; i++) {
+        pf_decode_job later = test_job(files[i], (pf_probe_options){0}, NULL);
+        later.table = first.new_table;
+        later.record = true;
+        test_decode(&later, pf_simd_best());
+        cr_expect(later.ok);
+        cr_expect_eq(later.used_table, i == 0);
+        cr_expect_eq(later.new_table.size > 0, i == 1);
+        test_release(&later);
+        free(files[i].data);
+    }
+    test_release(&first);
+}
+
 Test(jpeg, damage_acts_alike_on_every_region)
 {
     pf_random random = {2};
