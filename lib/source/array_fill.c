@@ -4,7 +4,7 @@
 #include "lib/source/array_source.h"
 
 enum {
-    CACHE_LINE = 64,
+
     SMALL_ROW = 4096,      /* bytes: up to here, a row's cache misses outweigh its copying */
     GATHER_BYTES = 16384,  /* of small rows that are gathered, then converted while in L1 */
     PREFETCH_BYTES = 4096, /* how far ahead of the copy small rows are asked for, */
@@ -103,13 +103,6 @@ static bool fill_by_walking(const job *work, pinfeed_error *err)
 
 /* ---- Small dense rows in memory ---- */
 
-static inline void prefetch(const uint8_t *row, size_t size)
-{
-    for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch(row + at, 0, 2);
-    __builtin_prefetch(row + size - 1, 0, 2);
-}
-
 static inline __attribute__((always_inline)) void gather_sized(const pf_array_field *field,
                                                                const int64_t *indices,
                                                                int64_t count, size_t size,
@@ -120,7 +113,7 @@ static inline __attribute__((always_inline)) void gather_sized(const pf_array_fi
     int64_t ahead = (int64_t)PF_MIN(PREFETCH_BYTES / size, PREFETCH_ROWS);
     for (int64_t sample = -ahead; sample < count; sample++) {
         if (sample + ahead < count)
-            prefetch(first + indices[sample + ahead] * pitch, size);
+            pf_prefetch(first + indices[sample + ahead] * pitch, size);
         if (sample >= 0)
             memcpy(out + (size_t)sample * size, first + indices[sample] * pitch, size);
     }
@@ -146,7 +139,7 @@ static bool fill_by_gathering(const job *work, size_t size, pinfeed_error *err)
         gather(work->field, work->indices, work->count, size, work->out);
         return true;
     }
-    _Alignas(CACHE_LINE) uint8_t rows[GATHER_BYTES];
+    _Alignas(PF_CACHE_LINE) uint8_t rows[GATHER_BYTES];
     for (int64_t sample = 0, count; sample < work->count; sample += count) {
         count = PF_MIN((int64_t)(sizeof rows / size), work->count - sample);
         gather(work->field, work->indices + sample, count, size, rows);
@@ -216,7 +209,7 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
         image->pixels.data = bytes->data + origin_of(field, run->indices[sample]);
         size_t size = PF_MIN(dense_size(field), SMALL_ROW);
         if (size > 0 && sample + 1 < run->count)
-            prefetch(bytes->data + origin_of(field, run->indices[sample + 1]), size);
+            pf_prefetch(bytes->data + origin_of(field, run->indices[sample + 1]), size);
         return true;
     }
     pf_run one = {

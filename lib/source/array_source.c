@@ -17,6 +17,7 @@ static void destroy(pinfeed_source *source)
         pinfeed_array_close(self->arrays[number].array);
         free(self->arrays[number].name);
         free(self->arrays[number].statistics);
+        free(self->arrays[number].unrolled);
     }
     free(self->arrays);
     free(self->fields);
@@ -273,7 +274,8 @@ static void account_for(pf_array_source *self, int number)
 {
     const pf_array_field *field = &self->arrays[number];
     const pinfeed_array *array = field->array;
-    self->base.resident_bytes += (size_t)field->scaling.count * 2 * sizeof(double);
+    int64_t pairs = field->scaling.count + (field->unrolled ? field->elements : 0);
+    self->base.resident_bytes += (size_t)pairs * 2 * sizeof(double);
     for (int other = 0; other < number; other++) {
         if (self->arrays[other].array == array)
             return;
@@ -309,7 +311,8 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted, 
     *offer = (pf_field){field->name, PF_FIELD_VALUES, {delivered_type(wanted)}, .castable = true};
     if ((wanted->scaling && !pf_array_scale(field, wanted->scaling, cut->range, err)) ||
         (wanted->role == PINFEED_LABEL && !add_classes(&self->base, wanted, err)) ||
-        !place_samples(field, &offer->shape, wanted->role, cut, err))
+        !place_samples(field, &offer->shape, wanted->role, cut, err) ||
+        !pf_array_unroll_statistics(field, err))
         return false;
 
     account_for(self, number);

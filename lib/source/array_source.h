@@ -19,6 +19,7 @@ typedef struct pf_array_field {
 
     pinfeed_scaling scaling; /* its `spread` is NULL unless the field is scaled */
     double *statistics;      /* the memory of both lists */
+    double *unrolled;        /* or NULL: both again, with an entry for each element of a sample */
     int64_t cell_steps[PINFEED_MAX_DIMS];
 } pf_array_field;
 
@@ -45,6 +46,10 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
 /* Copies the caller's statistics into the field, or fits them to `range`. */
 bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_steps range,
                     pinfeed_error *err);
+
+/* Once the field has its box: makes scaling faster if a sample is many short lines, such as a
+ * window over a few columns with statistics of their own. */
+bool pf_array_unroll_statistics(pf_array_field *field, pinfeed_error *err);
 
 /* One more than the largest value; `whole` tells whether every value can be a class number. */
 bool pf_array_count_classes(const pinfeed_array *array, int64_t *count, bool *whole,

@@ -7,6 +7,8 @@
 #include "lib/source/array_source.h"
 #include "workers/arrays/summary.h"
 
+enum { SHORT_LINE = 64, MOST_UNROLLED = 1 << 15 };
+
 /* Numbers the cells, row-major over the chosen axes, and gives their count. */
 static int64_t number_cells(pf_array_field *field)
 {
@@ -110,6 +112,31 @@ bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_ste
     }
     *scaling =
         (pinfeed_scaling){sizeof *scaling, scaling->method, scaling->axes, count, offsets, spreads};
+    field->conversion.offsets = offsets;
+    field->conversion.spreads = spreads;
+    return true;
+}
+
+/* When the statistics advance with the elements, the lines join into one. */
+bool pf_array_unroll_statistics(pf_array_field *field, pinfeed_error *err)
+{
+    pf_box *box = &field->box;
+    if (field->scaling.count < 2 || box->ndim < 2 || field->elements > MOST_UNROLLED ||
+        box->axes[box->ndim - 1].length >= SHORT_LINE)
+        return true;
+    double *offsets = field->unrolled = calloc((size_t)field->elements, 2 * sizeof(double));
+    if (!offsets)
+        return pf_fail_memory(err);
+    double *spreads = offsets + field->elements;
+    for (int64_t element = 0; element < field->elements; element++) {
+        int64_t cell = 0;
+        for (const pf_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
+            cell += element / axis->step.to % axis->length * axis->step.cell;
+        offsets[element] = field->scaling.offset[cell];
+        spreads[element] = field->scaling.spread[cell];
+    }
+    for (pf_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
+        axis->step.cell = axis->step.to;
     field->conversion.offsets = offsets;
     field->conversion.spreads = spreads;
     return true;

@@ -12,7 +12,6 @@
 #include "workers/base/size.h"
 
 #define HUGE_PAGE (2 * PF_MIB)
-enum { CACHE_LINE = 64 };
 
 bool pf_bytes_open(pf_bytes *bytes, const char *path, pinfeed_error *err)
 {
@@ -37,7 +36,7 @@ bool pf_bytes_allocate(pf_bytes *bytes, size_t size, pinfeed_error *err)
     bool huge = size >= HUGE_PAGE;
     void *memory;
     if (size > PTRDIFF_MAX ||
-        posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, PF_MAX(size, 1)))
+        posix_memalign(&memory, huge ? HUGE_PAGE : PF_CACHE_LINE, PF_MAX(size, 1)))
         return pf_fail(err, PINFEED_ERROR_MEMORY, "cannot allocate %zu bytes", size);
     if (huge)
         madvise(memory, size - size % HUGE_PAGE, MADV_HUGEPAGE);

@@ -37,6 +37,15 @@ bool pf_bytes_narrow(pf_bytes *bytes, uint64_t offset, uint64_t size, pinfeed_er
 /* Brings them into memory, if they are not there yet. */
 bool pf_bytes_load(pf_bytes *bytes, pinfeed_error *err);
 
+enum { PF_CACHE_LINE = 64 };
+
+static inline void pf_prefetch(const uint8_t *data, size_t size)
+{
+    for (size_t at = 0; at < size; at += PF_CACHE_LINE)
+        __builtin_prefetch(data + at, 0, 2);
+    __builtin_prefetch(data + size - 1, 0, 2);
+}
+
 static inline uint64_t pf_little_endian(const uint8_t *at, int size)
 {
     uint64_t value = 0;

@@ -7,7 +7,7 @@
 
 enum {
     CHUNK = 512, /* elements at a time, so that each stage finds the last one's result in L1 */
-    CACHE_LINE = 64,
+
     SHORTEST_STREAM = 1024, /* bytes; below this, the partial cache lines at the ends dominate */
 };
 
@@ -42,8 +42,8 @@ static void pack(uint8_t *out, const pf_line *line, size_t size, bool swapped)
 
 static void convert_chunk(const pf_conversion *how, const pf_line *line, void *out)
 {
-    _Alignas(CACHE_LINE) uint8_t packed[CHUNK * sizeof(double)];
-    _Alignas(CACHE_LINE) double values[CHUNK];
+    _Alignas(PF_CACHE_LINE) uint8_t packed[CHUNK * sizeof(double)];
+    _Alignas(PF_CACHE_LINE) double values[CHUNK];
     size_t count = (size_t)line->length;
     size_t size = pinfeed_dtype_size(how->from);
     bool recast = how->from != how->to;
@@ -86,7 +86,8 @@ void pf_convert_line(const pf_conversion *how, const pf_line *line, void *out)
 {
     size_t size = pinfeed_dtype_size(how->to);
     size_t bytes = (size_t)line->length * size;
-    if (pf_conversion_is_copy(how) && line->step.from == (int64_t)size) {
+    bool dense = line->step.from == (int64_t)pinfeed_dtype_size(how->from);
+    if (dense && pf_conversion_is_copy(how)) {
         pf_convert_copy(how, out, line->data, bytes);
         return;
     }
@@ -94,11 +95,14 @@ void pf_convert_line(const pf_conversion *how, const pf_line *line, void *out)
     for (int64_t done = 0; done < line->length;) {
         uint8_t *to = (uint8_t *)out + (size_t)done * size;
         /* Ending a chunk with a cache line lets the next ones be streamed whole. */
-        int64_t most = CHUNK - (streams ? (int64_t)((uintptr_t)to % CACHE_LINE / size) : 0);
+        int64_t most = CHUNK - (streams ? (int64_t)((uintptr_t)to % PF_CACHE_LINE / size) : 0);
         pf_line part = pf_line_part(line, done, PF_MIN(most, line->length - done));
         if (streams) {
-            _Alignas(CACHE_LINE) uint8_t converted[CHUNK * sizeof(double)];
+            _Alignas(PF_CACHE_LINE) uint8_t converted[CHUNK * sizeof(double)];
             convert_chunk(how, &part, converted);
+            if (dense) /* reading goes on while the stores drain */
+                pf_prefetch(part.data + part.length * part.step.from,
+                            (size_t)(part.length * part.step.from));
             how->kernels->stream(to, converted, (size_t)part.length * size);
         } else {
             convert_chunk(how, &part, to);

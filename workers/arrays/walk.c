@@ -66,7 +66,8 @@ void pf_tiling_plan(pf_tiling *tiling, pf_box box, bool in_file)
     order_by_stored_step(&box, tiling->order);
 
     int last = box.ndim - 1;
-    int64_t room = PF_TILE_BYTES / PF_MIN(box.axes[last].length, SHORTEST_LINE);
+    /* Less a cache line, so that a line's staged elements do not all compete for one cache set. */
+    int64_t room = PF_TILE_BYTES / PF_MIN(box.axes[last].length, SHORTEST_LINE) - PF_CACHE_LINE;
     int64_t used = (int64_t)box.element_size;
     for (int rank = 0; rank < box.ndim; rank++) {
         int axis = tiling->order[rank];
@@ -75,10 +76,8 @@ void pf_tiling_plan(pf_tiling *tiling, pf_box box, bool in_file)
         if (axis == last)
             room = PF_TILE_BYTES;
         bool joins = in_file && tiling->joined == rank && step > 0 && step <= used + CHEAP_GAP;
-        if (joins)
-            tiling->joined++;
-        else
-            step = used;
+        tiling->joined += joins;
+        step = joins ? step : PF_MAX(used, 1);
         tiling->staged[axis] = step;
         tiling->extent[axis] = PF_MIN(1 + (room - used) / step, length);
         used += (tiling->extent[axis] - 1) * step;

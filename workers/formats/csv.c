@@ -78,13 +78,21 @@ static bool starts_with_row_numbers(const pf_csv_layout *layout)
            (columns[0].name.length == 0 || pf_csv_is(columns[0].name, "unnamed: 0"));
 }
 
+/* Dates may be saved as plain numbers: 20240131, or a spreadsheet's 45322. */
+static bool names_dates(pf_csv_cell name)
+{
+    return pf_csv_is(name, "date") || pf_csv_is(name, "datetime") || pf_csv_is(name, "timestamp");
+}
+
 static bool keep_numeric_columns(reader *table)
 {
     if (starts_with_row_numbers(&table->layout))
         table->layout.columns[0].kind = PF_CSV_WORD;
     column_list dropped = {""};
     for (size_t at = 0; at < table->layout.width; at++) {
-        const pf_csv_column *column = &table->layout.columns[at];
+        pf_csv_column *column = &table->layout.columns[at];
+        if (column->kind == PF_CSV_NUMBER && table->layout.width > 1 && names_dates(column->name))
+            column->kind = PF_CSV_DATE;
         if (column->kind == PF_CSV_NUMBER)
             table->kept++;
         else if (column->kind != PF_CSV_EMPTY)
@@ -221,6 +229,10 @@ static bool read_rows(reader *table)
         if (!skip_row(table, cursor) && !read_row(table, &cursor))
             return false;
     }
+    if (table->layout.has_titles)
+        pf_warn(table->warnings,
+                "the numbers start at line %" PRId64 "; the text above was left out",
+                table->layout.body.line);
     if (table->layout.doubtful_header)
         pf_warn(table->warnings, "line %" PRId64 " was taken for a header of numbered columns",
                 table->layout.doubtful_header);

@@ -163,7 +163,6 @@ static bool looks_like_date(pf_csv_cell cell)
     int runs = 0, dots = 0;
     bool has_year = false, has_divider = false;
     for (size_t at = 0; at < cell.length;) {
-        size_t start = at;
         bool divided = false;
         for (; at < cell.length && !is_digit(cell.text[at]); at++) {
             char letter = cell.text[at];
@@ -173,7 +172,8 @@ static bool looks_like_date(pf_csv_cell cell)
         if (at == cell.length)
             break;
         has_divider |= divided && runs > 0;
-        for (start = at; at < cell.length && is_digit(cell.text[at]);)
+        size_t start = at;
+        while (at < cell.length && is_digit(cell.text[at]))
             at++;
         has_year |= at - start == 4 || (at - start == 2 && runs == 2);
         runs++;
@@ -181,10 +181,24 @@ static bool looks_like_date(pf_csv_cell cell)
     return has_divider || (runs == 3 && dots >= 2 && has_year);
 }
 
+static bool is_spreadsheet_error(pf_csv_cell cell)
+{
+    char last = cell.text[cell.length - 1];
+    return cell.text[0] == '#' && (last == '!' || last == '?');
+}
+
+/* U+FF10 to U+FF19, as East Asian keyboards type them. */
+static bool starts_with_wide_digit(pf_csv_cell cell)
+{
+    return cell.length >= 3 && pf_csv_starts_with(cell, "\xef\xbc") &&
+           (uint8_t)(cell.text[2] - 0x90) < 10;
+}
+
 pf_csv_kind pf_csv_kind_of(pf_csv_cell cell)
 {
-    static const char *const missing[] = {"na",   "n/a", "#n/a", "<na>", "nan", "-nan", "null",
-                                          "none", "\\n", "?",    "-",    "--",  ".",    NULL};
+    /* Not "-", which in accounts is a zero. */
+    static const char *const missing[] = {"na",   "n/a",  "#n/a", "<na>", "nan", "-nan",
+                                          "null", "none", "\\n",  "?",    NULL};
     double value;
     if (cell.length == 0)
         return PF_CSV_EMPTY;
@@ -192,6 +206,8 @@ pf_csv_kind pf_csv_kind_of(pf_csv_cell cell)
         return PF_CSV_NUMBER;
     if (is_any(cell, missing))
         return PF_CSV_MISSING;
+    if (is_spreadsheet_error(cell) || starts_with_wide_digit(cell))
+        return PF_CSV_MALFORMED;
     size_t first = 0;
     while (first < cell.length && !is_digit(cell.text[first]) && !is_letter(cell.text[first]))
         first++;

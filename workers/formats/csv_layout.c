@@ -169,7 +169,8 @@ static size_t texts_in(const fit *tally)
     return tally->found[PF_CSV_WORD] + tally->found[PF_CSV_DATE];
 }
 
-/* The fullest row of names above the first row that is surely data. The rest there are titles. */
+/* The fullest row of names above the first row that is surely data. Of two as full, the upper is a
+ * title in a narrow table, and the lower gives units in a wide one. */
 static const row *find_header(const sample *first, const pf_csv_layout *layout)
 {
     const row *header = NULL;
@@ -180,7 +181,8 @@ static const row *find_header(const sample *first, const pf_csv_layout *layout)
             texts_in(&tally) + tally.words_for_dates == 0)
             break;
         if (!has_numbers && texts_in(&tally) > 0 && next->cells >= layout->width - 1 &&
-            (next->filled > 1 || layout->width <= 2) && (!header || next->filled >= header->filled))
+            (next->filled > 1 || layout->width <= 2) &&
+            (!header || next->filled + (layout->width <= 2) > header->filled))
             header = next;
     }
     return header;
@@ -288,11 +290,12 @@ bool pf_csv_find_layout(const char *start, const char *end, pf_csv_layout *layou
     while (top <= last && !may_be_data(top, layout))
         top++;
     if (top > last)
-        return pf_fail(err, PINFEED_ERROR_DATA, "line %" PRId64 ": no row of numbers follows",
-                       last->cursor.line);
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "text with no table of numbers in its first %d rows", first.count);
     if (!header && top < last && is_numbered_header(top, layout))
         header = top++;
 
+    layout->has_titles = top - first.rows > (header ? 1 : 0);
     layout->body = top->cursor;
     layout->body.in_row = false;
     if (header)

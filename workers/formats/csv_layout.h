@@ -14,6 +14,7 @@ typedef struct pf_csv_layout {
     pf_csv_cursor body; /* before the first row of data */
     size_t width;       /* without the empty columns at the right */
     pf_csv_column *columns;
+    bool has_titles;         /* more than a header stands above the data */
     int64_t doubtful_header; /* the line of a header that could also be data, or 0 */
 } pf_csv_layout;
 
