@@ -47,6 +47,11 @@ const pf_resize_kernels *pf_resize_kernels_for(pf_simd simd);
 /* Sets the spreads from `first`. */
 void pf_measure_spreads(pf_weights *weights);
 
+static inline bool pf_is_falling(const pf_weights *weights)
+{
+    return weights->first[0] > weights->first[weights->blocks * PF_BLOCK - 1];
+}
+
 /* The pairs of the block that holds `output`. */
 static inline const pf_weight_pairs *pf_block_of(const pf_weights *weights, size_t output)
 {

@@ -35,27 +35,31 @@ typedef struct octet {
     int lane, pairs;
 } octet;
 
-/* For when each four outputs' pairs lie within 16 bytes, so that one shuffle picks them. `start` is
- * which of the four has the lowest taps. */
+/* For when each four outputs' pairs lie within 16 bytes, so that one shuffle picks them. With
+ * `one_load`, all their taps do. `start` is which of the four has the lowest. */
 PF_INLINE void sum_near(__m256i sums[3], const uint8_t *from, ptrdiff_t plane_stride, int planes,
-                        octet outputs, int start)
+                        octet outputs, int start, bool one_load)
 {
     const __m256i low_twice =
         _mm256_broadcastsi128_si256(_mm_setr_epi32(0x01000100, 0x05040504, 0x09080908, 0x0d0c0d0c));
-    __m256i first = load(outputs.first);
-    __m256i base = start ? _mm256_shuffle_epi32(first, 0xff) : _mm256_shuffle_epi32(first, 0);
-    __m256i index = _mm256_shuffle_epi8(_mm256_sub_epi32(first, base), low_twice);
+    __m256i index = _mm256_shuffle_epi8(load(outputs.first), low_twice);
+    index = _mm256_sub_epi16(
+        index, _mm256_shuffle_epi8(index, _mm256_set1_epi16(0x0100 + 0x0404 * start)));
     index = _mm256_add_epi32(index, _mm256_set1_epi32((int32_t)0x80018000));
 
     const uint8_t *low = from + outputs.first[start];
     const uint8_t *high = from + outputs.first[start + 4];
-    for (int pair = 0; pair < outputs.pairs; pair++, low += 2, high += 2) {
+#pragma GCC unroll 2
+    for (int pair = 0; pair < outputs.pairs; pair++) {
         __m256i weight = load(outputs.block[pair].of[outputs.lane]);
 #pragma GCC unroll 3
         for (int c = 0; c < planes; c++) {
-            __m256i taps = load_lanes(low + c * plane_stride, high + c * plane_stride);
-            sums[c] = add_pair(sums[c], _mm256_shuffle_epi8(taps, index), weight);
+            ptrdiff_t at = c * plane_stride + (one_load ? 0 : 2 * pair);
+            __m256i taps = _mm256_shuffle_epi8(load_lanes(low + at, high + at), index);
+            sums[c] = add_pair(sums[c], taps, weight);
         }
+        if (one_load)
+            index = _mm256_add_epi16(index, _mm256_set1_epi16(2));
     }
 }
 
@@ -82,23 +86,25 @@ PF_INLINE __m256i sum_far(__m256i sums, const uint8_t *from, octet outputs)
     return sums;
 }
 
-typedef enum spacing { RISING, FALLING, FAR } spacing;
+typedef enum spacing { CLOSE, NEAR, FAR } spacing;
 
 PF_INLINE void across_octets(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int planes,
-                             pf_weights weights, spacing kind)
+                             pf_weights weights, int pairs, spacing kind)
 {
     const __m256i half = _mm256_set1_epi32(PF_WEIGHT_HALF);
     const __m256i by_plane = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
     size_t width = (size_t)weights.blocks * PF_BLOCK;
+    int start = pf_is_falling(&weights) ? 3 : 0;
     for (size_t x = 0; x < width; x += 8) {
-        octet outputs = {weights.first + x, pf_block_of(&weights, x), x % PF_BLOCK, weights.pairs};
+        octet outputs = {weights.first + x, weights.values + x / PF_BLOCK * pairs, x % PF_BLOCK,
+                         pairs};
         __m256i sums[4] = {half, half, half, half};
         if (kind == FAR) {
 #pragma GCC unroll 3
             for (int c = 0; c < planes; c++)
                 sums[c] = sum_far(half, from + c * plane_stride, outputs);
         } else {
-            sum_near(sums, from, plane_stride, planes, outputs, kind == RISING ? 0 : 3);
+            sum_near(sums, from, plane_stride, planes, outputs, start, kind == CLOSE);
         }
         __m256i levels = _mm256_permutevar8x32_epi32(to_levels(sums), by_plane);
         _mm_storeu_si64(to + x, _mm256_castsi256_si128(levels));
@@ -110,35 +116,35 @@ PF_INLINE void across_octets(uint8_t *to, const uint8_t *from, ptrdiff_t plane_s
     }
 }
 
-PF_INLINE void across_planes(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int planes,
-                             const pf_weights *weights)
-{
-    if (weights->quad_spread + 2 > 16)
-        across_octets(to, from, plane_stride, planes, *weights, FAR);
-    else if (weights->first[0] <= weights->first[weights->blocks * PF_BLOCK - 1])
-        across_octets(to, from, plane_stride, planes, *weights, RISING);
-    else
-        across_octets(to, from, plane_stride, planes, *weights, FALLING);
-}
-
 static void across(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int planes,
                    const pf_weights *weights)
 {
-    if (planes == 3)
-        across_planes(to, from, plane_stride, 3, weights);
+    int pairs = weights->pairs;
+    int room = (16 - weights->quad_spread) / 2; /* for so many pairs in a lane */
+    if (planes == 1 && room < 1)
+        across_octets(to, from, plane_stride, 1, *weights, pairs, FAR);
+    else if (planes == 1)
+        across_octets(to, from, plane_stride, 1, *weights, pairs, NEAR);
+    else if (room < 1)
+        across_octets(to, from, plane_stride, 3, *weights, pairs, FAR);
+    else if (room < pairs)
+        across_octets(to, from, plane_stride, 3, *weights, pairs, NEAR);
+    else if (pairs == 1)
+        across_octets(to, from, plane_stride, 3, *weights, 1, CLOSE);
+    else if (pairs == 2)
+        across_octets(to, from, plane_stride, 3, *weights, 2, CLOSE);
     else
-        across_planes(to, from, plane_stride, 1, weights);
+        across_octets(to, from, plane_stride, 3, *weights, pairs, CLOSE);
 }
 
-static void down(uint8_t *to, const uint8_t *const *rows, size_t count, const pf_weights *weights,
-                 int y)
+PF_INLINE void down_pairs(uint8_t *restrict to, const uint8_t *const *rows, size_t count,
+                          const pf_weight_pairs *block, int pairs, int y)
 {
-    const pf_weight_pairs *block = pf_block_of(weights, y);
     const __m256i half = _mm256_set1_epi32(PF_WEIGHT_HALF);
     const __m256i zero = _mm256_setzero_si256();
-    int pairs = weights->pairs;
     for (size_t x = 0; x < count; x += 32) {
         __m256i sums[4] = {half, half, half, half};
+#pragma GCC unroll 2
         for (int pair = 0; pair < pairs; pair++) {
             __m256i weight = _mm256_set1_epi32(pf_pair_bits(block + pair, y));
             __m256i upper = load(rows[2 * pair] + x);
@@ -152,6 +158,18 @@ static void down(uint8_t *to, const uint8_t *const *rows, size_t count, const pf
         }
         _mm256_storeu_si256((__m256i *)(to + x), to_levels(sums));
     }
+}
+
+static void down(uint8_t *to, const uint8_t *const *rows, size_t count, const pf_weights *weights,
+                 int y)
+{
+    const pf_weight_pairs *block = pf_block_of(weights, y);
+    if (weights->pairs == 1)
+        down_pairs(to, rows, count, block, 1, y);
+    else if (weights->pairs == 2)
+        down_pairs(to, rows, count, block, 2, y);
+    else
+        down_pairs(to, rows, count, block, weights->pairs, y);
 }
 
 const pf_resize_kernels pf_resize_avx2 = {across, down};

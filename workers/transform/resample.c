@@ -4,6 +4,8 @@
 #include "workers/transform/operation.h"
 #include "workers/transform/taps.h"
 
+enum { ROWS_AHEAD = 3 };
+
 static pf_axis columns_of(const pf_stage *stage)
 {
     const pf_view *view = &stage->view;
@@ -71,21 +73,43 @@ static size_t scratch_size(const pf_stage *stage, int channels)
     return pf_add(total, pf_array_cost(sizes.ring_rows, sizeof(uint8_t *)));
 }
 
+/* One input row as planes. */
+typedef struct line {
+    const pf_convert_kernels *kernels;
+    const pf_image *image;
+    pf_planes planes;
+    int y;
+} line;
+
+static void load_line(line *current, int y)
+{
+    const pf_image *image = current->image;
+    if (y == current->y || y == image->height)
+        return;
+    current->y = y;
+    pf_image row = pf_image_crop(*image, (pf_rect){0, y, image->width, 1});
+    pf_to_planes(current->kernels, &current->planes, &row);
+    if (y + ROWS_AHEAD < image->height && image->pixel_stride == image->channels) {
+        const uint8_t *ahead = row.data + ROWS_AHEAD * row.row_stride;
+        for (int at = 0; at < row.width * row.channels; at += 64)
+            __builtin_prefetch(ahead + at, 0, 2);
+    }
+}
+
 static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
 {
-    const pf_pixel_ops *ops = out->ops;
+    const pf_resize_kernels *kernels = out->ops->resize;
     pf_axis columns = columns_of(stage);
     pf_axis rows = rows_of(stage);
     buffers sizes = size_buffers(stage, in->channels);
     pf_weights across = pf_make_weights(&columns, stage->in.x, &scratch);
     pf_weights down = pf_make_weights(&rows, stage->in.y, &scratch);
-    uint8_t *line = pf_arena_take(&scratch, sizes.in_plane * in->channels + PF_ACROSS_SLACK);
+    uint8_t *planes = pf_arena_take(&scratch, sizes.in_plane * in->channels + PF_ACROSS_SLACK);
     uint8_t *ring = pf_arena_take(&scratch, (sizes.ring_rows + 1) * sizes.out_row);
     const uint8_t **taps = pf_arena_take(&scratch, sizes.ring_rows * sizeof *taps);
     uint8_t *result = ring + sizes.ring_rows * sizes.out_row;
 
-    pf_planes planes = {line + sizes.margin, 0, sizes.in_plane};
-    pf_image in_row = pf_image_crop(*in, (pf_rect){0, 0, in->width, 1});
+    line current = {out->ops->convert, in, {planes + sizes.margin, 0, sizes.in_plane}, -1};
     pf_image out_row = {result, out->width, 1, in->channels, 0, 1, sizes.out_plane};
     int tap_count = pf_tap_count(&rows);
     int wrap = sizes.ring_rows - 1;
@@ -94,14 +118,15 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
         int first = down.first[y];
         int end = PF_MIN(first + tap_count, in->height);
         for (next = PF_MAX(next, first); next < end; next++) {
-            in_row.data = in->data + next * in->row_stride;
-            pf_to_planes(ops->convert, &planes, &in_row);
-            ops->resize->across(ring + (next & wrap) * sizes.out_row, planes.data,
-                                planes.plane_stride, in->channels, &across);
+            load_line(&current, next);
+            kernels->across(ring + (next & wrap) * sizes.out_row, current.planes.data,
+                            sizes.in_plane, in->channels, &across);
+            /* Early, or reading it would wait for the output's stores, which would be ahead. */
+            load_line(&current, next + 1);
         }
         for (int tap = 0; tap < 2 * down.pairs; tap++)
             taps[tap] = ring + ((first + tap) & wrap) * sizes.out_row;
-        ops->resize->down(result, taps, sizes.out_row, &down, y);
+        kernels->down(result, taps, sizes.out_row, &down, y);
         pf_write(out, output_row(stage, y), &out_row);
     }
 }
