@@ -193,7 +193,7 @@ static score run_epoch(model *net, const split *data, float rate)
 int main(int argc, char **argv)
 {
     char *rest = NULL;
-    long epochs = argc == 3 ? strtol(argv[2], &rest, 10) : 15;
+    long epochs = argc == 3 ? strtol(argv[2], &rest, 10) : 10;
     if (argc < 2 || argc > 3 || argv[1][0] == '-' || epochs < 1 || (rest && *rest)) {
         fputs("Usage: train FOLDER [EPOCHS]\n", stderr);
         return 2;

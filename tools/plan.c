@@ -47,7 +47,7 @@ static bool fits(const trial *each)
 
 static void print_line(const char *name, double bytes, const char *note)
 {
-    printf("%-22s %10s%s%s\n", name, format_bytes(bytes).text, *note ? "  " : "", note);
+    printf("%-26s %10s%s%s\n", name, format_bytes(bytes).text, *note ? "  " : "", note);
 }
 
 static void print_items(const trial *only)
@@ -56,8 +56,7 @@ static void print_items(const trial *only)
     printf("Batches of %s, on %d thread%s, in a ring of %d", format_count(only->batch_size).text,
            plan->threads, plural(plan->threads), plan->slots);
     if (plan->device_bytes > 0)
-        printf(", and %d on each of %d GPU%s", plan->device_slots, plan->device_count,
-               plural(plan->device_count));
+        printf(", with %d on %s GPU", plan->device_slots, plan->device_count > 1 ? "each" : "the");
     puts("\n");
 
     for (const pinfeed_plan_item *item = plan->items; item < plan->items + plan->item_count;

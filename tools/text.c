@@ -63,9 +63,34 @@ void complain(const char *format, ...)
     free(message);
 }
 
+/* The library knows an option as a struct's member. This gives the spelling to use here. */
+static void name_flags(const char *message)
+{
+    static const struct {
+        const char *member, *flag;
+    } spellings[] = {
+        {"allow_empty_classes", "allow-empty-classes"},
+        {"device_memory", "device-memory"},
+        {"device_slots", "device-slots"},
+        {"batch_size", "batch"},
+        {"micro_batch", "micro-batch"},
+        {"drop_last", "drop-last"},
+        {"max_pixels", "max-pixels"},
+        {"seek_cache", "seek-cache"},
+        {"time_axis", "time-axis"},
+    };
+    /* "memory" is also just a word. */
+    if (strstr(message, "memory: ") == message || strstr(message, "set memory "))
+        fputs("  (memory is --memory)\n", stderr);
+    for (size_t i = 0; i < COUNT(spellings); i++)
+        if (strstr(message, spellings[i].member))
+            fprintf(stderr, "  (%s is --%s)\n", spellings[i].member, spellings[i].flag);
+}
+
 int report_error(const pinfeed_error *err)
 {
     complain("%s", err->message);
+    name_flags(err->message);
     return err->status == PINFEED_ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }
 

@@ -8,7 +8,8 @@ small=(--device cpu --transform 'CenterCrop(2)')
 mkdir empty
 for command in bench plan "dump --out result" "index --out result"; do
     read -r -a words <<<"$command"
-    refuses 1 "missing: No such file" "${words[@]}" missing
+    refuses 1 "missing: " "${words[@]}" missing
+    has err "No such file"
     refuses 1 "empty" "${words[@]}" empty
     [[ ! -e result ]] || fail "$command left a result"
 done
@@ -45,12 +46,13 @@ if ((EUID != 0)); then
 fi
 
 refuses 1 "good/circle/0000.jpg" bench good "${small[@]}" --max-pixels 1000
-has err "--max-pixels"
+has err "1000 pixels"
 refuses 1 "good/circle/0001.png" bench good --device cpu # sizes differ, and there is no recipe
 
 cp -r good holed
 mkdir holed/oval
 refuses 1 "oval" bench holed "${small[@]}"
+has err "--allow-empty-classes"
 exits 0 pinfeed bench holed "${small[@]}" --allow-empty-classes
 
 refuses 2 "RandomResizedCrop" bench good --transform 'RandomResizeCrop(8)'

@@ -32,7 +32,8 @@ export CUDA_VISIBLE_DEVICES=
 exits 0 pinfeed "${run[@]}" --json
 same "$(value device)" cpu
 has err "pinfeed: warning:"
-refuses 1 "CUDA" "${run[@]}" --device cuda
+exits 1 pinfeed "${run[@]}" --device cuda
+grep -qE 'CUDA|NVIDIA' err || fail "it does not say what is missing"
 
 # A terminal gets a progress bar, which is wiped at the end.
 if command -v script >/dev/null; then

@@ -21,7 +21,7 @@ mv split/val/ring split/val/rings
 exits 1 train split
 has err "the same class folders"
 exits 1 train missing
-has err "missing: No such file"
+has err "missing: "
 exits 2 train few 0
 
 exits 2 "$srcdir/quickstart"

@@ -26,7 +26,7 @@ done
 refuses 2 "the nearest is bench" bnech shapes
 refuses 2 "the nearest is --version" --verison
 for pair in --thraeds=2:threads --batch-size:batch --batchs:batch --drop_last:drop-last \
-    -shuffle:shuffle --step:step-ms --num-threads:threads --seek:seek-cache; do
+    -shuffle:shuffle --step:step-ms --num-threads:threads --pixels:max-pixels; do
     refuses 2 "the nearest is --${pair#*:}" bench shapes "${pair%:*}"
 done
 refuses 2 'no option --\x1b[2J\xff' bench shapes $'--\e[2J\xff'
