@@ -74,14 +74,14 @@ static size_t scratch_size(const pf_stage *stage, int channels)
 }
 
 /* One input row as planes. */
-typedef struct line {
+typedef struct input_line {
     const pf_convert_kernels *kernels;
     const pf_image *image;
     pf_planes planes;
     int y;
-} line;
+} input_line;
 
-static void load_line(line *current, int y)
+static void load_line(input_line *current, int y)
 {
     const pf_image *image = current->image;
     if (y == current->y || y == image->height)
@@ -109,7 +109,7 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     const uint8_t **taps = pf_arena_take(&scratch, sizes.ring_rows * sizeof *taps);
     uint8_t *result = ring + sizes.ring_rows * sizes.out_row;
 
-    line current = {out->ops->convert, in, {planes + sizes.margin, 0, sizes.in_plane}, -1};
+    input_line current = {out->ops->convert, in, {planes + sizes.margin, 0, sizes.in_plane}, -1};
     pf_image out_row = {result, out->width, 1, in->channels, 0, 1, sizes.out_plane};
     int tap_count = pf_tap_count(&rows);
     int wrap = sizes.ring_rows - 1;
