@@ -18,6 +18,7 @@
 #define MOST_DEFAULT_SLOTS 64
 #define TINY_RING_BYTES (4 * PF_MIB)
 #define HUGE_SLOT_BYTES (128 * PF_MIB)
+#define LARGE_RING_BYTES PF_GIB
 #define COLD_RING_BYTES (16 * PF_MIB)
 #define USUAL_DEVICE_SLOTS 2
 
@@ -78,11 +79,12 @@ static int usual_slots(const pf_plan *plan, const plan_request *request)
     int64_t slots = slot_bytes > HUGE_SLOT_BYTES ? USUAL_SLOTS - 1 : USUAL_SLOTS;
     slots = PF_MAX(slots, (int64_t)(TINY_RING_BYTES / slot_bytes));
 
-    /* Besides the slot in use and a ready one, there must be tasks for every thread. */
+    /* Besides the slot in use and a ready one, every thread should find tasks, within reason. */
     int64_t wanted = (int64_t)plan->pool.crew.threads * (request->kind == PF_FIELD_FILES ? 8 : 2);
     int64_t slot_tasks = pf_div_up(plan->slot_rows, plan->task_rows);
     int64_t filling = pf_div_up(pf_div_up(wanted, plan->row_slices), slot_tasks);
-    return (int)PF_CLAMP(2 + filling, slots, MOST_DEFAULT_SLOTS);
+    int64_t busy = PF_MIN(2 + filling, (int64_t)(LARGE_RING_BYTES / slot_bytes));
+    return (int)PF_CLAMP(busy, slots, MOST_DEFAULT_SLOTS);
 }
 
 static void size_ring(pf_plan *plan, const plan_request *request)

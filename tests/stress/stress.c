@@ -1,0 +1,201 @@
+/* Several threads open, use, cancel, rewind and close loaders at random, on shared pools and their
+ * own, and check every batch. It has a plain main so that it runs under ThreadSanitizer.
+ *
+ * Usage: stress [SECONDS [SEED]] */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tests/lib/loading.h"
+#include "tests/support/photos.h"
+#include "workers/base/clock.h"
+#include "workers/base/random.h"
+#include "workers/base/size.h"
+#ifdef HAVE_CUDA
+#include "tests/double/double.h"
+#endif
+
+enum { USERS = 2, PHOTOS = 12, EPOCHS = 4, MOST_PARTS = 2 };
+
+typedef struct user {
+    pthread_t thread;
+    pf_random random;
+    const char *device;
+    pinfeed_pool *pool;
+    pinfeed_source *source;
+    pinfeed_loader *loader;
+    int64_t epoch, position; /* what must come next */
+} user;
+
+static pinfeed_source *photos;
+static uint64_t photo_digests[EPOCHS][PHOTOS];
+static atomic_long batches_checked;
+
+static void check(bool ok, const char *what)
+{
+    if (ok)
+        return;
+    fprintf(stderr, "stress: %s\n", what);
+    abort();
+}
+
+static int64_t below(user *self, int64_t bound)
+{
+    return (int64_t)pf_random_below(&self->random, (uint64_t)bound);
+}
+
+static pinfeed_config photo_config(void)
+{
+    return *CONFIG(.transform = TRAINING_RECIPE, .shuffle = true, .host_convert = true);
+}
+
+static void learn_photos(void)
+{
+    photos = must_open_folder(test_folder("photos", PHOTOS, 2, 40, 200));
+    pinfeed_config config = photo_config();
+    pinfeed_loader *loader = must_open(photos, &config);
+    for (int epoch = 0; epoch < EPOCHS; epoch++) {
+        pinfeed_set_epoch(loader, epoch, NULL);
+        pinfeed_batch *batch = must_get(loader);
+        for (int row = 0; row < PHOTOS; row++)
+            photo_digests[epoch][row] = digest_row(batch, row);
+        pinfeed_release(batch, NULL);
+    }
+    pinfeed_close(loader);
+}
+
+static void open_loader(user *self)
+{
+    bool of_photos = below(self, 3) == 0;
+    pinfeed_config config = of_photos ? photo_config() : *CONFIG(.shuffle = true);
+    config.batch_size = 1 + below(self, 9);
+    config.micro_batch = below(self, 4);
+    config.threads = 1 + (int)below(self, 4);
+    config.pool = below(self, 4) ? self->pool : NULL;
+    /* On a shared pool each user needs a slot for the batch that it is checking. */
+    config.slots = config.device_slots = (config.pool ? USERS : 1) + (int)below(self, 3);
+    config.device = self->device;
+    config.manual_copy = below(self, 3) == 0;
+    config.cache = below(self, 2) * (int64_t)PF_MIB;
+    config.memory = below(self, 2) * 24 * (int64_t)PF_MIB;
+    self->source =
+        of_photos ? NULL : numbered_source(1 + below(self, 40), 3 + below(self, 900), NULL);
+    self->loader = must_open(of_photos ? photos : self->source, &config);
+    self->epoch = self->position = 0;
+}
+
+static void check_part(user *self, const pinfeed_batch *part)
+{
+    const pinfeed_batch_info *info = pinfeed_describe_batch(part);
+    check(info->epoch == self->epoch, "a batch of the wrong epoch");
+    for (int64_t row = 0; row < info->count; row++, self->position++) {
+        pinfeed_sample_info sample = {.size = sizeof sample};
+        pinfeed_describe_sample(part, row, &sample);
+        check(sample.position == self->position, "a sample out of order");
+        if (!self->source && self->epoch < EPOCHS)
+            check(digest_row(part, row) == photo_digests[self->epoch][self->position],
+                  "a photo with the wrong bytes");
+    }
+    check(!self->source || is_numbered_right(part), "a sample with the wrong bytes");
+    batches_checked++;
+}
+
+static void *cancel(void *loader)
+{
+    must_get_stats(loader);
+    pinfeed_cancel(loader);
+    return NULL;
+}
+
+/* Leaves the batch's parts, if one came, to the caller. */
+static void take_batch(user *self, pinfeed_batch **parts)
+{
+    pthread_t canceller;
+    bool cancels = below(self, 20) == 0;
+    if (cancels)
+        pthread_create(&canceller, NULL, cancel, self->loader);
+    pinfeed_set_timeout(self->loader, below(self, 4) ? PINFEED_OFF : below(self, 2));
+    pinfeed_error err;
+    pinfeed_status status = pinfeed_next_parts(self->loader, NULL, parts, &err);
+    check(status >= PINFEED_OK, err.message);
+    if (cancels)
+        pthread_join(canceller, NULL);
+    if (status == PINFEED_END) {
+        check(self->position == pinfeed_describe(self->loader)->samples_per_epoch, "an early end");
+        self->epoch++;
+        self->position = 0;
+    }
+}
+
+static void release_parts(user *self, pinfeed_batch **parts)
+{
+    for (int i = 0; i < MOST_PARTS && parts[i]; i++) {
+        check_part(self, parts[i]);
+        check(pinfeed_release(parts[i], NULL) == PINFEED_OK, "a failed release");
+        parts[i] = NULL;
+    }
+}
+
+static void *use_loaders(void *argument)
+{
+    user *self = argument;
+    for (int life = 0; life < 4; life++) {
+        open_loader(self);
+        pinfeed_batch *parts[MOST_PARTS] = {0};
+        for (int64_t steps = below(self, 60); steps > 0; steps--) {
+            release_parts(self, parts);
+            if (below(self, 12) == 0) {
+                self->epoch = below(self, EPOCHS);
+                self->position = 0;
+                pinfeed_set_epoch(self->loader, self->epoch, NULL);
+            }
+            take_batch(self, parts);
+        }
+        pinfeed_close(self->loader);
+        release_parts(self, parts);
+        pinfeed_source_close(self->source);
+    }
+    return NULL;
+}
+
+static void run_round(uint64_t seed)
+{
+#ifdef HAVE_CUDA
+    static const char *const devices[] = {"cpu", "cuda:1", "cuda:0,1"};
+    double_reset(&(double_settings){.devices = 2, .schedule = SCHEDULE_RANDOM, .seed = seed});
+#else
+    static const char *const devices[] = {"cpu"};
+#endif
+    pinfeed_pool *pool = pinfeed_pool_create(NULL);
+    user users[USERS];
+    for (int i = 0; i < USERS; i++) {
+        users[i] = (user){.random = {pf_subkey(seed, (uint64_t)i)},
+                          .device = devices[seed % PF_COUNT(devices)],
+                          .pool = pool};
+        pthread_create(&users[i].thread, NULL, use_loaders, &users[i]);
+    }
+    for (int i = 0; i < USERS; i++)
+        pthread_join(users[i].thread, NULL);
+    pinfeed_pool_close(pool);
+#ifdef HAVE_CUDA
+    double_check_leaks();
+#endif
+}
+
+int main(int argc, char **argv)
+{
+    int64_t seconds = argc > 1 ? strtoll(argv[1], NULL, 10) : 5;
+    uint64_t first = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
+    learn_photos();
+    int64_t end = pf_now() + seconds * PF_NS_PER_SECOND;
+    uint64_t seed = first;
+    while (pf_now() < end || seed < first + 3) {
+        alarm(120); /* a hang fails */
+        run_round(seed++);
+    }
+    pinfeed_source_close(photos);
+    printf("%lu rounds, %ld batches checked\n", seed - first, (long)batches_checked);
+    return 0;
+}
