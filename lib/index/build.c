@@ -4,6 +4,7 @@
 #include "lib/sized.h"
 #include "lib/source/folder.h"
 #include "workers/base/clock.h"
+#include "workers/base/size.h"
 #include "workers/threads.h"
 
 enum { MOST_THREADS = 1024 };
@@ -58,7 +59,7 @@ static void *work(void *argument)
     pthread_mutex_lock(&self->lock);
     while (is_running(self) && self->claimed < self->total) {
         int64_t first = self->claimed;
-        int count = (int)PF_MIN(self->total - first, PF_DECODE_GROUP);
+        int count = (int)PF_MIN(self->total - first, PF_SURVEY_GROUP);
         self->claimed += count;
 
         pinfeed_error err;
@@ -118,7 +119,7 @@ static bool add_files(const pinfeed_source *source, pf_index_writer *writer,
 
     pthread_t threads[MOST_THREADS];
     int wanted = options->threads ? options->threads : PF_MIN(pf_usable_cores(), MOST_THREADS);
-    wanted = (int)PF_MIN(wanted, pf_div_up(self.total, PF_DECODE_GROUP));
+    wanted = (int)PF_MIN(wanted, pf_div_up(self.total, PF_SURVEY_GROUP));
     int started = 0;
     pthread_mutex_lock(&self.lock);
     while (started < wanted &&

@@ -209,6 +209,13 @@ size_t pf_index_table_size(const pf_index *index, size_t file)
     return index->tables[file].size;
 }
 
+void pf_index_expect_table(const pf_index *index, size_t file)
+{
+    const table_place *place = &index->tables[file];
+    if (place->size > 0) /* a length of 0 would mean all the rest */
+        posix_fadvise(index->fd, (off_t)place->offset, place->size, POSIX_FADV_WILLNEED);
+}
+
 bool pf_index_read_table(const pf_index *index, size_t file, uint8_t *table, pinfeed_error *err)
 {
     const table_place *place = &index->tables[file];

@@ -17,6 +17,9 @@ bool pf_index_match(pf_index *index, const pf_listing *saved, const pf_listing *
 /* 0 if the file has no table. */
 size_t pf_index_table_size(const pf_index *index, size_t file);
 
+/* Starts the disk on the table, without waiting for it. */
+void pf_index_expect_table(const pf_index *index, size_t file);
+
 /* Fails unless the table is as it was written. */
 bool pf_index_read_table(const pf_index *index, size_t file, uint8_t *table, pinfeed_error *err);
 

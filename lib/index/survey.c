@@ -3,15 +3,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/source/source.h"
+#include "workers/codec/codec.h"
 
-/* A file that needs more, for itself or to be decoded, gets no table. */
-#define LARGEST_BUFFER (256 * PF_MIB)
+/* A larger file is not read, and gets no table. */
+#define LARGEST_FILE (256 * PF_MIB)
 
-/* Buffers are kept between files unless they are this large. */
+/* Buffers are kept for the next file unless they are larger than this. */
 #define KEPT_BUFFER (16 * PF_MIB)
 
 static bool reserve(pf_pages *pages, size_t size, pinfeed_error *err)
@@ -22,111 +25,107 @@ static bool reserve(pf_pages *pages, size_t size, pinfeed_error *err)
     return pf_pages_map(pages, size, err);
 }
 
-/* Opens the file and starts the disk on it. `*fd` is -1 if it is not one to read. */
-static bool open_file(const pinfeed_source *source, int64_t index, int *fd, pf_index_entry *entry,
+/* A descriptor, or -1 and errno. */
+static int open_sample(const pinfeed_source *source, int64_t index)
+{
+    char path[PATH_MAX];
+    if (pinfeed_source_path(source, index, path, sizeof path) >= sizeof path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    return openat(source->root, path + source->root_length,
+                  O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+static void read_ahead(const pinfeed_source *source, int64_t index)
+{
+    int fd = open_sample(source, index);
+    if (fd >= 0) {
+        posix_fadvise(fd, 0, KEPT_BUFFER, POSIX_FADV_WILLNEED);
+        close(fd);
+    }
+}
+
+/* Leaves `file` empty if it cannot be read. */
+static bool read_file(pf_survey *survey, int fd, pf_index_entry *entry, pf_bytes *file,
                       pinfeed_error *err)
 {
-    char path[2 * PATH_MAX];
     struct stat status;
-    *entry = (pf_index_entry){0};
-    *fd = -1;
-    if (pinfeed_source_path(source, index, path, sizeof path) >= sizeof path)
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
-    int opened = openat(source->root, path + source->root_length,
-                        O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (opened < 0)
-        return (errno != EMFILE && errno != ENFILE && errno != ENOMEM) ||
-               pf_fail_errno(err, errno, "%s", path);
-
-    if (fstat(opened, &status) == 0 && S_ISREG(status.st_mode))
-        entry->bytes = (uint64_t)status.st_size;
-    if (entry->bytes == 0 || entry->bytes > LARGEST_BUFFER) {
-        close(opened);
+    entry->bytes = (uint64_t)status.st_size;
+    if (entry->bytes > LARGEST_FILE)
         return true;
-    }
-    posix_fadvise(opened, 0, 0, POSIX_FADV_WILLNEED);
-    *fd = opened;
-    return true;
-}
-
-static bool read_whole(int fd, uint8_t *buffer, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t got = read(fd, buffer + done, size - done);
+    if (!reserve(&survey->file, entry->bytes + PF_PADDING, err))
+        return false;
+    for (size_t done = 0; done < entry->bytes;) {
+        ssize_t got = read(fd, survey->file.base + done, entry->bytes - done);
         if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
+            return true;
         done += (size_t)PF_MAX(got, 0);
     }
+    *file = (pf_bytes){survey->file.base, entry->bytes};
     return true;
 }
 
-/* Reads file `number` of the group. The job has `record` set if the file may get a table. */
-static bool prepare_job(pf_survey *survey, int number, int fd, pf_decode_job *job,
-                        pinfeed_error *err)
+static bool examine(pf_survey *survey, int number, pf_bytes file, pinfeed_error *err)
 {
     pf_index_entry *entry = &survey->entries[number];
-    pf_pages *file = &survey->files[number];
-    if (!reserve(file, entry->bytes + PF_PADDING, err))
-        return false;
-    job->file = (pf_bytes){file->base, entry->bytes};
-    pf_probe_options options = {0};
-    if (!read_whole(fd, file->base, entry->bytes) ||
-        !pf_probe(job->file, &options, &job->header, job->err))
+    pinfeed_error ignored;
+    pf_decode_job job = {.file = file, .shrink = 1, .channels = 3, .record = true, .err = &ignored};
+    if (!pf_probe(file, &(pf_probe_options){0}, &job.header, &ignored))
         return true;
-    entry->width = job->header.width;
-    entry->height = job->header.height;
-    if (!job->header.seekable)
+    entry->width = job.header.width;
+    entry->height = job.header.height;
+    if (!job.header.seekable)
         return true;
 
-    job->record = true;
-    size_t needed = pf_decode_scratch(job);
-    job->record = needed <= LARGEST_BUFFER;
-    if (job->record && !reserve(&survey->scratch[number], needed, err))
+    if (!reserve(&survey->scratch, pf_decode_scratch(&job), err))
         return false;
-    job->scratch = (pf_arena){survey->scratch[number].base, survey->scratch[number].size};
+    job.scratch = (pf_arena){survey->scratch.base, survey->scratch.size};
+    pf_decode(&(pf_decode_job *){&job}, 1, pf_simd_best());
+    if (!job.ok || job.damaged || job.new_table.size == 0)
+        return true;
+
+    uint8_t *table = realloc(survey->tables[number], job.new_table.size);
+    if (!table)
+        return pf_fail_memory(err);
+    entry->table = survey->tables[number] = memcpy(table, job.new_table.data, job.new_table.size);
+    entry->table_size = job.new_table.size;
     return true;
+}
+
+static bool survey_file(pf_survey *survey, int number, const pinfeed_source *source, int64_t index,
+                        pinfeed_error *err)
+{
+    survey->entries[number] = (pf_index_entry){0};
+    int fd = open_sample(source, index);
+    if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+        return pf_fail_errno(err, errno, "cannot open the images; try fewer threads");
+    if (fd < 0)
+        return true;
+    pf_bytes file = {0};
+    bool ok = read_file(survey, fd, &survey->entries[number], &file, err);
+    close(fd);
+    return ok && (file.size == 0 || examine(survey, number, file, err));
 }
 
 bool pf_survey_files(pf_survey *survey, const pinfeed_source *source, int64_t first, int count,
                      pinfeed_error *err)
 {
-    int fds[PF_DECODE_GROUP];
-    int opened = 0;
-    bool ok = true;
-    for (; ok && opened < count; opened++)
-        ok = open_file(source, first + opened, &fds[opened], &survey->entries[opened], err);
-
-    pinfeed_error ignored;
-    pf_decode_job jobs[PF_DECODE_GROUP];
-    pf_decode_job *wanted[PF_DECODE_GROUP];
-    int wanted_count = 0;
-    for (int i = 0; i < opened; i++) {
-        if (fds[i] < 0)
-            continue;
-        jobs[i] = (pf_decode_job){.shrink = 1, .channels = 3, .err = &ignored};
-        ok = ok && prepare_job(survey, i, fds[i], &jobs[i], err);
-        close(fds[i]);
-        if (jobs[i].record)
-            wanted[wanted_count++] = &jobs[i];
-    }
-    if (!ok || wanted_count == 0)
-        return ok;
-
-    pf_decode(wanted, wanted_count, pf_simd_best());
-    for (int i = 0; i < wanted_count; i++) {
-        const pf_decode_job *job = wanted[i];
-        if (job->ok && !job->damaged) {
-            survey->entries[job - jobs].table = job->new_table.data;
-            survey->entries[job - jobs].table_size = job->new_table.size;
-        }
+    for (int i = 0; i < count; i++)
+        read_ahead(source, first + i);
+    for (int i = 0; i < count; i++) {
+        if (!survey_file(survey, i, source, first + i, err))
+            return false;
     }
     return true;
 }
 
 void pf_survey_free(pf_survey *survey)
 {
-    for (int i = 0; i < PF_DECODE_GROUP; i++) {
-        pf_pages_unmap(&survey->files[i]);
-        pf_pages_unmap(&survey->scratch[i]);
-    }
+    pf_pages_unmap(&survey->file);
+    pf_pages_unmap(&survey->scratch);
+    for (int i = 0; i < PF_SURVEY_GROUP; i++)
+        free(survey->tables[i]);
 }

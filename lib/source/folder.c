@@ -63,6 +63,11 @@ static bool read_table(const pinfeed_source *source, int64_t index, uint8_t *tab
     return pf_index_read_table(as_folder(source)->index, (size_t)index, table, err);
 }
 
+static void expect_table(const pinfeed_source *source, int64_t index)
+{
+    pf_index_expect_table(as_folder(source)->index, (size_t)index);
+}
+
 static void destroy(pinfeed_source *source)
 {
     folder_source *self = (folder_source *)source;
@@ -81,6 +86,7 @@ static const pf_source_ops indexed_ops = {
     .path = path_of,
     .table_size = table_size,
     .read_table = read_table,
+    .expect_table = expect_table,
     .destroy = destroy,
 };
 

@@ -13,9 +13,7 @@
 #include "lib/index/catalogue.h"
 #include "lib/source/folder.h"
 #include "lib/source/source.h"
-#include "tests/support/files.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 static const char *root;
 static pinfeed_source *plain;

@@ -10,7 +10,7 @@
 #include "tests/lib/source/trees.h"
 #include "tests/support/photos.h"
 
-enum { PHOTOS = 22 };
+enum { PHOTOS = 60 };
 
 static pinfeed_source *source;
 static const char *out;
