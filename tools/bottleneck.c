@@ -4,7 +4,7 @@
 
 /* A stage that is this busy sets the pace, even if another is a little busier. */
 #define SATURATED 0.9
-/* Threads that set the pace while less busy than this are short of slots or scratch. */
+/* A trainer that is less busy than this is short of data, and threads are short of room. */
 #define STARVED 0.5
 
 static double share(double seconds, double available)
@@ -79,7 +79,7 @@ bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices)
     /* The link comes first: a trainer waits for it on the GPU, where no clock of ours sees it. */
     if (load.link >= SATURATED || (load.link > workers && load.link > load.trainer))
         return blame_link(stats, load);
-    if (load.trainer >= SATURATED || load.trainer >= workers)
+    if (load.trainer >= SATURATED || (load.trainer >= workers && load.trainer >= STARVED))
         return blame("trainer", "the trainer", "it waits for data only", 1 - load.trainer,
                      "a faster step, since the loader keeps up");
     return blame_workers(stats, load);

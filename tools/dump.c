@@ -46,11 +46,7 @@ static bool spares_inputs(const draft *file, const loader_settings *settings)
 static bool create_files(dump *self, const char *folder, const loader_settings *settings)
 {
     self->field_count = self->feed.info->field_count;
-    self->files = calloc((size_t)self->field_count + 1, sizeof(draft *));
-    if (!self->files) {
-        complain("out of memory");
-        return false;
-    }
+    self->files = allocated(calloc((size_t)self->field_count + 1, sizeof(draft *)));
     if (!make_folder(folder))
         return false;
     for (int i = 0; i < self->field_count; i++) {

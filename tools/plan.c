@@ -16,7 +16,7 @@ typedef struct trial {
     int64_t batch_size;
     pinfeed_dtype dtype;
     pinfeed_memory_plan plan;
-    pinfeed_error err; /* PINFEED_OK, or why it does not fit the budget */
+    pinfeed_error err; /* PINFEED_OK, or why there is no plan */
 } trial;
 
 static const char *const kind_names[] = {
@@ -38,7 +38,7 @@ static const option plan_options[] = {
     {0},
 };
 
-static bool fits(const trial *each)
+static bool works(const trial *each)
 {
     return each->err.status == PINFEED_OK;
 }
@@ -81,7 +81,7 @@ static void print_table(const trial *trials, int count)
         const pinfeed_memory_plan *plan = &each->plan;
         printf("%8s  %-7s ", format_count(each->batch_size).text,
                each->dtype ? pinfeed_dtype_name(each->dtype) : "default");
-        if (fits(each))
+        if (works(each))
             printf("%11s %11s %11s %14s\n", format_bytes((double)plan->host_bytes).text,
                    format_bytes((double)plan->pinned_bytes).text,
                    format_bytes((double)plan->device_bytes).text,
@@ -109,7 +109,7 @@ static void write_trial(json *out, const trial *each)
     const pinfeed_memory_plan *plan = &each->plan;
     json_integer(out, "batch_size", each->batch_size);
     json_string(out, "dtype", pinfeed_dtype_name(each->dtype));
-    if (!fits(each)) {
+    if (!works(each)) {
         json_string(out, "error", each->err.message);
         return;
     }
@@ -133,10 +133,10 @@ static void write_trial(json *out, const trial *each)
     json_end(out);
 }
 
-static const trial *first_that_fits(const trial *trials, int count)
+static const trial *first_that_works(const trial *trials, int count)
 {
     for (int i = 0; i < count; i++)
-        if (fits(&trials[i]))
+        if (works(&trials[i]))
             return &trials[i];
     return NULL;
 }
@@ -146,7 +146,7 @@ static void print_json_report(const trial *trials, int count)
 {
     json out = {.file = stdout};
     json_object(&out, NULL);
-    write_trial(&out, first_that_fits(trials, count));
+    write_trial(&out, first_that_works(trials, count));
     json_string(&out, "not_counted", NOT_COUNTED);
     if (count > 1) {
         json_array(&out, "table");
@@ -162,43 +162,31 @@ static void print_json_report(const trial *trials, int count)
 
 /* ---- Planning ---- */
 
-/* A pair that is over the budget is a row of the table. Any other failure is the command's, and is
- * returned, as is the first pair's if none fits. */
-static const pinfeed_error *plan_all(const pinfeed_source *source, pinfeed_config config,
-                                     const plan_settings *own, trial *trials, int count)
+static void plan_all(const pinfeed_source *source, pinfeed_config config, const plan_settings *own,
+                     trial *trials)
 {
-    for (int i = 0; i < count; i++) {
-        trial *each = &trials[i];
-        config.batch_size = each->batch_size = own->batch_sizes.items[i / own->dtypes.count];
-        config.dtype = each->dtype = (pinfeed_dtype)own->dtypes.items[i % own->dtypes.count];
-        each->plan.size = sizeof each->plan;
-        each->err.status = pinfeed_plan(source, &config, &each->plan, &each->err);
-        if (!fits(each) && each->err.status != PINFEED_ERROR_MEMORY)
-            return &each->err;
+    trial *each = trials;
+    for (int size = 0; size < own->batch_sizes.count; size++) {
+        for (int type = 0; type < own->dtypes.count; type++, each++) {
+            config.batch_size = each->batch_size = own->batch_sizes.items[size];
+            config.dtype = each->dtype = (pinfeed_dtype)own->dtypes.items[type];
+            each->plan.size = sizeof each->plan;
+            each->err.status = pinfeed_plan(source, &config, &each->plan, &each->err);
+        }
     }
-    return first_that_fits(trials, count) ? NULL : &trials[0].err;
 }
 
-static int report(const pinfeed_source *source, const loader_settings *settings,
-                  const plan_settings *own)
+/* A pair that fails is only a row of the table, unless they all do. */
+static int report(const trial *trials, int count, const loader_settings *settings)
 {
-    int count = own->batch_sizes.count * own->dtypes.count;
-    trial *trials = calloc((size_t)count, sizeof *trials);
-    if (!trials) {
-        complain("out of memory");
-        return EXIT_FAILED;
-    }
-    const pinfeed_error *err = plan_all(source, settings->config, own, trials, count);
-    int status = err ? report_error(err) : EXIT_DONE;
-    if (!err) {
-        bool on_host = first_that_fits(trials, count)->plan.device_count == 0;
-        if (on_host && strcmp(settings->config.device, "auto") == 0)
-            complain("warning: no GPU can be had here, so this plan is for the cpu; "
-                     "--device cuda plans for one");
-        (settings->json ? print_json_report : print_text_report)(trials, count);
-    }
-    free(trials);
-    return status;
+    const trial *first = first_that_works(trials, count);
+    if (!first)
+        return report_error(&trials[0].err);
+    if (first->plan.device_count == 0 && strcmp(settings->config.device, "auto") == 0)
+        complain("warning: no GPU can be had here, so this plan is for the cpu; "
+                 "--device cuda plans for one");
+    (settings->json ? print_json_report : print_text_report)(trials, count);
+    return EXIT_DONE;
 }
 
 static int run_plan(char **arguments)
@@ -211,8 +199,12 @@ static int run_plan(char **arguments)
     pinfeed_source *source = open_source(settings.path, &settings.source, &err);
     if (!source)
         return report_error(&err);
-    int status = report(source, &settings, &own);
+    int count = own.batch_sizes.count * own.dtypes.count;
+    trial *trials = allocated(calloc((size_t)count, sizeof *trials));
+    plan_all(source, settings.config, &own, trials);
     pinfeed_source_close(source);
+    int status = report(trials, count, &settings);
+    free(trials);
     return status;
 }
 

@@ -72,7 +72,7 @@ static const option batch_options[] = {
      "of the order and the random transforms (default 0)"},
     {"epoch", "N", read_whole, AT(config.epoch), "the first epoch (default 0)"},
     {"epochs", "N", read_count, AT(epochs), "how many epochs (default 1)"},
-    {"batches", "N", read_whole, AT(batches), "stop after N batches in all"},
+    {"batches", "N", read_count, AT(batches), "stop after N batches in all"},
     {0},
 };
 

@@ -105,6 +105,15 @@ void quit(int status)
     exit(status);
 }
 
+void *allocated(void *memory)
+{
+    if (!memory) {
+        complain("out of memory");
+        quit(EXIT_FAILED);
+    }
+    return memory;
+}
+
 static figure three_digits(double value, const char *unit)
 {
     figure result;

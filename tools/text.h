@@ -25,6 +25,9 @@ int report_error(const pinfeed_error *err);
 /* Exits with `status`, or with a failure if standard output could not be written. */
 _Noreturn void quit(int status);
 
+/* Passes on what malloc or its kin returned, or quits if that is NULL. */
+void *allocated(void *memory);
+
 /* Returned by value, so that `printf("%s", format_bytes(n).text)` needs no buffer. */
 typedef struct figure {
     char text[40];

@@ -59,6 +59,7 @@ Test(bottleneck, a_full_link_is_blamed_though_the_host_never_waits)
 Test(bottleneck, idle_threads_need_room_not_company)
 {
     expect(run_with((stage_loads){.decode = 0.25, .trainer = 0.1}, 0), 0, "cpu", "more --slots");
+    expect(run_with((stage_loads){.decode = 0.12, .trainer = 0.14}, 0), 0, "cpu", "larger --batch");
 }
 
 Test(bottleneck, the_remedy_fits_what_is_already_in_use)

@@ -33,8 +33,6 @@ lacks a/samples.jsonl '"flip_vertical": false'
 exits 0 pinfeed dump shapes --out a "${fixed[@]}" --batch 4 --drop-last --epoch 7 --epochs 9 \
     --batches 3 --micro-batch 3
 same "$(value epoch a/samples.jsonl)" "7 7 7 7 7 7 7 7 8 8 8 8"
-exits 0 pinfeed dump shapes --out a "${fixed[@]}" --batches 0
-has a/image.npy "(0, 3, 4, 6)"
 
 # The bytes depend on the seed, and on none of the resources.
 exits 0 pinfeed dump shapes --out a "${random[@]}" --threads 1

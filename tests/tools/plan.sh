@@ -38,7 +38,9 @@ exits 0 pinfeed "${plan[@]}" --device cuda --batch 8,16 --dtype f16,f32 --json
 grep -o '"batch_size": 16, "dtype": "f32".*' out >row
 same "$(value device_bytes row)" "$device_bytes"
 
-# What is over the budget is marked in a table, and fails alone.
+# What cannot work is marked in a table, and fails alone.
+exits 0 pinfeed "${plan[@]}" --device cuda --dtype u8,f32
+has out "u8 cannot hold" f32
 exits 0 pinfeed "${plan[@]}" --device cuda --batch 100,2 --device-memory 8M --json
 same "$(value batch_size)" 2
 has out '"batch_size": 100, "dtype": null, "error": '
