@@ -220,7 +220,7 @@ static bool decode(image_work *image, pf_arena *scratch, pinfeed_error *err)
     size_t size = pf_decode_scratch(job);
     job->scratch = (pf_arena){pf_arena_take(scratch, size), pf_arena_cost(size)};
     job->err = err;
-    pf_decode(&job, 1, image->loader->settings.simd);
+    pf_decode(job, image->loader->settings.simd);
     if (!job->ok)
         return false;
     feed_caches(image);

@@ -83,7 +83,7 @@ static bool examine(pf_survey *survey, int number, pf_bytes file, pinfeed_error 
     if (!reserve(&survey->scratch, pf_decode_scratch(&job), err))
         return false;
     job.scratch = (pf_arena){survey->scratch.base, survey->scratch.size};
-    pf_decode(&(pf_decode_job *){&job}, 1, pf_simd_best());
+    pf_decode(&job, pf_simd_best());
     if (!job.ok || job.damaged || job.new_table.size == 0)
         return true;
 

@@ -33,7 +33,7 @@ void test_release(pf_decode_job *job)
 void test_decode(pf_decode_job *job, pf_simd simd)
 {
     test_reserve(job, pf_decode_scratch(job));
-    pf_decode(&job, 1, simd);
+    pf_decode(job, simd);
 }
 
 static void draw_span(pf_random *random, int side, int *start, int *length)

@@ -37,9 +37,10 @@ bool pf_probe(pf_bytes file, const pf_probe_options *options, pf_header *header,
     if (!find_format(file, &format, err) || !codecs[format]->probe(file, &limits, header, err))
         return false;
     if ((int64_t)header->width * header->height > limits.max_pixels)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "the image is %d x %d, over the limit of %lld pixels", header->width,
-                       header->height, (long long)limits.max_pixels);
+        return pf_fail(
+            err, PINFEED_ERROR_DATA,
+            "the image is %d x %d, over the limit of %lld pixels; raise max_pixels to allow it",
+            header->width, header->height, (long long)limits.max_pixels);
 
     header->format = format;
     if (options->ignore_exif)
@@ -85,7 +86,7 @@ size_t pf_decode_scratch(const pf_decode_job *job)
     return pf_add(pf_arena_cost(copy_size(job)), codecs[job->header.format]->scratch(&stored));
 }
 
-static void decode_one(pf_decode_job *job, pf_simd simd)
+void pf_decode(pf_decode_job *job, pf_simd simd)
 {
     pf_decode_job stored = as_stored(job);
     uint8_t *copy = pf_arena_take(&stored.scratch, copy_size(job));
@@ -98,10 +99,4 @@ static void decode_one(pf_decode_job *job, pf_simd simd)
     job->pixels = stored.pixels;
     if (job->ok && copy_size(job) > 0)
         job->pixels = pf_upright_copy(stored.pixels, job->header.orientation, job->channels, copy);
-}
-
-void pf_decode(pf_decode_job *const *jobs, int count, pf_simd simd)
-{
-    for (int i = 0; i < count; i++)
-        decode_one(jobs[i], simd);
 }

@@ -14,7 +14,6 @@
 enum {
     PF_DEFAULT_MAX_PIXELS = 1 << 28,
     PF_DEFAULT_MAX_SCANS = 500, /* encoders write about ten, and each is a pass over the image */
-    PF_DECODE_GROUP = 4,        /* the most jobs that one pf_decode takes */
 };
 
 typedef struct pf_bytes {
@@ -72,5 +71,4 @@ typedef struct pf_decode_job {
 /* The scratch that a job needs, codec libraries included, given all that precedes `scratch`. */
 size_t pf_decode_scratch(const pf_decode_job *job);
 
-/* Each job succeeds or fails on its own. */
-void pf_decode(pf_decode_job *const *jobs, int count, pf_simd simd);
+void pf_decode(pf_decode_job *job, pf_simd simd);

@@ -78,35 +78,10 @@ Test(codec, a_mirrored_side_shrinks_only_by_its_divisors)
     }
 }
 
-Test(codec, a_bad_file_fails_alone_in_its_group)
-{
-    test_blob files[PF_DECODE_GROUP];
-    pf_decode_job jobs[PF_DECODE_GROUP];
-    pf_decode_job *group[PF_DECODE_GROUP];
-    for (int i = 0; i < PF_DECODE_GROUP; i++) {
-        files[i] = make_turned(i % 2, 90, 50, 1 + i, i);
-        if (i == 0)
-            splice_bytes(&files[i], files[i].size - 20, 20, "", 0);
-        jobs[i] = test_job(files[i], (pf_probe_options){0}, NULL);
-        test_reserve(&jobs[i], pf_decode_scratch(&jobs[i]));
-        group[i] = &jobs[i];
-    }
-    pf_decode(group, PF_DECODE_GROUP, pf_simd_best());
-    for (int i = 0; i < PF_DECODE_GROUP; i++) {
-        pf_decode_job alone = jobs[i];
-        test_decode(&alone, PF_SIMD_SCALAR);
-        cr_expect(i == 0 ? !jobs[i].ok
-                         : jobs[i].ok && test_same_pixels(alone.pixels, jobs[i].pixels));
-        test_release(&alone);
-        test_release(&jobs[i]);
-        free(files[i].data);
-    }
-}
-
 static bool decodes_within(pf_decode_job job, size_t size)
 {
     test_reserve(&job, size);
-    pf_decode(&(pf_decode_job *){&job}, 1, pf_simd_best());
+    pf_decode(&job, pf_simd_best());
     test_release(&job);
     cr_assert(job.ok || job.err->status == PINFEED_ERROR_MEMORY, "%s", job.err->message);
     return job.ok;
