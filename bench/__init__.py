@@ -1,0 +1,1 @@
+"""Benchmarks of pinfeed beside other loaders. bench/run is the way in."""

@@ -1,0 +1,57 @@
+/* What the benchmarks' C programs share. They print one JSON object, or a message and exit. */
+#pragma once
+
+#include <pinfeed.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static inline _Noreturn void die(const char *message)
+{
+    fprintf(stderr, "%s\n", message);
+    exit(1);
+}
+
+static inline int64_t read_number(const char *text)
+{
+    char *end;
+    int64_t number = strtoll(text, &end, 10);
+    if (end == text || *end || number < 0)
+        die("an argument is not a whole number");
+    return number;
+}
+
+static inline double seconds_on(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* Returns the samples delivered. */
+static inline int64_t drain_epoch(pinfeed_loader *loader)
+{
+    pinfeed_error err;
+    pinfeed_batch *batch;
+    pinfeed_status status;
+    int64_t samples = 0;
+    while ((status = pinfeed_next(loader, NULL, &batch, &err)) == PINFEED_OK) {
+        samples += pinfeed_describe_batch(batch)->count;
+        pinfeed_release(batch, NULL);
+    }
+    if (status != PINFEED_END)
+        die(err.message);
+    return samples;
+}
+
+/* Returns once the workers have nothing left to do. */
+static inline void wait_until_full(pinfeed_loader *loader)
+{
+    pinfeed_error err;
+    pinfeed_stats stats = {.size = sizeof stats};
+    do {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        if (pinfeed_get_stats(loader, &stats, &err) != PINFEED_OK)
+            die(err.message);
+    } while (stats.slots_ready < stats.slots);
+}

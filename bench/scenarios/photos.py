@@ -1,0 +1,130 @@
+"""The training recipe on a folder of photos, beside other loaders."""
+
+import argparse
+import contextlib
+import math
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from bench import command, folders, options
+from bench.errors import BenchError
+from bench.folders import PhotoSet
+from bench.machine import cache_folder
+from bench.parked import park
+from bench.peers import Job, Peer
+from bench.race import Entrant, race
+from bench.recipe import TRAINING, Summary
+from bench.report import Table, progress
+
+TORCH = ("torch", "torchvision", "pillow")
+OPENCV = ("opencv-python-headless",)
+PEERS = {
+    "pillow": Peer("DataLoader, Pillow", "pytorch.Pillow", TORCH),
+    "torchvision": Peer("DataLoader, torchvision.io and v2", "pytorch.TorchvisionIo", TORCH),
+    "dali": Peer("DALI, CPU", "dali.Dali", ("nvidia-dali-cuda120",)),
+    "spdl": Peer("SPDL", "spdl.Spdl", ("spdl",), conda_libraries=True),
+    "opencv": Peer("OpenCV, thread pool", "opencv.OpenCv", OPENCV),
+    "opencv-reduced": Peer("OpenCV, thread pool, reduced", "opencv.OpenCvReduced", OPENCV),
+    "ffcv": Peer("FFCV, JPEG", "ffcv.Ffcv", ("ffcv",), conda_libraries=True, converts=True),
+    "ffcv-raw": Peer("FFCV, raw", "ffcv.FfcvRaw", ("ffcv",), conda_libraries=True, converts=True),
+}
+USUAL = ["pillow", "torchvision", "dali", "spdl", "opencv"]
+DEFAULT_PEERS = {
+    "original": [*USUAL, "ffcv", "ffcv-raw"],
+    "12mp": [*USUAL, "opencv-reduced"],
+    "png": USUAL,
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_folder(parser)
+    parser.add_argument(
+        "--set", choices=DEFAULT_PEERS, default="original", help="what to make of the photos"
+    )
+    parser.add_argument(
+        "--peers", type=options.some_of(PEERS), metavar="A,B", help=f"of {', '.join(PEERS)}"
+    )
+    parser.add_argument(
+        "--batch", type=options.count, metavar="N", help="default: 64, or 16 with --set 12mp"
+    )
+    options.add_rounds(parser)
+    options.add_seconds(parser)
+
+
+def start_peers(
+    peers: list[Peer], job: Job, seconds: float, stack: contextlib.ExitStack
+) -> dict[Peer, Entrant]:
+    """Holds each peer's first batches against Pillow's for the same files."""
+    first = job.order().take(range(job.step), mode="wrap")
+    reference = Summary.of_reference([job.samples[index][0] for index in first], job.batch)
+    entrants = {}
+    for peer in peers:
+        if peer.conda_libraries and not (cache_folder() / "conda.done").exists():
+            progress(f"{peer.name} is left out: it needs libraries that micromamba installs")
+            continue
+        parked = stack.enter_context(park(peer, job))
+        if not parked.summary.agrees_with(reference):
+            raise BenchError(f"{peer.name} gives {parked.summary}, but Pillow {reference}")
+        excess = parked.summary.roughness / reference.roughness - 1
+        note = f"output {excess:.0%} rougher than Pillow's" if excess > 0.1 else ""
+        entrants[peer] = parked.entrant(seconds, note)
+    return entrants
+
+
+def decoded_bytes(photos: PhotoSet) -> int:
+    total = 0
+    for path in photos.paths:
+        with Image.open(path) as image:
+            total += 3 * math.prod(image.size)
+    return total
+
+
+def pinfeed_entrants(photos: PhotoSet, kind: str, job: Job, scratch: Path) -> list[Entrant]:
+    common = (photos.root, "--transform", TRAINING, "--batch", job.batch, "--threads", job.threads)
+
+    def first(name: str, *extra: command.Argument, note: str = "") -> Entrant:
+        return Entrant(
+            f"pinfeed, {name}",
+            lambda: command.first_epoch(len(photos.samples), *common, *extra),
+            "; ".join(filter(None, ["start-up included", note])),
+        )
+
+    def later(name: str, *extra: command.Argument, note: str = "") -> Entrant:
+        return Entrant(f"pinfeed, {name}", lambda: command.later_epochs(1, *common, *extra), note)
+
+    entrants = [first("first epoch"), later("later epochs")]
+    if kind != "png":
+        index = scratch / "index"
+        made = command.pinfeed("index", photos.root, "--out", index, "--threads", job.threads)
+        share = f"seek tables are {made['table_bytes'] / made['file_bytes']:.1%} of the files' size"
+        entrants.append(first("first epoch with an index", "--index", index, note=share))
+        entrants.append(first("no seek tables", "--seek-cache", 0))
+    if kind != "12mp":
+        size = decoded_bytes(photos)
+        entrants.append(
+            later("decoded cache", "--cache", size * 5 // 4, note=f"{size / 1e9:.1f} GB")
+        )
+    return entrants
+
+
+def run(chosen: argparse.Namespace) -> list[Table]:
+    photos = folders.derive(chosen.folder, chosen.set, chosen.files)
+    job = Job(chosen.batch or (16 if chosen.set == "12mp" else 64), chosen.threads, photos.samples)
+    wanted = [PEERS[name] for name in chosen.peers or DEFAULT_PEERS[chosen.set]]
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=cache_folder())))
+        ours = pinfeed_entrants(photos, chosen.set, job, scratch)
+        theirs = start_peers(wanted, job, chosen.seconds, stack)
+        if not theirs:
+            raise BenchError("none of those peers is installed")
+        rows = race([*theirs.values(), *ours], chosen.rounds)
+
+    peer_rows = dict(zip(theirs, rows, strict=False))
+    fastest = max(peer_rows, key=lambda peer: (not peer.converts, peer_rows[peer].median))
+    notes = [f"{TRAINING} to f32 NCHW, batch {job.batch}, {job.threads} threads."]
+    if missing := [peer.name for peer in wanted if peer not in theirs]:
+        notes.append(f"Not installed: {'; '.join(missing)}.")
+    versions = {name: version for peer in theirs for name, version in peer.versions().items()}
+    return [Table(str(photos), "Images/s", rows, peer_rows[fastest], notes, versions)]
