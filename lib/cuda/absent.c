@@ -26,6 +26,14 @@ void pf_device_close(pf_device *device)
 {
 }
 
+void pf_device_distrust(pf_device *device)
+{
+}
+
+void pf_device_settle(pf_device *device)
+{
+}
+
 bool pf_device_is_simulated(const pf_device *device)
 {
     return false;
@@ -121,6 +129,28 @@ bool pf_device_convert(pf_device *device, const pf_conversion *conversion, void 
                        const void *from, int64_t count, pinfeed_error *err)
 {
     return absent(err);
+}
+
+pinfeed_link *pinfeed_link_open(const char *device, pinfeed_error *err)
+{
+    absent(err);
+    return NULL;
+}
+
+void pinfeed_link_close(pinfeed_link *link)
+{
+}
+
+const pinfeed_gpu_info *pinfeed_link_gpu(const pinfeed_link *link, int number)
+{
+    return NULL;
+}
+
+pinfeed_status pinfeed_link_measure(pinfeed_link *link, const pinfeed_link_trial *trial,
+                                    pinfeed_link_result *result, pinfeed_error *err)
+{
+    absent(err);
+    return PINFEED_ERROR_DEVICE;
 }
 
 // NOLINTEND(misc-unused-parameters)

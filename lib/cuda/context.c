@@ -6,7 +6,7 @@ static bool check(pf_device *device, const char *call, CUresult result, pinfeed_
 {
     if (pf_driver_check(&device->cu, call, result, err))
         return true;
-    atomic_store(&device->troubled, true);
+    pf_device_distrust(device);
     return pf_fail_in(err, "GPU %d", device->ordinal);
 }
 
@@ -64,10 +64,15 @@ void pf_leave_quietly(pf_visit *visit)
     switch_out(visit, NULL);
 }
 
-void pf_settle(pf_device *device)
+void pf_device_distrust(pf_device *device)
+{
+    atomic_store(&device->distrusted, true);
+}
+
+void pf_device_settle(pf_device *device)
 {
     pf_visit visit;
-    if (!atomic_load(&device->troubled) || !pf_enter_quietly(device, &visit))
+    if (!atomic_load(&device->distrusted) || !pf_enter_quietly(device, &visit))
         return;
     if (visit.pushed)
         device->cu.CtxSynchronize();

@@ -23,10 +23,7 @@ struct pf_device {
     CUcontext context;
     CUstream stream;
     pf_event *drained;
-
-    /* Set for good by whichever thread first sees a call fail. From then on a record or a wait may
-     * be missing, so events no longer prove that memory is idle. */
-    atomic_bool troubled;
+    atomic_bool distrusted; /* set for good, by any thread */
 
     pthread_mutex_t loading; /* held to load a kernel; once loaded, it does not change */
     pf_kernel convert, spin;
@@ -50,6 +47,3 @@ bool pf_leave(pf_visit *visit, const char *call, CUresult result, pinfeed_error 
  * child of fork(). */
 bool pf_enter_quietly(pf_device *device, pf_visit *visit);
 void pf_leave_quietly(pf_visit *visit);
-
-/* If the device is troubled, waits for all of its work, the trainer's included. */
-void pf_settle(pf_device *device);

@@ -1,9 +1,18 @@
-/* Opening and closing a device. */
+/* Finding, opening and closing a device. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lib/cuda/context.h"
+
+bool pf_device_count(int *count, pinfeed_error *err)
+{
+    pf_driver cu;
+    if (!pf_driver_load(&cu, err))
+        return false;
+    *count = cu.device_count;
+    return true;
+}
 
 bool pf_device_current(int *ordinal, pinfeed_error *err)
 {
@@ -47,7 +56,7 @@ pf_device *pf_device_open(int ordinal, pinfeed_error *err)
 {
     pf_device *device = calloc(1, sizeof *device);
     if (!device) {
-        (void)pf_fail_memory(err);
+        pf_error_set_memory(err);
         return NULL;
     }
     device->ordinal = ordinal;
@@ -88,6 +97,20 @@ void pf_device_close(pf_device *device)
         device->cu.DevicePrimaryCtxRelease(device->handle);
     pthread_mutex_destroy(&device->loading);
     free(device);
+}
+
+const char *pf_device_name(const pf_device *device)
+{
+    return device->name;
+}
+
+bool pf_device_identify(pf_device *device, char *bus_id, int bus_id_size, int *driver_version,
+                        pinfeed_error *err)
+{
+    const pf_driver *cu = &device->cu;
+    return pf_driver_check(cu, "cuDeviceGetPCIBusId",
+                           cu->DeviceGetPCIBusId(bus_id, bus_id_size, device->handle), err) &&
+           pf_driver_check(cu, "cuDriverGetVersion", cu->DriverGetVersion(driver_version), err);
 }
 
 bool pf_device_is_simulated(const pf_device *device)

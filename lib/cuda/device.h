@@ -17,10 +17,15 @@ bool pf_device_current(int *ordinal, pinfeed_error *err);
 pf_device *pf_device_open(int ordinal, pinfeed_error *err);
 
 /* The calls that give something back accept NULL, carry on whatever the driver says, and leave the
- * driver alone in a child of fork(). Once any call on a device has failed, its events prove
- * nothing, so unpinning, freeing and a failed synchronisation first wait for all of the device's
- * work. */
+ * driver alone in a child of fork(). */
 void pf_device_close(pf_device *device);
+
+/* A device is distrusted once a call on it fails, or once it is told so: a record or a wait may be
+ * missing, so events no longer prove that memory is idle. Settling then waits for all of its work,
+ * the trainer's included, and otherwise does nothing. Unpinning, freeing and a failed wait on the
+ * host settle their own device. */
+void pf_device_distrust(pf_device *device);
+void pf_device_settle(pf_device *device);
 
 /* True on the tests' double of the driver, whose figures are not a GPU's. */
 bool pf_device_is_simulated(const pf_device *device);
@@ -77,13 +82,26 @@ bool pf_device_prepare_conversion(pf_device *device, const pf_conversion *conver
 bool pf_device_convert(pf_device *device, const pf_conversion *conversion, void *to,
                        const void *from, int64_t count, pinfeed_error *err);
 
-/* For playing a trainer, which a build without CUDA cannot do: a non-blocking stream, a copy back
- * into pinned memory, and a kernel that does nothing for a while. */
+/* What follows serves to measure the link, which a build without CUDA leaves out. */
 #ifdef HAVE_CUDA
+
+bool pf_device_count(int *count, pinfeed_error *err);
+const char *pf_device_name(const pf_device *device);
+bool pf_device_identify(pf_device *device, char *bus_id, int bus_id_size, int *driver_version,
+                        pinfeed_error *err);
+
+/* Pinned memory that the driver allocates itself. */
+void *pf_device_alloc_pinned(pf_device *device, size_t size, pinfeed_error *err);
+void pf_device_free_pinned(pf_device *device, void *memory);
+
+/* Another non-blocking stream. */
 pinfeed_stream pf_stream_create(pf_device *device, pinfeed_error *err);
 void pf_stream_destroy(pf_device *device, pinfeed_stream stream);
+
+/* Enqueue a copy back into pinned memory, and a kernel that does nothing for a while. */
 bool pf_stream_fetch(pf_device *device, pinfeed_stream stream, void *to, const void *from,
                      size_t size, pinfeed_error *err);
 bool pf_stream_spin(pf_device *device, pinfeed_stream stream, int64_t nanoseconds,
                     pinfeed_error *err);
+
 #endif

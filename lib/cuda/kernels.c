@@ -26,7 +26,7 @@ bool pf_device_has_kernel(void)
 }
 
 /* Compiling is allowed to fail, as it does with an old driver or with the JIT compiler turned off.
- * That leaves the device in order, so it does not count as trouble. */
+ * That leaves the device in order, so it is no reason for distrust. */
 static bool compile(pf_device *device, pf_kernel *kernel, const char *ptx, const char *name,
                     pinfeed_error *err)
 {

@@ -8,6 +8,13 @@ bool pf_device_memory(pf_device *device, size_t *free, size_t *total, pinfeed_er
            pf_leave(&visit, "cuMemGetInfo", device->cu.MemGetInfo(free, total), err);
 }
 
+static void explain_pinning(const char *call, CUresult result, size_t size, pinfeed_error *err)
+{
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        pf_error_set(err, PINFEED_ERROR_MEMORY, "%s cannot pin %zu bytes of host memory", call,
+                     size);
+}
+
 bool pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *err)
 {
     pf_visit visit;
@@ -18,9 +25,7 @@ bool pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *er
         return true;
     if (result == CUDA_SUCCESS)
         pf_device_unpin(device, base);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY)
-        return pf_fail(err, PINFEED_ERROR_MEMORY,
-                       "cuMemHostRegister cannot pin %zu bytes of host memory", size);
+    explain_pinning("cuMemHostRegister", result, size, err);
     return false;
 }
 
@@ -29,8 +34,33 @@ void pf_device_unpin(pf_device *device, void *base)
     pf_visit visit;
     if (!device || !base || !pf_enter_quietly(device, &visit))
         return;
-    pf_settle(device);
+    pf_device_settle(device);
     device->cu.MemHostUnregister(base);
+    pf_leave_quietly(&visit);
+}
+
+void *pf_device_alloc_pinned(pf_device *device, size_t size, pinfeed_error *err)
+{
+    pf_visit visit;
+    if (!pf_enter(device, &visit, err))
+        return NULL;
+    void *memory = NULL;
+    CUresult result = device->cu.MemHostAlloc(&memory, size, CU_MEMHOSTALLOC_PORTABLE);
+    if (pf_leave(&visit, "cuMemHostAlloc", result, err))
+        return memory;
+    if (result == CUDA_SUCCESS)
+        pf_device_free_pinned(device, memory);
+    explain_pinning("cuMemHostAlloc", result, size, err);
+    return NULL;
+}
+
+void pf_device_free_pinned(pf_device *device, void *memory)
+{
+    pf_visit visit;
+    if (!device || !memory || !pf_enter_quietly(device, &visit))
+        return;
+    pf_device_settle(device);
+    device->cu.MemFreeHost(memory);
     pf_leave_quietly(&visit);
 }
 
@@ -67,7 +97,7 @@ void pf_device_free(pf_device *device, void *memory)
     pf_visit visit;
     if (!device || !memory || !pf_enter_quietly(device, &visit))
         return;
-    pf_settle(device);
+    pf_device_settle(device);
     device->cu.MemFree(pf_address_of(memory));
     pf_leave_quietly(&visit);
 }

@@ -39,7 +39,7 @@ bool pf_event_synchronize(pf_device *device, pf_event *event, pinfeed_error *err
         pf_leave(&visit, "cuEventSynchronize", device->cu.EventSynchronize((CUevent)event), err))
         return true;
     /* The caller is about to reuse or free what the event guards. */
-    pf_settle(device);
+    pf_device_settle(device);
     return false;
 }
 
@@ -142,6 +142,6 @@ bool pf_device_drain(pf_device *device, pinfeed_error *err)
 {
     if (pf_event_record(device, device->drained, device->stream, err))
         return pf_event_synchronize(device, device->drained, err);
-    pf_settle(device);
+    pf_device_settle(device);
     return false;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "tests/double/world.h"
+#include "workers/base/clock.h"
 
 /* Breaches after which the call in progress goes on, as it would on a real driver. */
 enum {
@@ -14,8 +15,20 @@ enum {
 };
 
 world_state world;
-pthread_mutex_t world_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t world_lock = PTHREAD_MUTEX_INITIALIZER;
 _Thread_local thread_state this_thread;
+
+void lock_world(void)
+{
+    pthread_mutex_lock(&world_lock);
+    world.now = pf_now() - world.lag;
+}
+
+void unlock_world(void)
+{
+    world.lag = pf_now() - world.now;
+    pthread_mutex_unlock(&world_lock);
+}
 
 void refuse(CUresult result)
 {
@@ -90,7 +103,7 @@ static bool may_call(unsigned traits)
 
 void begin_control(const char *name)
 {
-    pthread_mutex_lock(&world_lock);
+    lock_world();
     this_thread.call = name;
     this_thread.result = CUDA_SUCCESS;
 }
@@ -120,6 +133,6 @@ CUresult end_call(void)
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY &&
         result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
         world.erred = true;
-    pthread_mutex_unlock(&world_lock);
+    unlock_world();
     return result;
 }

@@ -113,27 +113,17 @@ static void write_report(const char *path)
     fclose(file);
 }
 
-static void before_fork(void)
-{
-    pthread_mutex_lock(&world_lock);
-}
-
-static void in_parent(void)
-{
-    pthread_mutex_unlock(&world_lock);
-}
-
 static void in_child(void)
 {
     world.forked = world.initialised;
-    pthread_mutex_unlock(&world_lock);
+    unlock_world();
 }
 
 __attribute__((constructor)) static void at_start(void)
 {
     double_settings settings = settings_from_environment();
     configure(&settings);
-    pthread_atfork(before_fork, in_parent, in_child);
+    pthread_atfork(lock_world, unlock_world, in_child);
 }
 
 __attribute__((destructor)) static void at_exit(void)

@@ -2,18 +2,24 @@
 #include <string.h>
 
 #include "tests/double/api.h"
-#include "workers/base/clock.h"
 
 void run_copy(const work *job)
 {
     memcpy(job->writes.bytes, job->reads.bytes, job->reads.size);
 }
 
+static void run_copy_to_device(const work *job)
+{
+    run_copy(job);
+    if (world.settings.wrong_copies && job->writes.size > 0)
+        job->writes.bytes[job->writes.size - 1] ^= 1;
+}
+
 static void copy_to_device(stream *on, CUdeviceptr to, const void *from, size_t size)
 {
     const double_settings *settings = &world.settings;
     bool pageable = settings->allow_pageable && !find_block((uintptr_t)from);
-    work job = {.name = "a copy to the device", .run = run_copy};
+    work job = {.name = "a copy to the device", .run = run_copy_to_device};
     job.reads = (use){.bytes = (uint8_t *)from, .size = size};
     if (!use_device_memory(&job.writes, to, size, on->context) ||
         !(pageable || use_pinned_memory(&job.reads, from, size)))
@@ -21,11 +27,8 @@ static void copy_to_device(stream *on, CUdeviceptr to, const void *from, size_t 
 
     double rate = pageable ? settings->link_rate / 2 : settings->link_rate;
     enqueue(on, &job, settings->link_latency + (int64_t)((double)size / rate * 1e9), true);
-    if (pageable) { /* the caller may change the bytes as soon as we return */
-        int64_t began = pf_now();
+    if (pageable) /* the caller may change the bytes as soon as we return */
         run_until(&on->tail);
-        on->overhead += pf_now() - began;
-    }
     double_device_counts *counts = &world.counts.device[ordinal_of(on->context)];
     counts->copies++;
     counts->bytes_copied += size;

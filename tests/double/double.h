@@ -70,6 +70,7 @@ typedef struct double_settings {
     int newest_ptx;      /* ISA version times 10; default 73, as CUDA 11.3 had */
     int capability;      /* default 75 */
     bool wrong_kernel;   /* the conversion gets one bit wrong */
+    bool wrong_copies;   /* so do copies to a device */
 
     double_fault fault;
     unsigned ignored_waits; /* double_wait bits: these succeed and do nothing */
@@ -112,7 +113,7 @@ typedef struct double_counts {
 
 double_counts double_count(void);
 
-/* A copy to a device or a trainer's step, with its modelled times on CLOCK_MONOTONIC. */
+/* A copy to a device or a trainer's step, with its modelled times in nanoseconds. */
 typedef struct double_span {
     bool is_copy;
     int device;

@@ -1,6 +1,5 @@
 /* Events. A record takes a snapshot of its stream, and a wait takes one of the record. */
 #include "tests/double/api.h"
-#include "workers/base/clock.h"
 
 typedef struct CUevent_st {
     resource resource;
@@ -77,7 +76,7 @@ CUresult fake_EventQuery(CUevent handle)
 {
     if (begin_call("cuEventQuery", IN_CONTEXT | UNSAFE_IN_CAPTURE) &&
         is_recorded(own_event(handle)) && !has_been_seen(&handle->moment)) {
-        if (handle->queried && pf_now() >= handle->moment.time)
+        if (handle->queried && world.now >= handle->moment.time)
             observe(&handle->moment);
         else
             refuse(CUDA_ERROR_NOT_READY);

@@ -4,7 +4,7 @@
  *   PINFEED_DOUBLE_MEMORY    bytes on each
  *   PINFEED_DOUBLE_LINK      bytes a second, such as 12e9
  *   PINFEED_DOUBLE_LATENCY   nanoseconds for each copy
- *   PINFEED_DOUBLE_PAGEABLE  1 allows copies from pageable memory
+ *   PINFEED_DOUBLE_PAGEABLE  0 forbids copies from pageable memory, which `pinfeed h2d` makes
  *   PINFEED_DOUBLE_SCHEDULE  late, eager or random
  *   PINFEED_DOUBLE_SEED      for the random schedule
  *   PINFEED_DOUBLE_PTX       the newest ISA version that loads, times 10
@@ -76,7 +76,7 @@ double_settings settings_from_environment(void)
         .memory = (uint64_t)number("PINFEED_DOUBLE_MEMORY", 0),
         .link_rate = number("PINFEED_DOUBLE_LINK", 0),
         .link_latency = (int64_t)number("PINFEED_DOUBLE_LATENCY", 0),
-        .allow_pageable = number("PINFEED_DOUBLE_PAGEABLE", 0) != 0,
+        .allow_pageable = number("PINFEED_DOUBLE_PAGEABLE", 1) != 0,
         .schedule = schedule("PINFEED_DOUBLE_SCHEDULE"),
         .seed = (uint64_t)number("PINFEED_DOUBLE_SEED", 0),
         .newest_ptx = (int)number("PINFEED_DOUBLE_PTX", 0),

@@ -3,7 +3,6 @@
  * Order and times are settled when the work is enqueued, so no thread plays the device. The bytes
  * move inside some later call, as the schedule chooses, and a host that waits sleeps until the
  * modelled time. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,11 +49,7 @@ void arrive(stream *on)
             (on->legacy || other->legacy))
             merge(&on->tail, &other->tail);
     }
-    /* A real driver takes no time over checksums, so ours must not open gaps between the work. */
-    if (pf_now() - on->overhead > on->tail.time) {
-        on->tail.time = pf_now();
-        on->overhead = 0;
-    }
+    on->tail.time = PF_MAX(on->tail.time, world.now);
 }
 
 static bool reads_pinned(const work *job)
@@ -108,7 +103,6 @@ static void take_time(stream *on, int64_t nanoseconds, bool on_link)
 void enqueue(stream *on, const work *job, int64_t nanoseconds, bool on_link)
 {
     arrive(on);
-    int64_t began = pf_now();
     take_time(on, nanoseconds, on_link);
     work *added = malloc(sizeof *added);
     if (!added)
@@ -127,7 +121,6 @@ void enqueue(stream *on, const work *job, int64_t nanoseconds, bool on_link)
     *link = added;
     if (world.settings.schedule == SCHEDULE_EAGER)
         run_until(&added->moment);
-    on->overhead += pf_now() - began;
 }
 
 void run_until(const moment *end)
@@ -164,7 +157,6 @@ void observe(const moment *end)
         if (reads_pinned(job) && checksum(&job->reads) != job->checksum)
             breach(BREACH_SOURCE, "the host rewrote pinned bytes that %s might still have read",
                    job->name);
-        job->stream->overhead = 0;
         *link = job->next;
         free(job);
     }
@@ -172,11 +164,12 @@ void observe(const moment *end)
 
 void wait_until(moment end)
 {
-    struct timespec time = {end.time / PF_NS_PER_SECOND, end.time % PF_NS_PER_SECOND};
-    pthread_mutex_unlock(&world_lock);
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL) == EINTR)
-        continue;
-    pthread_mutex_lock(&world_lock);
+    while (world.now < end.time) {
+        int64_t left = end.time - world.now;
+        unlock_world();
+        nanosleep(&(struct timespec){left / PF_NS_PER_SECOND, left % PF_NS_PER_SECOND}, NULL);
+        lock_world();
+    }
     observe(&end);
 }
 

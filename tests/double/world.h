@@ -30,7 +30,6 @@ typedef struct CUstream_st {
     bool trainers, legacy, blocking, capturing;
     const void *thread; /* whose stream 2 this is */
     moment tail;
-    int64_t overhead; /* real time that the double has spent on this run of work */
 } stream;
 
 /* What memory, events and modules start with. */
@@ -91,6 +90,10 @@ typedef struct world_state {
     stream streams[MAX_STREAMS];
     resource *resources;
 
+    /* The devices' clock, which stands still while the lock is held: a real driver would spend no
+     * time on checksums or on moving the bytes. It is `lag` behind CLOCK_MONOTONIC. */
+    int64_t now, lag;
+
     work *queue; /* oldest first */
     uint32_t last_number;
     moment seen; /* what any host thread has waited for */
@@ -100,7 +103,6 @@ typedef struct world_state {
 } world_state;
 
 extern world_state world;
-extern pthread_mutex_t world_lock;
 extern _Thread_local thread_state this_thread;
 
 /* ---- calls.c ---- */
@@ -112,6 +114,9 @@ enum call_traits {
     GIVES_BACK = 1 << 3,        /* takes effect even when it fails */
     UNSAFE_IN_CAPTURE = 1 << 4, /* unless the thread's mode is relaxed */
 };
+
+void lock_world(void);
+void unlock_world(void);
 
 /* True if the call should take effect. Either way, end_call must follow, and gives its result. */
 bool begin_call(const char *name, unsigned traits);

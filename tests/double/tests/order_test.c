@@ -142,18 +142,18 @@ Test(double_order, useless_and_spinning_waits_are_breaches)
 Test(double_order, copies_share_the_link_in_real_time_and_overlap_steps)
 {
     rig_up((double_settings){.link_rate = RIG_BYTES * 100.0, .link_latency = 1000});
-    double_step(double_stream(false), NULL, NULL, 0, 20000000);
+    int64_t start = pf_now();
+    double_step(double_stream(false), NULL, NULL, 0, 10 * PF_NS_PER_SECOND);
     cu.MemcpyHtoDAsync(rig.memory, rig.pinned, RIG_BYTES / 2, rig.stream);
     cu.MemcpyHtoDAsync(rig.memory + RIG_BYTES / 2, rig.pinned, RIG_BYTES / 2, rig.other_stream);
-    int64_t enqueued = pf_now();
     finish(rig.other_stream);
 
     double_span spans[4];
     cr_assert_eq(double_timeline(spans, 4), 3);
     cr_assert(!spans[0].is_copy && spans[1].is_copy);
-    cr_assert_eq(spans[0].end - spans[0].start, 20000000);
+    cr_assert_eq(spans[0].end - spans[0].start, 10 * PF_NS_PER_SECOND);
     cr_assert_eq(spans[1].end - spans[1].start, 5001000);
-    cr_assert_leq(spans[1].start, enqueued);
+    cr_assert_lt(spans[2].end, spans[0].end);
     cr_assert_geq(spans[2].start, spans[1].end);
-    cr_assert_geq(pf_now(), spans[2].end);
+    cr_assert_geq(pf_now() - start, 2 * 5001000);
 }
