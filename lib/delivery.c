@@ -9,12 +9,6 @@
 #define NS_PER_MS INT64_C(1000000)
 #define LONGEST_TIMEOUT_MS (INT64_MAX / NS_PER_MS / 2)
 
-static pinfeed_status report(pinfeed_error *err, pinfeed_status status, const char *message)
-{
-    pf_error_set(err, status, "%s", message);
-    return status;
-}
-
 static void sleep_until(pf_ring *ring, int64_t deadline)
 {
     if (deadline == INT64_MAX) {
@@ -25,49 +19,53 @@ static void sleep_until(pf_ring *ring, int64_t deadline)
     pthread_cond_timedwait(&ring->progress, &ring->lock, &until);
 }
 
-static pinfeed_status await_slot(pinfeed_loader *loader, int64_t deadline, pf_slot **slot,
-                                 pinfeed_error *err)
+/* False, with the status to return, if something comes before the next batch. */
+static bool may_deliver(pinfeed_loader *loader, pinfeed_error *err)
+{
+    if (loader->ring->failed) {
+        *err = loader->ring->failure;
+        return false;
+    }
+    if (loader->cancelled) {
+        loader->cancelled = false;
+        return pf_fail(err, PINFEED_CANCELLED, "cancelled");
+    }
+    if (loader->delivered.position == loader->settings.batching.epoch_length) {
+        loader->delivered = (pf_cursor){loader->delivered.epoch + 1, 0};
+        return pf_fail(err, PINFEED_END, "the epoch is over");
+    }
+    return true;
+}
+
+static pf_slot *await_slot(pinfeed_loader *loader, int64_t deadline, pinfeed_error *err)
 {
     pf_ring *ring = loader->ring;
-    for (;;) {
-        if (ring->failed) {
-            *err = ring->failure;
-            return err->status;
-        }
-        if (loader->cancelled) {
-            loader->cancelled = false;
-            return report(err, PINFEED_CANCELLED, "cancelled");
-        }
-        if (loader->delivered.position == loader->settings.batching.epoch_length) {
-            loader->delivered = (pf_cursor){loader->delivered.epoch + 1, 0};
-            return report(err, PINFEED_END, "the epoch is over");
-        }
-        *slot = pf_ring_first_of(ring, loader);
-        if (*slot && pf_slot_is_ready(*slot))
-            return PINFEED_OK;
+    while (may_deliver(loader, err)) {
+        pf_slot *slot = pf_ring_first_of(ring, loader);
+        if (slot && pf_slot_is_ready(slot))
+            return slot;
         if (!pf_sharing_make_room(ring, loader, err))
-            return err->status;
+            break;
         if (ring->free)
             pthread_cond_signal(&ring->work);
-        if (pf_now() >= deadline)
-            return report(err, PINFEED_TIMEOUT, "no batch came in time");
+        if (pf_now() >= deadline) {
+            pf_error_set(err, PINFEED_TIMEOUT, "no batch came in time");
+            break;
+        }
         sleep_until(ring, deadline);
     }
+    return NULL;
 }
 
 /* Hands a ready slot to the caller, or its error in its place. */
-static pinfeed_status take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *err)
+static bool take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *err)
 {
     pf_ring *ring = loader->ring;
-    pinfeed_status status = PINFEED_OK;
+    bool good = !slot->failed;
     pf_ring_unqueue(ring, slot);
     loader->delivered.position += slot->span.count;
-    if (ring->favourite == loader && ring->favourite_run < INT32_MAX)
-        ring->favourite_run++;
-    if (slot->failed) {
-        *err = slot->error;
-        status = err->status;
-    } else {
+    ring->favourite_run += ring->favourite == loader;
+    if (good) {
         for (int i = 0; i < slot->part_count; i++)
             slot->parts[i].held = true;
         slot->holds += slot->part_count;
@@ -76,12 +74,14 @@ static pinfeed_status take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_e
         loader->totals.samples += slot->span.count;
         loader->totals.bytes_delivered +=
             pf_layout_delivered_sample_bytes(&loader->layout) * (size_t)slot->span.count;
+    } else {
+        *err = slot->error;
     }
     pf_ring_drop_hold(ring, slot);
-    return status;
+    return good;
 }
 
-static pinfeed_status next_slot(pinfeed_loader *loader, pf_slot **slot, pinfeed_error *err)
+static pf_slot *next_slot(pinfeed_loader *loader, pinfeed_error *err)
 {
     pf_ring *ring = loader->ring;
     int64_t start = pf_now();
@@ -92,10 +92,9 @@ static pinfeed_status next_slot(pinfeed_loader *loader, pf_slot **slot, pinfeed_
     loader->totals.ready_when_asked += pf_ring_count_ready(ring, loader);
     loader->waiting = true;
     pf_sharing_ask(ring, loader);
-    pinfeed_status status = await_slot(loader, deadline, slot, err);
+    pf_slot *slot = await_slot(loader, deadline, err);
     loader->waiting = false;
-    if (status == PINFEED_OK)
-        status = take_slot(loader, *slot, err);
+    bool taken = slot && take_slot(loader, slot, err);
     /* Another loader's wait may now be hopeless, or call for dropping what this one prefetched. */
     if (ring->loaders->next)
         pthread_cond_broadcast(&ring->progress);
@@ -105,7 +104,7 @@ static pinfeed_status next_slot(pinfeed_loader *loader, pf_slot **slot, pinfeed_
 
     if (sweep)
         pf_pool_sweep(loader->pool);
-    return status;
+    return taken ? slot : NULL;
 }
 
 /* `failure`, if any, is why the part's last read could not be marked on the caller's stream. */
@@ -177,11 +176,8 @@ pinfeed_status pinfeed_next_parts(pinfeed_loader *loader, const pinfeed_stream *
     if (managed && !check_streams(loader, streams, err))
         return err->status;
 
-    pf_slot *slot = NULL;
-    pinfeed_status status = next_slot(loader, &slot, err);
-    if (status != PINFEED_OK)
-        return status;
-    if (managed && !order_after_copies(slot, streams, err))
+    pf_slot *slot = next_slot(loader, err);
+    if (!slot || (managed && !order_after_copies(slot, streams, err)))
         return err->status;
     for (int i = 0; i < slot->part_count; i++)
         parts[i] = pf_batch_present(&slot->parts[i]);
@@ -194,7 +190,8 @@ pinfeed_status pinfeed_next(pinfeed_loader *loader, pinfeed_stream stream, pinfe
     if (loader->layout.parts == 1)
         return pinfeed_next_parts(loader, &stream, batch, err);
     *batch = NULL;
-    return report(err, PINFEED_ERROR_USAGE, "a loader on several GPUs needs pinfeed_next_parts");
+    pf_error_set(err, PINFEED_ERROR_USAGE, "a loader on several GPUs needs pinfeed_next_parts");
+    return PINFEED_ERROR_USAGE;
 }
 
 /* Marks the caller's last read: of the device slot, or with manual copies of the pinned one. */

@@ -40,7 +40,7 @@ typedef struct pf_ring {
 
     pinfeed_loader *loaders;
     pinfeed_loader *favourite; /* asked last, so free slots prefetch for it */
-    int favourite_run;         /* batches that it has had since another one asked */
+    int64_t favourite_run;     /* batches that it has had since another one asked */
 
     int idle_workers;
     int settling; /* threads that wait for slots to come back */
