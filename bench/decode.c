@@ -80,7 +80,7 @@ static pf_baseline_job run_ours(const bench_setup *bench, const timed_file *samp
         .record = true,
         .scratch = bench->scratch,
     };
-    pf_baseline_decode(&(pf_baseline_job *){&job}, 1, bench->simd);
+    pf_baseline_decode(&job, bench->simd);
     return job;
 }
 

@@ -18,11 +18,26 @@ static pf_bytes bytes_of(test_blob blob)
     return (pf_bytes){blob.data, blob.size};
 }
 
+test_jpeg_kind test_draw_ordinary(pf_random *random, int most_side)
+{
+    test_jpeg_kind kind = {.colours = pf_random_below(random, 5) ? TEST_YCBCR : TEST_GREY};
+    kind.width = 1 + (int)pf_random_below(random, most_side);
+    kind.height = 1 + (int)pf_random_below(random, most_side);
+    kind.sampling_x = 1 + (int)pf_random_below(random, 2);
+    kind.sampling_y = 1 + (int)pf_random_below(random, 2);
+    kind.quality = pf_random_below(random, 4) ? 1 + (int)pf_random_below(random, 100) : 100;
+    if (pf_random_below(random, 3) == 0)
+        kind.restart_interval =
+            1 + (int)pf_random_below(random, pf_random_below(random, 2) ? 4 : 200);
+    kind.optimised = pf_random_below(random, 2);
+    return kind;
+}
+
 void test_baseline_run(pf_baseline_job *job, pf_simd simd)
 {
     size_t size = pf_baseline_scratch(job);
     job->scratch = (pf_arena){size ? guarded_alloc(size, size) : NULL, size};
-    pf_baseline_decode(&job, 1, simd);
+    pf_baseline_decode(job, simd);
 }
 
 void test_baseline_release(pf_baseline_job *job)

@@ -2,9 +2,11 @@
  * returns NULL, or the promise that was broken. */
 #pragma once
 
-#include "tests/support/files.h"
-#include "workers/base/random.h"
+#include "tests/support/image_files.h"
 #include "workers/codec/baseline/baseline.h"
+
+/* A kind of file that the decoder must take. */
+test_jpeg_kind test_draw_ordinary(pf_random *random, int most_side);
 
 /* Runs the job in just the scratch that it asks for, which starts as noise and ends at a guard. */
 void test_baseline_run(pf_baseline_job *job, pf_simd simd);

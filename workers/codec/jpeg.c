@@ -52,7 +52,7 @@ static size_t scratch(const pf_decode_job *job)
 static bool try_baseline(pf_decode_job *job, pf_simd simd)
 {
     pf_baseline_job baseline = as_baseline(job);
-    pf_baseline_decode(&(pf_baseline_job *){&baseline}, 1, simd);
+    pf_baseline_decode(&baseline, simd);
     if (!baseline.done)
         return false;
     job->ok = true;

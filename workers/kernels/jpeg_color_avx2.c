@@ -22,7 +22,8 @@ static inline __m256i mix(const uint8_t *near, const uint8_t *far)
     return _mm256_add_epi16(triple(load_words(near)), load_words(far));
 }
 
-static void blend(const uint8_t *near, const uint8_t *far, uint8_t *out, int count, int bias)
+void pf_chroma_blend_avx2(const uint8_t *near, const uint8_t *far, uint8_t *out, int count,
+                          int bias)
 {
     __m256i biases = _mm256_set1_epi16((short)bias);
     for (int i = 0; i < count; i += 16) {
@@ -41,8 +42,8 @@ static inline __m256i weigh(const uint8_t *near, const uint8_t *far, short weigh
     return _mm256_srli_epi16(_mm256_add_epi16(sum, bias), 4);
 }
 
-static void widen(const uint8_t *near, const uint8_t *far, uint8_t *out, int count, int left_bias,
-                  int right_bias)
+void pf_chroma_widen_avx2(const uint8_t *near, const uint8_t *far, uint8_t *out, int count,
+                          int left_bias, int right_bias)
 {
     enum { MOSTLY_SECOND = 0x0301, MOSTLY_FIRST = 0x0103 };
     __m256i left = _mm256_set1_epi16((short)left_bias);
@@ -80,8 +81,8 @@ static inline __m256i pick(__m256i from, __m128i order)
     return _mm256_shuffle_epi8(from, _mm256_broadcastsi128_si256(order));
 }
 
-static void to_rgb(const uint8_t *luma, const uint8_t *cb, const uint8_t *cr, uint8_t *out,
-                   int count)
+void pf_ycc_to_rgb_avx2(const uint8_t *luma, const uint8_t *cb, const uint8_t *cr, uint8_t *out,
+                        int count)
 {
     enum { NO = -1 };
     __m256i grey = _mm256_set1_epi16(128);
@@ -109,5 +110,3 @@ static void to_rgb(const uint8_t *luma, const uint8_t *cb, const uint8_t *cr, ui
         _mm_storeu_si128((__m128i *)(out + 40), _mm256_extracti128_si256(tail, 1));
     }
 }
-
-const pf_jpeg_color_kernels pf_jpeg_color_avx2 = {blend, widen, to_rgb};

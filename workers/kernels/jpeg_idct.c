@@ -38,7 +38,7 @@ static inline void transform(const int16_t in[8], int side, int shift, int out[8
 static inline bool put_sample(int value, uint8_t *out)
 {
     *out = (uint8_t)PF_CLAMP(value + 128, 0, 255);
-    return (unsigned)(value + PF_IDCT_OUTPUT_RANGE / 2) < PF_IDCT_OUTPUT_RANGE;
+    return (unsigned)(value + PF_IDCT_CENTER) < PF_IDCT_OUTPUT_RANGE;
 }
 
 __attribute__((always_inline)) static inline bool transform_block(const int16_t *block,
@@ -77,8 +77,8 @@ __attribute__((always_inline)) static inline bool transform_run(const pf_idct_ru
 {
     bool in_range = true;
     for (int i = 0; i < run->count; i++)
-        in_range &= transform_block(run->in + i * run->in_step, run->quant, side,
-                                    run->out + i * run->out_step, run->stride);
+        in_range &= transform_block(pf_idct_block(run, i), run->quant, side, run->out + i * side,
+                                    run->stride);
     return in_range;
 }
 
@@ -101,9 +101,9 @@ static bool idct_1(const pf_idct_run *run)
 {
     bool in_range = true;
     for (int i = 0; i < run->count; i++) {
-        int dc = run->in[i * run->in_step];
+        int dc = *pf_idct_block(run, i);
         in_range &= abs(dc) <= run->quant->limits[0];
-        in_range &= put_sample((dc * run->quant->steps[0] + 4) >> 3, run->out + i * run->out_step);
+        in_range &= put_sample((dc * run->quant->steps[0] + 4) >> 3, run->out + i);
     }
     return in_range;
 }
@@ -114,9 +114,9 @@ pf_idct *pf_idct_for(pf_simd level, int side)
         [PF_SIMD_SCALAR] = {idct_1, idct_2, idct_4, idct_8},
 #if defined(__x86_64__)
         [PF_SIMD_AVX2] = {idct_1, pf_idct_2_avx2, pf_idct_4_avx2, pf_idct_8_avx2},
-        [PF_SIMD_AVX512] = {idct_1, pf_idct_2_avx2, pf_idct_4_avx2, pf_idct_8_avx2},
+        [PF_SIMD_AVX512] = {idct_1, pf_idct_2_avx2, pf_idct_4_avx512, pf_idct_8_avx512},
 #elif defined(__aarch64__)
-        [PF_SIMD_NEON] = {idct_1, idct_2, idct_4, idct_8},
+        [PF_SIMD_NEON] = {idct_1, pf_idct_2_neon, pf_idct_4_neon, pf_idct_8_neon},
 #endif
     };
     return kernels[level][__builtin_ctz((unsigned)side)];

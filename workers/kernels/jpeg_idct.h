@@ -14,6 +14,7 @@
 enum {
     PF_IDCT_LARGEST_INPUT = 1400, /* dequantised. An image's are within 1024, and half a step */
     PF_IDCT_OUTPUT_RANGE = 1024,  /* centred on grey; outside it, libjpeg's clamping wraps */
+    PF_IDCT_OVERRUN = 12,         /* bytes that may be written after the end of each line */
 };
 
 /* Blocks are stored ready for multiplying pairs: frequencies go in the order 0 4 2 6 1 3 5 7 both
@@ -31,12 +32,18 @@ void pf_quant_set(pf_quant *quant, int zigzag_index, int step);
 /* Blocks that share a quantisation table, and whose samples go side by side. */
 typedef struct pf_idct_run {
     const int16_t *in; /* aligned to 64 bytes */
-    uint8_t *out;
+    ptrdiff_t second;  /* from the first block to the second, */
+    ptrdiff_t third;   /* and to the third; then the pattern repeats */
     int count;
-    ptrdiff_t in_step, out_step; /* from block to block */
-    ptrdiff_t stride;            /* from line to line */
     const pf_quant *quant;
+    uint8_t *out;
+    ptrdiff_t stride;
 } pf_idct_run;
+
+static inline const int16_t *pf_idct_block(const pf_idct_run *run, int index)
+{
+    return run->in + (index >> 1) * run->third + (index & 1) * run->second;
+}
 
 /* False, with samples of no meaning, if an input or an output is out of range. */
 typedef bool pf_idct(const pf_idct_run *run);
@@ -46,6 +53,11 @@ pf_idct *pf_idct_for(pf_simd level, int side);
 /* ---- For the kernels ---- */
 
 pf_idct pf_idct_8_avx2, pf_idct_4_avx2, pf_idct_2_avx2;
+pf_idct pf_idct_8_avx512, pf_idct_4_avx512;
+pf_idct pf_idct_8_neon, pf_idct_4_neon, pf_idct_2_neon;
+
+/* With PF_IDCT_CENTER added, an output is in range if it has no bit above the tenth. */
+enum { PF_IDCT_CENTER = PF_IDCT_OUTPUT_RANGE / 2, PF_IDCT_BLACK = PF_IDCT_CENTER - 128 };
 
 /* The weights of frequencies 0 4 2 6 and 1 3 5 7 in the first half of a line's samples. The second
  * half mirrors it, with the odd frequencies negated. The even weights are stored negated, so that
@@ -65,6 +77,19 @@ static const int16_t pf_idct_weights[7][8] = {
 static inline const int16_t *pf_idct_weights_of(int side, int sample)
 {
     return pf_idct_weights[side / 2 - 1 + sample];
+}
+
+/* Two neighbouring weights, as a multiplication of pairs wants them. */
+static inline int32_t pf_idct_weight_pair(int side, int sample, int pair)
+{
+    const int16_t *weights = pf_idct_weights_of(side, sample) + 2 * pair;
+    return weights[1] * 65536 + (uint16_t)weights[0];
+}
+
+/* What to add before a shift so that it rounds, and its result is higher by `offset`. */
+static inline int32_t pf_idct_rounding(int shift, int offset)
+{
+    return (2 * offset + 1) << (shift - 1);
 }
 
 /* The bits to round away after the pass over the columns, and after that over the rows. */

@@ -3,9 +3,6 @@
 
 #include "workers/kernels/jpeg_idct.h"
 
-/* The second pass adds CENTER, so that an output is in range if it has no bit above the tenth. */
-enum { CENTER = PF_IDCT_OUTPUT_RANGE / 2, BLACK = CENTER - 128 };
-
 static inline __m256i load(const void *from)
 {
     return _mm256_load_si256(from);
@@ -23,20 +20,10 @@ static inline void dequantize(const int16_t *block, const pf_quant *quant, __m25
     }
 }
 
-static inline int weight_pair(int side, int sample, int pair)
-{
-    const int16_t *weights = pf_idct_weights_of(side, sample) + 2 * pair;
-    return weights[1] * 65536 + (uint16_t)weights[0];
-}
-
 static inline __m256i weigh(const __m256i pairs[4], int side, int sample, int pair)
 {
-    return _mm256_madd_epi16(pairs[pair], _mm256_set1_epi32(weight_pair(side, sample, pair)));
-}
-
-static inline int rounding(int shift, int offset)
-{
-    return (2 * offset + 1) << (shift - 1);
+    return _mm256_madd_epi16(pairs[pair],
+                             _mm256_set1_epi32(pf_idct_weight_pair(side, sample, pair)));
 }
 
 __attribute__((always_inline)) static inline void pass(const __m256i pairs[4], int side, int shift,
@@ -46,7 +33,7 @@ __attribute__((always_inline)) static inline void pass(const __m256i pairs[4], i
     for (int i = 0; i < side / 2; i++) {
         /* The even part has a mirror of its own, so its products serve twice. */
         int twin = i < (side + 2) / 4 ? i : side / 2 - 1 - i;
-        __m256i even = _mm256_sub_epi32(_mm256_set1_epi32(rounding(shift, offset)),
+        __m256i even = _mm256_sub_epi32(_mm256_set1_epi32(pf_idct_rounding(shift, offset)),
                                         weigh(pairs, side, twin, 0));
         if (side > 2)
             even = twin == i ? _mm256_sub_epi32(even, weigh(pairs, side, twin, 1))
@@ -72,7 +59,7 @@ static inline __m256i levels(__m256i a, __m256i b, __m256i *seen)
 {
     __m256i packed = _mm256_packs_epi32(a, b);
     *seen |= packed;
-    return _mm256_subs_epu16(packed, _mm256_set1_epi16(BLACK));
+    return _mm256_subs_epu16(packed, _mm256_set1_epi16(PF_IDCT_BLACK));
 }
 
 static inline bool in_range(__m256i excess, __m256i seen)
@@ -103,7 +90,7 @@ bool pf_idct_8_avx2(const pf_idct_run *run)
     __m256i excess = _mm256_setzero_si256(), seen = excess;
     for (int i = 0; i < r.count; i++) {
         __m256i pairs[4], lines[8], top[2], bottom[2];
-        dequantize(r.in + i * r.in_step, r.quant, pairs, &excess);
+        dequantize(pf_idct_block(&r, i), r.quant, pairs, &excess);
         pass(pairs, 8, pf_idct_first_shift(8), 0, lines);
 
         gather_pairs(lines, &top[0], &top[1]);
@@ -112,13 +99,13 @@ bool pf_idct_8_avx2(const pf_idct_run *run)
         pairs[1] = _mm256_permute2x128_si256(top[1], bottom[1], 0x20);
         pairs[2] = _mm256_permute2x128_si256(top[0], bottom[0], 0x31);
         pairs[3] = _mm256_permute2x128_si256(top[1], bottom[1], 0x31);
-        pass(pairs, 8, pf_idct_second_shift(8), CENTER, lines);
+        pass(pairs, 8, pf_idct_second_shift(8), PF_IDCT_CENTER, lines);
 
         __m256i left = to_rows(lines, &seen);
         __m256i right = to_rows(lines + 4, &seen);
         __m256i rows_0145 = _mm256_unpacklo_epi32(left, right);
         __m256i rows_2367 = _mm256_unpackhi_epi32(left, right);
-        uint8_t *out = r.out + i * r.out_step;
+        uint8_t *out = r.out + i * 8;
         store_two_rows(_mm256_castsi256_si128(rows_0145), out, r.stride);
         store_two_rows(_mm256_castsi256_si128(rows_2367), out + 2 * r.stride, r.stride);
         store_two_rows(_mm256_extracti128_si256(rows_0145, 1), out + 4 * r.stride, r.stride);
@@ -130,9 +117,9 @@ bool pf_idct_8_avx2(const pf_idct_run *run)
 /* Multiplies the low half by the weights of `pair`, and the high half by those of pair + 2. */
 static inline __m256i weigh_halves(__m256i halves, int sample, int pair)
 {
-    return _mm256_madd_epi16(halves,
-                             _mm256_setr_m128i(_mm_set1_epi32(weight_pair(4, sample, pair)),
-                                               _mm_set1_epi32(weight_pair(4, sample, pair + 2))));
+    return _mm256_madd_epi16(
+        halves, _mm256_setr_m128i(_mm_set1_epi32(pf_idct_weight_pair(4, sample, pair)),
+                                  _mm_set1_epi32(pf_idct_weight_pair(4, sample, pair + 2))));
 }
 
 bool pf_idct_4_avx2(const pf_idct_run *run)
@@ -143,13 +130,13 @@ bool pf_idct_4_avx2(const pf_idct_run *run)
     __m256i excess = _mm256_setzero_si256(), seen = excess;
     for (int i = 0; i < r.count; i++) {
         __m256i pairs[4], lines[8], first, second;
-        dequantize(r.in + i * r.in_step, r.quant, pairs, &excess);
+        dequantize(pf_idct_block(&r, i), r.quant, pairs, &excess);
         pass(pairs, 4, pf_idct_first_shift(4), 0, lines);
 
         gather_pairs(lines, &first, &second);
         __m256i outer = _mm256_add_epi32(weigh_halves(first, 0, 0), weigh_halves(second, 0, 1));
         __m256i inner = _mm256_add_epi32(weigh_halves(first, 1, 0), weigh_halves(second, 1, 1));
-        __m256i even = _mm256_sub_epi32(_mm256_set1_epi32(rounding(shift, CENTER)),
+        __m256i even = _mm256_sub_epi32(_mm256_set1_epi32(pf_idct_rounding(shift, PF_IDCT_CENTER)),
                                         _mm256_permute2x128_si256(outer, inner, 0x20));
         __m256i odd = _mm256_permute2x128_si256(outer, inner, 0x31);
         __m256i columns_0312 = levels(_mm256_srai_epi32(_mm256_add_epi32(even, odd), shift),
@@ -158,7 +145,7 @@ bool pf_idct_4_avx2(const pf_idct_run *run)
         __m128i rows = _mm_shuffle_epi8(_mm_packus_epi16(_mm256_castsi256_si128(columns_0312),
                                                          _mm256_extracti128_si256(columns_0312, 1)),
                                         order);
-        uint8_t *out = r.out + i * r.out_step;
+        uint8_t *out = r.out + i * 4;
         _mm_storeu_si32(out, rows);
         _mm_storeu_si32(out + r.stride, _mm_srli_si128(rows, 4));
         _mm_storeu_si32(out + 2 * r.stride, _mm_srli_si128(rows, 8));
@@ -177,21 +164,21 @@ bool pf_idct_2_avx2(const pf_idct_run *run)
     __m256i excess = _mm256_setzero_si256(), seen = excess;
     for (int i = 0; i < r.count; i++) {
         __m256i pairs[4], lines[8];
-        dequantize(r.in + i * r.in_step, r.quant, pairs, &excess);
+        dequantize(pf_idct_block(&r, i), r.quant, pairs, &excess);
         pass(pairs, 2, pf_idct_first_shift(2), 0, lines);
 
         /* Each half gets a sum for each sample: the even part in one, the odd in the other. */
         __m256i sums = _mm256_madd_epi16(_mm256_packs_epi32(lines[0], lines[1]), weights);
         sums = _mm256_add_epi32(sums, _mm256_shuffle_epi32(sums, _MM_SHUFFLE(2, 3, 0, 1)));
-        __m128i even =
-            _mm_sub_epi32(_mm_set1_epi32(rounding(shift, CENTER)), _mm256_castsi256_si128(sums));
+        __m128i even = _mm_sub_epi32(_mm_set1_epi32(pf_idct_rounding(shift, PF_IDCT_CENTER)),
+                                     _mm256_castsi256_si128(sums));
         __m128i odd =
             _mm_sign_epi32(_mm256_extracti128_si256(sums, 1), _mm_setr_epi32(1, -1, 1, -1));
         __m256i samples = _mm256_zextsi128_si256(_mm_srai_epi32(_mm_add_epi32(even, odd), shift));
 
         __m128i words = _mm256_castsi256_si128(levels(samples, samples, &seen));
         __m128i rows = _mm_packus_epi16(words, words);
-        uint8_t *out = r.out + i * r.out_step;
+        uint8_t *out = r.out + i * 2;
         _mm_storeu_si16(out, rows);
         _mm_storeu_si16(out + r.stride, _mm_srli_si128(rows, 2));
     }

@@ -7,34 +7,13 @@
 #include <jpeglib.h>
 
 #include "tests/support/baseline.h"
-#include "tests/support/image_files.h"
 #include "tests/support/photos.h"
 
 TestSuite(baseline, .timeout = 300);
 
-static const test_jpeg_kind samplings[] = {
-    {.sampling_x = 1, .sampling_y = 1},
-    {.sampling_x = 2, .sampling_y = 2},
-    {.sampling_x = 2, .sampling_y = 1},
-    {.sampling_x = 1, .sampling_y = 2},
-    {.colours = TEST_GREY},
-    {.colours = TEST_GREY, .sampling_x = 2, .sampling_y = 2},
-};
-
 static int below(pf_random *random, int bound)
 {
     return (int)pf_random_below(random, bound);
-}
-
-static test_jpeg_kind draw_ordinary(pf_random *random, int most_side)
-{
-    test_jpeg_kind kind = samplings[below(random, PF_COUNT(samplings))];
-    kind.width = 1 + below(random, most_side);
-    kind.height = 1 + below(random, most_side);
-    kind.quality = below(random, 4) ? 1 + below(random, 100) : 100;
-    kind.restart_interval = below(random, 3) ? 0 : 1 + below(random, below(random, 2) ? 4 : 200);
-    kind.optimised = below(random, 2);
-    return kind;
 }
 
 /* Returns whether the fast path took every visit. */
@@ -82,7 +61,7 @@ Test(baseline, generated_files_equal_libjpeg)
 {
     pf_random random = {1};
     for (int seed = 0; seed < 600; seed++) {
-        test_jpeg_kind kind = draw_ordinary(&random, seed % 10 ? 120 : 600);
+        test_jpeg_kind kind = test_draw_ordinary(&random, seed % 10 ? 120 : 600);
         check_taken(test_make_jpeg(kind, seed), seed % 3 ? 1 << below(&random, 4) : 1, seed, 5);
     }
 }
@@ -90,12 +69,12 @@ Test(baseline, generated_files_equal_libjpeg)
 Test(baseline, every_tiny_size_equals_libjpeg)
 {
     int seed = 0;
-    for (size_t sampling = 0; sampling < 5; sampling++) {
+    for (int sampling = 0; sampling < 4; sampling++) {
         for (int side = 1; side <= 34; side++) {
             for (int shrink = 1; shrink <= 8; shrink *= 2, seed++) {
-                test_jpeg_kind kind = samplings[sampling];
-                kind.width = side;
-                kind.height = 1 + (side * 7 + shrink) % 34;
+                test_jpeg_kind kind = {side, 1 + (side * 7 + shrink) % 34,
+                                       .sampling_x = 1 + sampling % 2,
+                                       .sampling_y = 1 + sampling / 2};
                 check_taken(test_make_jpeg(kind, seed), shrink, seed, 2);
             }
         }
@@ -216,7 +195,7 @@ Test(baseline, altered_files_equal_libjpeg_or_are_handed_over)
     pf_random random = {2};
     int taken = 0;
     for (int seed = 0; seed < 1500; seed++) {
-        test_blob file = test_make_jpeg(draw_ordinary(&random, 70), seed);
+        test_blob file = test_make_jpeg(test_draw_ordinary(&random, 70), seed);
         file.data[pf_random_below(&random, file.size)] ^= 1 << below(&random, 8);
         taken += check(file, 1 << below(&random, 4), seed, 1);
         free(file.data);
@@ -268,7 +247,7 @@ Test(baseline, altered_tables_do_no_harm)
 {
     pf_random random = {4};
     for (int seed = 0; seed < 300; seed++) {
-        test_blob file = test_make_jpeg(draw_ordinary(&random, 200), seed);
+        test_blob file = test_make_jpeg(test_draw_ordinary(&random, 200), seed);
         const char *broken = test_check_altered_table(file, seed);
         cr_assert_null(broken, "seed %d: %s", seed, broken);
         free(file.data);

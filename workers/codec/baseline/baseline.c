@@ -82,7 +82,7 @@ static bool decode(pf_baseline_job *job, pf_simd simd)
     uint8_t *new_table = pf_arena_take(&scratch, decoder.plan.size + PF_PADDING);
 
     bool table_serves = pf_seek_serves(job->table, job->file, &decoder.frame);
-    if (!pf_scan_read(&decoder.frame, &scratch, &decoder.scan) ||
+    if (!pf_scan_read(&decoder.frame, simd, &scratch, &decoder.scan) ||
         !pf_lanes_init(decoder.lanes, &decoder.frame, &decoder.scan, simd))
         return false;
     if (table_serves)
@@ -104,13 +104,10 @@ static bool decode(pf_baseline_job *job, pf_simd simd)
     return true;
 }
 
-void pf_baseline_decode(pf_baseline_job *const *jobs, int count, pf_simd simd)
+void pf_baseline_decode(pf_baseline_job *job, pf_simd simd)
 {
-    for (int i = 0; i < count; i++) {
-        pf_baseline_job *job = jobs[i];
-        job->used_table = false;
-        job->pixels = (pf_image){0};
-        job->new_table = (pf_bytes){0};
-        job->done = decode(job, simd);
-    }
+    job->used_table = false;
+    job->pixels = (pf_image){0};
+    job->new_table = (pf_bytes){0};
+    job->done = decode(job, simd);
 }

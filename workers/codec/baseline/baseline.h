@@ -12,7 +12,8 @@ typedef struct pf_baseline_job {
     bool record;
     pf_arena scratch; /* at least pf_baseline_scratch(job) */
 
-    /* Results, as in pf_decode_job. Unless `done`, libjpeg-turbo must take the file. */
+    /* Results, as in pf_decode_job. Unless `done`, libjpeg-turbo must take the file. If it is
+     * done, all of the scan is sound, and not just the region's part. */
     bool done;
     bool used_table;
     pf_image pixels; /* 3 channels, or 1 for a grey file */
@@ -22,5 +23,4 @@ typedef struct pf_baseline_job {
 /* 0 if the header alone shows that the file is not for this decoder. */
 size_t pf_baseline_scratch(const pf_baseline_job *job);
 
-/* Decodes up to PF_DECODE_GROUP jobs, interleaving those that have no table. */
-void pf_baseline_decode(pf_baseline_job *const *jobs, int count, pf_simd simd);
+void pf_baseline_decode(pf_baseline_job *job, pf_simd simd);

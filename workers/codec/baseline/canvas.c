@@ -42,8 +42,10 @@ void pf_canvas_lay_out(pf_canvas *canvas, const pf_frame *frame, int shrink, pf_
         plane->block_side = i == 0 ? side : chroma_side;
         plane->mcu_width = i == 0 ? across * side : chroma_side;
         plane->mcu_height = i == 0 ? down * side : chroma_side;
-        /* An odd number of cache lines, with room for a repeated sample at each end. */
-        plane->stride = (ptrdiff_t)(pf_align((size_t)mcus->width * plane->mcu_width + 2, 64) | 64);
+        /* An odd number of cache lines, with room to overrun and for repeated edges. */
+        plane->stride =
+            (ptrdiff_t)(pf_align((size_t)mcus->width * plane->mcu_width + PF_IDCT_OVERRUN, 64) |
+                        64);
     }
 }
 
@@ -97,20 +99,24 @@ static uint8_t *sample_at(const pf_canvas *canvas, const pf_plane *plane, int x,
 
 bool pf_canvas_draw(pf_canvas *canvas, const int16_t *coefficients, int column, int row, int count)
 {
+    ptrdiff_t mcu_size = canvas->frame->mcu_blocks * 64;
     bool in_range = true;
-    pf_idct_run run = {coefficients, .count = count, .in_step = canvas->frame->mcu_blocks * 64};
     for (int i = 0; i < canvas->frame->component_count; i++) {
         const pf_plane *plane = &canvas->planes[i];
-        uint8_t *corner =
-            sample_at(canvas, plane, column * plane->mcu_width, row * plane->mcu_height);
-        run.quant = &plane->quant;
-        run.out_step = plane->mcu_width;
-        run.stride = plane->stride;
+        int across = i == 0 ? canvas->frame->luma_across : 1;
+        pf_idct_run run = {
+            .second = across == 2 ? 64 : mcu_size,
+            .third = across == 2 ? mcu_size : 2 * mcu_size,
+            .count = count * across,
+            .quant = &plane->quant,
+            .stride = plane->stride,
+        };
         for (int y = 0; y < plane->mcu_height; y += plane->block_side) {
-            for (int x = 0; x < plane->mcu_width; x += plane->block_side, run.in += 64) {
-                run.out = corner + y * plane->stride + x;
-                in_range &= plane->idct(&run);
-            }
+            run.in = coefficients;
+            run.out =
+                sample_at(canvas, plane, column * plane->mcu_width, row * plane->mcu_height + y);
+            in_range &= plane->idct(&run);
+            coefficients += across * 64;
         }
     }
     return in_range;

@@ -1,50 +1,37 @@
 #include "workers/codec/baseline/huffman.h"
 
-#include "workers/base/size.h"
+#include <stdlib.h>
 
 enum { LONGEST_DC_VALUE = 11, LONGEST_AC_VALUE = 10, SIXTEEN_ZEROS = 0xf0 };
 
 static const pf_symbol invalid_symbol = {.length = 1, .advance = PF_NO_ADVANCE};
 
 /* The symbol with the code `bits`. A value's first bit is 1 if it is positive. */
-static inline pf_symbol make_symbol(const pf_code *code, unsigned bits, int length, bool positive)
+static void make_symbol(pf_symbol by_sign[2], int meaning, bool is_dc, unsigned bits, int length)
 {
-    int meaning = code->meanings[(int)bits + code->offsets[length - 1]];
     int value_bits = meaning & 15;
     int advance = (meaning >> 4) + 1;
-    if (value_bits > (code->is_dc ? LONGEST_DC_VALUE : LONGEST_AC_VALUE))
-        return invalid_symbol;
-    if (!code->is_dc && value_bits == 0 && meaning != SIXTEEN_ZEROS)
+    if (!is_dc && value_bits == 0 && meaning != SIXTEEN_ZEROS)
         advance = meaning == 0 ? PF_END_OF_BLOCK : PF_NO_ADVANCE;
-    unsigned below_zero = positive ? 0 : (1U << value_bits) - 1;
-    return (pf_symbol){(uint8_t)(length + value_bits), (uint8_t)advance,
-                       (uint16_t)(-(bits << value_bits) - below_zero)};
-}
-
-pf_symbol pf_code_search(const pf_code *code, pf_window window)
-{
-    uint16_t next = (uint16_t)pf_window_peek(window, 16);
-    uint16_t length = 1;
-    for (int i = 0; i < 16; i++)
-        length += next >= code->limits[i];
-    if (length > 16)
-        return invalid_symbol;
-    bool positive = pf_window_peek(window, length + 1) & 1;
-    return make_symbol(code, next >> (16 - length), length, positive);
+    pf_symbol symbol = {(uint8_t)(length + value_bits), (uint8_t)advance,
+                        (uint16_t) - (bits << value_bits)};
+    if (value_bits > (is_dc ? LONGEST_DC_VALUE : LONGEST_AC_VALUE))
+        symbol = invalid_symbol;
+    by_sign[0] = by_sign[1] = symbol;
+    by_sign[0].bias -= (1U << value_bits) - 1;
 }
 
 static void fill_quick(pf_code *code, const uint8_t *counts)
 {
     pf_symbol *entry = code->quick;
-    unsigned bits = 0;
-    for (int length = 1; length < PF_LOOKUP_BITS; length++, bits *= 2) {
-        int half = PF_LOOKUP_SIZE >> (length + 1);
-        for (int i = 0; i < counts[length - 1]; i++, bits++, entry += 2 * half) {
-            pf_symbol negative = make_symbol(code, bits, length, false);
-            pf_symbol positive = make_symbol(code, bits, length, true);
-            for (int j = 0; j < half; j++) {
-                entry[j] = negative;
-                entry[half + j] = positive;
+    int index = 0;
+    for (int length = 1; length < PF_LOOKUP_BITS; length++) {
+        int copies = PF_LOOKUP_SIZE >> (length + 1);
+        for (int end = index + counts[length - 1]; index < end; index++, entry += 2 * copies) {
+            pf_symbol negative = code->symbols[index][0], positive = code->symbols[index][1];
+            for (int i = 0; i < copies; i++) {
+                entry[i] = negative;
+                entry[copies + i] = positive;
             }
         }
     }
@@ -53,29 +40,29 @@ static void fill_quick(pf_code *code, const uint8_t *counts)
 
 bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc)
 {
-    code->meanings = spec + 16;
-    code->is_dc = is_dc;
+    const uint8_t *meanings = spec + 16;
     int bits = 0;
-    int count = 0;
+    int index = 0;
     for (int length = 1; length <= 16; length++, bits *= 2) {
-        code->offsets[length - 1] = count - bits;
-        count += spec[length - 1];
-        bits += spec[length - 1];
+        code->offsets[length - 1] = index - bits;
+        for (int end = index + spec[length - 1]; index < end; index++, bits++) {
+            if (is_dc && meanings[index] > 15)
+                return false;
+            make_symbol(code->symbols[index], meanings[index], is_dc, (unsigned)bits, length);
+        }
         if (bits >= 1 << length) /* no code may be all ones */
             return false;
         code->limits[length - 1] = (uint16_t)(bits << (16 - length));
     }
-    for (int i = 0; is_dc && i < count; i++) {
-        if (code->meanings[i] > 15)
-            return false;
-    }
+    code->offsets[16] = PF_INVALID_SYMBOL;
+    code->symbols[PF_INVALID_SYMBOL][0] = code->symbols[PF_INVALID_SYMBOL][1] = invalid_symbol;
     fill_quick(code, spec);
     return true;
 }
 
-static pf_step single_step(pf_symbol symbol)
+static inline pf_step single_step(pf_symbol symbol)
 {
-    if (symbol.length == 0 || symbol.length > PF_LONGEST_STEP)
+    if (symbol.length == 0 || symbol.length > PF_LONGEST_STEP || symbol.advance == PF_NO_ADVANCE)
         return (pf_step){.advance = PF_NO_ADVANCE};
     bool ends = symbol.advance == PF_END_OF_BLOCK;
     uint8_t advance = ends ? 1 : symbol.advance;
@@ -83,46 +70,73 @@ static pf_step single_step(pf_symbol symbol)
                      advance,       0,       symbol.bias};
 }
 
-static bool same_symbol(pf_symbol a, pf_symbol b)
+/* A step as one number, so that all of its small fields can be added at once. */
+static uint64_t as_word(pf_step step)
 {
-    return memcmp(&a, &b, sizeof a) == 0;
+    uint64_t word;
+    memcpy(&word, &step, sizeof word);
+    return word;
 }
 
-/* Fills the steps that start with `lead`, whose bits are `lead_bits`. */
-static void fill_pairs(pf_step *steps, pf_symbol lead, unsigned lead_bits, const pf_code *next_code)
+/* The symbols that may follow a leading one, for each count of bits that it leaves. Those for
+ * `left` bits start at index 1 << left, and are all zero where there is no fit. */
+typedef struct followers {
+    pf_step steps[PF_LOOKUP_SIZE];
+} followers;
+
+static void list_followers(followers *list, const pf_code *code)
 {
-    int lead_value = (int16_t)(lead_bits + lead.bias);
-    int count = PF_LOOKUP_SIZE >> lead.length;
-    int span = 1 << lead.length; /* of quick entries that agree in the bits that are left */
-    for (int i = 0; i < count; i++) {
-        pf_symbol next = next_code->quick[i * span];
-        pf_step step = single_step(next);
-        bool known = same_symbol(next, next_code->quick[i * span + span - 1]);
-        if (!known || step.advance == PF_NO_ADVANCE || lead_value != (int8_t)lead_value ||
-            lead.length + next.length > PF_LONGEST_STEP) {
-            steps[i] = single_step(lead);
-            continue;
+    for (int left = 1; left < PF_LOOKUP_BITS; left++) {
+        int span = PF_LOOKUP_SIZE >> left; /* of quick entries that agree in those bits */
+        int longest = PF_LONGEST_STEP - (PF_LOOKUP_BITS - left);
+        for (int i = 0; i < 1 << left; i++) {
+            const pf_symbol *first = &code->quick[i * span];
+            bool fits =
+                memcmp(first, first + span - 1, sizeof *first) == 0 && first->length <= longest;
+            pf_step step = single_step(fits ? *first : (pf_symbol){0});
+            step.lead_advance = 0;
+            list->steps[(1 << left) + i] = step.length ? step : (pf_step){0};
         }
-        step.length += lead.length;
-        step.unused_bits -= lead.length;
-        step.advance += lead.advance;
-        step.lead_advance = lead.advance;
-        step.lead_value = (int8_t)lead_value;
-        step.bias -= lead_bits << next.length;
-        steps[i] = step;
     }
 }
 
-void pf_steps_build(pf_step steps[PF_LOOKUP_SIZE], const pf_code *code, const pf_code *next_code)
+/* Fills the steps that start with `lead`, whose bits are `lead_bits`. */
+static void fill_pairs(pf_step *steps, pf_symbol lead, unsigned lead_bits, const followers *list)
+{
+    int8_t value = (int8_t)(lead_bits + lead.bias);
+    uint64_t alone = as_word(single_step(lead));
+    uint64_t change =
+        as_word((pf_step){lead.length, lead.advance, .lead_advance = lead.advance, value}) -
+        as_word((pf_step){.unused_bits = lead.length});
+    int count = PF_LOOKUP_SIZE >> lead.length;
+    for (int i = 0; i < count; i++) {
+        const pf_step *next = &list->steps[count + i];
+        uint64_t unpaired = -(uint64_t)(next->length == 0);
+        uint64_t word = as_word(*next) + ((change & ~unpaired) | (alone & unpaired));
+        memcpy(&steps[i], &word, sizeof word);
+        steps[i].bias -= (lead_bits & ~unpaired) << next->length;
+    }
+}
+
+static void fill_steps(pf_step *steps, const pf_code *code, const followers *list)
 {
     for (int i = 0; i < PF_LOOKUP_SIZE;) {
         pf_symbol symbol = code->quick[i];
         int left = PF_LOOKUP_BITS - symbol.length;
-        if (symbol.length > 0 && left > 0 && symbol.advance < PF_END_OF_BLOCK) {
-            fill_pairs(steps + i, symbol, (unsigned)i >> left, next_code);
+        if (symbol.length > 0 && left > 0 && symbol.advance < PF_END_OF_BLOCK &&
+            abs((int16_t)((i >> left) + symbol.bias)) <= INT8_MAX) {
+            fill_pairs(steps + i, symbol, (unsigned)i >> left, list);
             i += 1 << left;
         } else {
             steps[i++] = single_step(symbol);
         }
     }
+}
+
+void pf_steps_build(pf_step steps[2][PF_LOOKUP_SIZE], const pf_code *dc, const pf_code *ac)
+{
+    followers list;
+    list_followers(&list, ac);
+    fill_steps(steps[0], dc, &list);
+    fill_steps(steps[1], ac, &list);
 }

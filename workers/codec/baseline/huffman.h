@@ -7,14 +7,16 @@
 
 #include <stdbool.h>
 
+#include "workers/base/size.h"
 #include "workers/codec/baseline/bits.h"
 
 enum {
     PF_LOOKUP_BITS = 10,
     PF_LOOKUP_SIZE = 1 << PF_LOOKUP_BITS,
-    PF_STEPS_PER_WINDOW = 4,
+    PF_STEPS_PER_WINDOW = 3,
     PF_LONGEST_STEP = PF_WINDOW_BITS / PF_STEPS_PER_WINDOW, /* in bits */
     PF_LONGEST_SYMBOL = 16 + 11,
+    PF_INVALID_SYMBOL = 256, /* the place after the most that a code can have */
 };
 
 /* Advances that are no count of coefficients. */
@@ -29,9 +31,9 @@ typedef struct pf_symbol {
 typedef struct pf_code {
     pf_symbol quick[PF_LOOKUP_SIZE]; /* length 0 where these bits do not show code and sign */
     uint16_t limits[16];             /* the first 16 bits above all codes of 1, 2, ... bits */
-    int offsets[16];                 /* from a code of 1, 2, ... bits to its place in `meanings` */
-    const uint8_t *meanings;
-    bool is_dc;
+    int offsets[17];                 /* from a code of 1, 2, ... bits to its place in `symbols` */
+    pf_symbol symbols[PF_INVALID_SYMBOL + 1][2]; /* in order of code, with a negative and a positive
+                                                    value; then the invalid one */
 } pf_code;
 
 /* What one look-up decodes: a symbol, perhaps after a short leading one. */
@@ -48,10 +50,20 @@ typedef struct pf_step {
 /* `spec` is 16 counts and then the symbols' meanings. False if it is not a valid code. */
 bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc);
 
-/* The steps for a place where a symbol of `code` comes next, and one of `next_code` after it. */
-void pf_steps_build(pf_step steps[PF_LOOKUP_SIZE], const pf_code *code, const pf_code *next_code);
+/* The steps at the start of a block, and those within it. */
+void pf_steps_build(pf_step steps[2][PF_LOOKUP_SIZE], const pf_code *dc, const pf_code *ac);
 
-pf_symbol pf_code_search(const pf_code *code, pf_window window);
+/* Reads any symbol, without a branch. */
+static inline pf_symbol pf_code_search(const pf_code *code, pf_window window)
+{
+    uint16_t next = (uint16_t)pf_window_peek(window, 16);
+    uint16_t shorter = 0; /* the code's length, less 1 */
+    for (int i = 0; i < 16; i++)
+        shorter += next >= code->limits[i];
+    uint64_t code_and_sign = pf_window_peek(window, shorter + 2U);
+    int index = (int)(code_and_sign / 2) + code->offsets[shorter];
+    return code->symbols[PF_MIN(index, PF_INVALID_SYMBOL)][code_and_sign % 2];
+}
 
 static inline pf_symbol pf_code_read(const pf_code *code, pf_window window)
 {

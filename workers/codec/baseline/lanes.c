@@ -38,19 +38,18 @@ static bool build_tables(pf_lanes *lanes, int first, const pf_component *compone
     if (!pf_code_build(dc, component->dc_code, true) ||
         !pf_code_build(ac, component->ac_code, false))
         return false;
-    pf_steps_build(&lanes->steps[first * PF_LOOKUP_SIZE], dc, ac);
-    pf_steps_build(&lanes->steps[(first + 1) * PF_LOOKUP_SIZE], ac, ac);
+    pf_steps_build(&lanes->steps[first], dc, ac);
     return true;
 }
 
 static void describe_block(pf_lanes *lanes, int block, int dc_table)
 {
     for (int i = 0; i < 64; i++) {
-        lanes->table[block * 64 + i] = (uint16_t)((dc_table + 1) * PF_LOOKUP_SIZE);
+        lanes->table[block * 64 + i] = lanes->steps[dc_table + 1];
         lanes->place[block * 64 + i] = (uint16_t)(block * 64 + pf_idct_places[i]);
         lanes->room[block * 64 + i] = (uint8_t)(64 - i);
     }
-    lanes->table[block * 64] = (uint16_t)(dc_table * PF_LOOKUP_SIZE);
+    lanes->table[block * 64] = lanes->steps[dc_table];
 }
 
 bool pf_lanes_init(pf_lanes *lanes, const pf_frame *frame, const pf_scan *scan, pf_simd simd)

@@ -38,14 +38,14 @@ struct pf_lanes {
     int burst_mcus;
 
     /* For each coefficient of a burst. Looking these up spares the loop a branch for each block. */
-    uint16_t table[PF_LANE_COEFFICIENTS]; /* where the steps for its symbol start */
-    uint16_t place[PF_LANE_COEFFICIENTS]; /* where the IDCT wants it */
-    uint8_t room[PF_LANE_COEFFICIENTS];   /* how many are left in its block, with itself */
+    const pf_step *table[PF_LANE_COEFFICIENTS]; /* for the symbol that starts there */
+    uint16_t place[PF_LANE_COEFFICIENTS];       /* where the IDCT wants it */
+    uint8_t room[PF_LANE_COEFFICIENTS];         /* how many are left in its block, with itself */
 
     pf_lane lane[PF_LANE_COUNT];
 
     /* A DC and an AC table for each component that does not share those of the one before. */
-    pf_step steps[2 * PF_MOST_COMPONENTS * PF_LOOKUP_SIZE];
+    pf_step steps[2 * PF_MOST_COMPONENTS][PF_LOOKUP_SIZE];
     pf_code codes[2 * PF_MOST_COMPONENTS];
 };
 
@@ -58,7 +58,7 @@ void pf_lanes_decode_avx2(pf_lanes *lanes);
 /* The code of the symbol that starts at a burst's `index`th coefficient. */
 static inline const pf_code *pf_lanes_code(const pf_lanes *lanes, ptrdiff_t index)
 {
-    return &lanes->codes[lanes->table[index] / PF_LOOKUP_SIZE];
+    return &lanes->codes[(size_t)(lanes->table[index] - lanes->steps[0]) / PF_LOOKUP_SIZE];
 }
 
 /* Starts a burst of `blocks` at the start of an MCU. */

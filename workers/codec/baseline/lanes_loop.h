@@ -17,10 +17,10 @@ __attribute__((noinline)) static pf_cursor pf_step_with_care(pf_lanes *lanes, pf
     uint32_t position = lane->position + pf_window_used(cursor.window);
     pf_window window = pf_window_open(lanes->data, position);
     ptrdiff_t next = cursor.last + 1;
-    pf_symbol symbol = pf_code_read(pf_lanes_code(lanes, next), window);
+    pf_symbol symbol = pf_code_search(pf_lanes_code(lanes, next), window);
 
     bool fits = symbol.advance <= lanes->room[next];
-    ptrdiff_t last = fits ? cursor.last + symbol.advance : next | 63;
+    ptrdiff_t last = PF_MIN(cursor.last + symbol.advance, next | 63);
     lane->flaws |= (uint64_t)(!fits & (symbol.advance != PF_END_OF_BLOCK)) << (last >> 6);
     lane->coefficients[lanes->place[last]] = pf_symbol_value(symbol, window);
     lane->position = lane->ends[last >> 6] = position + symbol.length;
@@ -30,8 +30,8 @@ __attribute__((noinline)) static pf_cursor pf_step_with_care(pf_lanes *lanes, pf
 __attribute__((always_inline)) static inline pf_cursor pf_step_on(pf_lanes *lanes, pf_lane *lane,
                                                                   pf_cursor cursor, bool decode)
 {
-    size_t index = lanes->table[cursor.last + 1] + pf_window_peek(cursor.window, PF_LOOKUP_BITS);
-    const pf_step *step = &lanes->steps[index];
+    const pf_step *step =
+        lanes->table[cursor.last + 1] + pf_window_peek(cursor.window, PF_LOOKUP_BITS);
     if (__builtin_expect_with_probability(step->advance > lanes->room[cursor.last + 1], 1, 0.001))
         return pf_step_with_care(lanes, lane, cursor);
 
@@ -39,7 +39,8 @@ __attribute__((always_inline)) static inline pf_cursor pf_step_on(pf_lanes *lane
                       (cursor.last + step->advance) | step->end_mask};
     if (decode) {
         int16_t value = (int16_t)((cursor.window >> step->unused_bits) + step->bias);
-        lane->coefficients[lanes->place[cursor.last + step->lead_advance]] = step->lead_value;
+        lane->coefficients[lanes->place[cursor.last + step->lead_advance]] =
+            (int16_t)step->lead_value;
         lane->coefficients[lanes->place[next.last]] = value;
     } else {
         lane->ends[next.last >> 6] = lane->position + pf_window_used(next.window);
@@ -70,10 +71,11 @@ __attribute__((always_inline)) static inline void pf_run_lanes(pf_lanes *lanes, 
         }
         if (__builtin_expect(ended, 0))
             break;
-#pragma GCC unroll 32
-        for (int turn = 0; turn < PF_STEPS_PER_WINDOW * PF_LANE_COUNT; turn++) {
-            int i = turn % PF_LANE_COUNT;
-            cursors[i] = pf_step_on(lanes, &lanes->lane[i], cursors[i], decode);
+#pragma GCC unroll 8
+        for (int turn = 0; turn < PF_STEPS_PER_WINDOW; turn++) {
+#pragma GCC unroll 8
+            for (int i = 0; i < PF_LANE_COUNT; i++)
+                cursors[i] = pf_step_on(lanes, &lanes->lane[i], cursors[i], decode);
         }
     }
 #pragma GCC unroll 8

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "workers/kernels/jpeg_unstuff.h"
+
 enum { FIRST_RESTART = 0xd0, END_OF_IMAGE = 0xd9, NO_MARKER = -1 };
 
 static int interval_count(const pf_frame *frame)
@@ -19,40 +21,31 @@ size_t pf_scan_scratch(const pf_frame *frame)
     return pf_arena_cost(frame->scan.size + PF_SCAN_SLACK) + pf_arena_cost(restarts_size(frame));
 }
 
-/* Copies coded bytes up to the next marker, which it consumes and returns. */
-static int copy_interval(const uint8_t **from, const uint8_t *end, uint8_t **to)
+/* Consumes the marker at `*in`, and any fill bytes before it. */
+static int take_marker(const uint8_t **in, const uint8_t *end)
 {
-    const uint8_t *in = *from;
-    for (;;) {
-        const uint8_t *escape = memchr(in, 0xff, (size_t)(end - in));
-        if (!escape || escape + 1 == end)
-            return NO_MARKER;
-        memcpy(*to, in, (size_t)(escape + 1 - in));
-        *to += escape - in;
-        in = escape + 1;
-        if (*in != 0)
-            break;
-        ++*to;
-        in++;
-    }
-    while (in + 1 < end && *in == 0xff) /* fill bytes */
-        in++;
-    *from = in + 1;
-    return *in;
+    while (*in < end && **in == 0xff)
+        ++*in;
+    return *in < end ? *(*in)++ : NO_MARKER;
 }
 
-bool pf_scan_read(const pf_frame *frame, pf_arena *scratch, pf_scan *scan)
+bool pf_scan_read(const pf_frame *frame, pf_simd simd, pf_arena *scratch, pf_scan *scan)
 {
     uint8_t *data = pf_arena_take(scratch, frame->scan.size + PF_SCAN_SLACK);
     uint32_t *restarts = pf_arena_take(scratch, restarts_size(frame));
+    if (!data || !restarts)
+        return false;
     const uint8_t *in = frame->scan.data;
+    const uint8_t *end = in + frame->scan.size;
     uint8_t *out = data;
+    pf_unstuff *unstuff = pf_unstuff_for(simd);
     int count = interval_count(frame);
 
     restarts[0] = 0;
     for (int i = 0; i < count; i++) {
         int expected = i + 1 < count ? FIRST_RESTART + i % 8 : END_OF_IMAGE;
-        if (copy_interval(&in, frame->scan.data + frame->scan.size, &out) != expected)
+        out += unstuff(&in, end, out);
+        if (take_marker(&in, end) != expected)
             return false;
         restarts[i + 1] = (uint32_t)(out - data) * 8;
     }

@@ -16,4 +16,4 @@ typedef struct pf_scan {
 size_t pf_scan_scratch(const pf_frame *frame);
 
 /* False unless the markers are the restarts that the frame promised and then the end of image. */
-bool pf_scan_read(const pf_frame *frame, pf_arena *scratch, pf_scan *scan);
+bool pf_scan_read(const pf_frame *frame, pf_simd simd, pf_arena *scratch, pf_scan *scan);

@@ -108,9 +108,8 @@ bool pf_seek_serves(pf_bytes table, pf_bytes file, const pf_frame *frame)
 pf_seek_point pf_seek_find(pf_bytes table, const pf_frame *frame, const pf_scan *scan, int mcu)
 {
     int spacing = (int)read_field(table.data, SPACING_AT);
-    int in_table = spacing ? mcu - mcu % spacing : 0;
     int restart = mcu / frame->interval;
-    if (in_table > restart * frame->interval)
-        return get_point(table.data, spacing, in_table);
+    if (spacing > 0 && mcu - mcu % spacing > restart * frame->interval)
+        return get_point(table.data, spacing, mcu - mcu % spacing);
     return (pf_seek_point){restart * frame->interval, scan->restarts[restart]};
 }
