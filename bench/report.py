@@ -32,6 +32,9 @@ class Table:
     notes: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
 
+    def ratio(self, row: Row) -> float:
+        return row.median / self.baseline.median
+
 
 @dataclass
 class Report:
@@ -51,27 +54,24 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def spread(row: Row) -> str:
+    return f"{number(min(row.values))} to {number(max(row.values))}" if row.values[1:] else ""
+
+
 def table_markdown(table: Table) -> str:
-    lines = [
-        f"### {text(table.title)}",
-        "",
-        f"| | {table.unit} | Range | Ratio | Notes |",
-        "|---|--:|--:|--:|---|",
+    columns = [
+        ["", "---", *(text(row.name) for row in table.rows)],
+        [table.unit, "--:", *(number(row.median) for row in table.rows)],
+        ["Range", "--:", *map(spread, table.rows)],
+        ["Ratio", "--:", *(f"{table.ratio(row):.2f}" for row in table.rows)],
+        ["Notes", "---", *(text(row.note) for row in table.rows)],
     ]
-    for row in table.rows:
-        spread = f"{number(min(row.values))} to {number(max(row.values))}"
-        cells = [
-            text(row.name),
-            number(row.median),
-            spread if len(row.values) > 1 else "",
-            f"{row.median / table.baseline.median:.2f}",
-            text(row.note),
-        ]
-        lines.append(f"| {' | '.join(cells)} |")
+    filled = [column for column in columns if any(column[2:])]
+    lines = [f"| {' | '.join(cells)} |" for cells in zip(*filled, strict=True)]
     rounds = len(table.baseline.values)
     method = [f"Medians of {rounds} interleaved rounds."] if rounds > 1 else []
     notes = [*method, f"Ratios are to: {table.baseline.name}.", *table.notes]
-    return "\n".join([*lines, "", *map(text, notes)])
+    return "\n".join([f"### {text(table.title)}", "", *lines, "", *map(text, notes)])
 
 
 def as_markdown(report: Report) -> str:
@@ -86,8 +86,7 @@ def as_markdown(report: Report) -> str:
 def as_json(report: Report) -> str:
     def describe(table: Table) -> dict[str, object]:
         rows = [
-            dataclasses.asdict(row)
-            | {"median": row.median, "ratio": row.median / table.baseline.median}
+            dataclasses.asdict(row) | {"median": row.median, "ratio": table.ratio(row)}
             for row in table.rows
         ]
         return vars(table) | {"rows": rows, "baseline": table.baseline.name}

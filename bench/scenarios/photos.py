@@ -91,10 +91,12 @@ def pinfeed_entrants(photos: PhotoSet, kind: str, job: Job, scratch: Path) -> li
             "; ".join(filter(None, ["start-up included", note])),
         )
 
-    def later(name: str, *extra: command.Argument, note: str = "") -> Entrant:
-        return Entrant(f"pinfeed, {name}", lambda: command.later_epochs(1, *common, *extra), note)
+    def later(name: str, epochs: int, *extra: command.Argument, note: str = "") -> Entrant:
+        return Entrant(
+            f"pinfeed, {name}", lambda: command.later_epochs(epochs, *common, *extra), note
+        )
 
-    entrants = [first("first epoch"), later("later epochs")]
+    entrants = [first("first epoch"), later("later epochs", 2)]
     if kind != "png":
         index = scratch / "index"
         made = command.pinfeed("index", photos.root, "--out", index, "--threads", job.threads)
@@ -104,7 +106,7 @@ def pinfeed_entrants(photos: PhotoSet, kind: str, job: Job, scratch: Path) -> li
     if kind != "12mp":
         size = decoded_bytes(photos)
         entrants.append(
-            later("decoded cache", "--cache", size * 5 // 4, note=f"{size / 1e9:.1f} GB")
+            later("decoded cache", 8, "--cache", size * 5 // 4, note=f"{size / 1e9:.1f} GB")
         )
     return entrants
 

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(chosen: argparse.Namespace) -> list[Table]:
     photos = folders.derive(chosen.folder, "original", chosen.files)
-    drain = partial(command.later_epochs, 1, photos.root, "--transform", TRAINING, "--batch", 64)
+    drain = partial(command.later_epochs, 2, photos.root, "--transform", TRAINING, "--batch", 64)
 
     def separate() -> float:
         with ThreadPoolExecutor(chosen.threads) as pool:
@@ -31,4 +31,6 @@ def run(chosen: argparse.Namespace) -> list[Table]:
         ),
     ]
     rows = race(entrants, chosen.rounds)
-    return [Table(f"Scaling: {photos}", "Images/s", rows, rows[0], ["The second epoch is timed."])]
+    return [
+        Table(f"Scaling: {photos}", "Images/s", rows, rows[0], ["The first epoch is not timed."])
+    ]
