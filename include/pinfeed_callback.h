@@ -28,8 +28,8 @@ typedef struct pinfeed_sample {
     size_t image_size;
 } pinfeed_sample;
 
-/* `fill` and `annotate` run on the loader's threads, several at once, in any order, and perhaps
- * more than once for a sample. They return false to fail it with PINFEED_ERROR_CALLBACK. */
+/* `fill` and `annotate` may run on any thread, several at once, in any order, and more than once
+ * for a sample. They return false to fail it with PINFEED_ERROR_CALLBACK. */
 typedef struct pinfeed_callbacks {
     size_t size;
     int64_t count; /* of samples */

@@ -119,6 +119,8 @@ static const char *early_suffix(const char *name, const char *stem)
     return strncmp(name, stem, length) == 0 && (uint8_t)name[length] <= '/' ? name + length : NULL;
 }
 
+/* Takes the folder's files and children from the known listing, where all that is below it follows
+ * it, mixed only with siblings such as "a-b" for "a". */
 static bool copy_entries(walker *w, node *folder, const pf_folder *from)
 {
     const pf_listing *known = w->walk->known;
