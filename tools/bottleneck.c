@@ -6,6 +6,8 @@
 #define SATURATED 0.9
 /* A trainer that is less busy than this is short of data, and threads are short of room. */
 #define STARVED 0.5
+/* Images that average fewer bytes of seek table are tiny or have none, and no index helps them. */
+#define USEFUL_TABLE 128
 
 static double share(double seconds, double available)
 {
@@ -39,7 +41,8 @@ static const char *decoding_remedy(const pinfeed_stats *stats)
 {
     if (stats->cache_bytes > 0)
         return "more --threads, or a --cache that holds every image";
-    if (stats->seek_cache_bytes > 0 && stats->seek_hits < stats->images_decoded / 2)
+    int64_t misses = stats->images_decoded - stats->seek_hits;
+    if (misses > stats->seek_hits && stats->seek_cache_bytes / (uint64_t)misses >= USEFUL_TABLE)
         return "more --threads, --index from 'pinfeed index', or --cache";
     return "more --threads, or --cache to keep decoded images";
 }

@@ -46,7 +46,7 @@ if ((EUID != 0)); then
 fi
 
 refuses 1 "good/circle/0000.jpg" bench good "${small[@]}" --max-pixels 1000
-has err "1000 pixels"
+has err "1000 pixels" "--max-pixels"
 refuses 1 "good/circle/0001.png" bench good --device cpu # sizes differ, and there is no recipe
 
 cp -r good holed

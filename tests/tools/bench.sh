@@ -13,6 +13,7 @@ read -r -a times < <(value epoch_seconds | tr -d '[],')
 same "${#rates[@]}" 3
 holds "(${rates[2]} * ${times[2]} - 8) ^ 2 < 1e-12"
 holds "$(value seconds) >= $(value open_seconds) + ${times[0]} + ${times[1]} + ${times[2]}"
+holds "$(value elapsed_seconds) >= ${times[0]} + ${times[1]} + ${times[2]}"
 holds "$(value peak_resident_bytes) > 2 ^ 20 && $(value seek_cache_bytes) > 0"
 
 exits 0 pinfeed "${run[@]}" --device cpu --epochs 2 --seek-cache 0 --json
@@ -36,7 +37,7 @@ exits 1 pinfeed "${run[@]}" --device cuda
 grep -qE 'CUDA|NVIDIA' err || fail "it does not say what is missing"
 
 # A terminal gets a progress bar, which is wiped at the end.
-if command -v script >/dev/null; then
+if script --quiet --command true /dev/null </dev/null; then
     command=$(printf '%q ' "$builddir/pinfeed" "${run[@]}" --device cpu --json)
     SHELL=$BASH exits 0 script --quiet --return --command "$command" /dev/null </dev/null
     has out "0 of 3 batches" $'\r\e[K{'

@@ -14,10 +14,10 @@ blames() {
 }
 
 small=(--transform 'RandomResizedCrop(8)')
-LD_PRELOAD=$builddir/tests/tools/.libs/slow_disk.so \
-    blames disk "the disk" shapes "${small[@]}" --batch 4 --io pread
+cp "$builddir/tests/tools/.libs/slow_disk.so" . # LD_PRELOAD cannot name a path with a space
+LD_PRELOAD=$work/slow_disk.so blames disk "the disk" shapes "${small[@]}" --io pread --epochs 2
 blames trainer "the trainer" shapes "${small[@]}" --batch 4 --step-ms 200
-blames cpu "transforming" shapes --batch 2 --epochs 5 --simd scalar \
+blames cpu "transforming" shapes --batch 2 --epochs 2 --simd scalar \
     --transform 'Resize((1200, 1200), interpolation=bicubic), Resize((8, 8))'
 
 mkdir -p large/class

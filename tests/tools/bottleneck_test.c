@@ -65,7 +65,9 @@ Test(bottleneck, idle_threads_need_room_not_company)
 Test(bottleneck, the_remedy_fits_what_is_already_in_use)
 {
     pinfeed_stats stats = run_with((stage_loads){.decode = 0.9}, 0);
-    stats.seek_cache_bytes = 1;
+    stats.seek_cache_bytes = 800;
+    expect(stats, 0, "cpu", "--threads, or --cache");
+    stats.seek_cache_bytes = 200000;
     expect(stats, 0, "cpu", "--index");
     stats.seek_hits = stats.images_decoded;
     expect(stats, 0, "cpu", "--threads, or --cache");
