@@ -182,6 +182,8 @@ void pf_ring_fail(pf_ring *ring, const pinfeed_error *err)
         return;
     ring->failed = true;
     ring->failure = *err;
+    for (int i = 0; i < ring->gpus.count; i++)
+        pf_device_distrust(ring->gpus.devices[i]);
     pthread_cond_broadcast(&ring->progress);
 }
 

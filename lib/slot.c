@@ -73,6 +73,7 @@ pf_slot *pf_slot_create(const pf_ring_size *size, const pf_gpus *gpus, pinfeed_e
 void pf_slot_destroy(pf_slot *slot, const pf_gpus *gpus)
 {
     for (int i = 0; i < gpus->count; i++) {
+        pf_device_settle(gpus->devices[i]); /* any of them may be reading the slot */
         pf_event_destroy(gpus->devices[i], slot->parts[i].copy_started);
         pf_event_destroy(gpus->devices[i], slot->parts[i].copied);
     }
