@@ -39,7 +39,7 @@ static pf_image with_channels(pf_image image, int channels, pf_arena *scratch)
         image.channel_stride = 0;
         return image;
     }
-    uint8_t *gray = pf_arena_take(scratch, (size_t)image.width * image.height);
+    uint8_t *gray = pf_scratch_take(scratch, (size_t)image.width * image.height);
     for (int y = 0; y < image.height; y++) {
         for (int x = 0; x < image.width; x++) {
             const uint8_t *red = image.data + y * image.row_stride + x * image.pixel_stride;
@@ -50,22 +50,22 @@ static pf_image with_channels(pf_image image, int channels, pf_arena *scratch)
     return pf_image_planar(gray, image.width, image.height, 1);
 }
 
-const float *pf_float_row(const pf_float_input *input, int c, int y, float *buffer)
+void pf_read_floats(const pf_float_input *input, int c, int y, float *to)
 {
-    const pf_image *image = &input->image;
-    if (input->planes)
-        return input->planes + ((size_t)c * image->height + y) * image->width;
-
-    const uint8_t *row = image->data + y * image->row_stride + c * image->channel_stride;
-    uint8_t levels[256];
-    for (int x = 0; x < image->width; x += (int)sizeof levels) {
-        int count = PF_MIN(image->width - x, (int)sizeof levels);
-        for (int i = 0; i < count; i++)
-            levels[i] = row[(x + i) * image->pixel_stride];
-        input->ops->convert->store_f32(buffer + x, levels, count, &input->ops->plane_maps[c],
-                                       false);
+    const pf_image image = input->image;
+    if (input->planes) {
+        size_t row = (size_t)c * image.height + y;
+        memcpy(to, input->planes + row * image.width, image.width * sizeof *to);
+        return;
     }
-    return buffer;
+    const pf_pixel_ops *ops = input->ops;
+    uint8_t levels[3][PF_WRITER_PIXELS];
+    for (int x = 0; x < image.width; x += PF_WRITER_PIXELS) {
+        pf_image part =
+            pf_image_crop(image, (pf_rect){x, y, PF_MIN(image.width - x, PF_WRITER_PIXELS), 1});
+        pf_to_planes(ops->convert, &(pf_planes){(uint8_t *)levels, 0, PF_WRITER_PIXELS}, &part);
+        ops->convert->store_f32(to + x, levels[c], part.width, &ops->plane_maps[c], false);
+    }
 }
 
 static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *destination,
@@ -79,7 +79,7 @@ static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *des
             return;
         }
         pf_rect size = stage->view.rect;
-        void *planes = pf_arena_take(&scratch, output_bytes(stage, image.channels));
+        void *planes = pf_scratch_take(&scratch, output_bytes(stage, image.channels));
         if (stage->floats) {
             pf_float_input input = {floats, image, destination->ops};
             stage->operation->apply_floats(stage, &input, planes, scratch);
@@ -109,7 +109,7 @@ void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_imag
         .layout = out->before_map ? PINFEED_NHWC : options->layout,
         .stream = out->cold,
         .ops = &recipe->ops,
-        .scratch = pf_arena_take(&scratch, sizeof(pf_writer_scratch)),
+        .scratch = pf_scratch_take(&scratch, sizeof(pf_writer_scratch)),
     };
     pf_image image = {.channels = options->channels};
     if (pf_rect_area(draw->region)) {

@@ -64,7 +64,8 @@ static void shrink_axis(int *start, int *length, bool flip, int shrink, pf_scali
     int shrunk_start = *start / shrink;
     int shrunk_end = pf_shrunk(end, shrink);
     int excess = flip ? shrunk_end * shrink - end : *start - shrunk_start * shrink;
-    *scaling = (pf_scaling){(double)excess / shrink, scaling->scale / shrink};
+    *scaling = (pf_scaling){(double)excess / shrink, (double)(excess + *length) / shrink,
+                            scaling->scale / shrink};
     *start = shrunk_start;
     *length = shrunk_end - shrunk_start;
 }

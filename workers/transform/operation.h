@@ -1,6 +1,7 @@
 /* How a stage is carried out. */
 #pragma once
 
+#include "workers/transform/scratch.h"
 #include "workers/transform/stage.h"
 #include "workers/transform/writer.h"
 
@@ -12,8 +13,8 @@ typedef struct pf_float_input {
     const pf_pixel_ops *ops;
 } pf_float_input;
 
-/* Row `y` of channel `c`. `buffer` has room for one, in case it must be made. */
-const float *pf_float_row(const pf_float_input *input, int c, int y, float *buffer);
+/* Copies out row `y` of channel `c`. */
+void pf_read_floats(const pf_float_input *input, int c, int y, float *to);
 
 typedef struct pf_operation {
     /* The part of the input that the stage's view depends on. It may be empty. */
@@ -46,12 +47,6 @@ static inline pf_image pf_image_flip(pf_image image, bool flip_x, bool flip_y)
 static inline pf_image pf_image_planar(const uint8_t *data, int width, int height, int channels)
 {
     return (pf_image){data, width, height, channels, width, 1, (ptrdiff_t)width * height};
-}
-
-/* What an arena gives up for an array of `count` by `size` bytes. */
-static inline size_t pf_array_cost(size_t count, size_t size)
-{
-    return pf_arena_cost(pf_mul(count, size));
 }
 
 static inline size_t pf_rect_area(pf_rect rect)

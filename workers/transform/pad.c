@@ -59,7 +59,7 @@ static int row_at(const pf_stage *stage, int y)
 
 static int *list_columns(const pf_stage *stage, pf_arena *scratch)
 {
-    int *columns = pf_arena_take(scratch, stage->view.rect.width * sizeof(int));
+    int *columns = pf_scratch_take(scratch, stage->view.rect.width * sizeof(int));
     for (int x = 0; x < stage->view.rect.width; x++)
         columns[x] = column_at(stage, x);
     return columns;
@@ -116,7 +116,7 @@ static void copy_around(const pf_stage *stage, const pf_image *in, pf_planes pla
 static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
 {
     size_t area = pf_rect_area(stage->view.rect);
-    pf_planes planes = {pf_arena_take(&scratch, area * in->channels), out->width, area};
+    pf_planes planes = {pf_scratch_take(&scratch, area * in->channels), out->width, area};
     bool constant = stage->pad.border == PF_BORDER_CONSTANT;
     for (int c = 0; constant && c < in->channels; c++)
         memset(planes.data + c * area, (int)stage->pad.fill[c], area);
@@ -132,14 +132,15 @@ static void apply_floats(const pf_stage *stage, const pf_float_input *in, float 
                          pf_arena scratch)
 {
     const int *columns = list_columns(stage, &scratch);
-    float *buffer = pf_arena_take(&scratch, stage->in.width * sizeof(float));
+    float *row = pf_scratch_take(&scratch, stage->in.width * sizeof(float));
     for (int c = 0; c < in->image.channels; c++) {
         for (int y = 0; y < stage->view.rect.height; y++) {
             int at = row_at(stage, y);
             bool on_input = at >= 0 && at < stage->in.height;
-            const float *row = on_input ? pf_float_row(in, c, at, buffer) : NULL;
+            if (on_input)
+                pf_read_floats(in, c, at, row);
             for (int x = 0; x < stage->view.rect.width; x++) {
-                bool shown = row && columns[x] >= 0 && columns[x] < stage->in.width;
+                bool shown = on_input && columns[x] >= 0 && columns[x] < stage->in.width;
                 *planes++ = shown ? row[columns[x]] : stage->pad.fill[c];
             }
         }

@@ -4,7 +4,7 @@
 #include "workers/transform/operation.h"
 #include "workers/transform/taps.h"
 
-enum { ROWS_AHEAD = 3 };
+enum { PREFETCH_ROWS = 3, CACHE_LINE = 64 };
 
 static pf_axis columns_of(const pf_stage *stage)
 {
@@ -65,7 +65,7 @@ static size_t scratch_size(const pf_stage *stage, int channels)
     buffers sizes = size_buffers(stage, channels);
     size_t total = pf_add(pf_taps_scratch(&columns), pf_taps_scratch(&rows));
     if (stage->floats) {
-        total = pf_add(total, pf_array_cost(stage->in.width, sizeof(float)));
+        total = pf_add(total, pf_array_cost(sizes.in_plane, sizeof(float)));
         return pf_add(total, pf_array_cost(sizes.ring_rows + 1, sizes.out_plane * sizeof(float)));
     }
     total = pf_add(total, sizes.in_plane * channels + PF_ACROSS_SLACK);
@@ -89,9 +89,10 @@ static void load_line(input_line *current, int y)
     current->y = y;
     pf_image row = pf_image_crop(*image, (pf_rect){0, y, image->width, 1});
     pf_to_planes(current->kernels, &current->planes, &row);
-    if (y + ROWS_AHEAD < image->height && image->pixel_stride == image->channels) {
-        const uint8_t *ahead = row.data + ROWS_AHEAD * row.row_stride;
-        for (int at = 0; at < row.width * row.channels; at += 64)
+    /* A cached image is in memory, and its crop's rows are too short for the CPU to foresee. */
+    if (y + PREFETCH_ROWS < image->height && image->pixel_stride == image->channels) {
+        const uint8_t *ahead = row.data + PREFETCH_ROWS * row.row_stride;
+        for (int at = 0; at < row.width * row.channels; at += CACHE_LINE)
             __builtin_prefetch(ahead + at, 0, 2);
     }
 }
@@ -104,9 +105,9 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     buffers sizes = size_buffers(stage, in->channels);
     pf_weights across = pf_make_weights(&columns, stage->in.x, &scratch);
     pf_weights down = pf_make_weights(&rows, stage->in.y, &scratch);
-    uint8_t *planes = pf_arena_take(&scratch, sizes.in_plane * in->channels + PF_ACROSS_SLACK);
-    uint8_t *ring = pf_arena_take(&scratch, (sizes.ring_rows + 1) * sizes.out_row);
-    const uint8_t **taps = pf_arena_take(&scratch, sizes.ring_rows * sizeof *taps);
+    uint8_t *planes = pf_scratch_take(&scratch, sizes.in_plane * in->channels + PF_ACROSS_SLACK);
+    uint8_t *ring = pf_scratch_take(&scratch, (sizes.ring_rows + 1) * sizes.out_row);
+    const uint8_t **taps = pf_scratch_take(&scratch, sizes.ring_rows * sizeof *taps);
     uint8_t *result = ring + sizes.ring_rows * sizes.out_row;
 
     input_line current = {out->ops->convert, in, {planes + sizes.margin, 0, sizes.in_plane}, -1};
@@ -121,7 +122,7 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
             load_line(&current, next);
             kernels->across(ring + (next & wrap) * sizes.out_row, current.planes.data,
                             sizes.in_plane, in->channels, &across);
-            /* Early, or reading it would wait for the output's stores, which would be ahead. */
+            /* Stores finish in order, so the next line's must not queue behind the output's. */
             load_line(&current, next + 1);
         }
         for (int tap = 0; tap < 2 * down.pairs; tap++)
@@ -131,16 +132,24 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     }
 }
 
-static void across_floats(float *restrict to, size_t count, const float *restrict from, int length,
+/* `line` has margins, which this fills with the edges. */
+static void across_floats(float *restrict to, size_t count, float *restrict line, int length,
                           const pf_taps *taps)
 {
-    for (size_t x = 0; x < count; x++) {
-        const float(*weights)[PF_BLOCK] = taps->weights + x / PF_BLOCK * taps->count;
-        int first = taps->first[x];
-        float sum = 0;
-        for (int tap = 0; tap < taps->count; tap++)
-            sum += from[PF_CLAMP(first + tap, 0, length - 1)] * weights[tap][x % PF_BLOCK];
-        to[x] = sum;
+    for (int tap = 0; tap < taps->count; tap++) {
+        line[-1 - tap] = line[0];
+        line[length + tap] = line[length - 1];
+    }
+    const float(*weights)[PF_BLOCK] = taps->weights;
+    for (size_t x = 0; x < count; x += PF_BLOCK) {
+        const int32_t *first = taps->first + x;
+        float sums[PF_BLOCK] = {0};
+        for (const float *from = line; from < line + taps->count; from++, weights++) {
+#pragma GCC unroll 16
+            for (int i = 0; i < PF_BLOCK; i++)
+                sums[i] += from[first[i]] * (*weights)[i];
+        }
+        memcpy(to + x, sums, sizeof sums);
     }
 }
 
@@ -162,8 +171,9 @@ static void apply_floats(const pf_stage *stage, const pf_float_input *in, float 
     buffers sizes = size_buffers(stage, in->image.channels);
     pf_taps across = pf_make_taps(&columns, stage->in.x, &scratch);
     pf_taps down = pf_make_taps(&rows, stage->in.y, &scratch);
-    float *line = pf_arena_take(&scratch, stage->in.width * sizeof(float));
-    float *ring = pf_arena_take(&scratch, (sizes.ring_rows + 1) * sizes.out_plane * sizeof(float));
+    float *line = (float *)pf_scratch_take(&scratch, sizes.in_plane * sizeof(float)) + sizes.margin;
+    float *ring =
+        pf_scratch_take(&scratch, (sizes.ring_rows + 1) * sizes.out_plane * sizeof(float));
     float *result = ring + sizes.ring_rows * sizes.out_plane;
 
     int wrap = sizes.ring_rows - 1;
@@ -175,8 +185,8 @@ static void apply_floats(const pf_stage *stage, const pf_float_input *in, float 
                 int at = PF_CLAMP(down.first[y] + tap, 0, stage->in.height - 1);
                 float *row = ring + (at & wrap) * sizes.out_plane;
                 if (at > made) {
-                    across_floats(row, sizes.out_plane, pf_float_row(in, c, at, line),
-                                  stage->in.width, &across);
+                    pf_read_floats(in, c, at, line);
+                    across_floats(row, sizes.out_plane, line, stage->in.width, &across);
                     made = at;
                 }
                 add_weighted(result, row, sizes.out_plane,

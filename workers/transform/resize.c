@@ -35,7 +35,10 @@ static void resample(const pf_step *step, pf_draw *draw, int width, int height, 
     if (width == draw->width && height == draw->height)
         return;
     pf_resample how = {
-        filter, {0, (double)draw->width / width}, {0, (double)draw->height / height}};
+        filter,
+        {0, draw->width, (double)draw->width / width},
+        {0, draw->height, (double)draw->height / height},
+    };
     pf_draw_stage(draw, step, &pf_resample_operation, width, height)->resample = how;
 }
 

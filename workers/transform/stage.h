@@ -35,9 +35,10 @@ typedef enum pf_filter {
     PF_TORCH_NEAREST_EXACT
 } pf_filter;
 
-/* Output pixel i covers the input from start + i * scale to start + (i + 1) * scale. */
+/* Output pixel i covers the input from start + i * scale to start + (i + 1) * scale. After
+ * shrinking on load, the box covers only a share of the first and the last input pixel. */
 typedef struct pf_scaling {
-    double start, scale;
+    double start, end, scale;
 } pf_scaling;
 
 typedef struct pf_resample {

@@ -116,16 +116,20 @@ static float cubic(float distance, float a)
     return a * outer * outer * (1 - outer) + inner * inner * (3 + 4 * a - 2 * inner);
 }
 
+static float share_inside(const pf_scaling *scaling, int pixel)
+{
+    return positive_part((float)(PF_MIN(pixel + 1, scaling->end) - PF_MAX(pixel, scaling->start)));
+}
+
 static void weigh_block(const pf_axis *axis, int taps, const int32_t *restrict first,
                         const float *restrict offsets, float (*restrict weights)[PF_BLOCK])
 {
     float shrink = (float)(1 / stretch(axis));
     float slope = axis->filter == PF_BICUBIC ? -0.5F : -0.75F;
-    /* Taps outside the image are dropped, but by the one filter that repeats the edge. */
-    bool repeats_edge = axis->filter == PF_TORCH_BICUBIC;
-    int32_t low = repeats_edge ? INT32_MIN : 0;
-    int32_t high = repeats_edge ? INT32_MAX : axis->in_length;
-
+    /* What lies outside the box is dropped, but by the one filter that repeats the edge. */
+    bool at_edge = axis->filter != PF_TORCH_BICUBIC &&
+                   (PF_MIN(first[0], first[PF_BLOCK - 1]) <= 0 ||
+                    PF_MAX(first[0], first[PF_BLOCK - 1]) + taps >= axis->in_length);
     float totals[PF_BLOCK] = {0};
     for (int tap = 0; tap < taps; tap++) {
         float *weight = weights[tap];
@@ -136,11 +140,12 @@ static void weigh_block(const pf_axis *axis, int taps, const int32_t *restrict f
             for (int i = 0; i < PF_BLOCK; i++)
                 weight[i] = positive_part(1 - fabsf(offsets[i] + (float)tap) * shrink);
         }
-        for (int i = 0; i < PF_BLOCK; i++) {
-            int32_t inside = -(first[i] + tap >= low) & -(first[i] + tap < high);
-            weight[i] *= (float)-inside;
-            totals[i] += weight[i];
+        if (at_edge) {
+            for (int i = 0; i < PF_BLOCK; i++)
+                weight[i] *= share_inside(&axis->scaling, first[i] + tap);
         }
+        for (int i = 0; i < PF_BLOCK; i++)
+            totals[i] += weight[i];
     }
     for (int tap = 0; tap < taps; tap++) {
         for (int i = 0; i < PF_BLOCK; i++)
@@ -159,9 +164,9 @@ pf_taps pf_make_taps(const pf_axis *axis, int first_needed, pf_arena *scratch)
 {
     int taps = pf_tap_count(axis);
     size_t lanes = pf_align(axis->count, PF_BLOCK);
-    int32_t *first = pf_arena_take(scratch, lanes * sizeof *first);
-    float *offsets = pf_arena_take(scratch, lanes * sizeof *offsets);
-    float(*weights)[PF_BLOCK] = pf_arena_take(scratch, lanes * taps * sizeof(float));
+    int32_t *first = pf_scratch_take(scratch, lanes * sizeof *first);
+    float *offsets = pf_scratch_take(scratch, lanes * sizeof *offsets);
+    float(*weights)[PF_BLOCK] = pf_scratch_take(scratch, lanes * taps * sizeof(float));
 
     place(axis, lanes, first, offsets);
     for (size_t lane = 0; lane < lanes; lane += PF_BLOCK) {
@@ -200,7 +205,7 @@ pf_weights pf_make_weights(const pf_axis *axis, int first_needed, pf_arena *scra
     pf_taps taps = pf_make_taps(axis, first_needed, scratch);
     size_t blocks = pf_div_up(axis->count, PF_BLOCK);
     size_t pairs = pf_div_up(taps.count, 2);
-    pf_weight_pairs *values = pf_arena_take(scratch, blocks * pairs * sizeof *values);
+    pf_weight_pairs *values = pf_scratch_take(scratch, blocks * pairs * sizeof *values);
     for (size_t block = 0; block < blocks; block++)
         round_block(taps.weights + block * taps.count, taps.count, values + block * pairs);
     pf_weights weights = {(int)blocks, (int)pairs, .first = taps.first, .values = values};

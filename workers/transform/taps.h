@@ -1,8 +1,8 @@
 /* Which inputs each output of a resize is made from, and with what weights, along one axis. */
 #pragma once
 
-#include "workers/base/arena.h"
 #include "workers/kernels/resize.h"
+#include "workers/transform/scratch.h"
 #include "workers/transform/stage.h"
 
 typedef struct pf_axis {

@@ -107,6 +107,7 @@ static bool scan_word(pf_scanner *scanner, pf_value *value, pf_text name, int de
 
 static bool scan_factor(pf_scanner *scanner, pf_value *value, int depth)
 {
+    *value = (pf_value){0};
     char next = pf_scan_peek(scanner);
     const char *start = scanner->at;
     if (depth > MAX_DEPTH)

@@ -1,7 +1,6 @@
 /* The end of every stage: u8 rows go in, and a dense image of any type and layout comes out. */
 #pragma once
 
-#include "workers/base/arena.h"
 #include "workers/kernels/convert.h"
 #include "workers/kernels/resize.h"
 

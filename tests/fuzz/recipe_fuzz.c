@@ -1,0 +1,95 @@
+/* Any text is refused with a place and a cause, or is a recipe that keeps its promises: a region
+ * inside the image, a true size, enough scratch, and the same bytes on every SIMD level. */
+#include "tests/fuzz/fuzz.h"
+#include "workers/transform/recipe.h"
+
+enum { MAX_SIDE = 200, MAX_BYTES = 1 << 18 };
+
+static uint8_t *noise(size_t size, uint64_t seed)
+{
+    uint8_t *bytes = malloc(size + !size);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)((seed + i) * PF_GOLDEN_RATIO >> 56);
+    return bytes;
+}
+
+static uint8_t *apply(const pf_recipe *recipe, const pf_draw *draw, int channels, size_t size)
+{
+    int width = draw->region.width;
+    int height = draw->region.height;
+    uint8_t *pixels = noise((size_t)width * height * channels, 0);
+    pf_image image = pf_image_packed(pixels, width, height, channels, width * channels);
+    size_t scratch_size = pf_recipe_scratch(recipe, draw);
+    uint8_t *scratch = aligned_alloc(PF_ARENA_ALIGN, scratch_size);
+    uint8_t *out = noise(size, (uintptr_t)recipe);
+    pf_recipe_apply(recipe, draw, &image, (pf_arena){scratch, scratch_size},
+                    &(pf_destination){out, .cold = true});
+    free(scratch);
+    free(pixels);
+    return out;
+}
+
+static const char *check_draw(const pf_recipe *recipe, const pf_draw *draw)
+{
+    pf_rect region = draw->region;
+    if (region.x < 0 || region.y < 0 ||
+        region.x + region.width > pf_shrunk(draw->geometry.source_width, draw->shrink) ||
+        region.y + region.height > pf_shrunk(draw->geometry.source_height, draw->shrink))
+        return "the region is outside the image";
+    int width, height;
+    if (pf_recipe_fixed_size(recipe, &width, &height) &&
+        (width != draw->width || height != draw->height))
+        return "the fixed size is not the drawn one";
+    pf_pixel_map map;
+    if (pf_recipe_final_map(recipe, &map) && draw->stage_count > 0 &&
+        draw->stages[draw->stage_count - 1].floats)
+        return "a stage follows the final map";
+    return NULL;
+}
+
+static void run(const char *text, pf_recipe_options options, const pf_recipe *scalar,
+                pf_random *random)
+{
+    int width = 1 + (int)pf_random_below(random, MAX_SIDE);
+    int height = 1 + (int)pf_random_below(random, MAX_SIDE / 4);
+    pf_draw draw;
+    if (!pf_recipe_draw(scalar, pf_random_bits(random), width, height, 8, &draw, NULL))
+        return;
+    fuzz_report(check_draw(scalar, &draw));
+    size_t size = (size_t)draw.width * draw.height * options.channels *
+                  pinfeed_dtype_size(pf_recipe_dtype(scalar));
+    if (pf_add(size, pf_recipe_scratch(scalar, &draw)) > MAX_BYTES)
+        return;
+
+    int channels = pf_random_below(random, 4) ? 3 : 1;
+    uint8_t *expected = apply(scalar, &draw, channels, size);
+    for (options.simd = PF_SIMD_SCALAR + 1; options.simd < PF_SIMD_COUNT; options.simd++) {
+        if (!pf_simd_supported(options.simd))
+            continue;
+        pf_recipe *recipe = pf_recipe_parse(text, &options, NULL);
+        uint8_t *got = apply(recipe, &draw, channels, size);
+        fuzz_report(memcmp(got, expected, size) == 0 ? NULL : "SIMD levels differ");
+        free(got);
+        pf_recipe_free(recipe);
+    }
+    free(expected);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const pinfeed_dtype dtypes[] = {0, PINFEED_F16, PINFEED_BF16, PINFEED_F32};
+    pf_random random = {fuzz_hash(data, size)};
+    uint64_t choices = pf_random_bits(&random);
+    pf_recipe_options options = {choices & 7 ? 3 : 1, dtypes[choices >> 3 & 3], choices >> 5 & 1};
+    char *text = strndup((const char *)data, size);
+
+    pinfeed_error err;
+    pf_recipe *recipe = pf_recipe_parse(text, &options, &err);
+    if (recipe)
+        run(text, options, recipe, &random);
+    else if (err.status != PINFEED_ERROR_USAGE || !strstr(err.message, "column "))
+        fuzz_report("an error has no column");
+    pf_recipe_free(recipe);
+    free(text);
+    return 0;
+}
