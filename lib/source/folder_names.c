@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/source/growth.h"
+#include "workers/base/utf8.h"
 
 bool pf_name_is_hidden(const char *name)
 {
@@ -29,33 +30,15 @@ bool pf_name_is_image(const char *name)
     return false;
 }
 
-/* The length of the valid UTF-8 sequence of several bytes at `text`, or 0 if there is none. */
-static size_t decode_sequence(const uint8_t *text, uint32_t *code)
-{
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    if (text[0] < 0xc2 || text[0] > 0xf4)
-        return 0;
-    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    *code = text[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (text[i] & 0x3fU);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
-}
-
+/* A stray byte counts as the surrogate that Python makes of it. */
 static uint32_t take_code_point(const uint8_t **text)
 {
     uint32_t code;
-    size_t length = decode_sequence(*text, &code);
-    if (length) {
-        *text += length;
-        return code;
-    }
-    uint8_t byte = *(*text)++;
-    return byte < 0x80 ? byte : 0xdc00U + byte;
+    size_t length = pf_utf8_decode(*text, &code);
+    if (length == 0)
+        return 0xdc00U + *(*text)++;
+    *text += length;
+    return code;
 }
 
 int pf_name_compare(const char *a, const char *b)

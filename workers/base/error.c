@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "workers/base/size.h"
+#include "workers/base/utf8.h"
 
 enum {
     MESSAGE_SIZE = sizeof(((pinfeed_error *)0)->message),
@@ -17,21 +18,10 @@ enum {
 /* The length of the printable UTF-8 character at `text`, or 0 if there is none. */
 static size_t printable_length(const unsigned char *text)
 {
-    if (text[0] < 0x80)
-        return text[0] >= 0x20 && text[0] != 0x7f;
-    if (text[0] < 0xc2 || text[0] > 0xf4)
-        return 0;
-    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    uint32_t code = text[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    /* Two-byte codes start after the C1 controls, which terminals obey. */
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+    uint32_t code;
+    size_t length = pf_utf8_decode(text, &code);
+    bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    return is_control ? 0 : length;
 }
 
 static bool is_continuation(char byte)
