@@ -9,6 +9,8 @@ enum {
     GATHER_BYTES = 16384,  /* of small rows that are gathered, then converted while in L1 */
     PREFETCH_BYTES = 4096, /* how far ahead of the copy small rows are asked for, */
     PREFETCH_ROWS = 16,    /* at most */
+ SCATTERED_LINE = 512, /* bytes */
+ PREFETCH_LINES = 4,
 };
 
 /* One field of one run. */
@@ -55,8 +57,12 @@ typedef struct writer {
 static void write_line(void *context, const pf_line *line)
 {
     const writer *to = context;
-    pf_convert_line(&to->work->conversion, line,
-                    to->out + (size_t)line->to * to->work->out_element_size);
+    size_t size = to->work->out_element_size;
+    uint8_t *out = to->out + (size_t)line->to * size;
+    /* A transposition scatters short lines, where the hardware does not see them coming. */
+    if (line->onward > line->length && (size_t)line->length * size <= SCATTERED_LINE)
+        pf_prefetch(out + PREFETCH_LINES * (size_t)line->onward * size, (size_t)line->length * size);
+    pf_convert_line(&to->work->conversion, line, out);
 }
 
 /* `count` samples that lie `pitch` bytes apart, as one box. */

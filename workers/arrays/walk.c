@@ -127,21 +127,20 @@ static bool stage(const pf_walk *walk, const pf_box *box, int ranks, int64_t fro
     return true;
 }
 
-static void visit_lines(const pf_walk *walk, const pf_box *box, int ranks, const uint8_t *data,
-                        pf_place place)
+static void visit_lines(const pf_walk *walk, const pf_box *box, int ranks, const uint8_t *data, pf_place place, int64_t onward)
 {
     int last = box->ndim - 1;
     if (ranks > 0 && walk->tiling->order[ranks - 1] == last)
         ranks--;
     if (ranks == 0) {
         const pf_axis *along = &box->axes[last];
-        pf_line line = {data + place.from, along->length, along->step, place.to, place.cell};
+        pf_line line = {data + place.from, along->length, along->step, place.to, place.cell, onward};
         walk->visit(walk->context, &line);
         return;
     }
     const pf_axis *axis = &box->axes[walk->tiling->order[ranks - 1]];
     for (int64_t at = 0; at < axis->length; at++)
-        visit_lines(walk, box, ranks - 1, data, advance(place, axis->step, at));
+        visit_lines(walk, box, ranks - 1, data, advance(place, axis->step, at), axis->step.to);
 }
 
 bool pf_walk_run(const pf_walk *walk, pinfeed_error *err)
@@ -162,7 +161,7 @@ bool pf_walk_run(const pf_walk *walk, pinfeed_error *err)
             cut.corner.from = 0;
             data = walk->staging;
         }
-        visit_lines(walk, &cut.box, ndim, data, cut.corner);
+        visit_lines(walk, &cut.box, ndim, data, cut.corner, 0);
     }
     return true;
 }

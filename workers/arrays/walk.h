@@ -51,6 +51,7 @@ typedef struct pf_line {
     int64_t length;
     pf_place step;
     int64_t to, cell; /* of the first element */
+    int64_t onward; /* a hint: how far `to` moves from one line to the next */
 } pf_line;
 
 typedef struct pf_walk {
