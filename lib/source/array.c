@@ -11,7 +11,7 @@ pinfeed_array *pf_array_new(pinfeed_error *err)
     if (array)
         atomic_init(&array->references, 1);
     else
-        (void)pf_fail_memory(err);
+        pf_error_set_memory(err);
     return array;
 }
 
@@ -30,13 +30,13 @@ void pinfeed_array_close(pinfeed_array *array)
     free(array->class_names);
     free(array->labels);
     free(array->name);
-    pf_bytes_close(&array->bytes);
+    pf_storage_close(&array->bytes);
     free(array);
 }
 
 void pf_array_publish(pinfeed_array *array)
 {
-    const pf_view *view = &array->view;
+    const pf_array_view *view = &array->view;
     array->info = (pinfeed_array_info){view->dtype, view->ndim};
     memcpy(array->info.shape, view->shape, (size_t)view->ndim * sizeof *view->shape);
 }
@@ -56,7 +56,7 @@ bool pf_array_name(char **name, const char *path, const char *member, pinfeed_er
     return true;
 }
 
-static bool set_strides(pf_view *view, const int64_t *strides, pinfeed_error *err)
+static bool set_strides(pf_array_view *view, const int64_t *strides, pinfeed_error *err)
 {
     size_t reach = 0;
     for (int axis = 0; axis < view->ndim; axis++) {
@@ -71,7 +71,7 @@ static bool set_strides(pf_view *view, const int64_t *strides, pinfeed_error *er
     return true;
 }
 
-static bool describe_memory(pf_view *view, const int64_t *shape, const int64_t *strides,
+static bool describe_memory(pf_array_view *view, const int64_t *shape, const int64_t *strides,
                             pinfeed_error *err)
 {
     if (!pinfeed_dtype_size(view->dtype))
@@ -81,14 +81,14 @@ static bool describe_memory(pf_view *view, const int64_t *shape, const int64_t *
                        PINFEED_MAX_DIMS);
     memcpy(view->shape, shape, (size_t)view->ndim * sizeof *shape);
     uint64_t size;
-    return pf_view_make_dense(view, false, &size, err) &&
+    return pf_array_view_make_dense(view, false, &size, err) &&
            (!strides || set_strides(view, strides, err));
 }
 
 pinfeed_array *pinfeed_array_wrap(const void *data, pinfeed_dtype dtype, int ndim,
                                   const int64_t *shape, const int64_t *strides, pinfeed_error *err)
 {
-    pf_view view = {.dtype = dtype, .ndim = ndim};
+    pf_array_view view = {.dtype = dtype, .ndim = ndim};
     bool ok = data && shape
                   ? describe_memory(&view, shape, strides, err)
                   : pf_fail(err, PINFEED_ERROR_USAGE, "%s is NULL", data ? "shape" : "data");

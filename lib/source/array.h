@@ -3,15 +3,15 @@
 
 #include <stdatomic.h>
 
-#include "workers/arrays/bytes.h"
+#include "workers/arrays/storage.h"
 #include "workers/arrays/view.h"
 #include "workers/base/size.h"
 
 struct pinfeed_array {
     atomic_int references;
     pinfeed_array_info info;
-    pf_bytes bytes;
-    pf_view view;
+    pf_storage bytes;
+    pf_array_view view;
 
     /* Of one that came from a file */
     char *name;   /* "FILE" or "FILE:MEMBER" */

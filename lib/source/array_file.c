@@ -101,12 +101,12 @@ typedef struct lead {
     size_t size;
 } lead;
 
-static bool read_lead(const pf_bytes *file, lead *start, pinfeed_error *err)
+static bool read_lead(const pf_storage *file, lead *start, pinfeed_error *err)
 {
     *start = (lead){.size = PF_MIN(file->size, sizeof start->bytes)};
     if (start->size == 0)
         return pf_fail(err, PINFEED_ERROR_DATA, "the file is empty");
-    return pf_bytes_read(file, 0, start->bytes, start->size, err);
+    return pf_storage_read(file, 0, start->bytes, start->size, err);
 }
 
 static bool starts_with(const lead *start, const char *magic)
@@ -175,15 +175,15 @@ static bool read_contents(pinfeed_array *array, pf_array_place place, const lead
 
 bool pf_array_read_file(pinfeed_array *array, pf_array_place place, pinfeed_error *err)
 {
-    pf_bytes *file = &array->bytes;
+    pf_storage *file = &array->bytes;
     lead start;
-    if (!pf_bytes_open(file, place.path, err) || !read_lead(file, &start, err))
+    if (!pf_storage_open(file, place.path, err) || !read_lead(file, &start, err))
         return false;
     if (starts_with(&start, PF_GZIP_MAGIC) &&
         (!pf_gzip_expand(file, err) || !read_lead(file, &start, err)))
         return false;
     return read_contents(array, place, &start, err) &&
-           (file->size > place.load_limit || pf_bytes_load(file, err));
+           (file->size > place.load_limit || pf_storage_load(file, err));
 }
 
 /* ---- Opening ---- */

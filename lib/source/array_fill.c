@@ -9,8 +9,8 @@ enum {
     GATHER_BYTES = 16384,  /* of small rows that are gathered, then converted while in L1 */
     PREFETCH_BYTES = 4096, /* how far ahead of the copy small rows are asked for, */
     PREFETCH_ROWS = 16,    /* at most */
- SCATTERED_LINE = 512, /* bytes */
- PREFETCH_LINES = 4,
+    SCATTERED_LINE = 512,  /* bytes */
+    PREFETCH_LINES = 4,
 };
 
 /* One field of one run. */
@@ -19,7 +19,7 @@ typedef struct job {
     const int64_t *indices;
     int64_t count;
     int slice, slices;
-    pf_conversion conversion;
+    pf_recast recast;
     uint8_t *out;
     size_t out_element_size;
     uint8_t *staging;
@@ -61,8 +61,9 @@ static void write_line(void *context, const pf_line *line)
     uint8_t *out = to->out + (size_t)line->to * size;
     /* A transposition scatters short lines, where the hardware does not see them coming. */
     if (line->onward > line->length && (size_t)line->length * size <= SCATTERED_LINE)
-        pf_prefetch(out + PREFETCH_LINES * (size_t)line->onward * size, (size_t)line->length * size);
-    pf_convert_line(&to->work->conversion, line, out);
+        pf_prefetch(out + PREFETCH_LINES * (size_t)line->onward * size,
+                    (size_t)line->length * size);
+    pf_recast_line(&to->work->recast, line, out);
 }
 
 /* `count` samples that lie `pitch` bytes apart, as one box. */
@@ -70,25 +71,25 @@ static void plan_block(pf_tiling *tiling, const pf_array_field *field, int64_t c
                        bool in_file)
 {
     pf_box block = {field->box.element_size, field->box.ndim + 1};
-    block.axes[0] = (pf_axis){count, {.from = pitch, .to = field->elements}};
+    block.axes[0] = (pf_box_axis){count, {.from = pitch, .to = field->elements}};
     memcpy(block.axes + 1, field->box.axes, (size_t)field->box.ndim * sizeof *block.axes);
     pf_tiling_plan(tiling, block, in_file);
 }
 
-static bool write_block(const job *work, const pf_tiling *tiling, const pf_bytes *bytes,
+static bool write_block(const job *work, const pf_tiling *tiling, const pf_storage *bytes,
                         int64_t origin, int64_t sample, pinfeed_error *err)
 {
     writer to = {work, target_of(work, sample)};
-    pf_walk walk = {tiling,       bytes,         origin,     work->slice,
-                    work->slices, work->staging, write_line, &to};
-    return pf_walk_run(&walk, err);
+    pf_box_walk walk = {tiling,       bytes,         origin,     work->slice,
+                        work->slices, work->staging, write_line, &to};
+    return pf_box_walk_run(&walk, err);
 }
 
 /* Samples that follow one another in a file are read together. */
 static bool fill_by_walking(const job *work, pinfeed_error *err)
 {
     const pf_array_field *field = work->field;
-    const pf_bytes *bytes = &field->array->bytes;
+    const pf_storage *bytes = &field->array->bytes;
     pf_tiling tiling;
     for (int64_t sample = 0, planned = 0, count; sample < work->count; sample += count) {
         const int64_t *index = &work->indices[sample];
@@ -141,7 +142,7 @@ static void gather(const pf_array_field *field, const int64_t *indices, int64_t 
 
 static bool fill_by_gathering(const job *work, size_t size, pinfeed_error *err)
 {
-    if (pf_conversion_is_copy(&work->conversion)) {
+    if (pf_recast_is_copy(&work->recast)) {
         gather(work->field, work->indices, work->count, size, work->out);
         return true;
     }
@@ -151,7 +152,7 @@ static bool fill_by_gathering(const job *work, size_t size, pinfeed_error *err)
         gather(work->field, work->indices + sample, count, size, rows);
         pf_tiling tiling;
         plan_block(&tiling, work->field, count, (int64_t)size, false);
-        if (!write_block(work, &tiling, &(pf_bytes){.data = rows}, 0, sample, err))
+        if (!write_block(work, &tiling, &(pf_storage){.data = rows}, 0, sample, err))
             return false;
     }
     return true;
@@ -176,13 +177,13 @@ static job job_for(const pf_array_field *field, const pf_run *run, pinfeed_dtype
         .count = run->count,
         .slice = run->slice,
         .slices = PF_MAX(run->slices, 1),
-        .conversion = field->conversion,
+        .recast = field->recast,
         .out = out,
         .out_element_size = pinfeed_dtype_size(dtype),
         .staging = run->scratch.next,
     };
-    work.conversion.to = dtype;
-    work.conversion.kernels = pf_cast_kernels_for(run->simd);
+    work.recast.to = dtype;
+    work.recast.kernels = pf_cast_kernels_for(run->simd);
     return work;
 }
 
@@ -196,7 +197,7 @@ bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_erro
             continue;
         job work =
             job_for(&self->arrays[number], run, column->dtype, pf_run_target(run, number, 0));
-        work.conversion.cold = run->cold;
+        work.recast.cold = run->cold;
         ok = fill_field(&work, err);
     }
     if (run->cold)
@@ -209,7 +210,7 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
 {
     const pf_array_source *self = (const pf_array_source *)source;
     const pf_array_field *field = &self->arrays[0];
-    const pf_bytes *bytes = &field->array->bytes;
+    const pf_storage *bytes = &field->array->bytes;
     *image = (pf_image_ref){.pixels = self->image};
     if (!bytes->in_file) {
         image->pixels.data = bytes->data + origin_of(field, run->indices[sample]);

@@ -68,7 +68,7 @@ bool pf_array_is_at(const char *path)
 
 /* ---- CIFAR ---- */
 
-static bool add_class_names(pinfeed_array *array, const pf_bytes *list, pinfeed_error *err)
+static bool add_class_names(pinfeed_array *array, const pf_storage *list, pinfeed_error *err)
 {
     array->class_names = calloc(MOST_CLASSES, sizeof *array->class_names);
     if (!array->class_names)
@@ -93,23 +93,23 @@ static bool read_class_names(pinfeed_array *array, const char *folder, const cha
     int64_t size = size_in(folder, file);
     if (size <= 0 || size > LONGEST_CLASS_LIST)
         return true;
-    pf_bytes list;
-    bool ok = pf_bytes_open(&list, path_in(folder, file).text, err) && pf_bytes_load(&list, err) &&
-              add_class_names(array, &list, err);
-    pf_bytes_close(&list);
+    pf_storage list;
+    bool ok = pf_storage_open(&list, path_in(folder, file).text, err) &&
+              pf_storage_load(&list, err) && add_class_names(array, &list, err);
+    pf_storage_close(&list);
     return ok || pf_fail_in(err, "%s", file);
 }
 
 /* Keeps a byte of each record, so that the images are not held twice. */
-static bool keep_labels(pinfeed_array *array, pf_view view, pinfeed_error *err)
+static bool keep_labels(pinfeed_array *array, pf_array_view view, pinfeed_error *err)
 {
-    pf_bytes labels;
-    if (!pf_bytes_allocate(&labels, (size_t)view.shape[0], err))
+    pf_storage labels;
+    if (!pf_storage_allocate(&labels, (size_t)view.shape[0], err))
         return false;
     for (int64_t record = 0; record < view.shape[0]; record++)
         labels.owned[record] = array->bytes.data[view.origin + record * view.strides[0]];
-    pf_bytes_replace(&array->bytes, labels);
-    array->view = (pf_view){PINFEED_U8, .ndim = 1, .shape = {view.shape[0]}, .strides = {1}};
+    pf_storage_replace(&array->bytes, labels);
+    array->view = (pf_array_view){PINFEED_U8, .ndim = 1, .shape = {view.shape[0]}, .strides = {1}};
     return true;
 }
 
@@ -138,7 +138,7 @@ bool pf_array_read_cifar(pinfeed_array *array, pf_array_place place, const char 
     const char *list = coarse    ? "coarse_label_names.txt"
                        : hundred ? "fine_label_names.txt"
                                  : "batches.meta.txt";
-    return pf_bytes_load(&array->bytes, err) &&
+    return pf_storage_load(&array->bytes, err) &&
            keep_labels(array, pf_cifar_labels(&cifar, hundred && !coarse), err) &&
            read_class_names(array, folder, list, err);
 }
@@ -146,16 +146,16 @@ bool pf_array_read_cifar(pinfeed_array *array, pf_array_place place, const char 
 static bool read_batch(const char *folder, const char *name, uint8_t *out, size_t size,
                        pinfeed_error *err)
 {
-    pf_bytes file;
+    pf_storage file;
     pf_cifar cifar;
-    bool ok = pf_bytes_open(&file, path_in(folder, name).text, err) &&
-              pf_bytes_read(&file, 0, out, size, err) &&
-              pf_cifar_parse(&(pf_bytes){.size = size, .data = out}, &cifar, err);
-    pf_bytes_close(&file);
+    bool ok = pf_storage_open(&file, path_in(folder, name).text, err) &&
+              pf_storage_read(&file, 0, out, size, err) &&
+              pf_cifar_parse(&(pf_storage){.size = size, .data = out}, &cifar, err);
+    pf_storage_close(&file);
     return ok || pf_fail_in(err, "%s", name);
 }
 
-static bool join_batches(pf_bytes *joined, const char *folder, const char *const *files,
+static bool join_batches(pf_storage *joined, const char *folder, const char *const *files,
                          pinfeed_error *err)
 {
     size_t sizes[MOST_BATCHES], total = 0;
@@ -165,7 +165,7 @@ static bool join_batches(pf_bytes *joined, const char *folder, const char *const
         sizes[count] = (size_t)PF_MAX(size, 0);
         total = pf_add(total, sizes[count]);
     }
-    if (!pf_bytes_allocate(joined, total, err))
+    if (!pf_storage_allocate(joined, total, err))
         return false;
     uint8_t *out = joined->owned;
     for (int n = 0; n < count; out += sizes[n++]) {

@@ -45,10 +45,10 @@ static bool check_field(pinfeed_array_field *field, pinfeed_error *err)
 {
     if (!field->array)
         return pf_fail(err, PINFEED_ERROR_USAGE, "its array is NULL");
-    const pf_view *view = &field->array->view;
+    const pf_array_view *view = &field->array->view;
     if (field->axis < -view->ndim || field->axis >= view->ndim)
         return pf_fail(err, PINFEED_ERROR_USAGE, "there is no axis %d among the %d of %s",
-                       field->axis, view->ndim, pf_view_shape_text(view).text);
+                       field->axis, view->ndim, pf_shape_text_of(view).text);
     if (field->axis < 0)
         field->axis += view->ndim;
     if ((unsigned)field->role > PINFEED_LABEL)
@@ -80,9 +80,9 @@ static bool check_agreement(const pinfeed_array_field *field, const pinfeed_arra
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "the shapes disagree: it has %" PRId64 " steps or samples on axis %d of %s, but "
                    "%s has %" PRId64 " on axis %d of %s",
-                   steps_of(field), field->axis, pf_view_shape_text(&field->array->view).text,
+                   steps_of(field), field->axis, pf_shape_text_of(&field->array->view).text,
                    first->array->name ? first->array->name : first->name, steps_of(first),
-                   first->axis, pf_view_shape_text(&first->array->view).text);
+                   first->axis, pf_shape_text_of(&first->array->view).text);
 }
 
 /* The caller's structs may be of another size than ours, so their own size steps through them. */
@@ -152,7 +152,7 @@ static bool plan_cutting(const pinfeed_array_options *options, const pinfeed_arr
                        "a window of %" PRId64 " with a horizon of %" PRId64 " needs %zu steps, but "
                        "axis %d of %s has %" PRId64,
                        cut->window, cut->horizon, pf_add(lead, (size_t)span), first->axis,
-                       pf_view_shape_text(&first->array->view).text, steps);
+                       pf_shape_text_of(&first->array->view).text, steps);
     if (cut->range.end > steps)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "the range ends at %" PRId64 ", but there are %" PRId64 " steps",
@@ -182,7 +182,7 @@ static pinfeed_dtype delivered_type(const pinfeed_array_field *wanted)
 static bool place_samples(pf_array_field *field, pf_shape *shape, pinfeed_role role,
                           const cutting *cut, pinfeed_error *err)
 {
-    const pf_view *view = &field->array->view;
+    const pf_array_view *view = &field->array->view;
     bool windowed = cut->window && role == PINFEED_INPUT;
     int64_t steps = windowed ? cut->window : role == PINFEED_INPUT ? 0 : cut->target_steps;
     int64_t first = cut->first_target - (windowed ? cut->horizon + cut->window - 1 : 0);
@@ -198,7 +198,7 @@ static bool place_samples(pf_array_field *field, pf_shape *shape, pinfeed_role r
         int64_t length = axis == field->axis ? steps : view->shape[axis];
         if (length > 0)
             box->axes[box->ndim++] =
-                (pf_axis){length, {view->strides[axis], 0, field->cell_steps[axis]}};
+                (pf_box_axis){length, {view->strides[axis], 0, field->cell_steps[axis]}};
     }
     shape->ndim = box->ndim;
     field->elements = 1;
@@ -221,7 +221,7 @@ static bool is_channel_count(int64_t length)
 static void offer_as_images(pf_array_source *self)
 {
     const pf_array_field *field = &self->arrays[0];
-    const pf_axis *axes = field->box.axes;
+    const pf_box_axis *axes = field->box.axes;
     int ndim = field->box.ndim;
     bool interleaved = ndim == 3 && is_channel_count(axes[2].length);
     bool planar = ndim == 3 && !interleaved && is_channel_count(axes[0].length);
@@ -291,13 +291,13 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted, 
                       pinfeed_error *err)
 {
     int number = self->base.field_count++;
-    const pf_view *view = &wanted->array->view;
+    const pf_array_view *view = &wanted->array->view;
     pf_array_field *field = &self->arrays[number];
     *field = (pf_array_field){
         .array = pf_array_retain(wanted->array),
         .name = strdup(wanted->name),
         .axis = wanted->axis,
-        .conversion =
+        .recast =
             {
                 .from = view->dtype,
                 .swapped = view->swapped,

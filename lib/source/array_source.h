@@ -5,7 +5,7 @@
 
 #include "lib/source/array.h"
 #include "lib/source/source.h"
-#include "workers/arrays/convert.h"
+#include "workers/arrays/recast.h"
 
 typedef struct pf_array_field {
     pinfeed_array *array;
@@ -15,7 +15,7 @@ typedef struct pf_array_field {
     int64_t origin; /* of sample 0 in the array's bytes */
     int64_t pitch;  /* bytes from one sample to the next */
     int64_t elements;
-    pf_conversion conversion; /* a run supplies the type and the kernels */
+    pf_recast recast; /* a run supplies the type and the kernels */
 
     pinfeed_scaling scaling; /* its `spread` is NULL unless the field is scaled */
     double *statistics;      /* the memory of both lists */

@@ -12,7 +12,7 @@ enum { SHORT_LINE = 64, MOST_UNROLLED = 1 << 15 };
 /* Numbers the cells, row-major over the chosen axes, and gives their count. */
 static int64_t number_cells(pf_array_field *field)
 {
-    const pf_view *view = &field->array->view;
+    const pf_array_view *view = &field->array->view;
     int64_t count = 1;
     for (int axis = view->ndim - 1; axis >= 0; axis--) {
         if (field->scaling.axes >> axis & 1) {
@@ -63,7 +63,7 @@ static bool copy_saved(const pinfeed_scaling *saved, int64_t count, double *offs
 static bool fit(const pf_array_field *field, pf_steps range, int64_t count, double *offsets,
                 double *spreads, pinfeed_error *err)
 {
-    pf_view view = field->array->view;
+    pf_array_view view = field->array->view;
     view.origin += range.begin * view.strides[field->axis];
     view.shape[field->axis] = range.end - range.begin;
     pf_summary *cells = calloc((size_t)count, sizeof *cells);
@@ -112,8 +112,8 @@ bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_ste
     }
     *scaling =
         (pinfeed_scaling){sizeof *scaling, scaling->method, scaling->axes, count, offsets, spreads};
-    field->conversion.offsets = offsets;
-    field->conversion.spreads = spreads;
+    field->recast.offsets = offsets;
+    field->recast.spreads = spreads;
     return true;
 }
 
@@ -130,15 +130,15 @@ bool pf_array_unroll_statistics(pf_array_field *field, pinfeed_error *err)
     double *spreads = offsets + field->elements;
     for (int64_t element = 0; element < field->elements; element++) {
         int64_t cell = 0;
-        for (const pf_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
+        for (const pf_box_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
             cell += element / axis->step.to % axis->length * axis->step.cell;
         offsets[element] = field->scaling.offset[cell];
         spreads[element] = field->scaling.spread[cell];
     }
-    for (pf_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
+    for (pf_box_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
         axis->step.cell = axis->step.to;
-    field->conversion.offsets = offsets;
-    field->conversion.spreads = spreads;
+    field->recast.offsets = offsets;
+    field->recast.spreads = spreads;
     return true;
 }
 

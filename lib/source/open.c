@@ -20,7 +20,7 @@ static bool check_options(const char *path, const pinfeed_source_options *option
 static bool choose_role(pinfeed_array_field *y, pinfeed_error *err)
 {
     const pinfeed_array *array = y->array;
-    const pf_view *view = &array->view;
+    const pf_array_view *view = &array->view;
     if (view->ndim > 2 || (view->ndim == 2 && view->shape[1] > 1))
         return true;
     bool whole = !pf_dtype_is_float(view->dtype);

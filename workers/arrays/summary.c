@@ -3,13 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "workers/arrays/convert.h"
+#include "workers/arrays/recast.h"
 #include "workers/base/size.h"
 
 enum { CHUNK = 512 };
 
 typedef struct summing {
-    pf_conversion to_double;
+    pf_recast to_double;
     pf_summary *cells;
 } summing;
 
@@ -62,7 +62,7 @@ static void add_line(void *context, const pf_line *line)
     for (int64_t done = 0; done < line->length; done += CHUNK) {
         double values[CHUNK];
         pf_line part = pf_line_part(line, done, PF_MIN(CHUNK, line->length - done));
-        pf_convert_line(&sums->to_double, &part, values);
+        pf_recast_line(&sums->to_double, &part, values);
         if (part.step.cell == 0) {
             merge(&sums->cells[part.cell], summary_of(values, part.length));
             continue;
@@ -75,12 +75,13 @@ static void add_line(void *context, const pf_line *line)
     }
 }
 
-bool pf_summarise(const pf_bytes *bytes, const pf_view *view, const int64_t *cell_steps,
+bool pf_summarise(const pf_storage *bytes, const pf_array_view *view, const int64_t *cell_steps,
                   pf_summary *cells, pinfeed_error *err)
 {
     pf_box box = {pinfeed_dtype_size(view->dtype), view->ndim};
     for (int axis = 0; axis < view->ndim; axis++)
-        box.axes[axis] = (pf_axis){view->shape[axis], {view->strides[axis], 0, cell_steps[axis]}};
+        box.axes[axis] =
+            (pf_box_axis){view->shape[axis], {view->strides[axis], 0, cell_steps[axis]}};
     pf_box_sort(&box);
     pf_tiling tiling;
     pf_tiling_plan(&tiling, box, bytes->in_file);
@@ -90,10 +91,10 @@ bool pf_summarise(const pf_bytes *bytes, const pf_view *view, const int64_t *cel
                       .kernels = pf_cast_kernels_for(pf_simd_best())},
         .cells = cells,
     };
-    pf_walk walk = {&tiling, bytes, view->origin, 0, 1, malloc(PF_TILE_BYTES), add_line, &sums};
+    pf_box_walk walk = {&tiling, bytes, view->origin, 0, 1, malloc(PF_TILE_BYTES), add_line, &sums};
     if (!walk.staging)
         return pf_fail_memory(err);
-    bool ok = pf_walk_run(&walk, err);
+    bool ok = pf_box_walk_run(&walk, err);
     free(walk.staging);
     return ok;
 }

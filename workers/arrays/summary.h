@@ -14,5 +14,5 @@ typedef struct pf_summary {
 
 /* Adds the view's elements to `cells`, which start zeroed. One step along axis n of the view moves
  * `cell_steps[n]` cells. */
-bool pf_summarise(const pf_bytes *bytes, const pf_view *view, const int64_t *cell_steps,
+bool pf_summarise(const pf_storage *bytes, const pf_array_view *view, const int64_t *cell_steps,
                   pf_summary *cells, pinfeed_error *err);

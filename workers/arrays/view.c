@@ -8,7 +8,7 @@
 /* Leaves room to widen every element to 8 bytes. */
 #define LARGEST_ARRAY (UINT64_C(1) << 59)
 
-pf_shape_text pf_view_shape_text(const pf_view *view)
+pf_shape_text pf_shape_text_of(const pf_array_view *view)
 {
     pf_shape_text shape = {"[]"};
     size_t used = 1;
@@ -18,7 +18,8 @@ pf_shape_text pf_view_shape_text(const pf_view *view)
     return shape;
 }
 
-bool pf_view_make_dense(pf_view *view, bool column_major, uint64_t *size, pinfeed_error *err)
+bool pf_array_view_make_dense(pf_array_view *view, bool column_major, uint64_t *size,
+                              pinfeed_error *err)
 {
     if (view->ndim == 0)
         return pf_fail(err, PINFEED_ERROR_DATA, "it is a single number, with no axis of samples");
@@ -27,22 +28,23 @@ bool pf_view_make_dense(pf_view *view, bool column_major, uint64_t *size, pinfee
         int axis = column_major ? step : view->ndim - 1 - step;
         if (view->shape[axis] < 1)
             return pf_fail(err, PINFEED_ERROR_DATA, "the shape %s has no elements",
-                           pf_view_shape_text(view).text);
+                           pf_shape_text_of(view).text);
         view->strides[axis] = (int64_t)*size;
         *size = pf_mul(*size, (size_t)view->shape[axis]);
         if (*size > LARGEST_ARRAY)
             return pf_fail(err, PINFEED_ERROR_DATA,
                            "the size of %s %s overflows: the limit is %" PRIu64 " bytes",
-                           pinfeed_dtype_name(view->dtype), pf_view_shape_text(view).text,
+                           pinfeed_dtype_name(view->dtype), pf_shape_text_of(view).text,
                            LARGEST_ARRAY);
     }
     return true;
 }
 
-bool pf_view_fill_file(pf_view *view, bool column_major, uint64_t file_size, pinfeed_error *err)
+bool pf_array_view_fill_file(pf_array_view *view, bool column_major, uint64_t file_size,
+                             pinfeed_error *err)
 {
     uint64_t stated;
-    if (!pf_view_make_dense(view, column_major, &stated, err))
+    if (!pf_array_view_make_dense(view, column_major, &stated, err))
         return false;
     uint64_t found = file_size - (uint64_t)view->origin;
     if (found != stated)
@@ -50,6 +52,6 @@ bool pf_view_fill_file(pf_view *view, bool column_major, uint64_t file_size, pin
                        "%sthe header says %s %s, which is %" PRIu64 " bytes, but %" PRIu64
                        " follow it",
                        found < stated ? "truncated: " : "", pinfeed_dtype_name(view->dtype),
-                       pf_view_shape_text(view).text, stated, found);
+                       pf_shape_text_of(view).text, stated, found);
     return true;
 }

@@ -9,15 +9,15 @@ enum {
     SHORTEST_LINE = 64, /* elements that a tile keeps for the result's fastest axis */
 };
 
-static pf_place advance(pf_place place, pf_place step, int64_t times)
+static pf_spot advance(pf_spot place, pf_spot step, int64_t times)
 {
-    return (pf_place){place.from + step.from * times, place.to + step.to * times,
-                      place.cell + step.cell * times};
+    return (pf_spot){place.from + step.from * times, place.to + step.to * times,
+                     place.cell + step.cell * times};
 }
 
-static bool continues(const pf_axis *outer, const pf_axis *inner)
+static bool continues(const pf_box_axis *outer, const pf_box_axis *inner)
 {
-    pf_place end = advance((pf_place){0}, inner->step, inner->length);
+    pf_spot end = advance((pf_spot){0}, inner->step, inner->length);
     return outer->step.from == end.from && outer->step.to == end.to && outer->step.cell == end.cell;
 }
 
@@ -25,7 +25,7 @@ void pf_box_simplify(pf_box *box)
 {
     int kept = 0;
     for (int number = 0; number < box->ndim; number++) {
-        pf_axis axis = box->axes[number];
+        pf_box_axis axis = box->axes[number];
         if (axis.length == 1)
             continue;
         if (kept > 0 && continues(&box->axes[kept - 1], &axis))
@@ -33,7 +33,7 @@ void pf_box_simplify(pf_box *box)
         box->axes[kept++] = axis;
     }
     if (kept == 0)
-        box->axes[kept++] = (pf_axis){1, {.from = (int64_t)box->element_size, .to = 1}};
+        box->axes[kept++] = (pf_box_axis){1, {.from = (int64_t)box->element_size, .to = 1}};
     box->ndim = kept;
 }
 
@@ -87,14 +87,14 @@ void pf_tiling_plan(pf_tiling *tiling, pf_box box, bool in_file)
 
 typedef struct tile {
     pf_box box;
-    pf_place corner;
+    pf_spot corner;
 } tile;
 
 static tile tile_at(const pf_tiling *tiling, int64_t number)
 {
     tile cut = {tiling->box};
     for (int rank = 0; tiling->count > 1 && rank < cut.box.ndim; rank++) {
-        pf_axis *axis = &cut.box.axes[tiling->order[rank]];
+        pf_box_axis *axis = &cut.box.axes[tiling->order[rank]];
         int64_t extent = tiling->extent[tiling->order[rank]];
         int64_t along = pf_div_up(axis->length, extent);
         int64_t first = number % along * extent;
@@ -106,17 +106,17 @@ static tile tile_at(const pf_tiling *tiling, int64_t number)
 }
 
 /* Reads the part of a tile that the first `ranks` axes of the order span. */
-static bool stage(const pf_walk *walk, const pf_box *box, int ranks, int64_t from, uint8_t *to,
+static bool stage(const pf_box_walk *walk, const pf_box *box, int ranks, int64_t from, uint8_t *to,
                   pinfeed_error *err)
 {
     const pf_tiling *tiling = walk->tiling;
     if (ranks == tiling->joined) {
         size_t size = box->element_size;
         for (int rank = 0; rank < ranks; rank++) {
-            const pf_axis *axis = &box->axes[tiling->order[rank]];
+            const pf_box_axis *axis = &box->axes[tiling->order[rank]];
             size += (size_t)((axis->length - 1) * axis->step.from);
         }
-        return pf_bytes_read(walk->bytes, (uint64_t)from, to, size, err);
+        return pf_storage_read(walk->bytes, (uint64_t)from, to, size, err);
     }
     int axis = tiling->order[ranks - 1];
     for (int64_t at = 0; at < box->axes[axis].length; at++) {
@@ -127,23 +127,25 @@ static bool stage(const pf_walk *walk, const pf_box *box, int ranks, int64_t fro
     return true;
 }
 
-static void visit_lines(const pf_walk *walk, const pf_box *box, int ranks, const uint8_t *data, pf_place place, int64_t onward)
+static void visit_lines(const pf_box_walk *walk, const pf_box *box, int ranks, const uint8_t *data,
+                        pf_spot place, int64_t onward)
 {
     int last = box->ndim - 1;
     if (ranks > 0 && walk->tiling->order[ranks - 1] == last)
         ranks--;
     if (ranks == 0) {
-        const pf_axis *along = &box->axes[last];
-        pf_line line = {data + place.from, along->length, along->step, place.to, place.cell, onward};
+        const pf_box_axis *along = &box->axes[last];
+        pf_line line = {data + place.from, along->length, along->step,
+                        place.to,          place.cell,    onward};
         walk->visit(walk->context, &line);
         return;
     }
-    const pf_axis *axis = &box->axes[walk->tiling->order[ranks - 1]];
+    const pf_box_axis *axis = &box->axes[walk->tiling->order[ranks - 1]];
     for (int64_t at = 0; at < axis->length; at++)
         visit_lines(walk, box, ranks - 1, data, advance(place, axis->step, at), axis->step.to);
 }
 
-bool pf_walk_run(const pf_walk *walk, pinfeed_error *err)
+bool pf_box_walk_run(const pf_box_walk *walk, pinfeed_error *err)
 {
     const pf_tiling *tiling = walk->tiling;
     int ndim = tiling->box.ndim;

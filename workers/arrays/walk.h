@@ -6,27 +6,27 @@
  */
 #pragma once
 
-#include "workers/arrays/bytes.h"
+#include "workers/arrays/storage.h"
 
 enum { PF_TILE_BYTES = 256 << 10 };
 
 /* A place in three spaces at once, or a step in them. */
-typedef struct pf_place {
+typedef struct pf_spot {
     int64_t from; /* bytes, in the array */
     int64_t to;   /* elements, in the result */
     int64_t cell; /* among the statistics that scale the array */
-} pf_place;
+} pf_spot;
 
-typedef struct pf_axis {
+typedef struct pf_box_axis {
     int64_t length;
-    pf_place step;
-} pf_axis;
+    pf_spot step;
+} pf_box_axis;
 
 /* The last axis is the result's fastest. */
 typedef struct pf_box {
     size_t element_size;
     int ndim;
-    pf_axis axes[PINFEED_MAX_DIMS];
+    pf_box_axis axes[PINFEED_MAX_DIMS];
 } pf_box;
 
 /* Drops axes of length 1 and joins those that continue one another, but leaves at least one. */
@@ -49,22 +49,22 @@ void pf_tiling_plan(pf_tiling *tiling, pf_box box, bool in_file);
 typedef struct pf_line {
     const uint8_t *data;
     int64_t length;
-    pf_place step;
+    pf_spot step;
     int64_t to, cell; /* of the first element */
-    int64_t onward; /* a hint: how far `to` moves from one line to the next */
+    int64_t onward;   /* a hint: how far `to` moves from one line to the next */
 } pf_line;
 
-typedef struct pf_walk {
+typedef struct pf_box_walk {
     const pf_tiling *tiling;
-    const pf_bytes *bytes;
+    const pf_storage *bytes;
     int64_t origin;    /* of the box in the bytes */
     int slice, slices; /* which share of the tiles to visit */
     uint8_t *staging;  /* PF_TILE_BYTES, for a file */
     void (*visit)(void *context, const pf_line *line);
     void *context;
-} pf_walk;
+} pf_box_walk;
 
-bool pf_walk_run(const pf_walk *walk, pinfeed_error *err);
+bool pf_box_walk_run(const pf_box_walk *walk, pinfeed_error *err);
 
 /* Where share number `slice` of `total` things begins. */
 static inline int64_t pf_share(int64_t total, int slice, int slices)

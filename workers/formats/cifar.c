@@ -9,14 +9,14 @@ bool pf_cifar_detect(uint64_t size)
     return size > 0 && (size % RECORD_10 == 0 || size % RECORD_100 == 0);
 }
 
-static bool parse_as(const pf_bytes *file, int label_count, pf_cifar *cifar, pinfeed_error *err)
+static bool parse_as(const pf_storage *file, int label_count, pf_cifar *cifar, pinfeed_error *err)
 {
     static const int classes[][2] = {[1] = {10}, [2] = {20, 100}};
     int64_t record_size = label_count + PF_CIFAR_IMAGE_BYTES;
     *cifar = (pf_cifar){label_count, (int64_t)file->size / record_size};
     for (int64_t record = 0; record < cifar->count; record++) {
         uint8_t labels[2];
-        if (!pf_bytes_read(file, (uint64_t)(record * record_size), labels, sizeof labels, err))
+        if (!pf_storage_read(file, (uint64_t)(record * record_size), labels, sizeof labels, err))
             return false;
         for (int label = 0; label < label_count; label++) {
             int value = labels[label];
@@ -29,7 +29,7 @@ static bool parse_as(const pf_bytes *file, int label_count, pf_cifar *cifar, pin
     return true;
 }
 
-bool pf_cifar_parse(const pf_bytes *file, pf_cifar *cifar, pinfeed_error *err)
+bool pf_cifar_parse(const pf_storage *file, pf_cifar *cifar, pinfeed_error *err)
 {
     if (!pf_cifar_detect(file->size))
         return pf_fail(err, PINFEED_ERROR_DATA,
@@ -40,9 +40,9 @@ bool pf_cifar_parse(const pf_bytes *file, pf_cifar *cifar, pinfeed_error *err)
            (file->size % RECORD_100 == 0 && parse_as(file, 2, cifar, err));
 }
 
-pf_view pf_cifar_images(const pf_cifar *cifar)
+pf_array_view pf_cifar_images(const pf_cifar *cifar)
 {
-    return (pf_view){
+    return (pf_array_view){
         .dtype = PINFEED_U8,
         .ndim = 4,
         .shape = {cifar->count, 3, SIDE, SIDE},
@@ -51,9 +51,9 @@ pf_view pf_cifar_images(const pf_cifar *cifar)
     };
 }
 
-pf_view pf_cifar_labels(const pf_cifar *cifar, int label)
+pf_array_view pf_cifar_labels(const pf_cifar *cifar, int label)
 {
-    pf_view view = pf_cifar_images(cifar);
+    pf_array_view view = pf_cifar_images(cifar);
     view.ndim = 1;
     view.origin = label;
     return view;

@@ -2,7 +2,7 @@
  * coarse one and a fine one), then the red, green and blue planes of a 32 x 32 image. */
 #pragma once
 
-#include "workers/arrays/bytes.h"
+#include "workers/arrays/storage.h"
 #include "workers/arrays/view.h"
 
 enum { PF_CIFAR_IMAGE_BYTES = 3 * 32 * 32 };
@@ -16,9 +16,9 @@ typedef struct pf_cifar {
 bool pf_cifar_detect(uint64_t size);
 
 /* Tells the two kinds apart, and checks every class number. */
-bool pf_cifar_parse(const pf_bytes *file, pf_cifar *cifar, pinfeed_error *err);
+bool pf_cifar_parse(const pf_storage *file, pf_cifar *cifar, pinfeed_error *err);
 
-pf_view pf_cifar_images(const pf_cifar *cifar);
+pf_array_view pf_cifar_images(const pf_cifar *cifar);
 
 /* The last label of a record is the usual one. */
-pf_view pf_cifar_labels(const pf_cifar *cifar, int label);
+pf_array_view pf_cifar_labels(const pf_cifar *cifar, int label);

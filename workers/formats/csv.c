@@ -15,7 +15,7 @@ typedef struct reader {
     size_t kept; /* columns of numbers */
     char mark;   /* the decimal one */
 
-    pf_bytes values;
+    pf_storage values;
     size_t rows;
     int64_t note; /* the line of the first note below the data so far, or 0 */
     pf_csv_cell note_text;
@@ -168,12 +168,12 @@ static bool make_room(reader *table)
     size_t used = table->rows * row_size;
     if (used + row_size <= table->values.size)
         return true;
-    pf_bytes larger;
-    if (!pf_bytes_allocate(&larger, pf_mul(used + row_size, 2), table->err))
+    pf_storage larger;
+    if (!pf_storage_allocate(&larger, pf_mul(used + row_size, 2), table->err))
         return false;
     if (used)
         memcpy(larger.owned, table->values.data, used);
-    pf_bytes_replace(&table->values, larger);
+    pf_storage_replace(&table->values, larger);
     return true;
 }
 
@@ -245,7 +245,7 @@ static bool read_rows(reader *table)
     return true;
 }
 
-bool pf_csv_read(pf_bytes *file, const char *column, pf_view *view, pf_warnings *warnings,
+bool pf_csv_read(pf_storage *file, const char *column, pf_array_view *view, pf_warnings *warnings,
                  pinfeed_error *err)
 {
     reader table = {.warnings = warnings, .err = err};
@@ -255,11 +255,11 @@ bool pf_csv_read(pf_bytes *file, const char *column, pf_view *view, pf_warnings 
               (column ? keep_named_column(&table, column) : keep_numeric_columns(&table)) &&
               find_mark(&table) && read_rows(&table);
     free(table.layout.columns);
-    pf_bytes_replace(file, table.values);
-    *view = (pf_view){
+    pf_storage_replace(file, table.values);
+    *view = (pf_array_view){
         .dtype = PINFEED_F64,
         .ndim = table.kept == 1 ? 1 : 2,
         .shape = {(int64_t)table.rows, (int64_t)table.kept},
     };
-    return ok && pf_view_make_dense(view, false, &file->size, err);
+    return ok && pf_array_view_make_dense(view, false, &file->size, err);
 }

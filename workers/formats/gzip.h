@@ -1,7 +1,7 @@
 /* gzip files, of one member or of several joined. */
 #pragma once
 
-#include "workers/arrays/bytes.h"
+#include "workers/arrays/storage.h"
 
 #define PF_GZIP_MAGIC "\x1f\x8b"
 
@@ -9,4 +9,4 @@
 enum { PF_DEFLATE_BEST_RATIO = 1032 };
 
 /* Replaces the file by its contents. */
-bool pf_gzip_expand(pf_bytes *file, pinfeed_error *err);
+bool pf_gzip_expand(pf_storage *file, pinfeed_error *err);

@@ -2,10 +2,10 @@
  * elements, all big-endian. */
 #pragma once
 
-#include "workers/arrays/bytes.h"
+#include "workers/arrays/storage.h"
 #include "workers/arrays/view.h"
 
 /* Whether a file that starts with these four bytes is one. */
 bool pf_idx_detect(const uint8_t *lead);
 
-bool pf_idx_parse(const pf_bytes *file, pf_view *view, pinfeed_error *err);
+bool pf_idx_parse(const pf_storage *file, pf_array_view *view, pinfeed_error *err);

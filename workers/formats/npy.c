@@ -71,7 +71,7 @@ static const char *refusal(char kind)
     }
 }
 
-static bool parse_type(parser *text, pf_view *view)
+static bool parse_type(parser *text, pf_array_view *view)
 {
     static const char *const codes[] = {
         [PINFEED_U8] = "u1",  [PINFEED_I8] = "i1",  [PINFEED_U16] = "u2", [PINFEED_I16] = "i2",
@@ -115,7 +115,7 @@ static bool parse_length(parser *text, int64_t *length)
     return true;
 }
 
-static bool parse_shape(parser *text, pf_view *view)
+static bool parse_shape(parser *text, pf_array_view *view)
 {
     if (!expect(text, "("))
         return false;
@@ -132,7 +132,7 @@ static bool parse_shape(parser *text, pf_view *view)
     return true;
 }
 
-static bool parse_dictionary(parser *text, pf_view *view, bool *column_major)
+static bool parse_dictionary(parser *text, pf_array_view *view, bool *column_major)
 {
     bool has_order = false, has_shape = false;
     if (!expect(text, "{"))
@@ -160,10 +160,10 @@ static bool parse_dictionary(parser *text, pf_view *view, bool *column_major)
            fail_expected(text, "descr, fortran_order and shape");
 }
 
-bool pf_npy_parse(const pf_bytes *file, pf_view *view, pinfeed_error *err)
+bool pf_npy_parse(const pf_storage *file, pf_array_view *view, pinfeed_error *err)
 {
     uint8_t lead[LENGTH_AT + 4];
-    if (!pf_bytes_read(file, 0, lead, sizeof lead, err))
+    if (!pf_storage_read(file, 0, lead, sizeof lead, err))
         return false;
     if (memcmp(lead, PF_NPY_MAGIC, MAGIC_SIZE) != 0)
         return pf_fail(err, PINFEED_ERROR_DATA, "not an .npy array");
@@ -178,13 +178,13 @@ bool pf_npy_parse(const pf_bytes *file, pf_view *view, pinfeed_error *err)
                        "the .npy header claims %" PRIu64 " bytes, and the limit is %d", length,
                        LONGEST_HEADER);
 
-    pf_bytes header;
-    if (!pf_bytes_copy(file, (uint64_t)LENGTH_AT + length_size, length, &header, err))
+    pf_storage header;
+    if (!pf_storage_copy(file, (uint64_t)LENGTH_AT + length_size, length, &header, err))
         return false;
-    *view = (pf_view){.origin = LENGTH_AT + length_size + (int64_t)length};
+    *view = (pf_array_view){.origin = LENGTH_AT + length_size + (int64_t)length};
     parser text = {header.data, header.data, header.data + length, err};
     bool column_major = false;
     bool ok = parse_dictionary(&text, view, &column_major);
-    pf_bytes_close(&header);
-    return ok && pf_view_fill_file(view, column_major, file->size, err);
+    pf_storage_close(&header);
+    return ok && pf_array_view_fill_file(view, column_major, file->size, err);
 }

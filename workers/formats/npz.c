@@ -22,20 +22,20 @@ static bool fail_damaged(const char *what, pinfeed_error *err)
     return pf_fail(err, PINFEED_ERROR_DATA, "the zip archive's %s is damaged", what);
 }
 
-static bool read_directory64(const pf_bytes *file, const uint8_t *locator, pf_bytes *directory,
+static bool read_directory64(const pf_storage *file, const uint8_t *locator, pf_storage *directory,
                              pinfeed_error *err)
 {
     uint8_t end[END64_SIZE];
-    if (!pf_bytes_read(file, pf_little_endian(locator + 8, 8), end, sizeof end, err))
+    if (!pf_storage_read(file, pf_little_endian(locator + 8, 8), end, sizeof end, err))
         return false;
     if (!signed_as(end, "PK\x06\x06"))
         return fail_damaged("zip64 record", err);
-    return pf_bytes_copy(file, pf_little_endian(end + 48, 8), pf_little_endian(end + 40, 8),
-                         directory, err);
+    return pf_storage_copy(file, pf_little_endian(end + 48, 8), pf_little_endian(end + 40, 8),
+                           directory, err);
 }
 
 /* The record that places the directory ends the file, but for a comment. */
-static bool read_directory(const pf_bytes *file, const pf_bytes *tail, pf_bytes *directory,
+static bool read_directory(const pf_storage *file, const pf_storage *tail, pf_storage *directory,
                            pinfeed_error *err)
 {
     for (int64_t at = (int64_t)tail->size - END_SIZE; at >= 0; at--) {
@@ -44,8 +44,8 @@ static bool read_directory(const pf_bytes *file, const pf_bytes *tail, pf_bytes 
             continue;
         if (at >= LOCATOR_SIZE && signed_as(end - LOCATOR_SIZE, "PK\x06\x07"))
             return read_directory64(file, end - LOCATOR_SIZE, directory, err);
-        return pf_bytes_copy(file, pf_little_endian(end + 16, 4), pf_little_endian(end + 12, 4),
-                             directory, err);
+        return pf_storage_copy(file, pf_little_endian(end + 16, 4), pf_little_endian(end + 12, 4),
+                               directory, err);
     }
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "truncated: the zip archive stops at %" PRIu64 " bytes, before its directory",
@@ -101,18 +101,18 @@ static size_t read_entry(uint8_t *entry, size_t left, pf_npz *archive)
     return size;
 }
 
-bool pf_npz_list(const pf_bytes *file, pf_npz *archive, pinfeed_error *err)
+bool pf_npz_list(const pf_storage *file, pf_npz *archive, pinfeed_error *err)
 {
     *archive = (pf_npz){0};
-    pf_bytes tail;
+    pf_storage tail;
     uint64_t tail_size = PF_MIN(file->size, LOCATOR_SIZE + END_SIZE + LONGEST_COMMENT);
-    bool ok = pf_bytes_copy(file, file->size - tail_size, tail_size, &tail, err) &&
+    bool ok = pf_storage_copy(file, file->size - tail_size, tail_size, &tail, err) &&
               read_directory(file, &tail, &archive->directory, err);
-    pf_bytes_close(&tail);
+    pf_storage_close(&tail);
     if (!ok)
         return false;
 
-    const pf_bytes *directory = &archive->directory;
+    const pf_storage *directory = &archive->directory;
     archive->members = calloc(directory->size / ENTRY_SIZE + 1, sizeof *archive->members);
     if (!archive->members)
         return pf_fail_memory(err);
@@ -131,7 +131,7 @@ bool pf_npz_list(const pf_bytes *file, pf_npz *archive, pinfeed_error *err)
 void pf_npz_free(pf_npz *archive)
 {
     free(archive->members);
-    pf_bytes_close(&archive->directory);
+    pf_storage_close(&archive->directory);
 }
 
 static bool fail_size(const pf_npz_member *member, pinfeed_error *err)
@@ -141,12 +141,12 @@ static bool fail_size(const pf_npz_member *member, pinfeed_error *err)
                    member->stored_size, member->size);
 }
 
-static bool inflate_member(pf_bytes *stored, const pf_npz_member *member, pinfeed_error *err)
+static bool inflate_member(pf_storage *stored, const pf_npz_member *member, pinfeed_error *err)
 {
     if (member->size / PF_DEFLATE_BEST_RATIO > stored->size)
         return fail_size(member, err);
-    pf_bytes out;
-    if (!pf_bytes_load(stored, err) || !pf_bytes_allocate(&out, member->size, err))
+    pf_storage out;
+    if (!pf_storage_load(stored, err) || !pf_storage_allocate(&out, member->size, err))
         return false;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     bool ok = inflater || pf_fail_memory(err);
@@ -154,11 +154,11 @@ static bool inflate_member(pf_bytes *stored, const pf_npz_member *member, pinfee
                                             out.size, NULL) != LIBDEFLATE_SUCCESS)
         ok = fail_size(member, err);
     libdeflate_free_decompressor(inflater);
-    pf_bytes_replace(stored, out);
+    pf_storage_replace(stored, out);
     return ok;
 }
 
-bool pf_npz_extract(pf_bytes *file, const pf_npz_member *member, uint64_t load_limit,
+bool pf_npz_extract(pf_storage *file, const pf_npz_member *member, uint64_t load_limit,
                     pinfeed_error *err)
 {
     if (member->encrypted || (member->method != STORED && member->method != DEFLATED))
@@ -166,13 +166,13 @@ bool pf_npz_extract(pf_bytes *file, const pf_npz_member *member, uint64_t load_l
                        "it is encrypted, or compressed by other means than deflate; write it with "
                        "numpy.savez or numpy.savez_compressed");
     uint8_t local[LOCAL_SIZE];
-    if (!pf_bytes_read(file, member->header_at, local, sizeof local, err))
+    if (!pf_storage_read(file, member->header_at, local, sizeof local, err))
         return false;
     if (!signed_as(local, PF_NPZ_MAGIC))
         return fail_damaged("header for it", err);
     uint64_t start = member->header_at + LOCAL_SIZE + pf_little_endian(local + 26, 2) +
                      pf_little_endian(local + 28, 2);
-    if (!pf_bytes_narrow(file, start, member->stored_size, err))
+    if (!pf_storage_narrow(file, start, member->stored_size, err))
         return false;
 
     if (member->method == DEFLATED && !inflate_member(file, member, err))
@@ -181,7 +181,7 @@ bool pf_npz_extract(pf_bytes *file, const pf_npz_member *member, uint64_t load_l
         return fail_size(member, err);
     if (file->in_file && file->size > load_limit)
         return true;
-    if (!pf_bytes_load(file, err))
+    if (!pf_storage_load(file, err))
         return false;
     uint32_t checksum = libdeflate_crc32(0, file->data, file->size);
     if (checksum != member->checksum)

@@ -1,7 +1,7 @@
 /* NumPy's .npz: a zip archive of .npy files, stored or deflated, with or without zip64. */
 #pragma once
 
-#include "workers/arrays/bytes.h"
+#include "workers/arrays/storage.h"
 
 #define PF_NPZ_MAGIC "PK\x03\x04"
 #define PF_NPZ_EMPTY_MAGIC "PK\x05\x06"
@@ -17,14 +17,14 @@ typedef struct pf_npz_member {
 typedef struct pf_npz {
     size_t count; /* at least 1 */
     pf_npz_member *members;
-    pf_bytes directory; /* holds the names */
+    pf_storage directory; /* holds the names */
 } pf_npz;
 
 /* Lists the arrays. Free the list whether or not this succeeds. */
-bool pf_npz_list(const pf_bytes *file, pf_npz *archive, pinfeed_error *err);
+bool pf_npz_list(const pf_storage *file, pf_npz *archive, pinfeed_error *err);
 void pf_npz_free(pf_npz *archive);
 
 /* Replaces the file by one member's .npy. A stored member larger than `load_limit` stays in the
  * file, and so its checksum goes unchecked. */
-bool pf_npz_extract(pf_bytes *file, const pf_npz_member *member, uint64_t load_limit,
+bool pf_npz_extract(pf_storage *file, const pf_npz_member *member, uint64_t load_limit,
                     pinfeed_error *err);

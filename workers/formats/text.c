@@ -48,10 +48,10 @@ static uint8_t *put_utf8(uint8_t *out, unsigned code)
     return out;
 }
 
-static bool from_utf16(pf_bytes *file, encoding kind, pinfeed_error *err)
+static bool from_utf16(pf_storage *file, encoding kind, pinfeed_error *err)
 {
-    pf_bytes text;
-    if (!pf_bytes_allocate(&text, pf_mul(file->size / 2, 3), err))
+    pf_storage text;
+    if (!pf_storage_allocate(&text, pf_mul(file->size / 2, 3), err))
         return false;
     uint8_t *out = text.owned;
     for (size_t at = 0; at + 2 <= file->size; at += 2) {
@@ -64,13 +64,13 @@ static bool from_utf16(pf_bytes *file, encoding kind, pinfeed_error *err)
         out = put_utf8(out, code);
     }
     text.size = (uint64_t)(out - text.data);
-    pf_bytes_replace(file, text);
+    pf_storage_replace(file, text);
     return true;
 }
 
-bool pf_text_load(pf_bytes *file, const char **start, const char **end, pinfeed_error *err)
+bool pf_text_load(pf_storage *file, const char **start, const char **end, pinfeed_error *err)
 {
-    if (!pf_bytes_load(file, err))
+    if (!pf_storage_load(file, err))
         return false;
     encoding kind = encoding_of(file->data, file->size);
     if (kind != BYTES && !from_utf16(file, kind, err))

@@ -1,11 +1,11 @@
 /* Text as editors and spreadsheets save it. */
 #pragma once
 
-#include "workers/arrays/bytes.h"
+#include "workers/arrays/storage.h"
 
 /* Whether a file that starts with these bytes is text: UTF-16, or any superset of ASCII. */
 bool pf_text_detect(const uint8_t *lead, size_t size);
 
 /* Loads the file, turns UTF-16 into UTF-8, and gives the text between any byte order mark and any
  * DOS end-of-file mark. */
-bool pf_text_load(pf_bytes *file, const char **start, const char **end, pinfeed_error *err);
+bool pf_text_load(pf_storage *file, const char **start, const char **end, pinfeed_error *err);

@@ -5,7 +5,7 @@
 #include "workers/base/error.h"
 
 /* Zeroed, it is empty and needs no closing. */
-typedef struct pf_bytes {
+typedef struct pf_storage {
     uint64_t size;
     const uint8_t *data; /* in memory */
     uint8_t *owned;      /* `data` again, if it is ours to write and to free */
@@ -13,29 +13,29 @@ typedef struct pf_bytes {
     bool in_file;
     int fd;
     uint64_t start; /* where the stretch begins in the file */
-} pf_bytes;
+} pf_storage;
 
 /* Errors here and in workers/formats/ give the cause, and leave naming the file to the caller. */
-bool pf_bytes_open(pf_bytes *bytes, const char *path, pinfeed_error *err);
-bool pf_bytes_allocate(pf_bytes *bytes, size_t size, pinfeed_error *err);
-void pf_bytes_close(pf_bytes *bytes);
+bool pf_storage_open(pf_storage *bytes, const char *path, pinfeed_error *err);
+bool pf_storage_allocate(pf_storage *bytes, size_t size, pinfeed_error *err);
+void pf_storage_close(pf_storage *bytes);
 
 /* Closes `bytes`, and moves `with` into its place. */
-void pf_bytes_replace(pf_bytes *bytes, pf_bytes with);
+void pf_storage_replace(pf_storage *bytes, pf_storage with);
 
 /* Any thread may read at any time. Reading past the end is PINFEED_ERROR_DATA. */
-bool pf_bytes_read(const pf_bytes *bytes, uint64_t offset, void *out, size_t size,
-                   pinfeed_error *err);
+bool pf_storage_read(const pf_storage *bytes, uint64_t offset, void *out, size_t size,
+                     pinfeed_error *err);
 
 /* A part of `bytes` as new memory. */
-bool pf_bytes_copy(const pf_bytes *bytes, uint64_t offset, uint64_t size, pf_bytes *copy,
-                   pinfeed_error *err);
+bool pf_storage_copy(const pf_storage *bytes, uint64_t offset, uint64_t size, pf_storage *copy,
+                     pinfeed_error *err);
 
 /* Keeps only that part, which a file leaves where it is. */
-bool pf_bytes_narrow(pf_bytes *bytes, uint64_t offset, uint64_t size, pinfeed_error *err);
+bool pf_storage_narrow(pf_storage *bytes, uint64_t offset, uint64_t size, pinfeed_error *err);
 
 /* Brings them into memory, if they are not there yet. */
-bool pf_bytes_load(pf_bytes *bytes, pinfeed_error *err);
+bool pf_storage_load(pf_storage *bytes, pinfeed_error *err);
 
 enum { PF_CACHE_LINE = 64 };
 

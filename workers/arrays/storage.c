@@ -1,4 +1,4 @@
-#include "workers/arrays/bytes.h"
+#include "workers/arrays/storage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,9 +13,9 @@
 
 #define HUGE_PAGE (2 * PF_MIB)
 
-bool pf_bytes_open(pf_bytes *bytes, const char *path, pinfeed_error *err)
+bool pf_storage_open(pf_storage *bytes, const char *path, pinfeed_error *err)
 {
-    *bytes = (pf_bytes){0};
+    *bytes = (pf_storage){0};
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* or a FIFO would block for ever */
     if (fd < 0)
         return pf_fail_errno(err, errno, "cannot open it");
@@ -24,15 +24,15 @@ bool pf_bytes_open(pf_bytes *bytes, const char *path, pinfeed_error *err)
         close(fd);
         return pf_fail(err, PINFEED_ERROR_IO, "not a regular file");
     }
-    *bytes = (pf_bytes){.size = (uint64_t)status.st_size, .in_file = true, .fd = fd};
+    *bytes = (pf_storage){.size = (uint64_t)status.st_size, .in_file = true, .fd = fd};
     return true;
 }
 
 /* Shuffled rows miss the TLB less on huge pages. pf_pages would hide them from a forked child,
  * which may well open a loader on its parent's source. */
-bool pf_bytes_allocate(pf_bytes *bytes, size_t size, pinfeed_error *err)
+bool pf_storage_allocate(pf_storage *bytes, size_t size, pinfeed_error *err)
 {
-    *bytes = (pf_bytes){0};
+    *bytes = (pf_storage){0};
     bool huge = size >= HUGE_PAGE;
     void *memory;
     if (size > PTRDIFF_MAX ||
@@ -40,25 +40,26 @@ bool pf_bytes_allocate(pf_bytes *bytes, size_t size, pinfeed_error *err)
         return pf_fail(err, PINFEED_ERROR_MEMORY, "cannot allocate %zu bytes", size);
     if (huge)
         madvise(memory, size - size % HUGE_PAGE, MADV_HUGEPAGE);
-    *bytes = (pf_bytes){.size = size, .data = memory, .owned = memory};
+    *bytes = (pf_storage){.size = size, .data = memory, .owned = memory};
     return true;
 }
 
-void pf_bytes_close(pf_bytes *bytes)
+void pf_storage_close(pf_storage *bytes)
 {
     if (bytes->in_file)
         close(bytes->fd);
     free(bytes->owned);
-    *bytes = (pf_bytes){0};
+    *bytes = (pf_storage){0};
 }
 
-void pf_bytes_replace(pf_bytes *bytes, pf_bytes with)
+void pf_storage_replace(pf_storage *bytes, pf_storage with)
 {
-    pf_bytes_close(bytes);
+    pf_storage_close(bytes);
     *bytes = with;
 }
 
-static bool check_within(const pf_bytes *bytes, uint64_t offset, uint64_t size, pinfeed_error *err)
+static bool check_within(const pf_storage *bytes, uint64_t offset, uint64_t size,
+                         pinfeed_error *err)
 {
     if (offset > bytes->size || size > bytes->size - offset)
         return pf_fail(err, PINFEED_ERROR_DATA,
@@ -67,7 +68,7 @@ static bool check_within(const pf_bytes *bytes, uint64_t offset, uint64_t size, 
     return true;
 }
 
-static bool fail_shrunk(const pf_bytes *bytes, pinfeed_error *err)
+static bool fail_shrunk(const pf_storage *bytes, pinfeed_error *err)
 {
     struct stat status = {0};
     fstat(bytes->fd, &status);
@@ -76,8 +77,8 @@ static bool fail_shrunk(const pf_bytes *bytes, pinfeed_error *err)
                    (int64_t)status.st_size, bytes->start + bytes->size);
 }
 
-bool pf_bytes_read(const pf_bytes *bytes, uint64_t offset, void *out, size_t size,
-                   pinfeed_error *err)
+bool pf_storage_read(const pf_storage *bytes, uint64_t offset, void *out, size_t size,
+                     pinfeed_error *err)
 {
     if (!check_within(bytes, offset, size, err))
         return false;
@@ -97,27 +98,27 @@ bool pf_bytes_read(const pf_bytes *bytes, uint64_t offset, void *out, size_t siz
     return true;
 }
 
-bool pf_bytes_copy(const pf_bytes *bytes, uint64_t offset, uint64_t size, pf_bytes *copy,
-                   pinfeed_error *err)
+bool pf_storage_copy(const pf_storage *bytes, uint64_t offset, uint64_t size, pf_storage *copy,
+                     pinfeed_error *err)
 {
-    *copy = (pf_bytes){0};
-    if (check_within(bytes, offset, size, err) && pf_bytes_allocate(copy, size, err) &&
-        pf_bytes_read(bytes, offset, copy->owned, size, err))
+    *copy = (pf_storage){0};
+    if (check_within(bytes, offset, size, err) && pf_storage_allocate(copy, size, err) &&
+        pf_storage_read(bytes, offset, copy->owned, size, err))
         return true;
-    pf_bytes_close(copy);
+    pf_storage_close(copy);
     return false;
 }
 
-static bool keep_copy(pf_bytes *bytes, uint64_t offset, uint64_t size, pinfeed_error *err)
+static bool keep_copy(pf_storage *bytes, uint64_t offset, uint64_t size, pinfeed_error *err)
 {
-    pf_bytes copy;
-    if (!pf_bytes_copy(bytes, offset, size, &copy, err))
+    pf_storage copy;
+    if (!pf_storage_copy(bytes, offset, size, &copy, err))
         return false;
-    pf_bytes_replace(bytes, copy);
+    pf_storage_replace(bytes, copy);
     return true;
 }
 
-bool pf_bytes_narrow(pf_bytes *bytes, uint64_t offset, uint64_t size, pinfeed_error *err)
+bool pf_storage_narrow(pf_storage *bytes, uint64_t offset, uint64_t size, pinfeed_error *err)
 {
     if (!bytes->in_file)
         return keep_copy(bytes, offset, size, err);
@@ -128,7 +129,7 @@ bool pf_bytes_narrow(pf_bytes *bytes, uint64_t offset, uint64_t size, pinfeed_er
     return true;
 }
 
-bool pf_bytes_load(pf_bytes *bytes, pinfeed_error *err)
+bool pf_storage_load(pf_storage *bytes, pinfeed_error *err)
 {
     return !bytes->in_file || keep_copy(bytes, 0, bytes->size, err);
 }

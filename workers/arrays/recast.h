@@ -7,7 +7,7 @@
 #include "workers/arrays/walk.h"
 #include "workers/kernels/cast.h"
 
-typedef struct pf_conversion {
+typedef struct pf_recast {
     pinfeed_dtype from, to;
     bool swapped;
     const double *offsets, *spreads; /* by cell; NULL leaves values unscaled */
@@ -16,18 +16,18 @@ typedef struct pf_conversion {
 
     const pf_cast_kernels *kernels;
     bool cold; /* long lines bypass the caches; the caller runs the kernels' fence afterwards */
-} pf_conversion;
+} pf_recast;
 
 /* True if the elements' bytes stay as they are. */
-static inline bool pf_conversion_is_copy(const pf_conversion *how)
+static inline bool pf_recast_is_copy(const pf_recast *how)
 {
     return how->from == how->to && !how->swapped && !how->spreads && !how->replace_nan;
 }
 
-void pf_convert_line(const pf_conversion *how, const pf_line *line, void *out);
+void pf_recast_line(const pf_recast *how, const pf_line *line, void *out);
 
 /* memcpy, past the caches if the conversion is cold and that pays. */
-void pf_convert_copy(const pf_conversion *how, void *out, const void *in, size_t size);
+void pf_recast_copy(const pf_recast *how, void *out, const void *in, size_t size);
 
 /* Elements `first` to `first + count` of a line, as a line. */
 static inline pf_line pf_line_part(const pf_line *line, int64_t first, int64_t count)

@@ -1,4 +1,4 @@
-#include "workers/arrays/convert.h"
+#include "workers/arrays/recast.h"
 
 #include <string.h>
 
@@ -40,7 +40,7 @@ static void pack(uint8_t *out, const pf_line *line, size_t size, bool swapped)
         pack_sized(out, line, 8, false);
 }
 
-static void convert_chunk(const pf_conversion *how, const pf_line *line, void *out)
+static void convert_chunk(const pf_recast *how, const pf_line *line, void *out)
 {
     _Alignas(PF_CACHE_LINE) uint8_t packed[CHUNK * sizeof(double)];
     _Alignas(PF_CACHE_LINE) double values[CHUNK];
@@ -74,7 +74,7 @@ static void convert_chunk(const pf_conversion *how, const pf_line *line, void *o
     how->kernels->narrow(out, how->to, in, count);
 }
 
-void pf_convert_copy(const pf_conversion *how, void *out, const void *in, size_t size)
+void pf_recast_copy(const pf_recast *how, void *out, const void *in, size_t size)
 {
     if (how->cold && size >= SHORTEST_STREAM)
         how->kernels->stream(out, in, size);
@@ -82,13 +82,13 @@ void pf_convert_copy(const pf_conversion *how, void *out, const void *in, size_t
         memcpy(out, in, size);
 }
 
-void pf_convert_line(const pf_conversion *how, const pf_line *line, void *out)
+void pf_recast_line(const pf_recast *how, const pf_line *line, void *out)
 {
     size_t size = pinfeed_dtype_size(how->to);
     size_t bytes = (size_t)line->length * size;
     bool dense = line->step.from == (int64_t)pinfeed_dtype_size(how->from);
-    if (dense && pf_conversion_is_copy(how)) {
-        pf_convert_copy(how, out, line->data, bytes);
+    if (dense && pf_recast_is_copy(how)) {
+        pf_recast_copy(how, out, line->data, bytes);
         return;
     }
     bool streams = how->cold && bytes >= SHORTEST_STREAM;
