@@ -17,23 +17,6 @@ def photos(request):
     return Path(os.environ["PINFEED_TEST_DATA"]) / request.param
 
 
-@pytest.fixture(autouse=True)
-def bicubic_runs_horizontally_first(monkeypatch):
-    """As in pinfeed, and in Pillow up to 12.
-
-    Pillow 13 starts with the vertical pass where that is less work. Bicubic overshoots and is
-    clamped between the passes, so the two Pillows differ from each other by many levels.
-    """
-    resize = Image.Image.resize
-
-    def in_two_passes(image, size, resample, **options):
-        if resample == Image.Resampling.BICUBIC:
-            image = resize(image, (size[0], image.height), resample)
-        return resize(image, size, resample, **options)
-
-    monkeypatch.setattr(Image.Image, "resize", in_two_passes)
-
-
 def draw(random, width, height):
     """Smooth colour, hard edges that make bicubic overshoot, and grain."""
     coarse = Image.fromarray(random.integers(256, size=(5, 6, 3), dtype="u1"))
