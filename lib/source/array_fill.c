@@ -10,7 +10,8 @@ enum {
     PREFETCH_BYTES = 4096, /* how far ahead of the copy small rows are asked for, */
     PREFETCH_ROWS = 16,    /* at most */
     SCATTERED_LINE = 512,  /* bytes */
-    PREFETCH_LINES = 4,
+    PREFETCH_LINES = 4,    /* how far ahead such lines are asked for */
+    COLD_PROBES = 3,       /* samples of a run that tell whether its file is cached */
 };
 
 /* One field of one run. */
@@ -108,6 +109,24 @@ static bool fill_by_walking(const job *work, pinfeed_error *err)
     return true;
 }
 
+/* ---- Dense rows in a file ---- */
+
+/* Read one by one, shuffled rows would each wait for the disk. Asking for them all at once costs a
+ * system call a row, so it is done only if a few show that they are not cached. */
+static void read_ahead(const pf_array_field *field, const pf_run *run)
+{
+    const pf_storage *bytes = &field->array->bytes;
+    size_t size = dense_size(field);
+    if (!bytes->in_file || size == 0 || run->count <= COLD_PROBES ||
+        run->indices[1] == run->indices[0] + 1)
+        return;
+    bool cold = false;
+    for (int sample = 0; !cold && sample < COLD_PROBES; sample++)
+        cold = pf_storage_is_cold(bytes, (uint64_t)origin_of(field, run->indices[sample]));
+    for (int64_t sample = 0; cold && sample < run->count; sample++)
+        pf_storage_expect(bytes, (uint64_t)origin_of(field, run->indices[sample]), size);
+}
+
 /* ---- Small dense rows in memory ---- */
 
 static inline __attribute__((always_inline)) void gather_sized(const pf_array_field *field,
@@ -190,6 +209,8 @@ static job job_for(const pf_array_field *field, const pf_run *run, pinfeed_dtype
 bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err)
 {
     const pf_array_source *self = (const pf_array_source *)source;
+    for (int number = 0; number < source->field_count; number++)
+        read_ahead(&self->arrays[number], run);
     bool ok = true;
     for (int number = 0; ok && number < source->field_count; number++) {
         const pf_column *column = &run->columns[number];

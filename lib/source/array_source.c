@@ -1,11 +1,9 @@
-/* Making an array source: checking the fields, and working out where each one's samples lie. */
+/* Making an array source: where each field's samples lie, and what the loader is told of them. */
 #include "lib/source/array_source.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "lib/sized.h"
 
 /* An image in a file is read whole into a worker's scratch. */
 #define LARGEST_IMAGE (256 * PF_MIB)
@@ -27,146 +25,7 @@ static void destroy(pinfeed_source *source)
 static const pf_source_ops ops = {
     .fill = pf_array_fill, .image = pf_array_image, .destroy = destroy};
 
-/* ---- The fields as they were asked for ---- */
-
-static int64_t steps_of(const pinfeed_array_field *field)
-{
-    return field->array->view.shape[field->axis];
-}
-
-static bool fail_in_field(const pinfeed_array_field *field, pinfeed_error *err)
-{
-    if (field->array && field->array->name)
-        return pf_fail_in(err, "%s", field->array->name);
-    return pf_fail_in(err, "field \"%s\"", field->name);
-}
-
-static bool check_field(pinfeed_array_field *field, pinfeed_error *err)
-{
-    if (!field->array)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "its array is NULL");
-    const pf_array_view *view = &field->array->view;
-    if (field->axis < -view->ndim || field->axis >= view->ndim)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "there is no axis %d among the %d of %s",
-                       field->axis, view->ndim, pf_shape_text_of(view).text);
-    if (field->axis < 0)
-        field->axis += view->ndim;
-    if ((unsigned)field->role > PINFEED_LABEL)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "%d is not a role", (int)field->role);
-    if (field->dtype && !pinfeed_dtype_size(field->dtype))
-        return pf_fail(err, PINFEED_ERROR_USAGE, "dtype %d is not a type", (int)field->dtype);
-    if (field->role == PINFEED_LABEL && field->scaling)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "class labels cannot be scaled; use PINFEED_TARGET");
-    return true;
-}
-
-static bool check_name(const pinfeed_array_field *fields, int number, pinfeed_error *err)
-{
-    const char *name = fields[number].name;
-    if (!name || !name[0])
-        return pf_fail(err, PINFEED_ERROR_USAGE, "field %d has no name", number);
-    bool taken = strcmp(name, "index") == 0;
-    for (int other = 0; other < number; other++)
-        taken |= strcmp(name, fields[other].name) == 0;
-    return !taken || pf_fail(err, PINFEED_ERROR_USAGE, "a batch already has a field \"%s\"", name);
-}
-
-static bool check_agreement(const pinfeed_array_field *field, const pinfeed_array_field *first,
-                            pinfeed_error *err)
-{
-    if (steps_of(field) == steps_of(first))
-        return true;
-    return pf_fail(err, PINFEED_ERROR_DATA,
-                   "the shapes disagree: it has %" PRId64 " steps or samples on axis %d of %s, but "
-                   "%s has %" PRId64 " on axis %d of %s",
-                   steps_of(field), field->axis, pf_shape_text_of(&field->array->view).text,
-                   first->array->name ? first->array->name : first->name, steps_of(first),
-                   first->axis, pf_shape_text_of(&first->array->view).text);
-}
-
-/* The caller's structs may be of another size than ours, so their own size steps through them. */
-static bool read_fields(pinfeed_array_field *fields, const pinfeed_array_field *theirs, int count,
-                        pinfeed_error *err)
-{
-    for (int number = 0; number < count; number++) {
-        pinfeed_array_field *field = &fields[number];
-        const void *next = (const uint8_t *)theirs + (size_t)number * fields[0].size;
-        if (!pf_sized_read(field, sizeof *field, next, "pinfeed_array_field", err) ||
-            !check_name(fields, number, err))
-            return false;
-        if (!check_field(field, err) || !check_agreement(field, &fields[0], err))
-            return fail_in_field(field, err);
-    }
-    return true;
-}
-
 /* ---- The samples ---- */
-
-/* The options with their defaults filled in, and what follows from them. */
-typedef struct cutting {
-    int64_t window, horizon, target_steps, stride;
-    pf_steps range;
-    int64_t first_target, count;
-} cutting;
-
-static bool check_options(const pinfeed_array_options *options, pinfeed_error *err)
-{
-    const struct {
-        const char *name;
-        int64_t value;
-    } counts[] = {
-        {"window", options->window},
-        {"horizon", options->horizon == PINFEED_OFF ? 0 : options->horizon},
-        {"target_steps", options->target_steps},
-        {"stride", options->stride},
-        {"begin", options->begin},
-        {"end", options->end},
-    };
-    for (size_t n = 0; n < PF_COUNT(counts); n++) {
-        if (counts[n].value < 0)
-            return pf_fail(err, PINFEED_ERROR_USAGE, "%s is %" PRId64 "; it cannot be negative",
-                           counts[n].name, counts[n].value);
-    }
-    if (!options->window && (options->horizon || options->target_steps))
-        return pf_fail(err, PINFEED_ERROR_USAGE, "%s needs a window",
-                       options->horizon ? "horizon" : "target_steps");
-    return true;
-}
-
-static bool plan_cutting(const pinfeed_array_options *options, const pinfeed_array_field *first,
-                         cutting *cut, pinfeed_error *err)
-{
-    int64_t steps = steps_of(first);
-    *cut = (cutting){
-        .window = options->window,
-        .horizon = options->horizon == PINFEED_OFF ? 0 : PF_MAX(options->horizon, 1),
-        .target_steps = options->target_steps,
-        .stride = PF_CLAMP(options->stride, 1, steps),
-        .range = {options->begin, options->end ? options->end : steps},
-    };
-    int64_t span = PF_MAX(cut->target_steps, 1);
-    size_t lead = cut->window ? pf_add((size_t)cut->window - 1, (size_t)cut->horizon) : 0;
-    if (pf_add(lead, (size_t)span) > (size_t)steps)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "a window of %" PRId64 " with a horizon of %" PRId64 " needs %zu steps, but "
-                       "axis %d of %s has %" PRId64,
-                       cut->window, cut->horizon, pf_add(lead, (size_t)span), first->axis,
-                       pf_shape_text_of(&first->array->view).text, steps);
-    if (cut->range.end > steps)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "the range ends at %" PRId64 ", but there are %" PRId64 " steps",
-                       cut->range.end, steps);
-    cut->first_target = PF_MAX(cut->range.begin, (int64_t)lead);
-    if (cut->first_target > cut->range.end - span)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "the range from %" PRId64 " up to %" PRId64
-                       " holds no sample: targets start "
-                       "at step %zu, and a sample has %" PRId64,
-                       cut->range.begin, cut->range.end, lead, span);
-    cut->count = (cut->range.end - span - cut->first_target) / cut->stride + 1;
-    return true;
-}
 
 static pinfeed_dtype delivered_type(const pinfeed_array_field *wanted)
 {
@@ -180,7 +39,7 @@ static pinfeed_dtype delivered_type(const pinfeed_array_field *wanted)
 }
 
 static bool place_samples(pf_array_field *field, pf_shape *shape, pinfeed_role role,
-                          const cutting *cut, pinfeed_error *err)
+                          const pf_cutting *cut, pinfeed_error *err)
 {
     const pf_array_view *view = &field->array->view;
     bool windowed = cut->window && role == PINFEED_INPUT;
@@ -254,10 +113,9 @@ static bool add_classes(pinfeed_source *source, const pinfeed_array_field *label
 {
     const pinfeed_array *array = labels->array;
     int64_t count;
-    bool whole;
-    if (!pf_array_count_classes(array, &count, &whole, err))
+    if (!pf_array_count_classes(array, labels->replace_nan, &count, err))
         return false;
-    if (!whole && !labels->replace_nan)
+    if (count < 0)
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "class labels must be whole numbers, and some are not; use PINFEED_TARGET");
     if (source->class_count == 0) {
@@ -287,8 +145,8 @@ static void account_for(pf_array_source *self, int number)
         pf_warn(&self->base.warnings, "%s: %s", array->name, array->warnings.text[n]);
 }
 
-static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted, const cutting *cut,
-                      pinfeed_error *err)
+static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
+                      const pf_cutting *cut, pinfeed_error *err)
 {
     int number = self->base.field_count++;
     const pf_array_view *view = &wanted->array->view;
@@ -324,15 +182,11 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted, 
 }
 
 static bool build(pf_array_source *self, const pinfeed_array_field *fields, int count,
-                  const pinfeed_array_options *theirs, pinfeed_error *err)
+                  const pinfeed_array_options *options, pinfeed_error *err)
 {
-    pinfeed_array_options options;
-    cutting cut;
-    if (!pf_sized_read(&options, sizeof options, theirs, "pinfeed_array_options", err) ||
-        !check_options(&options, err))
+    pf_cutting cut;
+    if (!pf_array_read_options(&cut, options, &fields[0], err))
         return false;
-    if (!plan_cutting(&options, &fields[0], &cut, err))
-        return fail_in_field(&fields[0], err);
 
     self->arrays = calloc((size_t)count, sizeof *self->arrays);
     self->fields = calloc((size_t)count, sizeof *self->fields);
@@ -343,7 +197,7 @@ static bool build(pf_array_source *self, const pinfeed_array_field *fields, int 
     self->base.sliceable = true;
     for (int number = 0; number < count; number++) {
         if (!add_field(self, &fields[number], &cut, err))
-            return fail_in_field(&fields[number], err);
+            return pf_array_fail_in_field(&fields[number], err);
     }
     return true;
 }
@@ -360,9 +214,9 @@ pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int cou
     if (source)
         pf_source_init(source, &ops);
     pinfeed_array_field *ours = calloc((size_t)count, sizeof *ours);
-    bool ok = self && ours
-                  ? read_fields(ours, fields, count, err) && build(self, ours, count, options, err)
-                  : pf_fail_memory(err);
+    bool ok = self && ours ? pf_array_read_fields(ours, fields, count, err) &&
+                                 build(self, ours, count, options, err)
+                           : pf_fail_memory(err);
     free(ours);
     if (ok)
         return source;

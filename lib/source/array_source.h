@@ -35,6 +35,25 @@ typedef struct pf_steps {
     int64_t begin, end;
 } pf_steps;
 
+/* The options with their defaults filled in, and what follows from them. */
+typedef struct pf_cutting {
+    int64_t window, horizon, target_steps, stride;
+    pf_steps range;
+    int64_t first_target, count;
+} pf_cutting;
+
+/* ---- array_options.c ---- */
+
+/* Copies and checks the caller's fields, and counts their axes from the front. */
+bool pf_array_read_fields(pinfeed_array_field *fields, const pinfeed_array_field *theirs, int count,
+                          pinfeed_error *err);
+
+bool pf_array_read_options(pf_cutting *cut, const pinfeed_array_options *theirs,
+                           const pinfeed_array_field *first, pinfeed_error *err);
+
+/* Names the field's file in the error, or else the field. Returns false. */
+bool pf_array_fail_in_field(const pinfeed_array_field *field, pinfeed_error *err);
+
 /* ---- array_fill.c ---- */
 
 bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
@@ -51,6 +70,6 @@ bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_ste
  * window over a few columns with statistics of their own. */
 bool pf_array_unroll_statistics(pf_array_field *field, pinfeed_error *err);
 
-/* One more than the largest value; `whole` tells whether every value can be a class number. */
-bool pf_array_count_classes(const pinfeed_array *array, int64_t *count, bool *whole,
+/* One more than the largest value, or -1 if some value cannot be a class number. */
+bool pf_array_count_classes(const pinfeed_array *array, bool allow_nan, int64_t *count,
                             pinfeed_error *err);

@@ -142,14 +142,14 @@ bool pf_array_unroll_statistics(pf_array_field *field, pinfeed_error *err)
     return true;
 }
 
-bool pf_array_count_classes(const pinfeed_array *array, int64_t *count, bool *whole,
+bool pf_array_count_classes(const pinfeed_array *array, bool allow_nan, int64_t *count,
                             pinfeed_error *err)
 {
     static const int64_t one_cell[PINFEED_MAX_DIMS];
     pf_summary all = {0};
     if (!pf_summarise(&array->bytes, &array->view, one_cell, &all, err))
         return false;
-    *whole = !all.fractional;
-    *count = *whole && all.high >= 0 ? (int64_t)all.high + 1 : 0;
+    bool whole = !all.fractional && (allow_nan || !all.has_nan);
+    *count = !whole ? -1 : all.high < 0 ? 0 : (int64_t)all.high + 1;
     return true;
 }

@@ -23,11 +23,10 @@ static bool choose_role(pinfeed_array_field *y, pinfeed_error *err)
     const pf_array_view *view = &array->view;
     if (view->ndim > 2 || (view->ndim == 2 && view->shape[1] > 1))
         return true;
-    bool whole = !pf_dtype_is_float(view->dtype);
-    int64_t count;
-    if (array->is_text && !pf_array_count_classes(array, &count, &whole, err))
+    int64_t classes = pf_dtype_is_float(view->dtype) ? -1 : 0;
+    if (array->is_text && !pf_array_count_classes(array, false, &classes, err))
         return false;
-    if (whole) {
+    if (classes >= 0) {
         y->role = PINFEED_LABEL;
         y->array->view.ndim = 1; /* a loss function wants [N], not [N, 1] */
     }
@@ -60,7 +59,8 @@ static pinfeed_source *open_arrays(const char *path, const pinfeed_source_option
     };
     pinfeed_array_options cutting = {sizeof cutting, options->window, options->horizon};
     pinfeed_source *source = NULL;
-    if (fields[0].array && open_y(&fields[1], &fields[0], options, err))
+    if (fields[0].array && check_options(path, options, err) &&
+        open_y(&fields[1], &fields[0], options, err))
         source = pinfeed_source_arrays(fields, fields[1].array ? 2 : 1, &cutting, err);
     pinfeed_array_close(fields[0].array);
     pinfeed_array_close(fields[1].array);
@@ -73,8 +73,7 @@ pinfeed_source *pinfeed_source_open(const char *path, const pinfeed_source_optio
     if (!path || !pf_array_is_at(path))
         return pinfeed_source_folder(path, options, err);
     pinfeed_source_options ours;
-    if (!pf_sized_read(&ours, sizeof ours, options, "pinfeed_source_options", err) ||
-        !check_options(path, &ours, err))
+    if (!pf_sized_read(&ours, sizeof ours, options, "pinfeed_source_options", err))
         return NULL;
     return open_arrays(path, &ours, err);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "workers/base/size.h"
@@ -96,6 +97,19 @@ bool pf_storage_read(const pf_storage *bytes, uint64_t offset, void *out, size_t
         done += (size_t)PF_MAX(got, 0);
     }
     return true;
+}
+
+bool pf_storage_is_cold(const pf_storage *bytes, uint64_t offset)
+{
+    uint8_t byte;
+    struct iovec into = {&byte, sizeof byte};
+    return preadv2(bytes->fd, &into, 1, (off_t)(bytes->start + offset), RWF_NOWAIT) < 0 &&
+           errno == EAGAIN;
+}
+
+void pf_storage_expect(const pf_storage *bytes, uint64_t offset, size_t size)
+{
+    posix_fadvise(bytes->fd, (off_t)(bytes->start + offset), (off_t)size, POSIX_FADV_WILLNEED);
 }
 
 bool pf_storage_copy(const pf_storage *bytes, uint64_t offset, uint64_t size, pf_storage *copy,

@@ -27,6 +27,11 @@ void pf_storage_replace(pf_storage *bytes, pf_storage with);
 bool pf_storage_read(const pf_storage *bytes, uint64_t offset, void *out, size_t size,
                      pinfeed_error *err);
 
+/* For a file: whether a read at `offset` would wait for the disk, and a request to fetch a part of
+ * it in the background. Both are hints. */
+bool pf_storage_is_cold(const pf_storage *bytes, uint64_t offset);
+void pf_storage_expect(const pf_storage *bytes, uint64_t offset, size_t size);
+
 /* A part of `bytes` as new memory. */
 bool pf_storage_copy(const pf_storage *bytes, uint64_t offset, uint64_t size, pf_storage *copy,
                      pinfeed_error *err);

@@ -13,14 +13,15 @@ typedef struct summing {
     pf_summary *cells;
 } summing;
 
-static bool is_whole(double value)
+static bool is_fractional(double value)
 {
-    return fabs(value) < 0x1p63 && value == (double)(int64_t)value;
+    return !isnan(value) && (fabs(value) >= 0x1p63 || value != (double)(int64_t)value);
 }
 
 /* Chan's update, which never subtracts one large sum from another. */
 static inline void merge(pf_summary *into, pf_summary more)
 {
+    into->has_nan |= more.has_nan;
     into->fractional |= more.fractional;
     if (more.count == 0)
         return;
@@ -40,7 +41,8 @@ static pf_summary summary_of(const double *values, int64_t count)
     pf_summary all = {.low = INFINITY, .high = -INFINITY};
     double sum = 0;
     for (int64_t at = 0; at < count; at++) {
-        all.fractional = all.fractional || !is_whole(values[at]);
+        all.fractional = all.fractional || is_fractional(values[at]);
+        all.has_nan |= isnan(values[at]) != 0;
         if (!isfinite(values[at]))
             continue;
         all.count++;
@@ -70,7 +72,8 @@ static void add_line(void *context, const pf_line *line)
         for (int64_t at = 0; at < part.length; at++) {
             double value = values[at];
             merge(&sums->cells[part.cell + at * part.step.cell],
-                  (pf_summary){isfinite(value) ? 1 : 0, value, 0, value, value, !is_whole(value)});
+                  (pf_summary){isfinite(value) ? 1 : 0, value, 0, value, value, isnan(value),
+                               is_fractional(value)});
         }
     }
 }

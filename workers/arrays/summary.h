@@ -9,7 +9,10 @@ typedef struct pf_summary {
     double count, mean;
     double squares; /* the sum of the squared distances from the mean */
     double low, high;
-    bool fractional; /* some value, finite or not, is not a whole number */
+
+    /* Of all its values */
+    bool has_nan;
+    bool fractional; /* one is neither NaN nor a whole number that i64 holds */
 } pf_summary;
 
 /* Adds the view's elements to `cells`, which start zeroed. One step along axis n of the view moves

@@ -121,10 +121,25 @@ Test(array_source, labels_become_i64_and_give_the_class_count)
     expect_field(source, "x", (int64_t[]){4, -1, 0}, 3 * sizeof(int64_t));
     cr_expect_eq(pinfeed_source_class_count(source), 5);
     pinfeed_source_close(source);
-    cr_assert_null(source_of(
-        FIELD(.array = wrap_list((float[]){1, 2.5F}, PINFEED_F32, 2), .role = PINFEED_LABEL),
-        NULL));
+}
+
+Test(array_source, labels_are_whole_numbers_or_replaced)
+{
+    static const float labels[] = {1, NAN, 2.5F};
+    pinfeed_array_field field =
+        FIELD(.array = wrap_list(labels, PINFEED_F32, 2), .role = PINFEED_LABEL);
+    cr_assert_null(source_of(field, NULL));
     expect_error(&err, PINFEED_ERROR_DATA, "whole numbers", NULL);
+
+    field.replace_nan = true;
+    field.nan_value = -100;
+    field.array = wrap_list(labels, PINFEED_F32, 3);
+    cr_assert_null(source_of(field, NULL));
+    field.array = wrap_list(labels, PINFEED_F32, 2);
+    pinfeed_source *source = source_of(field, NULL);
+    expect_field(source, "x", (int64_t[]){1, -100}, 2 * sizeof(int64_t));
+    cr_expect_eq(pinfeed_source_class_count(source), 2);
+    pinfeed_source_close(source);
 }
 
 Test(array_source, images_of_any_layout_take_a_recipe)
