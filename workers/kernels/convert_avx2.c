@@ -135,52 +135,64 @@ static void store_u8(void *to, const uint8_t *from, size_t count, const pf_run_m
         _mm256_stream_si256((__m256i *)to + i, _mm256_loadu_si256((const __m256i *)from + i));
 }
 
-PF_INLINE __m128i to_halves(__m256 values, pinfeed_dtype dtype)
+PF_INLINE __m256 map_eight(const uint8_t *from, const pf_run_map *map, size_t phase)
 {
-    if (dtype == PINFEED_F16)
-        return _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    __m256 values = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+    return _mm256_fmadd_ps(values, _mm256_loadu_ps(map->scale + phase % 3),
+                           _mm256_loadu_ps(map->bias + phase % 3));
+}
+
+PF_INLINE __m256i to_bf16(__m256 values)
+{
     __m256i bits = _mm256_castps_si256(values);
     __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
     bits = _mm256_add_epi32(_mm256_add_epi32(bits, _mm256_set1_epi32(0x7fff)), odd);
-    bits = _mm256_srli_epi32(bits, 16);
-    return _mm_packus_epi32(_mm256_castsi256_si128(bits), _mm256_extracti128_si256(bits, 1));
+    return _mm256_srli_epi32(bits, 16);
 }
 
-/* Eight values, from `at` on. */
-PF_INLINE void store_vector(void *to, const uint8_t *from, size_t at, const pf_run_map *map,
-                            size_t phase, pinfeed_dtype dtype, bool stream)
+/* As many values as fill a vector: narrower stores stream badly. */
+PF_INLINE __m256i map_vector(const uint8_t *from, const pf_run_map *map, size_t phase,
+                             pinfeed_dtype dtype)
 {
-    __m256 values = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from + at)));
-    values = _mm256_fmadd_ps(values, _mm256_loadu_ps(map->scale + phase),
-                             _mm256_loadu_ps(map->bias + phase));
-    if (dtype == PINFEED_F32 && stream)
-        _mm256_stream_ps((float *)to + at, values);
-    else if (dtype == PINFEED_F32)
-        _mm256_storeu_ps((float *)to + at, values);
-    else if (stream)
-        _mm_stream_si128((__m128i *)((uint16_t *)to + at), to_halves(values, dtype));
+    __m256 low = map_eight(from, map, phase);
+    if (dtype == PINFEED_F32)
+        return _mm256_castps_si256(low);
+    __m256 high = map_eight(from + 8, map, phase + 8);
+    if (dtype == PINFEED_F16)
+        return _mm256_setr_m128i(_mm256_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT),
+                                 _mm256_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT));
+    return _mm256_permute4x64_epi64(_mm256_packus_epi32(to_bf16(low), to_bf16(high)), 0xd8);
+}
+
+PF_INLINE void store_vector(__m256i *to, __m256i vector, bool stream)
+{
+    if (stream)
+        _mm256_stream_si256(to, vector);
     else
-        _mm_storeu_si128((__m128i *)((uint16_t *)to + at), to_halves(values, dtype));
+        _mm256_storeu_si256(to, vector);
 }
 
 PF_INLINE void store_run(void *restrict to, const uint8_t *from, size_t count,
                          const pf_run_map *restrict map, pinfeed_dtype dtype, bool stream)
 {
+    size_t step = dtype == PINFEED_F32 ? 8 : 16;
+    __m256i *out = to;
     size_t at = 0;
-    for (; at + 24 <= count; at += 24) {
+    for (; at + 3 * step <= count; at += 3 * step) {
 #pragma GCC unroll 3
-        for (size_t i = 0; i < 24; i += 8)
-            store_vector(to, from, at + i, map, i % 3, dtype, stream);
+        for (size_t i = 0; i < 3; i++)
+            store_vector(out++, map_vector(from + at + i * step, map, i * step, dtype), stream);
     }
-    for (; at + 8 <= count; at += 8)
-        store_vector(to, from, at, map, at % 3, dtype, stream);
+    for (; at + step <= count; at += step)
+        store_vector(out++, map_vector(from + at, map, at, dtype), stream);
     pf_store_rest(to, from, at, count, map, dtype);
 }
 
 PF_INLINE void store(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
                      pinfeed_dtype dtype, bool stream)
 {
-    if (stream && count % 8 == 0 && (uintptr_t)to % (dtype == PINFEED_F32 ? 32 : 16) == 0)
+    size_t bytes = count * (dtype == PINFEED_F32 ? 4 : 2);
+    if (stream && ((uintptr_t)to | bytes) % sizeof(__m256i) == 0)
         store_run(to, from, count, map, dtype, true);
     else
         store_run(to, from, count, map, dtype, false);

@@ -113,61 +113,66 @@ static void merge(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, size
         merge_pixels(to + 3 * x, from + x, plane_stride, (int)(count - x));
 }
 
-PF_INLINE __m256i to_halves(__m512 values, pinfeed_dtype dtype)
+/* Reads no more than `count` of them. */
+PF_INLINE __m512 map_sixteen(const uint8_t *from, ptrdiff_t count, const pf_run_map *map,
+                             size_t phase)
 {
-    if (dtype == PINFEED_F16)
-        return _mm512_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    __m128i levels = count >= 16 ? _mm_loadu_si128((const __m128i *)from)
+                                 : _mm_maskz_loadu_epi8((__mmask16)first_bytes(count), from);
+    return _mm512_fmadd_ps(_mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(levels)),
+                           _mm512_loadu_ps(map->scale + phase % 3),
+                           _mm512_loadu_ps(map->bias + phase % 3));
+}
+
+/* Leaves each bf16 in the high half of its float. */
+PF_INLINE __m512i round_to_bf16(__m512 values)
+{
     __m512i bits = _mm512_castps_si512(values);
     __m512i odd = _mm512_and_si512(_mm512_srli_epi32(bits, 16), _mm512_set1_epi32(1));
-    bits = _mm512_add_epi32(_mm512_add_epi32(bits, _mm512_set1_epi32(0x7fff)), odd);
-    return _mm512_cvtepi32_epi16(_mm512_srli_epi32(bits, 16));
+    return _mm512_add_epi32(_mm512_add_epi32(bits, _mm512_set1_epi32(0x7fff)), odd);
 }
 
-PF_INLINE void store_vector(void *to, size_t at, __m512 values, pinfeed_dtype dtype, bool stream)
+/* As many values as fill a vector: narrower stores stream badly. */
+PF_INLINE __m512i map_vector(const uint8_t *from, ptrdiff_t count, const pf_run_map *map,
+                             size_t phase, pinfeed_dtype dtype)
 {
-    if (dtype == PINFEED_F32 && stream)
-        _mm512_stream_ps((float *)to + at, values);
-    else if (dtype == PINFEED_F32)
-        _mm512_storeu_ps((float *)to + at, values);
-    else if (stream)
-        _mm256_stream_si256((__m256i *)((uint16_t *)to + at), to_halves(values, dtype));
+    __m512 low = map_sixteen(from, count, map, phase);
+    if (dtype == PINFEED_F32)
+        return _mm512_castps_si512(low);
+    __m512 high = map_sixteen(from + 16, count - 16, map, phase + 16);
+    if (dtype == PINFEED_F16)
+        return _mm512_inserti64x4(
+            _mm512_castsi256_si512(_mm512_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT)),
+            _mm512_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT), 1);
+    return _mm512_permutex2var_epi16(round_to_bf16(low), ramp(1, 1), round_to_bf16(high));
+}
+
+PF_INLINE void store_vector(__m512i *to, __m512i vector, ptrdiff_t bytes, bool stream)
+{
+    if (stream)
+        _mm512_stream_si512(to, vector);
     else
-        _mm256_storeu_si256((__m256i *)((uint16_t *)to + at), to_halves(values, dtype));
+        _mm512_mask_storeu_epi8(to, first_bytes(bytes), vector);
 }
 
-PF_INLINE __m512 map_vector(__m128i levels, const pf_run_map *map, size_t phase)
-{
-    return _mm512_fmadd_ps(_mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(levels)),
-                           _mm512_loadu_ps(map->scale + phase), _mm512_loadu_ps(map->bias + phase));
-}
-
-PF_INLINE void store_run(void *restrict to, const uint8_t *from, size_t count,
+PF_INLINE void store_run(__m512i *restrict to, const uint8_t *from, ptrdiff_t count,
                          const pf_run_map *restrict map, pinfeed_dtype dtype, bool stream)
 {
-    size_t at = 0;
-    for (; at + 48 <= count; at += 48) {
+    ptrdiff_t step = dtype == PINFEED_F32 ? 16 : 32;
+    for (; count >= 3 * step; count -= 3 * step) {
 #pragma GCC unroll 3
-        for (size_t phase = 0; phase < 3; phase++) {
-            __m128i levels = _mm_loadu_si128((const __m128i *)(from + at) + phase);
-            store_vector(to, at + 16 * phase, map_vector(levels, map, phase), dtype, stream);
-        }
+        for (int i = 0; i < 3; i++, from += step)
+            store_vector(to++, map_vector(from, step, map, i * step, dtype), 64, stream);
     }
-    for (size_t phase = 0; at < count; at += 16, phase++) {
-        __mmask16 mask = (__mmask16)_bzhi_u32(0xffff, count - at);
-        __m512 values = map_vector(_mm_maskz_loadu_epi8(mask, from + at), map, phase);
-        if (stream)
-            store_vector(to, at, values, dtype, true);
-        else if (dtype == PINFEED_F32)
-            _mm512_mask_storeu_ps((float *)to + at, mask, values);
-        else
-            _mm256_mask_storeu_epi16((uint16_t *)to + at, mask, to_halves(values, dtype));
-    }
+    for (size_t phase = 0; count > 0; count -= step, from += step, phase += step)
+        store_vector(to++, map_vector(from, count, map, phase, dtype), count * (64 / step), stream);
 }
 
 PF_INLINE void store(void *to, const uint8_t *from, size_t count, const pf_run_map *map,
                      pinfeed_dtype dtype, bool stream)
 {
-    if (stream && count % 16 == 0 && (uintptr_t)to % (dtype == PINFEED_F32 ? 64 : 32) == 0)
+    size_t bytes = count * (dtype == PINFEED_F32 ? 4 : 2);
+    if (stream && ((uintptr_t)to | bytes) % sizeof(__m512i) == 0)
         store_run(to, from, count, map, dtype, true);
     else
         store_run(to, from, count, map, dtype, false);
