@@ -15,7 +15,7 @@ PF_INLINE __mmask64 thirds(int remainder)
 
 PF_INLINE __mmask64 first_bytes(ptrdiff_t count)
 {
-    return _bzhi_u64(UINT64_MAX, PF_CLAMP(count, 0, 64));
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << PF_MAX(count, 0)) - 1;
 }
 
 /* start, start + step, ... */
@@ -67,24 +67,10 @@ static void split(const pf_planes *to, const pf_image *from)
         split_columns(planes, &image, x, rest, mirrored ? ramp(3 * (rest - 1), -3) : order);
 }
 
+/* Wider vectors gain nothing here, or in store_u8. */
 static void copy(const pf_planes *to, const pf_image *from)
 {
-    const pf_image image = *from;
-    const pf_planes planes = *to;
-    bool mirrored = image.pixel_stride < 0;
-    for (int x = 0; x < image.width; x += 64) {
-        int count = PF_MIN(image.width - x, 64);
-        __mmask64 mask = first_bytes(count);
-        __m512i order = mirrored ? ramp(count - 1, -1) : ramp(0, 1);
-        for (int c = 0; c < image.channels; c++) {
-            const uint8_t *in =
-                image.data + c * image.channel_stride + (mirrored ? -(x + count - 1) : x);
-            uint8_t *out = planes.data + c * planes.plane_stride + x;
-            for (int y = 0; y < image.height; y++, in += image.row_stride, out += planes.row_stride)
-                _mm512_mask_storeu_epi8(
-                    out, mask, _mm512_permutexvar_epi8(order, _mm512_maskz_loadu_epi8(mask, in)));
-        }
-    }
+    pf_convert_avx2.copy(to, from);
 }
 
 PF_INLINE void merge_pixels(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int count)

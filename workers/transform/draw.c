@@ -2,10 +2,6 @@
  * narrow each to what the next one needs. What is left of the source is the region to decode. */
 #include "workers/transform/transform.h"
 
-/* Shrinking on load leaves at least this much to the resampler, whose filter then hides how the
- * decoder's differs from it. */
-enum { LEAST_RESAMPLING = 2 };
-
 static pf_view *view_before(pf_draw *draw, int stage)
 {
     return stage > 0 ? &draw->stages[stage - 1].view : &draw->source;
@@ -70,6 +66,15 @@ static void shrink_axis(int *start, int *length, bool flip, int shrink, pf_scali
     *length = shrunk_end - shrunk_start;
 }
 
+/* Shrinking on load leaves some work to the resampler, whose filter then hides how the decoder's
+ * differs from it. A small output needs more: its border is a large part of it, and it shrinks even
+ * the small, sharpened photos whose fine patterns the decoder's filter lets through. */
+static int left_to_resample(pf_rect output)
+{
+    int side = PF_MIN(output.width, output.height);
+    return side >= 128 ? 2 : side >= 16 ? 4 : 8;
+}
+
 static void shrink_on_load(pf_draw *draw, int max_shrink)
 {
     pf_stage *first = draw->stages;
@@ -79,7 +84,8 @@ static void shrink_on_load(pf_draw *draw, int max_shrink)
     if (resample->filter != PF_BILINEAR && resample->filter != PF_BICUBIC)
         return;
     double scale = PF_MIN(resample->x.scale, resample->y.scale);
-    while (2 * draw->shrink <= max_shrink && 2 * draw->shrink * LEAST_RESAMPLING <= scale)
+    int left = left_to_resample(first->view.rect);
+    while (2 * draw->shrink <= max_shrink && 2 * draw->shrink * left <= scale)
         draw->shrink *= 2;
 
     pf_view *view = &draw->source;

@@ -1,6 +1,6 @@
-/* The resize operation: across, then down, as Pillow does it. Each input row is resized across
- * once, into a ring that holds one output row's taps, and each output row is written as soon as it
- * is made. So the work stays in the first-level cache, and overlaps the stores to memory. */
+/* The resize operation. Input rows enter a ring that holds one output row's taps, and each output
+ * row is written as soon as it is made. So the work stays in the first-level cache, and overlaps
+ * the stores to memory. The pass across comes on the way into the ring, or on the way out. */
 #include "workers/transform/operation.h"
 #include "workers/transform/taps.h"
 
@@ -37,10 +37,10 @@ static pf_rect needs(const pf_stage *stage)
 
 /* The buffers between the kernels, in values. */
 typedef struct buffers {
-    size_t margin;    /* on either side of an input row, for the taps outside it */
-    size_t in_plane;  /* an input row's plane, with its margins */
-    size_t out_plane; /* a resized row's plane */
-    size_t out_row;
+    size_t margin;              /* on either side of an input row, for the taps outside it */
+    size_t in_plane, out_plane; /* one channel of a row, before and after the pass across */
+    size_t in_row, out_row;     /* all channels */
+    size_t ring_row;
     int ring_rows; /* a power of two */
 } buffers;
 
@@ -48,11 +48,12 @@ static buffers size_buffers(const pf_stage *stage, int channels)
 {
     pf_axis columns = columns_of(stage);
     pf_axis rows = rows_of(stage);
-    buffers sizes = {.margin = pf_align(pf_tap_count(&columns) + 1, PF_ARENA_ALIGN),
-                     .out_plane = pf_align(columns.count, PF_BLOCK),
-                     .ring_rows = 2};
-    sizes.in_plane = pf_align(stage->in.width, PF_ARENA_ALIGN) + 2 * sizes.margin;
+    buffers sizes = {.margin = pf_align(pf_tap_count(&columns) + 1, PF_BLOCK), .ring_rows = 2};
+    sizes.in_plane = pf_align(stage->in.width + 2 * sizes.margin, PF_BLOCK);
+    sizes.out_plane = pf_align(columns.count, PF_BLOCK);
+    sizes.in_row = pf_align(sizes.in_plane * channels, PF_DOWN_UNIT);
     sizes.out_row = pf_align(sizes.out_plane * channels, PF_DOWN_UNIT);
+    sizes.ring_row = stage->resample.down_first ? sizes.in_row : sizes.out_row;
     for (int taps = pf_tap_count(&rows); sizes.ring_rows < taps;)
         sizes.ring_rows *= 2;
     return sizes;
@@ -68,66 +69,94 @@ static size_t scratch_size(const pf_stage *stage, int channels)
         total = pf_add(total, pf_array_cost(sizes.in_plane, sizeof(float)));
         return pf_add(total, pf_array_cost(sizes.ring_rows + 1, sizes.out_plane * sizeof(float)));
     }
-    total = pf_add(total, sizes.in_plane * channels + PF_ACROSS_SLACK);
-    total = pf_add(total, pf_array_cost(sizes.ring_rows + 1, sizes.out_row));
+    total = pf_add(total, sizes.in_row + PF_ACROSS_SLACK + sizes.out_row);
+    total = pf_add(total, pf_array_cost(sizes.ring_rows, sizes.ring_row));
     return pf_add(total, pf_array_cost(sizes.ring_rows, sizeof(uint8_t *)));
 }
 
-/* One input row as planes. */
-typedef struct input_line {
-    const pf_convert_kernels *kernels;
-    const pf_image *image;
-    pf_planes planes;
-    int y;
-} input_line;
+typedef struct resizer {
+    const pf_pixel_ops *ops;
+    const pf_image *in;
+    buffers sizes;
+    pf_weights across, down;
+    uint8_t *line; /* what the pass across reads */
+    int line_y;    /* the input row that is there, if that pass is the first */
+    uint8_t *ring;
+    const uint8_t **taps;
+} resizer;
 
-static void load_line(input_line *current, int y)
+static uint8_t *ring_row(const resizer *work, int y)
 {
-    const pf_image *image = current->image;
-    if (y == current->y || y == image->height)
-        return;
-    current->y = y;
-    pf_image row = pf_image_crop(*image, (pf_rect){0, y, image->width, 1});
-    pf_to_planes(current->kernels, &current->planes, &row);
+    return work->ring + (y & (work->sizes.ring_rows - 1)) * work->sizes.ring_row;
+}
+
+static void split_row(const resizer *work, uint8_t *to, int y)
+{
+    const pf_image *in = work->in;
+    pf_image row = pf_image_crop(*in, (pf_rect){0, y, in->width, 1});
+    pf_planes planes = {to + work->sizes.margin, 0, work->sizes.in_plane};
+    pf_to_planes(work->ops->convert, &planes, &row);
+
     /* A cached image is in memory, and its crop's rows are too short for the CPU to foresee. */
-    if (y + PREFETCH_ROWS < image->height && image->pixel_stride == image->channels) {
+    if (y + PREFETCH_ROWS < in->height && in->pixel_stride == in->channels) {
         const uint8_t *ahead = row.data + PREFETCH_ROWS * row.row_stride;
         for (int at = 0; at < row.width * row.channels; at += CACHE_LINE)
             __builtin_prefetch(ahead + at, 0, 2);
     }
 }
 
+static void pass_across(const resizer *work, uint8_t *to)
+{
+    work->ops->resize->across(to, work->line + work->sizes.margin, work->sizes.in_plane,
+                              work->in->channels, &work->across);
+}
+
+static void pass_down(const resizer *work, uint8_t *to, int y)
+{
+    for (int tap = 0; tap < 2 * work->down.pairs; tap++)
+        work->taps[tap] = ring_row(work, work->down.first[y] + tap);
+    work->ops->resize->down(to, work->taps, work->sizes.ring_row, &work->down, y);
+}
+
+static void enter_resized(resizer *work, int y)
+{
+    if (work->line_y != y)
+        split_row(work, work->line, y);
+    pass_across(work, ring_row(work, y));
+    /* Stores finish in order, so the next line's must not queue behind the output's. */
+    if (y + 1 < work->in->height)
+        split_row(work, work->line, work->line_y = y + 1);
+}
+
 static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
 {
-    const pf_resize_kernels *kernels = out->ops->resize;
     pf_axis columns = columns_of(stage);
     pf_axis rows = rows_of(stage);
     buffers sizes = size_buffers(stage, in->channels);
-    pf_weights across = pf_make_weights(&columns, stage->in.x, &scratch);
-    pf_weights down = pf_make_weights(&rows, stage->in.y, &scratch);
-    uint8_t *planes = pf_scratch_take(&scratch, sizes.in_plane * in->channels + PF_ACROSS_SLACK);
-    uint8_t *ring = pf_scratch_take(&scratch, (sizes.ring_rows + 1) * sizes.out_row);
-    const uint8_t **taps = pf_scratch_take(&scratch, sizes.ring_rows * sizeof *taps);
-    uint8_t *result = ring + sizes.ring_rows * sizes.out_row;
-
-    input_line current = {out->ops->convert, in, {planes + sizes.margin, 0, sizes.in_plane}, -1};
+    resizer work = {out->ops, in, sizes, .line_y = -1};
+    work.across = pf_make_weights(&columns, stage->in.x, &scratch);
+    work.down = pf_make_weights(&rows, stage->in.y, &scratch);
+    work.line = pf_scratch_take(&scratch, sizes.in_row + PF_ACROSS_SLACK);
+    work.ring = pf_scratch_take(&scratch, sizes.ring_rows * sizes.ring_row);
+    work.taps = pf_scratch_take(&scratch, sizes.ring_rows * sizeof *work.taps);
+    uint8_t *result = pf_scratch_take(&scratch, sizes.out_row);
     pf_image out_row = {result, out->width, 1, in->channels, 0, 1, sizes.out_plane};
+
     int tap_count = pf_tap_count(&rows);
-    int wrap = sizes.ring_rows - 1;
     int next = 0;
     for (int y = 0; y < out->height; y++) {
-        int first = down.first[y];
-        int end = PF_MIN(first + tap_count, in->height);
-        for (next = PF_MAX(next, first); next < end; next++) {
-            load_line(&current, next);
-            kernels->across(ring + (next & wrap) * sizes.out_row, current.planes.data,
-                            sizes.in_plane, in->channels, &across);
-            /* Stores finish in order, so the next line's must not queue behind the output's. */
-            load_line(&current, next + 1);
+        int end = PF_MIN(work.down.first[y] + tap_count, in->height);
+        next = PF_MAX(next, work.down.first[y]);
+        if (stage->resample.down_first) {
+            for (; next < end; next++)
+                split_row(&work, ring_row(&work, next), next);
+            pass_down(&work, work.line, y);
+            pass_across(&work, result);
+        } else {
+            for (; next < end; next++)
+                enter_resized(&work, next);
+            pass_down(&work, result, y);
         }
-        for (int tap = 0; tap < 2 * down.pairs; tap++)
-            taps[tap] = ring + ((first + tap) & wrap) * sizes.out_row;
-        kernels->down(result, taps, sizes.out_row, &down, y);
         pf_write(out, output_row(stage, y), &out_row);
     }
 }

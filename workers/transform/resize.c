@@ -34,10 +34,13 @@ static void resample(const pf_step *step, pf_draw *draw, int width, int height, 
 {
     if (width == draw->width && height == draw->height)
         return;
+    int lost_width = draw->width - width;
+    int lost_height = draw->height - height;
     pf_resample how = {
-        filter,
-        {0, draw->width, (double)draw->width / width},
-        {0, draw->height, (double)draw->height / height},
+        .filter = filter,
+        .x = {0, draw->width, (double)draw->width / width},
+        .y = {0, draw->height, (double)draw->height / height},
+        .down_first = lost_height > 0 && lost_height > 2 * lost_width, /* Pillow 13's rule */
     };
     pf_draw_stage(draw, step, &pf_resample_operation, width, height)->resample = how;
 }

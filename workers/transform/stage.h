@@ -44,6 +44,7 @@ typedef struct pf_scaling {
 typedef struct pf_resample {
     pf_filter filter;
     pf_scaling x, y;
+    bool down_first; /* pixels are rounded and clamped between the passes, so their order shows */
 } pf_resample;
 
 typedef struct pf_stage {

@@ -118,8 +118,12 @@ static plain_image resize_and_turn(plain_image in, int length, pf_filter filter,
 
 plain_image plain_resize(plain_image in, int width, int height, pf_filter filter, bool antialias)
 {
-    return resize_and_turn(resize_and_turn(in, width, filter, antialias), height, filter,
-                           antialias);
+    bool down_first = in.height > height && in.height - height > 2 * (in.width - width);
+    if (down_first) /* a resize to the same length only turns the image */
+        in =
+            resize_and_turn(resize_and_turn(in, in.width, filter, true), height, filter, antialias);
+    in = resize_and_turn(in, width, filter, antialias);
+    return resize_and_turn(in, height, filter, antialias);
 }
 
 plain_image plain_normalize(plain_image in, const double *mean, const double *std)

@@ -7,22 +7,25 @@
 #include "tests/support/photos.h"
 #include "tests/workers/transform/harness.h"
 
-Test(shrink, needs_four_times_on_both_axes_and_leaves_two)
+Test(shrink, leaves_two_times_on_both_axes_or_more_for_a_small_output)
 {
     static const struct {
         const char *text;
         int width, height, max_shrink, shrink;
     } cases[] = {
-        {"Resize((100, 100))", 400, 400, 8, 2},
-        {"Resize((100, 100))", 4000, 399, 8, 1},
-        {"Resize((100, 100))", 799, 4000, 8, 2},
-        {"Resize((100, 100), bicubic)", 800, 800, 8, 4},
-        {"Resize((100, 100))", 9000, 9000, 8, 8},
-        {"Resize((100, 100))", 9000, 9000, 2, 2},
-        {"Resize((100, 100))", 9000, 9000, 1, 1},
-        {"Resize((100, 100), nearest)", 9000, 9000, 8, 1},
-        {"ToTensor(), Resize(100, antialias=False)", 9000, 9000, 8, 1},
-        {"CenterCrop(300), Resize(100)", 9000, 9000, 8, 1},
+        {"Resize((128, 128))", 512, 512, 8, 2},
+        {"Resize((128, 128))", 4000, 511, 8, 1},
+        {"Resize((128, 128))", 1023, 4000, 8, 2},
+        {"Resize((128, 128), bicubic)", 1024, 1024, 8, 4},
+        {"Resize(128)", 9000, 9000, 8, 8},
+        {"Resize(128)", 9000, 9000, 2, 2},
+        {"Resize(128)", 9000, 9000, 1, 1},
+        {"Resize(100)", 799, 799, 8, 1},
+        {"Resize(100)", 800, 800, 8, 2},
+        {"Resize(8)", 128, 128, 8, 2},
+        {"Resize(128, nearest)", 9000, 9000, 8, 1},
+        {"ToTensor(), Resize(128, antialias=False)", 9000, 9000, 8, 1},
+        {"CenterCrop(500), Resize(128)", 9000, 9000, 8, 1},
         {"Resize(256), CenterCrop(224)", 4000, 3000, 8, 4},
     };
     for (size_t i = 0; i < PF_COUNT(cases); i++) {
@@ -59,7 +62,7 @@ static double psnr(test_blob a, test_blob b)
 }
 
 /* Frees the file, and returns how many of the draws shrank it. */
-static int expect_close_to_exact(test_blob file, const char *text, int draws, double least)
+static int expect_close_to_exact(test_blob file, const char *text, int draws)
 {
     pinfeed_error err;
     pf_decode_job job = test_job(file, (pf_probe_options){0}, &err);
@@ -74,7 +77,7 @@ static int expect_close_to_exact(test_blob file, const char *text, int draws, do
             continue;
         shrunk++;
         double decibels = psnr(load(job, recipe, &quick), load(job, recipe, &exact));
-        cr_expect_geq(decibels, least, "%s, key %d: %.1f dB", text, key, decibels);
+        cr_expect_geq(decibels, 42, "%s, key %d: %.1f dB", text, key, decibels);
     }
     pf_recipe_free(recipe);
     free(file.data);
@@ -85,10 +88,10 @@ Test(shrink, keeps_the_box_through_flips_and_odd_sizes)
 {
     static const char text[] = "RandomHorizontalFlip(), RandomVerticalFlip(),"
                                "RandomResizedCrop(64), RandomHorizontalFlip(), CenterCrop(60)";
-    cr_assert_gt(expect_close_to_exact(test_jpeg(1301, 1203, 1), text, 24, 42), 20);
+    cr_assert_gt(expect_close_to_exact(test_jpeg(1301, 1203, 1), text, 24), 12);
 }
 
-Test(shrink, is_close_to_exact_on_the_shared_photos)
+Test(shrink, is_within_42_decibels_on_the_shared_photos)
 {
     const char *pattern = test_data("imagenet/*/*");
     if (!pattern)
@@ -98,11 +101,11 @@ Test(shrink, is_close_to_exact_on_the_shared_photos)
     int shrunk = 0;
     for (size_t i = 0; i < files.gl_pathc; i++) {
         const char *path = files.gl_pathv[i];
-        shrunk += expect_close_to_exact(test_read(path), "RandomResizedCrop(224)", 200, 42);
+        shrunk += expect_close_to_exact(test_read(path), "RandomResizedCrop(224)", 200);
         shrunk +=
-            expect_close_to_exact(test_read(path), "Resize(256, bicubic), CenterCrop(224)", 1, 42);
-        /* This shrinks small, sharp photos too, where a fine weave shows the decoder's filter. */
-        expect_close_to_exact(test_read(path), "Resize(96), CenterCrop(84)", 1, 41);
+            expect_close_to_exact(test_read(path), "Resize(256, bicubic), CenterCrop(224)", 1);
+        shrunk += expect_close_to_exact(test_read(path), "Resize(96), CenterCrop(84)", 1);
+        shrunk += expect_close_to_exact(test_read(path), "RandomResizedCrop(32)", 3);
     }
     cr_assert_gt(shrunk, 0);
     globfree(&files);
