@@ -7,8 +7,7 @@ int main(int argc, char **argv)
     if (argc != 2)
         return 2;
     static const char *const tables[] = {
-        "Title\n\ndate,\"a "
-        "\"\"b\"\"\",c,\r\n2024-01-31,\"1,234.5\",NA,\r\n,,,\r\n2024-02-01,-1e-3,true,\r\nEnd",
+        "Title\n\ndate,a,c,\r\n2024-01-31,\"1,234.5\",NA,\r\n,,,\r\n1/2/24,-1e-3,true,\r\nEnd",
         "\xef\xbb\xbfsep=;\n;0;1\n0;1.234,5;inf\n1;,5;\n",
         "# comment\n 1.5\t2\n3 4\n",
         "land|2019|2020\nPeru|1 000|#N/A\nChad|2|3\n",

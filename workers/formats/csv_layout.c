@@ -6,7 +6,7 @@
 
 #include "workers/base/size.h"
 
-enum { SAMPLE_ROWS = 200, FIRST_YEAR = 1800, LAST_YEAR = 2200 };
+enum { SAMPLE_ROWS = 200, MOST_NUMBERED_TITLES = 2, FIRST_YEAR = 1800, LAST_YEAR = 2200 };
 
 typedef struct row {
     pf_csv_cursor cursor;
@@ -174,11 +174,13 @@ static size_t texts_in(const fit *tally)
 static const row *find_header(const sample *first, const pf_csv_layout *layout)
 {
     const row *header = NULL;
+    int sparse_rows = 0;
     for (const row *next = first->rows; next < first->rows + first->count; next++) {
         fit tally = fit_of(next, layout);
         bool has_numbers = tally.found[PF_CSV_NUMBER] > 0;
-        if (has_numbers && next->cells >= layout->width && 2 * next->filled > layout->width &&
-            texts_in(&tally) + tally.words_for_dates == 0)
+        bool fits = has_numbers && next->cells >= layout->width &&
+                    texts_in(&tally) + tally.words_for_dates == 0;
+        if (fits && (2 * next->filled > layout->width || ++sparse_rows > MOST_NUMBERED_TITLES))
             break;
         if (!has_numbers && texts_in(&tally) > 0 && next->cells >= layout->width - 1 &&
             (next->filled > 1 || layout->width <= 2) &&
@@ -228,7 +230,7 @@ static bool is_numbered_header(const row *top, pf_csv_layout *layout)
     fit tally = fit_of(top, layout);
     if (!names.counts_up || top->numbers == 0)
         return false;
-    if (top->numbers > 1 && tally.found[PF_CSV_WORD] + tally.words_for_dates > 0)
+    if (top->numbers > 1 && tally.words_for_dates > 0)
         return true;
     pf_csv_cursor cursor = top->cursor;
     pf_csv_cell corner;
@@ -238,9 +240,10 @@ static bool is_numbered_header(const row *top, pf_csv_layout *layout)
         names.first == 0 && (over_row_numbers || (below.all_marked && top->numbers > 1));
     bool by_years = names.first >= FIRST_YEAR && names.first <= LAST_YEAR && top->numbers > 1 &&
                     tally.words > 0 && !below.counts_up;
-    if (by_pandas || by_years)
+    bool with_names = top->numbers > 1 && tally.found[PF_CSV_WORD] > 0;
+    if (by_pandas || by_years || with_names)
         layout->doubtful_header = top->cursor.line;
-    return by_pandas || by_years;
+    return layout->doubtful_header != 0;
 }
 
 static void name_columns(pf_csv_layout *layout, const row *header)

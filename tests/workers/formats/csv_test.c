@@ -112,6 +112,7 @@ Test(csv, errors_give_line_column_and_cause)
         {"price\n1,5\n2,25\n", "line 2, column 1: is this one column with decimal commas"},
         {"day,a\n1/2/24,1\n1/3/24,2\nTotal,3\n", "line 4, column 1: \"Total\" is not a date"},
         {"1,2\nnote\n3,4\n", "line 2, column 1: \"note\" is text among the rows"},
+        {"1,,\n,2,\n,,3\na,b,c\n4,5,6\n", "line 4, column 1: \"a\" is not a number"},
         {"a,b\n", "no number"},
     };
     for (size_t n = 0; n < PF_COUNT(cases); n++)
@@ -123,6 +124,7 @@ Test(csv, errors_give_line_column_and_cause)
 Test(csv, says_what_it_left_out)
 {
     cr_expect_eq(read_text("a,b\n1,2\n").warnings.count, 0);
+    cr_expect(strstr(read_text("0,1,OT\n5,6,7\n8,9,1\n").warnings.text[0], "line 1 was taken for"));
     outcome result = read_text("Title\nday,a,b\n1/2/24,1,2\n,,\n1/3/24,3,4\nThe end\n");
     cr_assert_eq(result.warnings.count, 4);
     static const char *const words[] = {"\"day\"", "start at line 3", "empty cells", "from line 6"};
