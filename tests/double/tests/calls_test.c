@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +15,13 @@ Test(double_calls, a_breach_aborts_unless_it_is_collected, .signal = SIGABRT)
     double_configure(NULL);
     close(STDERR_FILENO);
     cu.MemFree(rig.memory + 1);
+}
+
+Test(double_calls, a_leak_at_exit_aborts, .signal = SIGABRT)
+{
+    double_configure(NULL);
+    close(STDERR_FILENO);
+    exit(0);
 }
 
 Test(double_calls, lookup_goes_by_version)
@@ -190,6 +198,18 @@ Test(double_calls, a_launch_must_match_the_ptx_and_the_gpu)
     assert_breaches(BREACH_ARGUMENT);
     cu.LaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, rig.stream, &argument, NULL);
     assert_breaches(BREACH_ABI);
+}
+
+Test(double_calls, a_module_must_outlast_its_kernels)
+{
+    CUmodule module;
+    CUfunction function;
+    cu.ModuleLoadData(&module, ".version 6.0\n.target sm_50\n.entry pinfeed_spin(");
+    cu.ModuleGetFunction(&function, module, "pinfeed_spin");
+    cu.LaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, rig.stream, (void *[]){&(int64_t){1}}, NULL);
+    assert_breaches(0);
+    cu.ModuleUnload(module);
+    assert_breaches(BREACH_FREE);
 }
 
 Test(double_calls, a_fault_strikes_once)

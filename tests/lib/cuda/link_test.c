@@ -51,6 +51,7 @@ Test(link, each_method_recovers_the_modelled_rate)
 Test(link, a_small_copy_recovers_the_modelled_latency_even_without_kernels)
 {
     for (int newest_ptx = 0; newest_ptx <= 10; newest_ptx += 10) {
+        assert_clean();
         start_double((double_settings){.link_latency = MILLISECOND, .newest_ptx = newest_ptx});
         pinfeed_link *link = pinfeed_link_open("cuda", &err);
         assert_recovers(link, (pinfeed_link_trial){.method = PINFEED_LINK_PINNED, .bytes = 1},
@@ -106,7 +107,7 @@ Test(link, a_failing_call_leaves_nothing_behind)
     for (int i = 0; i < 3; i++) {
         pinfeed_link_trial trial = {
             .method = methods[i], .together = true, .repeats = 1, .bytes = 9};
-        /* Steps that are odd reach each of the five calls that a bracket makes. */
+        /* Calls come in fives, with their bracket, so these steps reach each kind. */
         int64_t step = methods[i] == PINFEED_LINK_RING_BUSY ? 101 : 3;
         for (int64_t number = 1; number < 200 * step; number += step) {
             double_configure(&(double_settings){.devices = 2, .fault = {number}, .collect = true});

@@ -1,5 +1,7 @@
 #include "tests/lib/cuda/suite.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 feed run;
@@ -19,13 +21,27 @@ void start_double_plainly(void)
     start_double((double_settings){0});
 }
 
-void assert_clean(void)
+static bool is_clean(const char **first)
 {
-    const char *first;
     double_check_thread();
     double_check_leaks();
     trainer_close();
-    cr_assert_eq(double_breaches(&first), 0, "%s", first);
+    return double_breaches(first) == 0;
+}
+
+void assert_clean(void)
+{
+    const char *first;
+    cr_assert(is_clean(&first), "%s", first);
+}
+
+void abort_unless_clean(void)
+{
+    const char *first;
+    if (is_clean(&first))
+        return;
+    fprintf(stderr, "driver double: %s\n", first);
+    abort();
 }
 
 void open_run(pinfeed_source *source, pinfeed_config config, int batches)
