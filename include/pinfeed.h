@@ -368,6 +368,7 @@ typedef struct pinfeed_stats {
     /* Busy time, summed over the threads, or for copying over the devices. Reading includes waiting
      * for the disk; an array or callback source's work counts as reading. */
     double read_seconds, decode_seconds, transform_seconds, copy_seconds;
+    double scratch_wait_seconds; /* threads, for their turn at the memory for large images */
 
     int slots;
     int slots_ready;       /* now */

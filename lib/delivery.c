@@ -4,14 +4,14 @@
 #include "lib/batch.h"
 #include "lib/pool.h"
 #include "lib/sharing.h"
-#include "workers/base/clock.h"
 
+#define NEVER INT64_MAX
 #define NS_PER_MS INT64_C(1000000)
 #define LONGEST_TIMEOUT_MS (INT64_MAX / NS_PER_MS / 2)
 
 static void sleep_until(pf_ring *ring, int64_t deadline)
 {
-    if (deadline == INT64_MAX) {
+    if (deadline == NEVER) {
         pthread_cond_wait(&ring->progress, &ring->lock);
         return;
     }
@@ -48,11 +48,13 @@ static pf_slot *await_slot(pinfeed_loader *loader, int64_t deadline, pinfeed_err
             break;
         if (ring->free)
             pthread_cond_signal(&ring->work);
-        if (pf_now() >= deadline) {
+        int64_t now = pf_now();
+        if (now >= deadline) {
+            loader->timed_out_at = now;
             pf_error_set(err, PINFEED_TIMEOUT, "no batch came in time");
             break;
         }
-        sleep_until(ring, deadline);
+        sleep_until(ring, deadline == NEVER ? NEVER : PF_MIN(deadline, now + PF_SHARING_PATIENCE));
     }
     return NULL;
 }
@@ -85,12 +87,13 @@ static pf_slot *next_slot(pinfeed_loader *loader, pinfeed_error *err)
 {
     pf_ring *ring = loader->ring;
     int64_t start = pf_now();
-    int64_t deadline = loader->timeout_ms < 0 ? INT64_MAX : start + loader->timeout_ms * NS_PER_MS;
+    int64_t deadline = loader->timeout_ms < 0 ? NEVER : start + loader->timeout_ms * NS_PER_MS;
 
     pf_ring_lock(ring);
     loader->totals.asked++;
     loader->totals.ready_when_asked += pf_ring_count_ready(ring, loader);
     loader->waiting = true;
+    loader->timed_out_at = 0;
     pf_sharing_ask(ring, loader);
     pf_slot *slot = await_slot(loader, deadline, err);
     loader->waiting = false;

@@ -1,7 +1,11 @@
 /* The threads and memory that a loader needs of a pool, and so what the pool provides. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "workers/base/size.h"
+
+#define PF_LEAST_SHARED_SCRATCH (8 * PF_MIB) /* under any budget, an ordinary photo fits */
 
 typedef struct pf_crew_size {
     int threads;
@@ -24,3 +28,15 @@ typedef struct pf_footprint {
     pf_crew_size crew;
     pf_ring_size ring;
 } pf_footprint;
+
+/* Enough for both. */
+pf_footprint pf_footprint_cover(const pf_footprint *a, const pf_footprint *b);
+
+bool pf_same_crew(const pf_crew_size *a, const pf_crew_size *b);
+bool pf_same_ring(const pf_ring_size *a, const pf_ring_size *b);
+
+/* The bytes that a budget option allows. SIZE_MAX is an overflow, and never fits. */
+static inline size_t pf_budget_cap(int64_t option)
+{
+    return option > 0 ? (size_t)option : SIZE_MAX - 1;
+}

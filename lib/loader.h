@@ -35,6 +35,7 @@ struct pinfeed_loader {
     int slots_out;        /* its slots that are not free */
     int held;             /* parts that the caller holds */
     bool waiting;         /* inside pinfeed_next */
+    int64_t timed_out_at; /* if its last call did, and so it still wants that batch; or 0 */
     bool cancelled, closed;
 
     struct {

@@ -28,9 +28,8 @@
 #define USUAL_SCRATCH (8 * PF_MIB)
 #define LEAST_SCRATCH (512 * PF_KIB)
 
-/* Shared scratch: by default a 200-megapixel photo fits, and in the least set-up a small one. */
+/* Shared scratch: by default a 200-megapixel photo fits. */
 #define USUAL_SHARED_SCRATCH (1536 * PF_MIB)
-#define LEAST_SHARED_SCRATCH (8 * PF_MIB)
 #define ARRAY_SHARED_SCRATCH (32 * PF_MIB)
 
 /* Seek tables take at most 3% of a file, which is this much of a camera's. */
@@ -52,11 +51,6 @@ static bool is_encoded(const plan_request *request)
 static size_t whole_pages(size_t bytes)
 {
     return bytes / PF_PAGE * PF_PAGE;
-}
-
-static size_t cap_of(int64_t option)
-{
-    return option > 0 ? (size_t)option : SIZE_MAX - 1; /* SIZE_MAX is an overflow, and never fits */
 }
 
 static void size_tasks(pf_plan *plan, const plan_request *request)
@@ -181,31 +175,42 @@ static bool shrink(pf_plan *plan, const plan_request *request)
     return fewer_slots;
 }
 
-/* Fits the plan into the host budget, or leaves the least plan and returns false. Shared scratch
- * decides which images can be read at all, so the rest shrinks until that has a fair share. */
+/* The shared scratch that a budget buys beyond the least: a third of it if the rest can shrink that
+ * far, and most of what the usual plan leaves over. It decides which images can be read at all, so
+ * it must never fall as the budget rises. */
+static size_t extra_scratch(size_t budget, size_t least, size_t usual, size_t usual_seek_cache)
+{
+    size_t third = PF_MIN(PF_MIN(budget / 3, USUAL_SHARED_SCRATCH), budget - least);
+    size_t spare = budget - PF_MIN(usual, budget);
+    return whole_pages(PF_MAX(third, spare - PF_MIN(usual_seek_cache, spare / 4)));
+}
+
+/* Fits the plan into the host budget, or leaves the least plan and returns false. */
 static bool fit_host(pf_plan *plan, const plan_request *request)
 {
     const pinfeed_config *config = &request->settings->config;
-    size_t budget = cap_of(config->memory);
+    size_t budget = pf_budget_cap(config->memory);
     if (config->memory <= 0)
         return host_bytes(plan, request) <= budget;
 
-    size_t *shared = &plan->pool.crew.shared_scratch;
-    size_t fair_share = is_encoded(request) ? PF_MIN(budget / 3, *shared) : 0;
     size_t usual_seek_cache = config->seek_cache == 0 ? plan->seek_cache : 0;
+    size_t *shared = &plan->pool.crew.shared_scratch;
     plan->seek_cache -= usual_seek_cache;
-    *shared = PF_MIN(*shared, LEAST_SHARED_SCRATCH);
-    while (pf_add(host_bytes(plan, request), fair_share) > budget && shrink(plan, request))
+    *shared = PF_MIN(*shared, PF_LEAST_SHARED_SCRATCH);
+    pf_plan least = *plan;
+    while (shrink(&least, request))
         continue;
-    size_t least = host_bytes(plan, request);
-    if (least > budget)
+    if (host_bytes(&least, request) > budget) {
+        *plan = least;
         return false;
-
-    size_t spare = budget - least;
-    size_t for_tables = whole_pages(PF_MIN(usual_seek_cache, spare / 4));
-    plan->seek_cache += for_tables;
+    }
     if (*shared)
-        *shared += whole_pages(spare - for_tables);
+        *shared += extra_scratch(budget, host_bytes(&least, request), host_bytes(plan, request),
+                                 usual_seek_cache);
+    size_t for_tables = PF_MIN(usual_seek_cache, budget / 16);
+    while (pf_add(host_bytes(plan, request), for_tables) > budget && shrink(plan, request))
+        continue;
+    plan->seek_cache += whole_pages(PF_MIN(usual_seek_cache, budget - host_bytes(plan, request)));
     return true;
 }
 
@@ -216,7 +221,7 @@ static size_t bytes_per_device(const pf_plan *plan)
 
 static bool fit_device(pf_plan *plan, const plan_request *request)
 {
-    return bytes_per_device(plan) <= cap_of(request->settings->config.device_memory);
+    return bytes_per_device(plan) <= pf_budget_cap(request->settings->config.device_memory);
 }
 
 typedef bool fitter(pf_plan *plan, const plan_request *request);

@@ -84,9 +84,23 @@ static bool adopt_settings(pinfeed_pool *pool, const pf_settings *settings, pinf
     return true;
 }
 
+static bool has_failed(pf_ring *ring, pinfeed_error *err)
+{
+    pf_ring_lock(ring);
+    bool failed = ring->failed;
+    if (failed)
+        *err = ring->failure;
+    pf_ring_unlock(ring);
+    return failed;
+}
+
 static bool check_settings(pinfeed_pool *pool, const pf_settings *settings, pinfeed_error *err)
 {
     const pf_gpus *gpus = &pool->ring.gpus;
+    if (has_failed(&pool->ring, err))
+        return false;
+    if (settings->optional_device && gpus->count == 0)
+        return pf_fail(err, PINFEED_ERROR_DEVICE, "the pool has no GPU");
     if (gpus->count != settings->device_count ||
         memcmp(gpus->ordinals, settings->devices, (size_t)gpus->count * sizeof(int)) != 0)
         return pf_fail(err, PINFEED_ERROR_USAGE,
@@ -107,114 +121,6 @@ static void settle_conversion(const pf_gpus *gpus, pinfeed_loader *loader)
         if (!layout->device_converts)
             pf_warn(&loader->warnings, "images are converted on the host: %s", why.message);
     }
-}
-
-/* Enough for both. The number of slots goes with their size: many tiny slots and a few huge ones
- * must not make many huge ones. */
-static pf_footprint cover(const pf_footprint *old, const pinfeed_loader *loader)
-{
-    const pf_footprint *new = &loader->plan.pool;
-    const pf_ring_size *larger =
-        new->ring.part_bytes > old->ring.part_bytes ? &new->ring : &old->ring;
-    int slots = PF_MAX(larger->slots, PF_MAX(old->ring.chosen_slots, new->ring.chosen_slots));
-    return (pf_footprint){
-        .crew.threads = PF_MAX(old->crew.threads, new->crew.threads),
-        .crew.read_ahead = PF_MAX(old->crew.read_ahead, new->crew.read_ahead),
-        .crew.scratch = PF_MAX(old->crew.scratch, new->crew.scratch),
-        .crew.source_scratch = PF_MAX(old->crew.source_scratch, new->crew.source_scratch),
-        .crew.shared_scratch = PF_MAX(old->crew.shared_scratch, new->crew.shared_scratch),
-        .ring.slots = slots,
-        .ring.chosen_slots = PF_MAX(old->ring.chosen_slots, new->ring.chosen_slots),
-        .ring.parts = new->ring.parts,
-        .ring.part_bytes = larger->part_bytes,
-        .ring.field_count = PF_MAX(old->ring.field_count, new->ring.field_count),
-        .ring.image_rows = PF_MAX(old->ring.image_rows, new->ring.image_rows),
-        .ring.device_slots = PF_MAX(old->ring.device_slots, new->ring.device_slots),
-        .ring.device_bytes = PF_MAX(old->ring.device_bytes, new->ring.device_bytes),
-    };
-}
-
-static bool same_crew(const pf_crew_size *a, const pf_crew_size *b)
-{
-    return a->threads == b->threads && a->read_ahead == b->read_ahead && a->scratch == b->scratch &&
-           a->source_scratch == b->source_scratch && a->shared_scratch == b->shared_scratch;
-}
-
-static bool same_ring(const pf_ring_size *a, const pf_ring_size *b)
-{
-    return a->slots == b->slots && a->part_bytes == b->part_bytes &&
-           a->field_count == b->field_count && a->image_rows == b->image_rows &&
-           a->device_slots == b->device_slots && a->device_bytes == b->device_bytes;
-}
-
-static bool is_in_transit(const pf_slot *slot)
-{
-    for (int i = 0; i < slot->part_count; i++) {
-        if (slot->parts[i].held)
-            return false;
-    }
-    return slot->holds > 0;
-}
-
-/* Drops all prefetching, and waits until only callers hold slots. */
-static void pause_ring(pf_ring *ring)
-{
-    pf_ring_lock(ring);
-    ring->paused = true;
-    for (pinfeed_loader *loader = ring->loaders; loader; loader = loader->next)
-        pf_ring_rewind(ring, loader, 0);
-    for (const pf_slot *slot = ring->made; slot; slot = slot->next_made) {
-        while (is_in_transit(slot))
-            pf_ring_await_slots(ring);
-    }
-    pf_ring_unlock(ring);
-}
-
-/* The old goes before the new comes, so that the two never add up. If the new cannot be had, the
- * old is made again for the loaders that are there. */
-static bool regrow(pinfeed_pool *pool, const pf_footprint *new, pinfeed_error *err)
-{
-    pf_ring *ring = &pool->ring;
-    const pf_footprint *old = &pool->footprint;
-    bool ok = true;
-    bool restored = true;
-    bool new_crew = !same_crew(&old->crew, &new->crew);
-    if (new_crew) {
-        pf_crew_stop(&pool->crew);
-        ok = pf_crew_start(&pool->crew, &new->crew, pool->io, err);
-    }
-    if (ok && !same_ring(&old->ring, &new->ring)) {
-        pf_blocks_retire(ring);
-        ok = pf_blocks_create(ring, &new->ring, err);
-        restored = ok || pf_blocks_create(ring, &old->ring, NULL);
-    }
-    if (!ok && new_crew) {
-        pf_crew_stop(&pool->crew);
-        restored = pf_crew_start(&pool->crew, &old->crew, pool->io, NULL) && restored;
-    }
-    pf_ring_lock(ring);
-    if (ok)
-        pool->footprint = *new;
-    if (!restored)
-        pf_ring_fail(ring, err);
-    pf_ring_unlock(ring);
-    return ok;
-}
-
-static bool grow(pinfeed_pool *pool, const pinfeed_loader *loader, pinfeed_error *err)
-{
-    pf_footprint new = cover(&pool->footprint, loader);
-    if (same_crew(&pool->footprint.crew, &new.crew) && same_ring(&pool->footprint.ring, &new.ring))
-        return true;
-    pf_ring *ring = &pool->ring;
-    pause_ring(ring);
-    bool ok = regrow(pool, &new, err);
-    pf_ring_lock(ring);
-    ring->paused = false;
-    pthread_cond_signal(&ring->work);
-    pthread_cond_broadcast(&ring->progress);
-    pf_ring_unlock(ring);
-    return ok;
 }
 
 static void enrol(pinfeed_pool *pool, pinfeed_loader *loader)
@@ -238,7 +144,7 @@ bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err
     bool ok = (first ? adopt_settings : check_settings)(pool, &loader->settings, err);
     if (ok)
         settle_conversion(&pool->ring.gpus, loader);
-    ok = ok && pf_loader_plan(loader, err) && grow(pool, loader, err);
+    ok = ok && pf_loader_plan(loader, err) && pf_pool_grow(pool, loader, err);
     if (ok) {
         pf_loader_describe(loader, pool);
         enrol(pool, loader);

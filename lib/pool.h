@@ -25,5 +25,9 @@ pinfeed_pool *pf_pool_get(pinfeed_pool *shared, pinfeed_error *err);
  * grows the pool to fit, and starts prefetching. On failure the pool is as good as it was. */
 bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err);
 
+/* Part of joining. Within the largest budget of the loaders, it makes the pool cover this one too.
+ */
+bool pf_pool_grow(pinfeed_pool *pool, const pinfeed_loader *loader, pinfeed_error *err);
+
 /* Frees the outgrown blocks that callers have given back since. */
 void pf_pool_sweep(pinfeed_pool *pool);

@@ -25,11 +25,11 @@ void pf_ring_destroy(pf_ring *ring)
     pthread_mutex_destroy(&ring->lock);
 }
 
-/* A loader that waits with nothing under way comes before anyone's prefetching. */
+/* A loader that wants a batch and has nothing under way comes before anyone's prefetching. */
 static pinfeed_loader *neediest(const pf_ring *ring)
 {
     for (pinfeed_loader *loader = ring->loaders; loader; loader = loader->next) {
-        if (loader->waiting && loader->queued == 0)
+        if ((loader->waiting || loader->timed_out_at) && loader->queued == 0)
             return loader;
     }
     return ring->favourite;

@@ -12,7 +12,7 @@ void pf_sharing_ask(pf_ring *ring, pinfeed_loader *loader)
     bool switched = ring->favourite_run >= RUN_THAT_SHOWS_A_SWITCH;
     for (pinfeed_loader *other = ring->loaders; other; other = other->next) {
         if (other != loader)
-            pf_ring_rewind(ring, other, other->waiting || !switched);
+            pf_ring_rewind(ring, other, other->waiting || other->timed_out_at || !switched);
     }
 }
 
@@ -82,9 +82,14 @@ static bool fail_all_held(const slot_usage *usage, pinfeed_error *err)
                    usage->other->info.batch_size, usage->option);
 }
 
-static bool is_parked(const pinfeed_loader *other)
+/* Whether another loader's prefetched slots may be taken. Two that poll must not keep taking each
+ * other's, so they give each other time to come back. */
+static bool may_evict(const pinfeed_loader *asker, const pinfeed_loader *other)
 {
-    return !other->waiting && other->queued > 0;
+    if (other->waiting || other->queued == 0)
+        return false;
+    return !other->timed_out_at || asker->timeout_ms < 0 ||
+           pf_now() - other->timed_out_at >= PF_SHARING_PATIENCE;
 }
 
 bool pf_sharing_make_room(pf_ring *ring, pinfeed_loader *loader, pinfeed_error *err)
@@ -97,14 +102,16 @@ bool pf_sharing_make_room(pf_ring *ring, pinfeed_loader *loader, pinfeed_error *
 
     int parked = 0;
     for (const pinfeed_loader *other = ring->loaders; other; other = other->next)
-        parked += is_parked(other) ? other->queued : 0;
+        parked += other->waiting ? 0 : other->queued;
     if (usage.held + parked < usage.total)
         return true;
     /* Without the favour, the slots that this frees would only be refilled for their last user. */
     ring->favourite = loader;
     for (pinfeed_loader *other = ring->loaders; other; other = other->next) {
-        if (is_parked(other))
+        if (may_evict(loader, other)) {
+            other->timed_out_at = 0;
             pf_ring_rewind(ring, other, 0);
+        }
     }
     return true;
 }

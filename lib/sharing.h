@@ -5,6 +5,10 @@
 #pragma once
 
 #include "lib/ring.h"
+#include "workers/base/clock.h"
+
+/* A loader that waits with a time-out should look for room again after this long. */
+#define PF_SHARING_PATIENCE PF_NS_PER_SECOND
 
 /* The loader has asked for a batch. */
 void pf_sharing_ask(pf_ring *ring, pinfeed_loader *loader);

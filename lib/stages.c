@@ -137,7 +137,7 @@ static size_t scratch_for(const image_work *image, const pf_decode_job *job)
     return pf_add(pf_add(decode, recipe), padded_cost(image->stored_table));
 }
 
-/* Settles what to decode, and returns the scratch for it. Feeding the caches is extra work, taken
+/* Settles what to decode, and returns the scratch for it. Using the caches is an extra, taken
  * on only if it fits within `limit`. */
 static size_t choose_work(image_work *image, size_t limit)
 {
@@ -152,9 +152,11 @@ static size_t choose_work(image_work *image, size_t limit)
     if (image->fills_cache)
         *job = whole;
     size_t need = scratch_for(image, job);
-    if (need <= limit || !job->record)
+    if (need <= limit)
         return need;
     job->record = false;
+    job->table = (pf_bytes){0};
+    image->stored_table = 0;
     return scratch_for(image, job);
 }
 
@@ -176,20 +178,24 @@ static bool prepare(image_work *image, pf_arena *scratch, pinfeed_error *err)
     pf_item *item = image->item;
     pf_scratch *memory = &image->worker->scratch;
     size_t size = item->read.state == PF_READ_IDLE ? image->ref.size : item->read.size;
-    if (item->buffer)
-        return probe(image, (pf_bytes){item->buffer, size}, err) &&
-               pf_scratch_reserve(memory, choose_work(image, pf_scratch_limit(memory)), scratch,
-                                  err);
-
     size_t for_file = padded_cost(size);
-    size_t need = pf_scratch_guess(memory, for_file);
-    for (;;) {
+    size_t limit = pf_scratch_limit(memory);
+    size_t for_work_at_most = limit - PF_MIN(for_file, limit);
+    if (item->buffer) {
+        if (!probe(image, (pf_bytes){item->buffer, size}, err))
+            return false;
+        /* Whether a file was read ahead is a matter of timing, and must not decide if it fits. */
+        size_t for_work = choose_work(image, for_work_at_most);
+        size_t need = for_work <= for_work_at_most ? for_work : pf_add(for_file, for_work);
+        return pf_scratch_reserve(memory, need, scratch, err);
+    }
+    for (size_t need = pf_scratch_guess(memory, for_file);;) {
         if (!pf_scratch_reserve(memory, need, scratch, err))
             return false;
         uint8_t *buffer = pf_arena_take(scratch, for_file);
         if (!load(image, buffer, err) || !probe(image, (pf_bytes){buffer, size}, err))
             return false;
-        size_t for_work = choose_work(image, pf_scratch_limit(memory) - for_file);
+        size_t for_work = choose_work(image, for_work_at_most);
         if (for_work <= scratch->left)
             return true;
         need = pf_add(for_file, for_work);
@@ -242,16 +248,20 @@ static bool read_stored_table(image_work *image, pf_arena *scratch, pinfeed_erro
 static bool decode_and_transform(image_work *image, pinfeed_error *err)
 {
     pf_tally *tally = &image->item->tally;
-    int64_t start = pf_now() - tally->read_time; /* loading counts as reading, not as decoding */
+    int64_t start = pf_now();
+    int64_t read_before = tally->read_time;
+    int64_t waited_before = image->worker->scratch.waited;
     pf_arena scratch;
     if (!prepare(image, &scratch, err))
         return blame(image, err);
+    tally->scratch_wait_time = image->worker->scratch.waited - waited_before;
     if (!read_stored_table(image, &scratch, err))
         return false;
     if (!decode(image, &scratch, err))
         return blame(image, err);
     int64_t decoded = pf_now();
-    tally->decode_time += decoded - tally->read_time - start;
+    tally->decode_time +=
+        decoded - start - (tally->read_time - read_before) - tally->scratch_wait_time;
 
     pf_image region = image->job.pixels;
     if (image->fills_cache)

@@ -19,6 +19,7 @@ static pinfeed_stats totals_of(const pinfeed_loader *loader)
         .decode_seconds = pf_seconds(work->decode_time),
         .transform_seconds = pf_seconds(work->transform_time),
         .copy_seconds = pf_seconds(loader->totals.copy_time),
+        .scratch_wait_seconds = pf_seconds(work->scratch_wait_time),
         .slots = slots,
         .slots_ready = pf_ring_count_ready(ring, loader),
         .ring_fill = looks > 0 ? (double)loader->totals.ready_when_asked / looks : 0,

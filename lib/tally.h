@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 typedef struct pf_tally {
-    int64_t read_time, decode_time, transform_time;
+    int64_t read_time, decode_time, transform_time, scratch_wait_time;
     uint64_t bytes_read;
     int64_t images_decoded, seek_hits, cache_hits;
 } pf_tally;
@@ -14,6 +14,7 @@ static inline void pf_tally_add(pf_tally *total, const pf_tally *more)
     total->read_time += more->read_time;
     total->decode_time += more->decode_time;
     total->transform_time += more->transform_time;
+    total->scratch_wait_time += more->scratch_wait_time;
     total->bytes_read += more->bytes_read;
     total->images_decoded += more->images_decoded;
     total->seek_hits += more->seek_hits;

@@ -46,6 +46,8 @@ static bool run_item(pf_worker *worker, pf_item *item, pinfeed_error *err)
 {
     const pinfeed_loader *loader = item->task.slot->loader;
     const pinfeed_source *source = loader->source;
+    if (!loader->layout.recipe)
+        pf_scratch_repay(&worker->scratch);
     int64_t start = pf_now();
     pf_backlog_advance(&worker->backlog);
     bool filled = !source->ops->fill || source->ops->fill(source, &item->run, err);
@@ -56,7 +58,6 @@ static bool run_item(pf_worker *worker, pf_item *item, pinfeed_error *err)
     bool ok = source->fields[0].kind == PF_FIELD_PIXELS ? pf_stages_pixels(worker, item, err)
                                                         : pf_stages_encoded(worker, item, err);
     pf_store_fence();
-    pf_scratch_finish(&worker->scratch);
     return ok;
 }
 
@@ -67,6 +68,7 @@ void *pf_worker_run(void *argument)
         pf_item *item = pf_backlog_oldest(&worker->backlog);
         pinfeed_error err;
         bool ok = pf_task_is_dropped(&item->task) || run_item(worker, item, &err);
+        pf_scratch_finish(&worker->scratch);
         pf_task task = item->task;
         pf_tally tally = item->tally;
         pf_backlog_pop(&worker->backlog);

@@ -1,5 +1,7 @@
 #include "workers/scratch.h"
 
+#include "workers/base/clock.h"
+
 void pf_budget_init(pf_budget *budget)
 {
     *budget = (pf_budget){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
@@ -90,7 +92,9 @@ bool pf_scratch_reserve(pf_scratch *scratch, size_t size, pf_arena *arena, pinfe
     if (size > scratch->loan.size) {
         pf_scratch_repay(scratch);
         size = pf_align(size, PF_PAGE);
+        int64_t start = pf_now();
         borrow(scratch->budget, size);
+        scratch->waited += pf_now() - start;
         if (!pf_pages_map(&scratch->loan, size, err)) {
             give_back(scratch->budget, size);
             return false;

@@ -23,6 +23,7 @@ void pf_budget_usage(pf_budget *budget, size_t *lent, size_t *peak);
 typedef struct pf_scratch {
     pf_budget *budget;
     pf_pages own, loan;
+    int64_t waited; /* nanoseconds, in all, for its turn */
 } pf_scratch;
 
 bool pf_scratch_init(pf_scratch *scratch, pf_budget *budget, size_t own_size, pinfeed_error *err);

@@ -105,15 +105,25 @@ Test(plan, items_add_up_and_the_open_loader_has_what_is_not_on_demand)
     pinfeed_source_close(source);
 }
 
-Test(plan, a_budget_shrinks_the_ring_and_is_never_exceeded)
+static uint64_t item_bytes(const pinfeed_memory_plan *plan, const char *name)
+{
+    int i = 0;
+    while (strcmp(plan->items[i].name, name) != 0)
+        i++;
+    return plan->items[i].bytes;
+}
+
+Test(plan, a_smaller_budget_shrinks_the_ring_and_never_admits_larger_images)
 {
     pinfeed_source *source = photos();
     pinfeed_memory_plan plan;
     pinfeed_config config = *CONFIG(.transform = IMAGENET_RECIPE, .threads = 4);
-    int slots = 4;
-    for (config.memory = PF_GIB; fits(source, &config, &plan, NULL); config.memory -= 7 * PF_MIB) {
+    uint64_t scratch = UINT64_MAX;
+    int slots = 0;
+    for (config.memory = PF_GIB; fits(source, &config, &plan, NULL); config.memory -= PF_MIB) {
         cr_assert_leq(plan.host_bytes, (uint64_t)config.memory);
-        cr_assert_leq(plan.slots, slots);
+        cr_assert_leq(item_bytes(&plan, "scratch for large images"), scratch);
+        scratch = item_bytes(&plan, "scratch for large images");
         slots = plan.slots;
     }
     cr_expect_eq(slots, 2);

@@ -130,22 +130,54 @@ Test(pool, a_loader_that_cannot_join_leaves_the_others_working)
     pinfeed_source_close(huge);
 }
 
-Test(pool, loaders_that_poll_in_turn_both_get_on)
+/* One loader polls `calls` times for each of the other's, while `holds` batches are held. */
+static void poll_in_turn(int slots, int calls, bool holds)
 {
     pinfeed_loader *loaders[2];
-    for (int i = 0; i < 2; i++) {
-        loaders[i] = must_open(large, CONFIG(.batch_size = 30, .slots = 2, .pool = pool));
-        pinfeed_set_timeout(loaders[i], 0);
-    }
+    for (int i = 0; i < 2; i++)
+        loaders[i] = must_open(large, CONFIG(.batch_size = 30, .slots = slots, .pool = pool));
+    pinfeed_batch *held = holds ? must_get(loaders[0]) : NULL;
+    pinfeed_set_timeout(loaders[0], calls > 1 ? PINFEED_OFF : 0);
+    pinfeed_set_timeout(loaders[1], 0);
     int batches[2] = {0};
-    for (int turn = 0; batches[0] < 10 || batches[1] < 10; turn = !turn) {
+    for (int turn = 0; batches[0] < 10 || batches[1] < 10; turn = (turn + 1) % (calls + 1)) {
         pinfeed_batch *batch;
-        cr_assert_geq(pinfeed_next(loaders[turn], NULL, &batch, NULL), PINFEED_OK);
-        batches[turn] += batch != NULL;
+        if (pinfeed_next(loaders[turn == calls], NULL, &batch, NULL) < 0)
+            cr_assert_fail("a poll failed");
+        batches[turn == calls] += batch != NULL;
         pinfeed_release(batch, NULL);
     }
+    pinfeed_release(held, NULL);
     pinfeed_close(loaders[0]);
     pinfeed_close(loaders[1]);
+}
+
+Test(pool, loaders_that_poll_in_turn_both_get_on)
+{
+    poll_in_turn(2, 1, false);
+    poll_in_turn(2, 1, true);
+    poll_in_turn(4, 4, false);
+}
+
+Test(pool, loaders_together_stay_within_the_largest_budget)
+{
+    const int64_t budget = 20 << 20;
+    pinfeed_loader *first =
+        must_open(large, CONFIG(.batch_size = 20, .threads = 2, .memory = budget, .pool = pool));
+    pinfeed_error err;
+    cr_expect_null(pinfeed_open(small, CONFIG(.slots = 32, .memory = budget, .pool = pool), &err));
+    expect_error(&err, PINFEED_ERROR_MEMORY, "memory: with the loaders that are on its pool");
+    cr_expect_leq(must_get_stats(first).peak_host_bytes, budget);
+    pinfeed_close(first);
+}
+
+Test(pool, a_larger_loader_with_one_slot_leaves_the_other_two)
+{
+    pinfeed_loader *first = must_open(small, CONFIG(.batch_size = 5, .pool = pool));
+    pinfeed_loader *second = must_open(large, CONFIG(.slots = 1, .pool = pool));
+    cr_expect_eq(must_get_stats(first).slots, 2);
+    pinfeed_close(first);
+    pinfeed_close(second);
 }
 
 static void *run_epochs(void *digest)

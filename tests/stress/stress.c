@@ -89,7 +89,7 @@ static void open_loader(user *self)
     config.device = self->device;
     config.manual_copy = below(self, 3) == 0;
     config.cache = below(self, 2) * (int64_t)PF_MIB;
-    config.memory = below(self, 2) * 24 * (int64_t)PF_MIB;
+    config.memory = config.pool ? 0 : below(self, 2) * 24 * (int64_t)PF_MIB;
     self->source =
         of_photos ? NULL : numbered_source(1 + below(self, 40), 3 + below(self, 900), NULL);
     self->loader = must_open(of_photos ? photos : self->source, &config);
