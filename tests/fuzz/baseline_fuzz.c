@@ -4,13 +4,25 @@
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/baseline.h"
+#include "workers/codec/baseline/frame.h"
+
+/* Bytes after the end of the image mean nothing, but earn a small file a seek table, and now and
+ * then the wider look-up tables of a large one. */
+static size_t filler_size(uint64_t seed)
+{
+    return seed % ((seed >> 40 & 15) == 0 ? 400000 : 16000);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    /* Bytes after the end of the image mean nothing, but earn a small file a table. */
-    enum { MOST_FILLER = 8000 };
+    enum { MOST_BLOCKS = 1 << 14 };
+    pf_frame frame;
+    if (!pf_frame_parse((pf_bytes){data, size}, &frame) ||
+        frame.mcu_count * frame.mcu_blocks > MOST_BLOCKS)
+        return 0;
     uint64_t seed = fuzz_hash(data, size);
-    test_blob file = {calloc(size + MOST_FILLER + PF_PADDING, 1), size + seed % MOST_FILLER};
+    test_blob file = {.size = size + filler_size(seed)};
+    file.data = calloc(file.size + PF_PADDING, 1);
     if (!file.data)
         abort();
     memcpy(file.data, data, size);

@@ -14,7 +14,7 @@ static void make_symbol(pf_symbol by_sign[2], int meaning, bool is_dc, unsigned 
     if (!is_dc && value_bits == 0 && meaning != SIXTEEN_ZEROS)
         advance = meaning == 0 ? PF_END_OF_BLOCK : PF_NO_ADVANCE;
     pf_symbol symbol = {(uint8_t)(length + value_bits), (uint8_t)advance,
-                        (uint16_t) - (bits << value_bits)};
+                        (uint16_t)(0 - (bits << value_bits))};
     if (value_bits > (is_dc ? LONGEST_DC_VALUE : LONGEST_AC_VALUE))
         symbol = invalid_symbol;
     by_sign[0] = by_sign[1] = symbol;
@@ -23,10 +23,11 @@ static void make_symbol(pf_symbol by_sign[2], int meaning, bool is_dc, unsigned 
 
 static void fill_quick(pf_code *code, const uint8_t *counts)
 {
+    int size = 1 << code->lookup_bits;
     pf_symbol *entry = code->quick;
     int index = 0;
-    for (int length = 1; length < PF_LOOKUP_BITS; length++) {
-        int copies = PF_LOOKUP_SIZE >> (length + 1);
+    for (int length = 1; length < code->lookup_bits; length++) {
+        int copies = size >> (length + 1);
         for (int end = index + counts[length - 1]; index < end; index++, entry += 2 * copies) {
             pf_symbol negative = code->symbols[index][0], positive = code->symbols[index][1];
             for (int i = 0; i < copies; i++) {
@@ -35,11 +36,12 @@ static void fill_quick(pf_code *code, const uint8_t *counts)
             }
         }
     }
-    memset(entry, 0, (size_t)(code->quick + PF_LOOKUP_SIZE - entry) * sizeof *entry);
+    memset(entry, 0, (size_t)(code->quick + size - entry) * sizeof *entry);
 }
 
-bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc)
+bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc, int lookup_bits)
 {
+    code->lookup_bits = lookup_bits;
     const uint8_t *meanings = spec + 16;
     int bits = 0;
     int index = 0;
@@ -78,39 +80,36 @@ static uint64_t as_word(pf_step step)
     return word;
 }
 
-/* The symbols that may follow a leading one, for each count of bits that it leaves. Those for
+/* Lists the symbols that may follow a leading one, for each count of bits that it leaves. Those for
  * `left` bits start at index 1 << left, and are all zero where there is no fit. */
-typedef struct followers {
-    pf_step steps[PF_LOOKUP_SIZE];
-} followers;
-
-static void list_followers(followers *list, const pf_code *code)
+static void list_followers(pf_step *list, const pf_code *code)
 {
-    for (int left = 1; left < PF_LOOKUP_BITS; left++) {
-        int span = PF_LOOKUP_SIZE >> left; /* of quick entries that agree in those bits */
-        int longest = PF_LONGEST_STEP - (PF_LOOKUP_BITS - left);
+    for (int left = 1; left < code->lookup_bits; left++) {
+        int span = 1 << (code->lookup_bits - left); /* of quick entries that agree in those bits */
+        int longest = PF_LONGEST_STEP - (code->lookup_bits - left);
         for (int i = 0; i < 1 << left; i++) {
             const pf_symbol *first = &code->quick[i * span];
             bool fits =
                 memcmp(first, first + span - 1, sizeof *first) == 0 && first->length <= longest;
             pf_step step = single_step(fits ? *first : (pf_symbol){0});
             step.lead_advance = 0;
-            list->steps[(1 << left) + i] = step.length ? step : (pf_step){0};
+            list[(1 << left) + i] = step.length ? step : (pf_step){0};
         }
     }
 }
 
-/* Fills the steps that start with `lead`, whose bits are `lead_bits`. */
-static void fill_pairs(pf_step *steps, pf_symbol lead, unsigned lead_bits, const followers *list)
+/* Fills the steps that start with `lead`, whose bits are `lead_bits`. Whether a follower fits is
+ * hard to predict, so masks do the choosing. */
+static void fill_pairs(pf_step *steps, pf_symbol lead, unsigned lead_bits, const pf_step *followers,
+                       int count)
 {
     int8_t value = (int8_t)(lead_bits + lead.bias);
     uint64_t alone = as_word(single_step(lead));
     uint64_t change =
         as_word((pf_step){lead.length, lead.advance, .lead_advance = lead.advance, value}) -
         as_word((pf_step){.unused_bits = lead.length});
-    int count = PF_LOOKUP_SIZE >> lead.length;
     for (int i = 0; i < count; i++) {
-        const pf_step *next = &list->steps[count + i];
+        const pf_step *next = &followers[i];
         uint64_t unpaired = -(uint64_t)(next->length == 0);
         uint64_t word = as_word(*next) + ((change & ~unpaired) | (alone & unpaired));
         memcpy(&steps[i], &word, sizeof word);
@@ -118,14 +117,14 @@ static void fill_pairs(pf_step *steps, pf_symbol lead, unsigned lead_bits, const
     }
 }
 
-static void fill_steps(pf_step *steps, const pf_code *code, const followers *list)
+static void fill_steps(pf_step *steps, const pf_code *code, const pf_step *list)
 {
-    for (int i = 0; i < PF_LOOKUP_SIZE;) {
+    for (int i = 0; i < 1 << code->lookup_bits;) {
         pf_symbol symbol = code->quick[i];
-        int left = PF_LOOKUP_BITS - symbol.length;
+        int left = code->lookup_bits - symbol.length;
         if (symbol.length > 0 && left > 0 && symbol.advance < PF_END_OF_BLOCK &&
             abs((int16_t)((i >> left) + symbol.bias)) <= INT8_MAX) {
-            fill_pairs(steps + i, symbol, (unsigned)i >> left, list);
+            fill_pairs(steps + i, symbol, (unsigned)i >> left, list + (1 << left), 1 << left);
             i += 1 << left;
         } else {
             steps[i++] = single_step(symbol);
@@ -135,8 +134,8 @@ static void fill_steps(pf_step *steps, const pf_code *code, const followers *lis
 
 void pf_steps_build(pf_step steps[2][PF_LOOKUP_SIZE], const pf_code *dc, const pf_code *ac)
 {
-    followers list;
-    list_followers(&list, ac);
-    fill_steps(steps[0], dc, &list);
-    fill_steps(steps[1], ac, &list);
+    pf_step list[PF_LOOKUP_SIZE];
+    list_followers(list, ac);
+    fill_steps(steps[0], dc, list);
+    fill_steps(steps[1], ac, list);
 }

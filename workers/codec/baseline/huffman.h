@@ -11,12 +11,12 @@
 #include "workers/codec/baseline/bits.h"
 
 enum {
-    PF_LOOKUP_BITS = 10,
-    PF_LOOKUP_SIZE = 1 << PF_LOOKUP_BITS,
+    PF_MOST_LOOKUP_BITS = 11,
+    PF_LOOKUP_SIZE = 1 << PF_MOST_LOOKUP_BITS,
     PF_STEPS_PER_WINDOW = 3,
     PF_LONGEST_STEP = PF_WINDOW_BITS / PF_STEPS_PER_WINDOW, /* in bits */
     PF_LONGEST_SYMBOL = 16 + 11,
-    PF_INVALID_SYMBOL = 256, /* the place after the most that a code can have */
+    PF_INVALID_SYMBOL = 256, /* its place, after all that a code can have */
 };
 
 /* Advances that are no count of coefficients. */
@@ -29,14 +29,17 @@ typedef struct pf_symbol {
 } pf_symbol;
 
 typedef struct pf_code {
+    int lookup_bits;                 /* how many bits index `quick`, and the steps */
     pf_symbol quick[PF_LOOKUP_SIZE]; /* length 0 where these bits do not show code and sign */
-    uint16_t limits[16];             /* the first 16 bits above all codes of 1, 2, ... bits */
+    uint16_t limits[16];             /* the least 16 bits above all codes of 1, 2, ... bits */
     int offsets[17];                 /* from a code of 1, 2, ... bits to its place in `symbols` */
-    pf_symbol symbols[PF_INVALID_SYMBOL + 1][2]; /* in order of code, with a negative and a positive
-                                                    value; then the invalid one */
+
+    /* In order of code, each with a negative and with a positive value. */
+    pf_symbol symbols[PF_INVALID_SYMBOL + 1][2];
 } pf_code;
 
-/* What one look-up decodes: a symbol, perhaps after a short leading one. */
+/* What one look-up decodes: a symbol, perhaps after a short leading one. The loop loads each field
+ * by itself, which takes fewer instructions than unpacking a word. */
 typedef struct pf_step {
     uint8_t length;       /* of both */
     uint8_t advance;      /* of both, counting 1 for an end of block; PF_NO_ADVANCE if too long */
@@ -48,7 +51,7 @@ typedef struct pf_step {
 } pf_step;
 
 /* `spec` is 16 counts and then the symbols' meanings. False if it is not a valid code. */
-bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc);
+bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc, int lookup_bits);
 
 /* The steps at the start of a block, and those within it. */
 void pf_steps_build(pf_step steps[2][PF_LOOKUP_SIZE], const pf_code *dc, const pf_code *ac);
@@ -67,7 +70,7 @@ static inline pf_symbol pf_code_search(const pf_code *code, pf_window window)
 
 static inline pf_symbol pf_code_read(const pf_code *code, pf_window window)
 {
-    pf_symbol symbol = code->quick[pf_window_peek(window, PF_LOOKUP_BITS)];
+    pf_symbol symbol = code->quick[pf_window_peek(window, code->lookup_bits)];
     return symbol.length ? symbol : pf_code_search(code, window);
 }
 

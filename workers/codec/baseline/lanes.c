@@ -3,7 +3,7 @@
 #include "workers/codec/baseline/lanes_loop.h"
 #include "workers/kernels/jpeg_idct.h"
 
-_Static_assert(PF_LANE_COEFFICIENTS *PF_LONGEST_SYMBOL / 8 <= PF_SCAN_SLACK / 2,
+_Static_assert(PF_SCAN_SLACK / 2 >= PF_LANE_COEFFICIENTS * PF_LONGEST_SYMBOL / 8,
                "a burst that starts in the first half of the slack must end within it");
 
 static void skim(pf_lanes *lanes)
@@ -30,13 +30,21 @@ static void choose_loops(pf_lanes *lanes, pf_simd simd)
 #endif
 }
 
+/* Wider tables decode more at a step, but a short scan would not repay the time to build them. */
+static int choose_lookup_bits(size_t scan_size)
+{
+    if (scan_size < 12 * PF_KIB)
+        return 9;
+    return scan_size < 200 * PF_KIB ? 10 : PF_MOST_LOOKUP_BITS;
+}
+
 /* Builds a component's DC table as number `first`, and its AC table as the next. */
 static bool build_tables(pf_lanes *lanes, int first, const pf_component *component)
 {
     pf_code *dc = &lanes->codes[first];
     pf_code *ac = dc + 1;
-    if (!pf_code_build(dc, component->dc_code, true) ||
-        !pf_code_build(ac, component->ac_code, false))
+    if (!pf_code_build(dc, component->dc_code, true, lanes->lookup_bits) ||
+        !pf_code_build(ac, component->ac_code, false, lanes->lookup_bits))
         return false;
     pf_steps_build(&lanes->steps[first], dc, ac);
     return true;
@@ -56,6 +64,7 @@ bool pf_lanes_init(pf_lanes *lanes, const pf_frame *frame, const pf_scan *scan, 
 {
     lanes->data = scan->data;
     lanes->burst_mcus = PF_BURST_BLOCKS / frame->mcu_blocks;
+    lanes->lookup_bits = choose_lookup_bits(frame->scan.size);
     choose_loops(lanes, simd);
 
     int dc_tables[PF_MOST_COMPONENTS] = {0};

@@ -36,6 +36,7 @@ struct pf_lanes {
     const uint8_t *data;
     pf_lanes_loop *skim, *decode;
     int burst_mcus;
+    int lookup_bits;
 
     /* For each coefficient of a burst. Looking these up spares the loop a branch for each block. */
     const pf_step *table[PF_LANE_COEFFICIENTS]; /* for the symbol that starts there */

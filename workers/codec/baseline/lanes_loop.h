@@ -11,9 +11,10 @@ typedef struct pf_cursor {
 } pf_cursor;
 
 /* Takes one symbol of any kind. */
-__attribute__((noinline)) static pf_cursor pf_step_with_care(pf_lanes *lanes, pf_lane *lane,
+__attribute__((noinline)) static pf_cursor pf_step_with_care(pf_lanes *lanes, int number,
                                                              pf_cursor cursor)
 {
+    pf_lane *lane = &lanes->lane[number];
     uint32_t position = lane->position + pf_window_used(cursor.window);
     pf_window window = pf_window_open(lanes->data, position);
     ptrdiff_t next = cursor.last + 1;
@@ -27,58 +28,65 @@ __attribute__((noinline)) static pf_cursor pf_step_with_care(pf_lanes *lanes, pf
     return (pf_cursor){pf_window_open(lanes->data, lane->position), last};
 }
 
-__attribute__((always_inline)) static inline pf_cursor pf_step_on(pf_lanes *lanes, pf_lane *lane,
-                                                                  pf_cursor cursor, bool decode)
+/* Takes one step. Rare symbols, and pairs that would run past the block's end, fail one test. */
+__attribute__((always_inline)) static inline pf_cursor
+pf_step_on(pf_lanes *lanes, int number, pf_cursor cursor, int lookup_bits, bool decode)
 {
+    pf_lane *lane = &lanes->lane[number];
     const pf_step *step =
-        lanes->table[cursor.last + 1] + pf_window_peek(cursor.window, PF_LOOKUP_BITS);
+        lanes->table[cursor.last + 1] + pf_window_peek(cursor.window, lookup_bits);
     if (__builtin_expect_with_probability(step->advance > lanes->room[cursor.last + 1], 1, 0.001))
-        return pf_step_with_care(lanes, lane, cursor);
+        return pf_step_with_care(lanes, number, cursor);
 
-    pf_cursor next = {pf_window_skip(cursor.window, step->length),
-                      (cursor.last + step->advance) | step->end_mask};
     if (decode) {
-        int16_t value = (int16_t)((cursor.window >> step->unused_bits) + step->bias);
-        lane->coefficients[lanes->place[cursor.last + step->lead_advance]] =
-            (int16_t)step->lead_value;
-        lane->coefficients[lanes->place[next.last]] = value;
-    } else {
-        lane->ends[next.last >> 6] = lane->position + pf_window_used(next.window);
+        size_t lead_place = lanes->place[cursor.last + step->lead_advance];
+        lane->coefficients[lead_place] = (int16_t)step->lead_value;
     }
-    return next;
+    cursor.last = (cursor.last + step->advance) | step->end_mask;
+    int16_t value = (int16_t)((cursor.window >> step->unused_bits) + step->bias);
+    cursor.window = pf_window_skip(cursor.window, step->length);
+    if (decode)
+        lane->coefficients[lanes->place[cursor.last]] = value;
+    else
+        lane->ends[cursor.last >> 6] = lane->position + pf_window_used(cursor.window);
+    return cursor;
+}
+
+/* Opens fresh windows. False if a burst has ended. */
+__attribute__((always_inline)) static inline bool pf_refill(pf_lanes *lanes, pf_cursor *cursors,
+                                                            bool decode)
+{
+#pragma GCC unroll PF_LANE_COUNT
+    for (int i = 0; i < PF_LANE_COUNT; i++) {
+        lanes->lane[i].position += pf_window_used(cursors[i].window);
+        cursors[i].window = pf_window_open(lanes->data, lanes->lane[i].position);
+    }
+#pragma GCC unroll PF_LANE_COUNT
+    for (int i = 0; i < PF_LANE_COUNT; i++) {
+        const pf_lane *lane = &lanes->lane[i];
+        if (__builtin_expect(
+                cursors[i].last >= lane->goal || (!decode && lane->position >= lane->stop), 0))
+            return false;
+    }
+    return true;
 }
 
 __attribute__((always_inline)) static inline void pf_run_lanes(pf_lanes *lanes, bool decode)
 {
+    int lookup_bits = lanes->lookup_bits;
     pf_cursor cursors[PF_LANE_COUNT];
-#pragma GCC unroll 8
+#pragma GCC unroll PF_LANE_COUNT
     for (int i = 0; i < PF_LANE_COUNT; i++)
         cursors[i] = (pf_cursor){.window = 1, lanes->lane[i].last};
 
-    for (;;) {
-        bool ended = false;
-#pragma GCC unroll 8
-        for (int i = 0; i < PF_LANE_COUNT; i++) {
-            pf_lane *lane = &lanes->lane[i];
-            lane->position += pf_window_used(cursors[i].window);
-            cursors[i].window = pf_window_open(lanes->data, lane->position);
-        }
-#pragma GCC unroll 8
-        for (int i = 0; i < PF_LANE_COUNT; i++) {
-            const pf_lane *lane = &lanes->lane[i];
-            ended =
-                ended || cursors[i].last >= lane->goal || (!decode && lane->position >= lane->stop);
-        }
-        if (__builtin_expect(ended, 0))
-            break;
-#pragma GCC unroll 8
+    while (pf_refill(lanes, cursors, decode)) {
         for (int turn = 0; turn < PF_STEPS_PER_WINDOW; turn++) {
-#pragma GCC unroll 8
+#pragma GCC unroll PF_LANE_COUNT
             for (int i = 0; i < PF_LANE_COUNT; i++)
-                cursors[i] = pf_step_on(lanes, &lanes->lane[i], cursors[i], decode);
+                cursors[i] = pf_step_on(lanes, i, cursors[i], lookup_bits, decode);
         }
     }
-#pragma GCC unroll 8
+#pragma GCC unroll PF_LANE_COUNT
     for (int i = 0; i < PF_LANE_COUNT; i++)
         lanes->lane[i].last = cursors[i].last;
 }

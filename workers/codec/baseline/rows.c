@@ -137,6 +137,7 @@ static bool attend(row_work *rows, row_task *task, pf_lane *lane)
     } else {
         carry_on(rows, task, lane);
     }
+    /* Only a forged point leads far past the end. */
     return lane->position <= rows->scan->end + PF_SCAN_SLACK / 4 * 8;
 }
 
