@@ -21,11 +21,19 @@ static void open_mode(mode how, pinfeed_config config, int batches)
 
 static int64_t run_two_epochs(mode how, int64_t step_nanoseconds)
 {
-    open_mode(how, (pinfeed_config){.slots = 3, .threads = 2}, 2 * BATCHES);
+    open_mode(how, (pinfeed_config){.slots = 3, .threads = 2}, 2 * BATCHES + 1);
     run.step_nanoseconds = step_nanoseconds;
     double_forbid_allocation(true);
     cr_assert_eq(feed_epoch(&run), PINFEED_END, "%s", run.err.message);
     cr_assert_eq(feed_epoch(&run), PINFEED_END, "%s", run.err.message);
+
+    /* No prefetched copy can follow a read that comes after closing, and wait for it by luck. */
+    pinfeed_batch *last;
+    cr_assert_eq(pinfeed_next(run.loader, run.streams[0], &last, NULL), PINFEED_OK);
+    pinfeed_close(run.loader);
+    run.loader = NULL;
+    feed_read(&run, 0, last);
+    cr_assert_eq(pinfeed_release(last, run.streams[0]), PINFEED_OK);
     return feed_close(&run);
 }
 
@@ -37,7 +45,7 @@ Test(protocol, holds_under_every_schedule_with_a_slow_trainer_or_a_slow_link)
                 start_double((double_settings){.schedule = schedule,
                                                .seed = slow,
                                                .link_latency = slow == 1 ? MILLISECOND : 0});
-                cr_assert_eq(run_two_epochs(how, slow == 2 ? MILLISECOND : 0), 2 * SAMPLES);
+                cr_assert_eq(run_two_epochs(how, slow == 2 ? MILLISECOND : 0), 2 * SAMPLES + BATCH);
                 assert_clean();
             }
         }
