@@ -65,15 +65,16 @@ static pinfeed_loader *create(pinfeed_source *source, const pf_settings *setting
         .settings = *settings,
         .warnings = *warnings,
         .process = getpid(),
-        .opened_at = pf_now(),
         .timeout_ms = PINFEED_OFF,
         .delivered = start,
         .scheduled = start,
     };
-    if (set_up(loader, err))
-        return loader;
-    pf_loader_destroy(loader);
-    return NULL;
+    if (!set_up(loader, err)) {
+        pf_loader_destroy(loader);
+        return NULL;
+    }
+    loader->opened_at = pf_now();
+    return loader;
 }
 
 pinfeed_loader *pinfeed_open(pinfeed_source *source, const pinfeed_config *config,

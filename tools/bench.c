@@ -77,8 +77,6 @@ static bool finish_result(bench_result *result, batch_feed *feed, double start)
     result->stats.size = sizeof result->stats;
     if (!feed->failed)
         feed->failed = pinfeed_get_stats(feed->loader, &result->stats, &feed->err) != PINFEED_OK;
-    /* Making a CUDA context is not waiting for data, so it would pass for the trainer's work. */
-    result->stats.elapsed_seconds = seconds_now() - start - result->open_seconds;
     return !feed->failed;
 }
 

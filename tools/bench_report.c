@@ -136,6 +136,7 @@ static void write_stats(json *out, const pinfeed_stats *stats)
     json_number(out, "decode_seconds", stats->decode_seconds);
     json_number(out, "transform_seconds", stats->transform_seconds);
     json_number(out, "copy_seconds", stats->copy_seconds);
+    json_number(out, "scratch_wait_seconds", stats->scratch_wait_seconds);
     json_integer(out, "slots", stats->slots);
     json_number(out, "ring_fill", stats->ring_fill);
     json_bool(out, "device_converts", stats->device_converts);

@@ -23,6 +23,7 @@ stage_loads measure_loads(const pinfeed_stats *stats, int threads, int devices)
         .transform = share(stats->transform_seconds, elapsed * threads),
         .link = share(stats->copy_seconds, elapsed * devices),
         .trainer = 1 - share(stats->wait_seconds, elapsed),
+        .scratch = share(stats->scratch_wait_seconds, elapsed * threads),
     };
 }
 
@@ -53,6 +54,9 @@ static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load)
     const char *starved =
         load.read + computing < STARVED ? "a larger --batch, more --slots or more --memory" : NULL;
 
+    if (load.scratch > load.read && load.scratch > computing / 2)
+        return blame("memory", "the memory for large images", "the threads wait for it",
+                     load.scratch, "a higher --memory");
     /* The statistics cannot tell an array's wait for the disk from the copying of its bytes. */
     if (load.read > computing && stats->bytes_read == 0)
         return blame("disk", "reading the arrays from disk or memory", "the threads read",
@@ -77,7 +81,7 @@ static bottleneck blame_link(const pinfeed_stats *stats, stage_loads load)
 bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices)
 {
     stage_loads load = measure_loads(stats, threads, devices);
-    double workers = load.read + load.decode + load.transform;
+    double workers = load.read + load.decode + load.transform + load.scratch;
 
     /* The link comes first: a trainer waits for it on the GPU, where no clock of ours sees it. */
     if (load.link >= SATURATED || (load.link > workers && load.link > load.trainer))

@@ -4,7 +4,7 @@
 #include "pinfeed.h"
 
 typedef struct bottleneck {
-    const char *name; /* "disk", "cpu", "link" or "trainer" */
+    const char *name; /* "disk", "cpu", "memory", "link" or "trainer" */
     char sentence[256];
 } bottleneck;
 
@@ -12,6 +12,7 @@ typedef struct bottleneck {
  * all the threads' time, so together they are at most 1. */
 typedef struct stage_loads {
     double read, decode, transform, link, trainer;
+    double scratch; /* the threads waiting for it, likewise */
 } stage_loads;
 
 stage_loads measure_loads(const pinfeed_stats *stats, int threads, int devices);

@@ -15,6 +15,7 @@ static pinfeed_stats run_with(stage_loads load, int devices)
         .decode_seconds = 10 * THREADS * load.decode,
         .transform_seconds = 10 * THREADS * load.transform,
         .copy_seconds = 10 * devices * load.link,
+        .scratch_wait_seconds = 10 * THREADS * load.scratch,
         .bytes_read = 1000,
         .images_decoded = 100,
     };
@@ -31,13 +32,14 @@ static void expect(pinfeed_stats stats, int devices, const char *name, const cha
 Test(bottleneck, names_the_busiest_stage)
 {
     static const struct {
-        stage_loads load; /* read, decode, transform, link, trainer */
+        stage_loads load; /* read, decode, transform, link, trainer, scratch */
         const char *name, *words;
     } cases[] = {
         {{0.80, 0.15, 0.03, 0.1, 0.3}, "disk", "the disk: the threads read or wait for it 80%"},
         {{0.10, 0.70, 0.18, 0.1, 0.3}, "cpu", "decode 70%"},
         {{0.10, 0.18, 0.70, 0.1, 0.3}, "cpu", "transform 70%"},
         {{0.40, 0.30, 0.28, 0.1, 0.3}, "cpu", "decode 30%"},
+        {{0.02, 0.30, 0.05, 0.1, 0.3, 0.6}, "memory", "wait for it 60%"},
         {{0.05, 0.20, 0.05, 0.7, 0.3}, "link", "copying 70%"},
         {{0.05, 0.20, 0.05, 0.1, 0.8}, "trainer", "waits for data only 20%"},
     };
