@@ -80,7 +80,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const pinfeed_dtype dtypes[] = {0, PINFEED_F16, PINFEED_BF16, PINFEED_F32};
     pf_random random = {fuzz_hash(data, size)};
     uint64_t choices = pf_random_bits(&random);
-    pf_recipe_options options = {choices & 7 ? 3 : 1, dtypes[choices >> 3 & 3], choices >> 5 & 1};
+    pf_recipe_options options = {choices & 7 ? 3 : 1, dtypes[choices >> 3 & 3], choices >> 5 & 1,
+                                 PF_SIMD_SCALAR};
     char *text = strndup((const char *)data, size);
 
     pinfeed_error err;

@@ -3,8 +3,8 @@
 #include "workers/kernels/convert.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "tests/kernels/levels.h"
 #include "tests/support/guarded.h"
 #include "workers/base/random.h"
 #include "workers/base/size.h"
@@ -126,20 +126,10 @@ static bool check_level(pf_simd level)
             return false;
         }
     }
-    printf("convert: %s equals scalar\n", pf_simd_name(level));
     return true;
 }
 
 int main(void)
 {
-    enum { SKIPPED = 77 };
-    int status = SKIPPED;
-    for (pf_simd level = PF_SIMD_SCALAR + 1; level < PF_SIMD_COUNT; level++) {
-        if (!pf_simd_supported(level))
-            continue;
-        if (!check_level(level))
-            return EXIT_FAILURE;
-        status = EXIT_SUCCESS;
-    }
-    return status;
+    return check_levels("convert", check_level);
 }

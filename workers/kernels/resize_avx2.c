@@ -42,6 +42,7 @@ PF_INLINE void sum_near(__m256i sums[3], const uint8_t *from, ptrdiff_t plane_st
 {
     const __m256i low_twice =
         _mm256_broadcastsi128_si256(_mm_setr_epi32(0x01000100, 0x05040504, 0x09080908, 0x0d0c0d0c));
+    /* An output's two words index its first tap and the next; 0x80 clears their high bytes. */
     __m256i index = _mm256_shuffle_epi8(load(outputs.first), low_twice);
     index = _mm256_sub_epi16(
         index, _mm256_shuffle_epi8(index, _mm256_set1_epi16(0x0100 + 0x0404 * start)));
@@ -86,6 +87,7 @@ PF_INLINE __m256i sum_far(__m256i sums, const uint8_t *from, octet outputs)
     return sums;
 }
 
+/* What 16 bytes hold of four outputs: all their taps, one pair of each, or not even that. */
 typedef enum spacing { CLOSE, NEAR, FAR } spacing;
 
 PF_INLINE void across_octets(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, int planes,

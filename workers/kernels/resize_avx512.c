@@ -43,6 +43,7 @@ PF_INLINE void across_blocks(uint8_t *to, const uint8_t *from, ptrdiff_t plane_s
     size_t width = (size_t)weights.blocks * PF_BLOCK;
     const int32_t *lowest = weights.first + (pf_is_falling(&weights) ? PF_BLOCK - 1 : 0);
     for (size_t x = 0; x < width; x += PF_BLOCK, weights.values += pairs) {
+        /* An output's two words index its first tap and the next, from the block's lowest. */
         int32_t base = lowest[x];
         __m512i index =
             _mm512_sub_epi32(_mm512_loadu_si512(weights.first + x), _mm512_set1_epi32(base));

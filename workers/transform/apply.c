@@ -39,7 +39,7 @@ static pf_image with_channels(pf_image image, int channels, pf_arena *scratch)
         image.channel_stride = 0;
         return image;
     }
-    uint8_t *gray = pf_scratch_take(scratch, (size_t)image.width * image.height);
+    uint8_t *gray = pf_must_take(scratch, (size_t)image.width * image.height);
     for (int y = 0; y < image.height; y++) {
         for (int x = 0; x < image.width; x++) {
             const uint8_t *red = image.data + y * image.row_stride + x * image.pixel_stride;
@@ -79,7 +79,7 @@ static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *des
             return;
         }
         pf_rect size = stage->view.rect;
-        void *planes = pf_scratch_take(&scratch, output_bytes(stage, image.channels));
+        void *planes = pf_must_take(&scratch, output_bytes(stage, image.channels));
         if (stage->floats) {
             pf_float_input input = {floats, image, destination->ops};
             stage->operation->apply_floats(stage, &input, planes, scratch);
@@ -109,7 +109,7 @@ void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_imag
         .layout = out->before_map ? PINFEED_NHWC : options->layout,
         .stream = out->cold,
         .ops = &recipe->ops,
-        .scratch = pf_scratch_take(&scratch, sizeof(pf_writer_scratch)),
+        .scratch = pf_must_take(&scratch, sizeof(pf_writer_scratch)),
     };
     pf_image image = {.channels = options->channels};
     if (pf_rect_area(draw->region)) {

@@ -16,7 +16,7 @@ typedef struct crop_arguments {
 } crop_arguments;
 
 /* Crops, and pads first if `rect` reaches outside the image. */
-static void take(const pf_step *step, pf_draw *draw, pf_rect rect)
+static void take(const pf_recipe_step *step, pf_draw *draw, pf_rect rect)
 {
     const crop_arguments *crop = step->arguments;
     if (rect.x < 0 || rect.y < 0 || rect.x + rect.width > draw->width ||
@@ -49,7 +49,7 @@ static int centre_offset(int length, int wanted)
     return excess / 2 + (excess % 4 == 3);
 }
 
-static bool draw_center_crop(const pf_step *step, pf_random *random, pf_draw *draw,
+static bool draw_center_crop(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
                              pinfeed_error *err)
 {
     (void)random, (void)err;
@@ -154,7 +154,7 @@ static bool cut_margins(pf_draw *draw, margins *pad, pinfeed_error *err)
     return true;
 }
 
-static bool draw_random_crop(const pf_step *step, pf_random *random, pf_draw *draw,
+static bool draw_random_crop(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
                              pinfeed_error *err)
 {
     const crop_arguments *crop = step->arguments;

@@ -41,7 +41,7 @@ void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y)
     draw->geometry.flip_vertical ^= flip_y;
 }
 
-pf_stage *pf_draw_stage(pf_draw *draw, const pf_step *step, const pf_operation *operation,
+pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_operation *operation,
                         int width, int height)
 {
     pf_stage *stage = &draw->stages[draw->stage_count++];
@@ -132,7 +132,7 @@ bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height
     draw->stage_count = 0;
 
     for (int i = 0; i < recipe->step_count; i++) {
-        const pf_step *step = &recipe->steps[i];
+        const pf_recipe_step *step = &recipe->steps[i];
         pf_random random = {pf_subkey(key, i)};
         if (!step->transform->draw(step, &random, draw, err))
             return pf_fail_in(err, "%s", step->transform->name);

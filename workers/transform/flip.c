@@ -14,13 +14,13 @@ static bool read_flip(const pf_call *call, void *arguments, pf_flow *flow)
            pf_fail_argument(call, P, "a number from 0 to 1");
 }
 
-static bool happens(const pf_step *step, pf_random *random)
+static bool happens(const pf_recipe_step *step, pf_random *random)
 {
     const double *chance = step->arguments;
     return pf_random_unit(random) < *chance;
 }
 
-static bool draw_horizontal(const pf_step *step, pf_random *random, pf_draw *draw,
+static bool draw_horizontal(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
                             pinfeed_error *err)
 {
     (void)err;
@@ -28,7 +28,8 @@ static bool draw_horizontal(const pf_step *step, pf_random *random, pf_draw *dra
     return true;
 }
 
-static bool draw_vertical(const pf_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err)
+static bool draw_vertical(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                          pinfeed_error *err)
 {
     (void)err;
     pf_draw_flip(draw, false, happens(step, random));

@@ -59,7 +59,7 @@ static int row_at(const pf_stage *stage, int y)
 
 static int *list_columns(const pf_stage *stage, pf_arena *scratch)
 {
-    int *columns = pf_scratch_take(scratch, stage->view.rect.width * sizeof(int));
+    int *columns = pf_must_take(scratch, stage->view.rect.width * sizeof(int));
     for (int x = 0; x < stage->view.rect.width; x++)
         columns[x] = column_at(stage, x);
     return columns;
@@ -116,7 +116,7 @@ static void copy_around(const pf_stage *stage, const pf_image *in, pf_planes pla
 static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
 {
     size_t area = pf_rect_area(stage->view.rect);
-    pf_planes planes = {pf_scratch_take(&scratch, area * in->channels), out->width, area};
+    pf_planes planes = {pf_must_take(&scratch, area * in->channels), out->width, area};
     bool constant = stage->pad.border == PF_BORDER_CONSTANT;
     for (int c = 0; constant && c < in->channels; c++)
         memset(planes.data + c * area, (int)stage->pad.fill[c], area);
@@ -132,7 +132,7 @@ static void apply_floats(const pf_stage *stage, const pf_float_input *in, float 
                          pf_arena scratch)
 {
     const int *columns = list_columns(stage, &scratch);
-    float *row = pf_scratch_take(&scratch, stage->in.width * sizeof(float));
+    float *row = pf_must_take(&scratch, stage->in.width * sizeof(float));
     for (int c = 0; c < in->image.channels; c++) {
         for (int y = 0; y < stage->view.rect.height; y++) {
             int at = row_at(stage, y);

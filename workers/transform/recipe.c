@@ -45,8 +45,8 @@ static bool parse_step(pf_scanner *scanner, pf_text name, pf_recipe *recipe)
 
     if (recipe->step_count == PF_MAX_STEPS)
         return pf_fail_at(scanner, name.start, "a recipe may have at most %d steps", PF_MAX_STEPS);
-    pf_step *step = &recipe->steps[recipe->step_count++];
-    *step = (pf_step){transform, calloc(1, transform->arguments_size), recipe->flow};
+    pf_recipe_step *step = &recipe->steps[recipe->step_count++];
+    *step = (pf_recipe_step){transform, calloc(1, transform->arguments_size), recipe->flow};
     if (!step->arguments)
         return pf_fail_memory(scanner->err);
     return transform->read(&call, step->arguments, &recipe->flow);
@@ -104,7 +104,8 @@ static void settle_maps(pf_recipe *recipe)
     for (int c = 0; c < 3; c++) {
         recipe->map.scale[c] = (float)whole->scale[c];
         recipe->map.bias[c] = (float)whole->bias[c];
-        for (pf_step *step = recipe->steps; step < recipe->steps + recipe->step_count; step++) {
+        for (pf_recipe_step *step = recipe->steps; step < recipe->steps + recipe->step_count;
+             step++) {
             step->later.scale[c] = whole->scale[c] / step->before.map.scale[c];
             step->later.bias[c] = whole->bias[c] - step->before.map.bias[c] * step->later.scale[c];
         }

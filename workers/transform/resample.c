@@ -136,10 +136,10 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     resizer work = {out->ops, in, sizes, .line_y = -1};
     work.across = pf_make_weights(&columns, stage->in.x, &scratch);
     work.down = pf_make_weights(&rows, stage->in.y, &scratch);
-    work.line = pf_scratch_take(&scratch, sizes.in_row + PF_ACROSS_SLACK);
-    work.ring = pf_scratch_take(&scratch, sizes.ring_rows * sizes.ring_row);
-    work.taps = pf_scratch_take(&scratch, sizes.ring_rows * sizeof *work.taps);
-    uint8_t *result = pf_scratch_take(&scratch, sizes.out_row);
+    work.line = pf_must_take(&scratch, sizes.in_row + PF_ACROSS_SLACK);
+    work.ring = pf_must_take(&scratch, sizes.ring_rows * sizes.ring_row);
+    work.taps = pf_must_take(&scratch, sizes.ring_rows * sizeof *work.taps);
+    uint8_t *result = pf_must_take(&scratch, sizes.out_row);
     pf_image out_row = {result, out->width, 1, in->channels, 0, 1, sizes.out_plane};
 
     int tap_count = pf_tap_count(&rows);
@@ -200,9 +200,8 @@ static void apply_floats(const pf_stage *stage, const pf_float_input *in, float 
     buffers sizes = size_buffers(stage, in->image.channels);
     pf_taps across = pf_make_taps(&columns, stage->in.x, &scratch);
     pf_taps down = pf_make_taps(&rows, stage->in.y, &scratch);
-    float *line = (float *)pf_scratch_take(&scratch, sizes.in_plane * sizeof(float)) + sizes.margin;
-    float *ring =
-        pf_scratch_take(&scratch, (sizes.ring_rows + 1) * sizes.out_plane * sizeof(float));
+    float *line = (float *)pf_must_take(&scratch, sizes.in_plane * sizeof(float)) + sizes.margin;
+    float *ring = pf_must_take(&scratch, (sizes.ring_rows + 1) * sizes.out_plane * sizeof(float));
     float *result = ring + sizes.ring_rows * sizes.out_plane;
 
     int wrap = sizes.ring_rows - 1;

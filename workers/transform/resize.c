@@ -30,7 +30,8 @@ static bool read_filter(const pf_call *call, int interpolation, int antialias, c
     return true;
 }
 
-static void resample(const pf_step *step, pf_draw *draw, int width, int height, pf_filter filter)
+static void resample(const pf_recipe_step *step, pf_draw *draw, int width, int height,
+                     pf_filter filter)
 {
     if (width == draw->width && height == draw->height)
         return;
@@ -107,7 +108,8 @@ static bool read_resize(const pf_call *call, void *arguments, pf_flow *flow)
     return true;
 }
 
-static bool draw_resize(const pf_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err)
+static bool draw_resize(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                        pinfeed_error *err)
 {
     (void)random;
     const resize_arguments *resize = step->arguments;
@@ -217,7 +219,7 @@ static pf_rect draw_box(const resized_crop_arguments *crop, pf_random *random, i
     return box;
 }
 
-static bool draw_resized_crop(const pf_step *step, pf_random *random, pf_draw *draw,
+static bool draw_resized_crop(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
                               pinfeed_error *err)
 {
     (void)err;

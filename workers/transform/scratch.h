@@ -9,7 +9,7 @@ static inline size_t pf_array_cost(size_t count, size_t size)
 }
 
 /* pf_recipe_scratch has counted it, so only a bug leaves no room. */
-static inline void *pf_scratch_take(pf_arena *scratch, size_t size)
+static inline void *pf_must_take(pf_arena *scratch, size_t size)
 {
     void *taken = pf_arena_take(scratch, size);
     if (!taken)

@@ -90,7 +90,7 @@ static void place(const pf_axis *axis, size_t lanes, int32_t *restrict first,
         int lane = axis->flip ? axis->count - 1 - i : i;
         if (is_nearest(axis->filter)) {
             first[lane] = nearest(axis, &walk, axis->from + i);
-            offsets[lane] = 0;
+            offsets[lane] = 0; /* where any filter gives the one tap all the weight */
         } else {
             double middle = centre(axis, axis->from + i);
             first[lane] = round_down(middle - reach);
@@ -164,9 +164,9 @@ pf_taps pf_make_taps(const pf_axis *axis, int first_needed, pf_arena *scratch)
 {
     int taps = pf_tap_count(axis);
     size_t lanes = pf_align(axis->count, PF_BLOCK);
-    int32_t *first = pf_scratch_take(scratch, lanes * sizeof *first);
-    float *offsets = pf_scratch_take(scratch, lanes * sizeof *offsets);
-    float(*weights)[PF_BLOCK] = pf_scratch_take(scratch, lanes * taps * sizeof(float));
+    int32_t *first = pf_must_take(scratch, lanes * sizeof *first);
+    float *offsets = pf_must_take(scratch, lanes * sizeof *offsets);
+    float(*weights)[PF_BLOCK] = pf_must_take(scratch, lanes * taps * sizeof(float));
 
     place(axis, lanes, first, offsets);
     for (size_t lane = 0; lane < lanes; lane += PF_BLOCK) {
@@ -205,7 +205,7 @@ pf_weights pf_make_weights(const pf_axis *axis, int first_needed, pf_arena *scra
     pf_taps taps = pf_make_taps(axis, first_needed, scratch);
     size_t blocks = pf_div_up(axis->count, PF_BLOCK);
     size_t pairs = pf_div_up(taps.count, 2);
-    pf_weight_pairs *values = pf_scratch_take(scratch, blocks * pairs * sizeof *values);
+    pf_weight_pairs *values = pf_must_take(scratch, blocks * pairs * sizeof *values);
     for (size_t block = 0; block < blocks; block++)
         round_block(taps.weights + block * taps.count, taps.count, values + block * pairs);
     pf_weights weights = {(int)blocks, (int)pairs, .first = taps.first, .values = values};

@@ -24,14 +24,14 @@ typedef struct pf_flow {
     pf_affine map;     /* from the source's levels */
 } pf_flow;
 
-typedef struct pf_step {
+typedef struct pf_recipe_step {
     const struct pf_transform *transform;
     void *arguments;
     pf_flow before;
     /* Normalize commutes with every stage, so the whole map is applied at once. A step that brings
      * values of its own must give them this part of it, which follows the step. */
     pf_affine later;
-} pf_step;
+} pf_recipe_step;
 
 typedef struct pf_transform {
     const char *name;
@@ -43,7 +43,7 @@ typedef struct pf_transform {
 
     /* Acts on the draw by the functions below, and adds at most one stage. The draw's size is the
      * image's at this point. NULL if reading did it all. */
-    bool (*draw)(const pf_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err);
+    bool (*draw)(const pf_recipe_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err);
 } pf_transform;
 
 extern const pf_transform pf_center_crop, pf_random_crop, pf_resize, pf_random_resized_crop,
@@ -54,7 +54,7 @@ void pf_draw_crop(pf_draw *draw, pf_rect rect);
 void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y);
 
 /* Adds a stage whose output shows the same scene at this size. The caller fills in its union. */
-pf_stage *pf_draw_stage(pf_draw *draw, const pf_step *step, const pf_operation *operation,
+pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_operation *operation,
                         int width, int height);
 
 struct pf_recipe {
@@ -63,5 +63,5 @@ struct pf_recipe {
     pf_pixel_map map;
     pf_pixel_ops ops;
     int step_count;
-    pf_step steps[PF_MAX_STEPS];
+    pf_recipe_step steps[PF_MAX_STEPS];
 };
