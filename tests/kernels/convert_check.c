@@ -9,7 +9,7 @@
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
-enum { WIDEST = 200, ROUNDS = 4 };
+enum { WIDEST = 200, CASES = 4 * WIDEST };
 
 typedef struct buffers {
     uint8_t *in, *out, *expected;
@@ -114,22 +114,17 @@ static const char *check_width(const pf_convert_kernels *kernels, int width, pf_
     return NULL;
 }
 
-static bool check_level(pf_simd level)
+static bool equals_scalar(pf_simd level, uint64_t seed)
 {
-    pf_random random = {0};
-    for (int i = 0; i < ROUNDS * WIDEST; i++) {
-        int width = 1 + i % WIDEST;
-        const char *wrong = check_width(pf_convert_kernels_for(level), width, &random);
-        if (wrong) {
-            printf("convert: %s: %s differs from scalar at width %d\n", pf_simd_name(level), wrong,
-                   width);
-            return false;
-        }
-    }
-    return true;
+    pf_random random = {pf_mix(seed)};
+    int width = 1 + (int)(seed % WIDEST);
+    const char *wrong = check_width(pf_convert_kernels_for(level), width, &random);
+    if (wrong)
+        printf("convert: %s is wrong at width %d\n", wrong, width);
+    return !wrong;
 }
 
 int main(void)
 {
-    return check_levels("convert", check_level);
+    return check_levels("convert", CASES, equals_scalar);
 }

@@ -1,8 +1,6 @@
 /* Checks each level's resize kernels against the scalar ones. */
 #include "workers/kernels/resize.h"
 
-#include <stdio.h>
-
 #include "tests/kernels/levels.h"
 #include "tests/support/guarded.h"
 #include "workers/base/random.h"
@@ -86,26 +84,18 @@ static bool check_down(const pf_resize_kernels *kernels, const table *made, pf_r
     return same;
 }
 
-static bool check_level(pf_simd level)
+static bool equals_scalar(pf_simd level, uint64_t seed)
 {
     const pf_resize_kernels *kernels = pf_resize_kernels_for(level);
-    for (int seed = 0; seed < CASES; seed++) {
-        pf_random random = {pf_mix(seed)};
-        table made = make_table(&random);
-        bool across = check_across(kernels, &made, &random);
-        bool down = check_down(kernels, &made, &random);
-        guarded_free((void *)made.weights.first, made.first_bytes);
-        guarded_free((void *)made.weights.values, made.value_bytes);
-        if (!across || !down) {
-            printf("resize: %s: %s differs from scalar for seed %d\n", pf_simd_name(level),
-                   across ? "down" : "across", seed);
-            return false;
-        }
-    }
-    return true;
+    pf_random random = {pf_mix(seed)};
+    table made = make_table(&random);
+    bool same = check_across(kernels, &made, &random) && check_down(kernels, &made, &random);
+    guarded_free((void *)made.weights.first, made.first_bytes);
+    guarded_free((void *)made.weights.values, made.value_bytes);
+    return same;
 }
 
 int main(void)
 {
-    return check_levels("resize", check_level);
+    return check_levels("resize", CASES, equals_scalar);
 }
