@@ -22,9 +22,15 @@ extern "C" {
 
 #if defined(__GNUC__)
 #define PINFEED_API __attribute__((visibility("default")))
+#define PINFEED_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #else
 #define PINFEED_API
+#define PINFEED_PRINTF(format_at)
 #endif
+
+#define PINFEED_VERSION_MAJOR 0
+#define PINFEED_VERSION_MINOR 1
+#define PINFEED_VERSION_PATCH 0
 
 #define PINFEED_OFF (-1)
 #define PINFEED_MAX_DIMS 8
@@ -45,12 +51,14 @@ typedef enum pinfeed_status {
     PINFEED_ERROR_DATA = -2,    /* a file's contents are wrong */
     PINFEED_ERROR_IO = -3,      /* a file cannot be opened, read or written */
     PINFEED_ERROR_MEMORY = -4,  /* a budget is too small, or the system refused memory or threads */
-    PINFEED_ERROR_DEVICE = -5,  /* CUDA is missing or failed; the loader can only be closed */
+    PINFEED_ERROR_DEVICE = -5,  /* CUDA is missing, or it or the pool broke: close the loader */
     PINFEED_ERROR_CALLBACK = -6 /* the caller's own function failed */
 } pinfeed_status;
 
+/* The caller holds it, so it never grows. */
 typedef struct pinfeed_error {
     pinfeed_status status;
+    int system_error;   /* the errno behind it, or 0 */
     int64_t index;      /* the sample at fault, or -1 */
     char message[1008]; /* one line of valid UTF-8; other bytes and controls appear as \xNN */
 } pinfeed_error;
@@ -103,7 +111,7 @@ typedef struct pinfeed_source_options {
     size_t size;
 
     /* Folders */
-    const char *index;        /* a file from pinfeed_index_write: its listing and seek tables */
+    const char *index_file;   /* a file from pinfeed_index_write: its listing and seek tables */
     bool allow_empty_classes; /* an empty class folder keeps its number instead of failing */
 
     /* Array files */
@@ -133,8 +141,8 @@ PINFEED_API int64_t pinfeed_source_class_count(const pinfeed_source *source);
 PINFEED_API const char *pinfeed_source_class_name(const pinfeed_source *source, int64_t label);
 
 /* Writes sample `index`'s path as snprintf would, and returns its full length: 0 if it has none. */
-PINFEED_API size_t pinfeed_source_path(const pinfeed_source *source, int64_t index, char *buffer,
-                                       size_t size);
+PINFEED_API size_t pinfeed_source_sample_path(const pinfeed_source *source, int64_t index,
+                                              char *buffer, size_t size);
 
 /* Things that the user should hear of, numbered from 0; NULL after the last. */
 PINFEED_API const char *pinfeed_source_warning(const pinfeed_source *source, int number);
@@ -169,19 +177,168 @@ typedef struct pinfeed_geometry {
     bool flip_horizontal, flip_vertical; /* applied to that box */
 } pinfeed_geometry;
 
-#include "pinfeed_arrays.h"
-#include "pinfeed_callback.h"
+/* ---- Arrays: rows or sliding windows, from memory or from files --------------------------- */
+
+/* Numbers on a grid. An array never changes once made, and any number of sources may share it. */
+typedef struct pinfeed_array pinfeed_array;
+
+/* An array in a file: .npy, .npz, IDX, CIFAR binary, CSV or TSV, plain or gzipped. "FILE:NAME"
+ * picks an array of an .npz, a column of a table, or CIFAR's `x`, `y` or `coarse`. Compressed
+ * files, text and arrays of up to 256 MiB are loaded now; larger arrays are read as they are
+ * needed. */
+PINFEED_API pinfeed_array *pinfeed_array_open(const char *path, pinfeed_error *err);
+
+/* An array in the caller's memory, which is not copied: it must stay valid and unchanged until
+ * every source and loader on it is closed. `byte_strides` may have any sign; NULL is
+ * row-major. */
+PINFEED_API pinfeed_array *pinfeed_array_wrap(const void *data, pinfeed_dtype dtype, int ndim,
+                                              const int64_t *shape, const int64_t *byte_strides,
+                                              pinfeed_error *err);
+
+/* Gives up the caller's reference. Sources keep their own. */
+PINFEED_API void pinfeed_array_close(pinfeed_array *array);
+
+typedef struct pinfeed_array_info {
+    pinfeed_dtype dtype; /* as stored */
+    int ndim;
+    int64_t shape[PINFEED_MAX_DIMS];
+} pinfeed_array_info;
+
+/* The result lives as long as the array. */
+PINFEED_API const pinfeed_array_info *pinfeed_describe_array(const pinfeed_array *array);
+
+typedef enum pinfeed_scaling_method {
+    PINFEED_Z_SCORE = 0, /* the offset is the mean, and the spread the standard deviation */
+    PINFEED_MAX_ABS = 1  /* the offset is 0, and the spread the largest magnitude */
+} pinfeed_scaling_method;
+
+/* A value becomes (value - offset) / spread. With `spread` NULL, the source fits both to its own
+ * range in one pass, ignoring NaN and infinities; a spread of 0 becomes 1. */
+typedef struct pinfeed_scaling {
+    size_t size;
+    pinfeed_scaling_method method;
+    unsigned axes; /* bit n: each position along axis n has its own statistics; default: one pair */
+    int64_t count; /* of saved statistics: the product of those axes' lengths */
+    const double *offset; /* saved statistics, row-major over those axes; may be NULL for zeros */
+    const double *spread;
+} pinfeed_scaling;
+
+typedef enum pinfeed_role {
+    PINFEED_INPUT = 0,  /* with windows, the steps before the target */
+    PINFEED_TARGET = 1, /* with windows, the target step */
+    PINFEED_LABEL = 2   /* a target that is a class number, delivered as i64 */
+} pinfeed_role;
+
+typedef struct pinfeed_array_field {
+    size_t size;
+    const char *name;
+    pinfeed_array *array;
+    pinfeed_role role;
+    int axis;            /* the one that counts samples, or steps of time; -1 is the last */
+    pinfeed_dtype dtype; /* default: the array's, but f32 for f64 and for scaled integers */
+    bool replace_nan;    /* by `nan_value`, after scaling */
+    double nan_value;
+    const pinfeed_scaling *scaling; /* default: values are cast, not scaled */
+} pinfeed_array_field;
+
+/* With a window P and a horizon h, the sample for target step t has the steps from t-h+1-P up to,
+ * not including, t-h+1 of each input, and step t of each target. Fields keep their axis order. */
+typedef struct pinfeed_array_options {
+    size_t size;
+    int64_t window;       /* default: no windows, so a sample is one step of every field */
+    int64_t horizon;      /* default 1; PINFEED_OFF makes the window's last step the target */
+    int64_t target_steps; /* targets keep their time axis, at this length; default: they lose it */
+    int64_t stride;       /* steps from one sample to the next; default 1 */
+    /* The range: all target steps lie from `begin` up to, not including, `end` (default: the last
+     * step is in). A window may reach back before it. */
+    int64_t begin, end;
+} pinfeed_array_options;
+
+/* A source of `count` fields, whose arrays agree on the number of steps. A first field of unscaled
+ * u8 images ([N,H,W], [N,H,W,C] or [N,C,H,W], C being 1 or 3) takes recipes. `options` may be NULL.
+ */
+PINFEED_API pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int count,
+                                                  const pinfeed_array_options *options,
+                                                  pinfeed_error *err);
+
+/* A field's statistics, to undo its scaling or to give to another source's field as they are. NULL
+ * if there is no scaled field of that name. The result lives as long as the source. */
+PINFEED_API const pinfeed_scaling *pinfeed_source_scaling(const pinfeed_source *source,
+                                                          const char *field);
+
+/* ---- Callback sources: samples that the program makes ------------------------------------- */
+
+#define PINFEED_MAX_CALLBACK_FIELDS 64
+
+typedef struct pinfeed_callback_field {
+    size_t size;
+    const char *name;
+    pinfeed_dtype dtype;
+    int ndim; /* of one sample: 0 for a scalar, and less than PINFEED_MAX_DIMS */
+    int64_t shape[PINFEED_MAX_DIMS];
+    /* shape[0] is only the most rows that a sample can have. The rest are set to `pad`, and an i64
+     * field NAME_length follows this one. */
+    bool padded;
+    double pad;
+} pinfeed_callback_field;
+
+/* The sample that a callback is working on, valid until it returns. */
+typedef struct pinfeed_sample {
+    int64_t index, epoch;
+    uint64_t key; /* random bits that follow from the seed, the epoch and the position in it */
+    void *const *fields;    /* where each declared field goes, dense; `fill` finds them zeroed */
+    const int64_t *lengths; /* of each padded field, once set */
+    void *buffer;           /* `buffer_size` bytes, uninitialised, for this call to use */
+
+    /* With `images`, `fill` points these at a whole JPEG or PNG file: in `buffer`, or in memory
+     * that stays as it is until this thread's next callback, or the loader is closed. */
+    const void *image;
+    size_t image_size;
+} pinfeed_sample;
+
+/* `fill` and `annotate` may run on any thread, several at once, in any order, and more than once
+ * for a sample. They return false to fail it with PINFEED_ERROR_CALLBACK. */
+typedef struct pinfeed_callbacks {
+    size_t size;
+    int64_t count; /* of samples */
+    const pinfeed_callback_field *fields;
+    int field_count;
+    bool images; /* each sample has an encoded image, which becomes a first field `image` */
+
+    bool (*fill)(void *user, pinfeed_sample *sample);
+    /* Optional, with `images`: told what the recipe did, it may change what `fill` wrote. */
+    bool (*annotate)(void *user, pinfeed_sample *sample, const pinfeed_geometry *geometry);
+    /* Optional: called once, by whichever close or release leaves the source with no user. */
+    void (*destroy)(void *user);
+    void *user;
+
+    size_t buffer_size; /* of each sample's `buffer`; counted in the plan; default none */
+    int64_t class_count;
+    const char *const *class_names; /* optional */
+} pinfeed_callbacks;
+
+/* Takes no memory for each sample. If it fails, `destroy` is not called. */
+PINFEED_API pinfeed_source *pinfeed_source_callback(const pinfeed_callbacks *callbacks,
+                                                    pinfeed_error *err);
+
+/* Says how many rows a padded field has; `fill` must, before it writes them. If they do not fit,
+ * the sample has failed and the result is false. */
+PINFEED_API bool pinfeed_sample_set_length(pinfeed_sample *sample, int field, int64_t length);
+
+/* Fails the sample with a message for the caller of pinfeed_next, and returns false. */
+PINFEED_PRINTF(2)
+PINFEED_API bool pinfeed_sample_fail(pinfeed_sample *sample, const char *format, ...);
 
 /* ---- Loaders: batches from a source ------------------------------------------------------- */
 
-/* One thread at a time may use a loader; pinfeed_release, pinfeed_cancel and pinfeed_get_stats may
- * be called from any thread at any time. A loader does not work in a child of fork(). */
+/* One thread at a time may use a loader; any thread may release a batch, and until pinfeed_close
+ * begins, cancel or get statistics. A loader does not work in a child of fork(). */
 typedef struct pinfeed_loader pinfeed_loader;
 typedef struct pinfeed_batch pinfeed_batch;
 typedef struct pinfeed_pool pinfeed_pool;
 
 /* A cudaStream_t or CUstream. NULL is the legacy default stream: code that is compiled for
- * per-thread default streams passes cudaStreamPerThread. Ignored for host batches. */
+ * per-thread default streams passes cudaStreamPerThread. Ignored if the device is "cpu". */
 typedef void *pinfeed_stream;
 
 typedef struct pinfeed_config {
@@ -227,8 +384,8 @@ typedef struct pinfeed_config {
 PINFEED_API pinfeed_loader *pinfeed_open(pinfeed_source *source, const pinfeed_config *config,
                                          pinfeed_error *err);
 
-/* Works at any point of an epoch. Batches that the caller holds stay valid until released, and the
- * last release frees what is left. */
+/* Works at any point of an epoch. It waits for the samples that are being worked on. Batches that
+ * the caller holds stay valid; the last one's release then frees what is left, and may wait. */
 PINFEED_API void pinfeed_close(pinfeed_loader *loader);
 
 /* Waits for the next batch. On a GPU it makes `stream` wait for the copy, and does not wait for it
@@ -245,7 +402,8 @@ PINFEED_API pinfeed_status pinfeed_next_parts(pinfeed_loader *loader, const pinf
 
 /* Gives the batch back once all the work that reads it has been enqueued on `stream`, which with
  * manual_copy is the stream of the caller's copy. It does not wait for that work. Fails with
- * PINFEED_ERROR_USAGE, and leaves the batch held, if `stream` is being captured into a graph. The
+ * PINFEED_ERROR_USAGE, and leaves the batch held, if `stream` is being captured into a graph or is
+ * another GPU's. The
  * message of a PINFEED_ERROR_DEVICE comes with the next pinfeed_next. */
 PINFEED_API pinfeed_status pinfeed_release(pinfeed_batch *batch, pinfeed_stream stream);
 
@@ -257,7 +415,8 @@ PINFEED_API pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epo
  */
 PINFEED_API void pinfeed_set_timeout(pinfeed_loader *loader, int64_t milliseconds);
 
-/* Makes the pinfeed_next that is waiting, or else the next one, return PINFEED_CANCELLED. */
+/* Makes the pinfeed_next that is waiting, or else the next one, return PINFEED_CANCELLED. It takes
+ * a lock, so it is not for signal handlers. */
 PINFEED_API void pinfeed_cancel(pinfeed_loader *loader);
 
 typedef struct pinfeed_loader_info {
@@ -269,7 +428,7 @@ typedef struct pinfeed_loader_info {
     int part_count;   /* batches that pinfeed_next_parts gives: 1 unless there are several GPUs */
     int device_count; /* 0 on the host */
     int devices[PINFEED_MAX_DEVICES];
-    int threads;
+    int threads; /* the pool's, when this loader was opened */
     const char *simd;
     const char *io;
     bool simulated; /* the GPU is the test suite's double: its timings mean nothing */
@@ -280,7 +439,8 @@ PINFEED_API const pinfeed_loader_info *pinfeed_describe(const pinfeed_loader *lo
 
 /* The type, shape and offset that a field has in a full batch, with no data; NULL after the last.
  */
-PINFEED_API const pinfeed_tensor *pinfeed_describe_field(const pinfeed_loader *loader, int number);
+PINFEED_API const pinfeed_tensor *pinfeed_describe_field_at(const pinfeed_loader *loader,
+                                                            int number);
 
 /* Fallbacks that the user should hear of, numbered from 0; NULL after the last. */
 PINFEED_API const char *pinfeed_warning(const pinfeed_loader *loader, int number);
@@ -295,11 +455,11 @@ PINFEED_API const pinfeed_tensor *pinfeed_field_at(const pinfeed_batch *batch, i
 typedef struct pinfeed_batch_info {
     int64_t count; /* samples here */
     int64_t epoch;
-    int64_t number;      /* of the whole batch in its epoch, from 0 */
-    int64_t whole_count; /* samples in the whole batch, over all its micro-batches and parts */
-    int64_t micro_batch; /* this one's place in the whole batch, from 0 */
-    bool last;           /* no more micro-batches of this batch follow */
-    void *base;          /* the fields lie within `bytes` of here, so one copy moves them all */
+    int64_t number;       /* of the whole batch in its epoch, from 0 */
+    int64_t whole_count;  /* samples in the whole batch, over all its micro-batches and parts */
+    int64_t micro_number; /* this one's place in the whole batch, from 0 */
+    bool last;            /* no more micro-batches of this batch follow */
+    void *base;           /* the fields lie within `bytes` of here, so one copy moves them all */
     size_t bytes;
 } pinfeed_batch_info;
 
@@ -307,10 +467,9 @@ PINFEED_API const pinfeed_batch_info *pinfeed_describe_batch(const pinfeed_batch
 
 typedef struct pinfeed_sample_info {
     size_t size;
-    int64_t position; /* in the epoch's order */
-    int64_t index;    /* in the source */
-    bool is_image;    /* `geometry` is filled */
-    pinfeed_geometry geometry;
+    int64_t position;                 /* in the epoch's order */
+    int64_t index;                    /* in the source */
+    const pinfeed_geometry *geometry; /* NULL unless the first field went through a recipe */
 } pinfeed_sample_info;
 
 /* Fills `info` for the batch's sample `row`; false if there is no such row. */
@@ -333,6 +492,7 @@ typedef enum pinfeed_memory_kind {
     PINFEED_MEMORY_DEVICE = 2
 } pinfeed_memory_kind;
 
+/* It is an array's element, so it never grows. */
 typedef struct pinfeed_plan_item {
     const char *name; /* a constant, such as "ring" */
     pinfeed_memory_kind kind;
@@ -353,7 +513,9 @@ typedef struct pinfeed_memory_plan {
 } pinfeed_memory_plan;
 
 /* The most memory that pinfeed_open with these arguments would take, on a pool of its own. It takes
- * none of that, and needs no GPU. It fails as pinfeed_open would if a budget is too small. */
+ * none of that, and needs no GPU. It fails as pinfeed_open would if a budget is too small. It
+ * assumes that a GPU can run the conversion kernel; if one cannot, the ring holds floats instead.
+ */
 PINFEED_API pinfeed_status pinfeed_plan(const pinfeed_source *source, const pinfeed_config *config,
                                         pinfeed_memory_plan *plan, pinfeed_error *err);
 
@@ -391,7 +553,61 @@ typedef struct pinfeed_stats {
 PINFEED_API pinfeed_status pinfeed_get_stats(pinfeed_loader *loader, pinfeed_stats *stats,
                                              pinfeed_error *err);
 
-#include "pinfeed_link.h"
+/* ---- Measuring the link from the host to the GPUs ----------------------------------------- */
+
+/* One thread at a time may use a link. */
+typedef struct pinfeed_link pinfeed_link;
+
+/* `device` is spelled as in pinfeed_config; NULL or "auto" means every GPU. */
+PINFEED_API pinfeed_link *pinfeed_link_open(const char *device, pinfeed_error *err);
+PINFEED_API void pinfeed_link_close(pinfeed_link *link);
+
+typedef struct pinfeed_gpu_info {
+    int device; /* the CUDA ordinal */
+    const char *name;
+    const char *bus_id;
+    uint64_t memory_bytes;
+    int driver_version; /* the newest CUDA that the driver supports, as 12040 for 12.4 */
+    bool simulated;     /* the driver is the tests' double, and no figure is a GPU's */
+
+    /* The PCIe link just after some copies, and the best that the card supports; 0 if unknown. */
+    int pcie_generation, pcie_width;
+    int max_pcie_generation, max_pcie_width;
+    double pcie_bytes_per_second; /* the link's limit, before packet headers take a fifth or so */
+} pinfeed_gpu_info;
+
+/* The link's GPUs, numbered from 0; NULL after the last. The result lives as long as the link. */
+PINFEED_API const pinfeed_gpu_info *pinfeed_link_gpu(const pinfeed_link *link, int number);
+
+typedef enum pinfeed_link_method {
+    PINFEED_LINK_PAGEABLE = 0, /* as malloc gives it */
+    PINFEED_LINK_PINNED,       /* allocated by the driver */
+    PINFEED_LINK_REGISTERED,   /* ordinary pages, pinned afterwards */
+    PINFEED_LINK_HUGE_PAGES,   /* the same on huge pages, as the ring's slots are */
+    PINFEED_LINK_RING,         /* batch after batch through a loader */
+    PINFEED_LINK_RING_BUSY     /* the same, with a kernel after each that takes 3/4 as long */
+} pinfeed_link_method;
+
+typedef struct pinfeed_link_trial {
+    size_t size;
+    pinfeed_link_method method;
+    int gpu;       /* its number in the link */
+    bool together; /* use all of the link's GPUs at once instead */
+    int repeats;   /* timed, after a warm-up; default 9 */
+    int64_t bytes; /* of one copy to one GPU; default 16 MiB */
+} pinfeed_link_trial;
+
+typedef struct pinfeed_link_result {
+    size_t size;
+    bool lacked_huge_pages; /* PINFEED_LINK_HUGE_PAGES: the system gave ordinary ones */
+    double seconds;         /* the median for one copy, on the slowest GPU */
+    /* Over all the GPUs in the trial: at that median, and in the worst and the best repeat. */
+    double bytes_per_second, least_bytes_per_second, most_bytes_per_second;
+} pinfeed_link_result;
+
+/* Times the copies with the GPU's events. It fails if the bytes that arrive are not those sent. */
+PINFEED_API pinfeed_status pinfeed_link_measure(pinfeed_link *link, const pinfeed_link_trial *trial,
+                                                pinfeed_link_result *result, pinfeed_error *err);
 
 #ifdef __cplusplus
 }

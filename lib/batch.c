@@ -18,7 +18,7 @@ pinfeed_batch *pf_batch_present(pinfeed_batch *part)
         .epoch = span->start.epoch,
         .number = span->batch_start / batching->batch_size,
         .whole_count = span->batch_count,
-        .micro_batch = into_batch / batching->micro_batch,
+        .micro_number = into_batch / batching->micro_batch,
         .last = into_batch + span->count == span->batch_count,
         .base = base,
         .bytes = pf_layout_delivered_bytes(layout, part->count),
@@ -67,9 +67,7 @@ bool pinfeed_describe_sample(const pinfeed_batch *batch, int64_t row, pinfeed_sa
     pinfeed_sample_info ours = {
         .position = slot->span.start.position + batch->first_row + row,
         .index = indices[row],
-        .is_image = layout->recipe != NULL,
+        .geometry = layout->recipe ? &slot->geometry[batch->first_row + row] : NULL,
     };
-    if (ours.is_image)
-        ours.geometry = slot->geometry[batch->first_row + row];
     return pf_sized_write(info, &ours, sizeof ours, "pinfeed_sample_info", NULL);
 }

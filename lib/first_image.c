@@ -92,7 +92,7 @@ bool pf_first_image_size(const pinfeed_source *source, const pf_settings *settin
                          const pf_recipe *recipe, int *width, int *height, pinfeed_error *err)
 {
     char path[PATH_MAX];
-    pinfeed_source_path(source, 0, path, sizeof path);
+    pinfeed_source_sample_path(source, 0, path, sizeof path);
     pf_header header;
     pf_draw draw;
     if (!probe(source, settings, path, &header, err) ||

@@ -87,8 +87,11 @@ bool pf_layout_init(pf_layout *layout, const pinfeed_source *source, const pf_se
         return shape_values(layout, &source->fields[0], config, warnings, err);
     if (!shape_images(layout, source, settings, err))
         return false;
-    layout->device_converts = layout->convertible && pf_settings_managed(settings) &&
-                              !config->host_convert && pf_device_has_kernel();
+    bool wanted = pf_settings_managed(settings) && !config->host_convert &&
+                  pf_device_has_kernel() && pf_dtype_is_float(layout->conversion.dtype);
+    layout->device_converts = wanted && layout->convertible;
+    if (wanted && !layout->convertible)
+        pf_warn(warnings, "images are converted on the host: the recipe goes on to work on floats");
     return true;
 }
 

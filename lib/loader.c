@@ -158,7 +158,7 @@ const pinfeed_loader_info *pinfeed_describe(const pinfeed_loader *loader)
     return &loader->info;
 }
 
-const pinfeed_tensor *pinfeed_describe_field(const pinfeed_loader *loader, int number)
+const pinfeed_tensor *pinfeed_describe_field_at(const pinfeed_loader *loader, int number)
 {
     bool exists = number >= 0 && number < loader->layout.field_count;
     return exists ? &loader->layout.fields[number].tensor : NULL;

@@ -27,7 +27,7 @@ static bool blame(const image_work *image, pinfeed_error *err)
 {
     char path[PATH_MAX];
     err->index = image->index;
-    if (pinfeed_source_path(image->loader->source, image->index, path, sizeof path))
+    if (pinfeed_source_sample_path(image->loader->source, image->index, path, sizeof path))
         return pf_fail_in(err, "%s", path);
     return pf_fail_in(err, "sample %" PRId64, image->index);
 }

@@ -50,7 +50,7 @@ static bool create_files(dump *self, const char *folder, const loader_settings *
     if (!make_folder(folder))
         return false;
     for (int i = 0; i < self->field_count; i++) {
-        const pinfeed_tensor *field = pinfeed_describe_field(self->feed.loader, i);
+        const pinfeed_tensor *field = pinfeed_describe_field_at(self->feed.loader, i);
         self->files[i] = draft_create(folder, field->name, ".npy");
         if (!self->files[i] || !spares_inputs(self->files[i], settings))
             return false;
@@ -64,10 +64,10 @@ static void write_image_keys(json *out, const pinfeed_source *source,
                              const pinfeed_sample_info *sample)
 {
     char path[2 * PATH_MAX]; /* the root, and what is opened relative to it */
-    bool has_path = pinfeed_source_path(source, sample->index, path, sizeof path) > 0;
+    bool has_path = pinfeed_source_sample_path(source, sample->index, path, sizeof path) > 0;
     json_string(out, "path", has_path ? path : NULL);
 
-    const pinfeed_geometry *geometry = &sample->geometry;
+    const pinfeed_geometry *geometry = sample->geometry;
     json_array(out, "crop");
     json_number(out, NULL, geometry->x);
     json_number(out, NULL, geometry->y);
@@ -92,7 +92,7 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
         json_integer(&out, "index", sample.index);
         json_bool(&out, "padded", false);
         json_bool(&out, "replaced", false);
-        if (sample.is_image)
+        if (sample.geometry)
             write_image_keys(&out, self->feed.source, &sample);
         json_end(&out);
         if (!draft_check(list))
@@ -129,7 +129,7 @@ static bool finish_headers(const dump *self)
     for (int i = 0; i < self->field_count; i++) {
         FILE *file = self->files[i]->file;
         if (fseek(file, 0, SEEK_SET) == 0) /* it fails only in flushing, which draft_check sees */
-            npy_write_header(file, pinfeed_describe_field(self->feed.loader, i),
+            npy_write_header(file, pinfeed_describe_field_at(self->feed.loader, i),
                              self->feed.samples);
         if (!draft_check(self->files[i]))
             return false;

@@ -104,7 +104,7 @@ static const option resource_options[] = {
     {"seek-cache", "SIZE", read_size_or_off, AT(config.seek_cache),
      "for JPEG seek tables (default up to 1G; 0 is off)"},
     {"cache", "SIZE", read_size_or_zero, AT(config.cache), "for decoded images (default off)"},
-    {"index", "FILE", read_text, AT(source.index), "start from what 'pinfeed index' saved"},
+    {"index", "FILE", read_text, AT(source.index_file), "start from what 'pinfeed index' saved"},
     {"simd", "scalar|avx2|avx512|neon", read_text, AT(config.simd),
      "instructions (default: the best here)"},
     {"io", "uring|pread", read_text, AT(config.io),

@@ -29,7 +29,7 @@ static bool reserve(pf_pages *pages, size_t size, pinfeed_error *err)
 static int open_sample(const pinfeed_source *source, int64_t index)
 {
     char path[PATH_MAX];
-    if (pinfeed_source_path(source, index, path, sizeof path) >= sizeof path) {
+    if (pinfeed_source_sample_path(source, index, path, sizeof path) >= sizeof path) {
         errno = ENAMETOOLONG;
         return -1;
     }

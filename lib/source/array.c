@@ -86,11 +86,12 @@ static bool describe_memory(pf_array_view *view, const int64_t *shape, const int
 }
 
 pinfeed_array *pinfeed_array_wrap(const void *data, pinfeed_dtype dtype, int ndim,
-                                  const int64_t *shape, const int64_t *strides, pinfeed_error *err)
+                                  const int64_t *shape, const int64_t *byte_strides,
+                                  pinfeed_error *err)
 {
     pf_array_view view = {.dtype = dtype, .ndim = ndim};
     bool ok = data && shape
-                  ? describe_memory(&view, shape, strides, err)
+                  ? describe_memory(&view, shape, byte_strides, err)
                   : pf_fail(err, PINFEED_ERROR_USAGE, "%s is NULL", data ? "shape" : "data");
     if (!ok) {
         pf_error_prefix(err, "pinfeed_array_wrap");

@@ -206,7 +206,7 @@ static bool check_classes(const folder_source *self, pinfeed_error *err)
 static bool load(folder_source *self, const char *path, const pinfeed_source_options *options,
                  pinfeed_error *err)
 {
-    if (!open_root(self, path, err) || !list_files(self, path, options->index, err))
+    if (!open_root(self, path, err) || !list_files(self, path, options->index_file, err))
         return false;
     size_t listing_bytes = pf_listing_trim(&self->listing);
     if (!name_classes(self, err) || !(options->allow_empty_classes || check_classes(self, err)))
@@ -239,7 +239,7 @@ pinfeed_source *pinfeed_source_folder(const char *path, const pinfeed_source_opt
         (void)pf_fail_memory(err);
         return NULL;
     }
-    pf_source_init(&self->base, ours.index ? &indexed_ops : &plain_ops);
+    pf_source_init(&self->base, ours.index_file ? &indexed_ops : &plain_ops);
     snprintf(self->prefix, length + sizeof "/", "%s%s", path, path[length - 1] == '/' ? "" : "/");
     if (!load(self, path, &ours, err)) {
         destroy(&self->base);

@@ -5,7 +5,7 @@
 static bool check_options(const char *path, const pinfeed_source_options *options,
                           pinfeed_error *err)
 {
-    if (options->index)
+    if (options->index_file)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "%s: an index is for a folder of images, not for arrays", path);
     if (options->labels && options->targets)

@@ -37,7 +37,8 @@ const char *pinfeed_source_class_name(const pinfeed_source *source, int64_t labe
     return named ? source->class_names[label] : NULL;
 }
 
-size_t pinfeed_source_path(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+size_t pinfeed_source_sample_path(const pinfeed_source *source, int64_t index, char *buffer,
+                                  size_t size)
 {
     if (source->ops->path && index >= 0 && index < source->count)
         return source->ops->path(source, index, buffer, size);

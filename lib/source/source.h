@@ -81,7 +81,7 @@ typedef struct pf_source_ops {
     bool (*drawn)(const pinfeed_source *source, const pf_run *run, int64_t sample,
                   const pinfeed_geometry *geometry, pinfeed_error *err);
 
-    /* As pinfeed_source_path. PF_FIELD_FILES are read from these paths. */
+    /* As pinfeed_source_sample_path. PF_FIELD_FILES are read from these paths. */
     size_t (*path)(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
 
     /* The size of the sample's seek table in an index file, or 0; and that table, checked. */

@@ -26,7 +26,7 @@ static void check_epoch(pinfeed_loader *loader, const pinfeed_config *config, in
         int64_t whole = PF_MIN(config->batch_size, length - (position - into));
         bool right = info->epoch == epoch && info->number == position / config->batch_size &&
                      info->whole_count == whole && info->count == PF_MIN(micro, whole - into) &&
-                     info->micro_batch == into / micro &&
+                     info->micro_number == into / micro &&
                      info->last == (into + info->count == whole) && is_numbered_right(batch);
         const int64_t *indices = pinfeed_field(batch, "index")->data;
         for (int64_t row = 0; row < info->count; row++, position++) {
@@ -106,7 +106,7 @@ Test(delivery, fields_are_aligned_and_lie_within_the_batch)
             cr_expect_eq((uintptr_t)field->data % 256, 0);
             cr_expect_eq(field->data, (char *)info->base + field->offset);
             cr_expect_leq(field->offset + field->bytes, info->bytes);
-            cr_expect_eq(field->offset, pinfeed_describe_field(loader, i)->offset);
+            cr_expect_eq(field->offset, pinfeed_describe_field_at(loader, i)->offset);
         }
         cr_expect_null(pinfeed_field_at(batch, 2));
         cr_expect_null(pinfeed_field(batch, "image"));

@@ -52,9 +52,10 @@ uint64_t digest_row(const pinfeed_batch *batch, int64_t row)
     pinfeed_sample_info sample = {.size = sizeof sample};
     if (!pinfeed_describe_sample(batch, row, &sample))
         abort();
-    const pinfeed_geometry *box = &sample.geometry;
+    const pinfeed_geometry *box = sample.geometry;
     uint64_t digest = pf_subkey((uint64_t)sample.position, (uint64_t)sample.index);
-    digest = pf_subkey(digest, (uint64_t)(int64_t)(box->x * 4096 + box->y + box->width / 4096));
+    if (box)
+        digest = pf_subkey(digest, (uint64_t)(int64_t)(box->x * 4096 + box->y + box->width / 4096));
     const pinfeed_tensor *field;
     for (int i = 0; (field = pinfeed_field_at(batch, i)); i++) {
         size_t size = field->bytes / (size_t)field->shape[0];

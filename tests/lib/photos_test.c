@@ -113,8 +113,8 @@ Test(photos, bytes_are_the_same_with_caches_cold_warm_too_small_and_indexed)
     cr_expect(tight.cache_hits > 0 && tight.cache_hits < roomy.cache_hits);
     cr_expect_leq(tight.cache_bytes, 256 * PF_KIB);
 
-    pinfeed_source_options options = {sizeof options, .index = test_path("index")};
-    cr_assert_eq(pinfeed_index_write(source, options.index, NULL, NULL, NULL), PINFEED_OK);
+    pinfeed_source_options options = {sizeof options, .index_file = test_path("index")};
+    cr_assert_eq(pinfeed_index_write(source, options.index_file, NULL, NULL, NULL), PINFEED_OK);
     pinfeed_source *indexed = pinfeed_source_folder(folder, &options, NULL);
     config.cache = 0;
     config.seek_cache = PINFEED_OFF;

@@ -36,7 +36,9 @@ def sized(kind, **members):
     return kind(size=c.sizeof(kind), **members)
 
 
-Error = struct(status=c.c_int, index=c.c_int64, message=c.c_char * 1008)
+Error = struct(
+    status=c.c_int, system_error=c.c_int, index=c.c_int64, message=c.c_char * 1008
+)
 Tensor = struct(
     name=c.c_char_p,
     data=c.c_void_p,

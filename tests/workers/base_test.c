@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdio.h>
 
 #include "tests/lib/expect.h"
 #include "tests/support/files.h"
@@ -24,7 +25,15 @@ Test(error, a_long_path_keeps_its_end_and_the_cause)
     pf_error_prefix(&err, "%s/cat.jpg", path);
     expect_error(&err, PINFEED_ERROR_IO, "é/cat.jpg: cannot open: No such file or directory");
     expect_error(&err, PINFEED_ERROR_IO, "é...é");
-    cr_expect_eq(err.index, 7);
+    cr_expect(err.index == 7 && err.system_error == ENOENT);
+}
+
+Test(version, of_the_header_is_the_librarys)
+{
+    char version[32];
+    snprintf(version, sizeof version, "%d.%d.%d", PINFEED_VERSION_MAJOR, PINFEED_VERSION_MINOR,
+             PINFEED_VERSION_PATCH);
+    cr_expect_str_eq(pinfeed_version(), version);
 }
 
 Test(size, overflow_saturates_and_stays)

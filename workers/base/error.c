@@ -74,6 +74,7 @@ void pf_error_set(pinfeed_error *err, pinfeed_status status, const char *format,
     format_line(err->message, sizeof err->message, format, args);
     va_end(args);
     err->status = status;
+    err->system_error = 0;
     err->index = -1;
 }
 
@@ -87,6 +88,8 @@ void pf_error_set_errno(pinfeed_error *err, int errnum, const char *format, ...)
     va_end(args);
     pf_error_set(err, errnum == ENOMEM ? PINFEED_ERROR_MEMORY : PINFEED_ERROR_IO, "%s: %s", subject,
                  strerror_r(errnum, cause, sizeof cause));
+    if (err)
+        err->system_error = errnum;
 }
 
 void pf_error_prefix(pinfeed_error *err, const char *format, ...)
@@ -100,9 +103,9 @@ void pf_error_prefix(pinfeed_error *err, const char *format, ...)
     format_line(subject, PF_MAX(room, LEAST_SUBJECT) - strlen(": "), format, args);
     va_end(args);
 
-    int64_t index = err->index;
-    pf_error_set(err, err->status, "%s: %s", subject, err->message);
-    err->index = index;
+    pinfeed_error prefixed;
+    pf_error_set(&prefixed, err->status, "%s: %s", subject, err->message);
+    memcpy(err->message, prefixed.message, strlen(prefixed.message) + 1);
 }
 
 void pf_warn(pf_warnings *warnings, const char *format, ...)

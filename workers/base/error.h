@@ -3,16 +3,15 @@
 
 #include "pinfeed.h"
 
-#define PF_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-
 /* Sets the status and the message, made safe to print. `err` may be NULL. */
-PF_PRINTF(3) void pf_error_set(pinfeed_error *err, pinfeed_status status, const char *format, ...);
+PINFEED_PRINTF(3)
+void pf_error_set(pinfeed_error *err, pinfeed_status status, const char *format, ...);
 
 /* The same, with ": " and the system's words for `errnum` at the end. */
-PF_PRINTF(3) void pf_error_set_errno(pinfeed_error *err, int errnum, const char *format, ...);
+PINFEED_PRINTF(3) void pf_error_set_errno(pinfeed_error *err, int errnum, const char *format, ...);
 
 /* Puts "subject: " before the message. A long subject is cut so that the cause survives. */
-PF_PRINTF(2) void pf_error_prefix(pinfeed_error *err, const char *format, ...);
+PINFEED_PRINTF(2) void pf_error_prefix(pinfeed_error *err, const char *format, ...);
 
 static inline void pf_error_set_memory(pinfeed_error *err)
 {
@@ -36,5 +35,5 @@ typedef struct pf_warnings {
     char text[4][sizeof(((pinfeed_error *)0)->message)];
 } pf_warnings;
 
-PF_PRINTF(2) void pf_warn(pf_warnings *warnings, const char *format, ...);
+PINFEED_PRINTF(2) void pf_warn(pf_warnings *warnings, const char *format, ...);
 const char *pf_warning_at(const pf_warnings *warnings, int number);

@@ -16,7 +16,8 @@ typedef struct pf_call {
 bool pf_scan_call(pf_call *call);
 
 /* Fails: the argument is missing, or is not what `wanted` describes. */
-PF_PRINTF(3) void pf_argument_error(const pf_call *call, int parameter, const char *wanted, ...);
+PINFEED_PRINTF(3)
+void pf_argument_error(const pf_call *call, int parameter, const char *wanted, ...);
 #define pf_fail_argument(...) (pf_argument_error(__VA_ARGS__), pf_false())
 
 /* Neither absent nor None. */

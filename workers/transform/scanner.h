@@ -22,7 +22,7 @@ typedef struct pf_scanner {
 } pf_scanner;
 
 /* Sets a usage error that gives the column of `at`, and its line if the text has several. */
-PF_PRINTF(3)
+PINFEED_PRINTF(3)
 void pf_scan_error(const pf_scanner *scanner, const char *at, const char *format, ...);
 #define pf_fail_at(...) (pf_scan_error(__VA_ARGS__), pf_false())
 

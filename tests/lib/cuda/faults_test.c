@@ -156,5 +156,5 @@ Test(faults, the_host_converts_when_the_gpu_cannot)
     assert_host_converts((double_settings){0},
                          (pinfeed_config){.transform = "CenterCrop(8), Normalize(imagenet), "
                                                        "RandomCrop(10, padding=2)"},
-                         NULL);
+                         "goes on to work on floats");
 }

@@ -91,7 +91,7 @@ static void assert_opens(const char *root, const char *const *samples, const cha
 static void assert_fails(const char *index, const char *cause)
 {
     pinfeed_error err;
-    pinfeed_source_options options = {sizeof options, .index = index};
+    pinfeed_source_options options = {sizeof options, .index_file = index};
     pinfeed_source *source = pinfeed_source_folder(test_path("set"), &options, &err);
     cr_assert(!source || !read_tables(source, &err));
     assert_mentions(err.message, index);

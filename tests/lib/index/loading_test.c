@@ -89,7 +89,7 @@ Test(index_loading, a_changed_file_s_table_is_not_used)
     pinfeed_source *source = open_tree(root, NULL);
     char paths[2][PATH_MAX];
     for (int i = 0; i < 2; i++)
-        pinfeed_source_path(source, i, paths[i], PATH_MAX);
+        pinfeed_source_sample_path(source, i, paths[i], PATH_MAX);
     pinfeed_source_close(source);
 
     /* Another photo, which bytes after its end bring to the very same size. */

@@ -136,8 +136,8 @@ Test(folder, paths_keep_the_root_as_given_and_survive_chdir)
         pinfeed_source *source = open_tree(cases[i][0], NULL);
         cr_assert_eq(chdir("/"), 0);
         char path[32];
-        cr_assert_eq(pinfeed_source_path(source, 0, NULL, 0), strlen(cases[i][1]));
-        pinfeed_source_path(source, 0, path, sizeof path);
+        cr_assert_eq(pinfeed_source_sample_path(source, 0, NULL, 0), strlen(cases[i][1]));
+        pinfeed_source_sample_path(source, 0, path, sizeof path);
         cr_assert_str_eq(path, cases[i][1]);
         cr_assert_eq(faccessat(source->root, path + source->root_length, R_OK, 0), 0);
         pinfeed_source_close(source);

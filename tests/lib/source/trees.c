@@ -19,7 +19,8 @@ const char *make_tree(const char *root, const char *const *names)
 pinfeed_source *open_tree(const char *path, const char *index)
 {
     pinfeed_error err;
-    pinfeed_source_options options = {sizeof options, .index = index, .allow_empty_classes = true};
+    pinfeed_source_options options = {sizeof options, .index_file = index,
+                                      .allow_empty_classes = true};
     pinfeed_source *source = pinfeed_source_folder(path, &options, &err);
     cr_assert(source, "%s", err.message);
     return source;
@@ -30,7 +31,8 @@ void assert_samples(const pinfeed_source *source, const char *const *paths)
     int64_t index = 0;
     for (; paths[index]; index++) {
         char path[PATH_MAX];
-        cr_assert(pinfeed_source_path(source, index, path, sizeof path), "no %s", paths[index]);
+        cr_assert(pinfeed_source_sample_path(source, index, path, sizeof path), "no %s",
+                  paths[index]);
         char *relative = path + source->root_length;
         cr_assert_str_eq(relative, paths[index], "%s for %s", relative, paths[index]);
 

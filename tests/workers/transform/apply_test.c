@@ -28,7 +28,7 @@ static int between(trial *run, int low, int high)
 
 /* Appends a step, and returns what it draws for the image as it is now: the step is drawn alone, in
  * the same place of a recipe whose other steps do nothing. */
-PF_PRINTF(2) static pf_draw add_step(trial *run, const char *format, ...)
+PINFEED_PRINTF(2) static pf_draw add_step(trial *run, const char *format, ...)
 {
     size_t used = strlen(run->text);
     va_list args;
