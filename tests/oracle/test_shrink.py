@@ -49,7 +49,10 @@ def test_validation_recipe(large_photos, interpolation):
     assert count_shrunk(large_photos, recipe, 224) > 0
 
 
-@pytest.mark.parametrize("side", [64, 32])
-def test_small_outputs(photos, side):
-    """Here ordinary photos are shrunk too."""
-    assert count_shrunk(photos, f"RandomResizedCrop({side})", side, "--epochs", 3) > 0
+def test_small_outputs(photos):
+    """Here ordinary photos are shrunk too. Few are large enough at some of these sizes."""
+    shrunk = [
+        count_shrunk(photos, f"RandomResizedCrop({side})", side, "--epochs", 3)
+        for side in (128, 64, 32, 16, 8)
+    ]
+    assert sum(shrunk) > 100, shrunk
