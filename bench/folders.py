@@ -43,6 +43,11 @@ class PhotoSet:
     def file_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.paths)
 
+    def read_all(self) -> None:
+        """Leaves the files in the page cache."""
+        for path in self.paths:
+            path.read_bytes()
+
     def __str__(self) -> str:
         mean = self.file_bytes / len(self.samples)
         return f"{len(self.samples):,} {self.description}, {mean / 1e3:,.0f} kB on average"

@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def evict(photos: PhotoSet) -> None:
+    os.sync()  # dirty pages would stay
     for path in photos.paths:
         with path.open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
@@ -43,14 +44,12 @@ def from_cold(photos: PhotoSet, measure: Callable[[], float]) -> float:
 
 def read_one_by_one(photos: PhotoSet) -> float:
     start = time.perf_counter()
-    for path in photos.paths:
-        path.read_bytes()
+    photos.read_all()
     return len(photos.samples) / (time.perf_counter() - start)
 
 
 def run(chosen: argparse.Namespace) -> list[Table]:
     photos = folders.derive(chosen.folder, "original", chosen.files)
-    os.sync()  # dirty pages cannot be evicted
     common = (photos.root, "--transform", TRAINING, "--batch", 64, "--threads", chosen.threads)
     epoch = partial(command.first_epoch, len(photos.samples), *common)
 

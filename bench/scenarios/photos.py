@@ -121,6 +121,7 @@ def run(chosen: argparse.Namespace) -> list[Table]:
         theirs = start_peers(wanted, job, chosen.seconds, stack)
         if not theirs:
             raise BenchError("none of those peers is installed")
+        photos.read_all()
         rows = race([*theirs.values(), *ours], chosen.rounds)
 
     peer_rows = dict(zip(theirs, rows, strict=False))
