@@ -10,7 +10,6 @@
 #include <jpeglib.h>
 
 #include "tests/support/decoding.h"
-#include "tests/support/guarded.h"
 #include "workers/codec/baseline/frame.h"
 
 static pf_bytes bytes_of(test_blob blob)
@@ -36,14 +35,15 @@ test_jpeg_kind test_draw_ordinary(pf_random *random, int most_side)
 void test_baseline_run(pf_baseline_job *job, pf_simd simd)
 {
     size_t size = pf_baseline_scratch(job);
-    job->scratch = (pf_arena){size ? guarded_alloc(size, size) : NULL, size};
+    job->scratch = (pf_arena){size ? aligned_alloc(PF_ARENA_ALIGN, size) : NULL, size};
+    if (job->scratch.next)
+        memset(job->scratch.next, (uint8_t)pf_mix(size), size);
     pf_baseline_decode(job, simd);
 }
 
 void test_baseline_release(pf_baseline_job *job)
 {
-    if (job->scratch.next)
-        guarded_free(job->scratch.next, job->scratch.left);
+    free(job->scratch.next);
 }
 
 test_blob test_baseline_table(test_blob file)

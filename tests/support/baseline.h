@@ -8,7 +8,7 @@
 /* A kind of file that the decoder must take. */
 test_jpeg_kind test_draw_ordinary(pf_random *random, int most_side);
 
-/* Runs the job in just the scratch that it asks for, which starts as noise and ends at a guard. */
+/* Runs the job in just the scratch that it asks for, which starts out dirty. */
 void test_baseline_run(pf_baseline_job *job, pf_simd simd);
 void test_baseline_release(pf_baseline_job *job);
 

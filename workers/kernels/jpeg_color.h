@@ -34,6 +34,10 @@ pf_chroma_blend pf_chroma_blend_avx2, pf_chroma_blend_neon;
 pf_chroma_widen pf_chroma_widen_avx2, pf_chroma_widen_neon;
 pf_ycc_to_rgb pf_ycc_to_rgb_avx2, pf_ycc_to_rgb_avx512, pf_ycc_to_rgb_neon;
 
+/* A large region's pixels outgrow the cache, so kernels fetch this many bytes ahead of their
+ * writes. */
+enum { PF_RGB_PREFETCH = 1024 };
+
 /* The conversion's factors in 15 bits, less 1 where they exceed it. For every input they round as
  * the scalar kernel's 16-bit factors do. */
 enum {

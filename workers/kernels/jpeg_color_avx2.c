@@ -87,6 +87,7 @@ void pf_ycc_to_rgb_avx2(const uint8_t *luma, const uint8_t *cb, const uint8_t *c
     enum { NO = -1 };
     __m256i grey = _mm256_set1_epi16(128);
     for (int i = 0; i < count; i += 16, out += 48) {
+        __builtin_prefetch(out + PF_RGB_PREFETCH, 1);
         __m256i level = load_words(luma + i);
         __m256i blueness = _mm256_sub_epi16(load_words(cb + i), grey);
         __m256i redness = _mm256_sub_epi16(load_words(cr + i), grey);

@@ -57,6 +57,7 @@ void pf_ycc_to_rgb_avx512(const uint8_t *luma, const uint8_t *cb, const uint8_t 
         __m512i blue = _mm512_packus_epi16(low.blue, high.blue);
 #pragma GCC unroll 3
         for (int part = 0; part < 3; part++, out += 64) {
+            __builtin_prefetch(out + PF_RGB_PREFETCH, 1);
             __m512i order = _mm512_loadu_si512(sources[part]);
             __m512i red_green = _mm512_permutex2var_epi8(red, order, green);
             _mm512_storeu_si512(
