@@ -36,9 +36,7 @@ def sized(kind, **members):
     return kind(size=c.sizeof(kind), **members)
 
 
-Error = struct(
-    status=c.c_int, system_error=c.c_int, index=c.c_int64, message=c.c_char * 1008
-)
+Error = struct(status=c.c_int, system_error=c.c_int, index=c.c_int64, message=c.c_char * 1008)
 Tensor = struct(
     name=c.c_char_p,
     data=c.c_void_p,
@@ -72,9 +70,7 @@ Field = struct(
 )
 Options = struct(
     size=c.c_size_t,
-    **dict.fromkeys(
-        ["window", "horizon", "target_steps", "stride", "begin", "end"], c.c_int64
-    ),
+    **dict.fromkeys(["window", "horizon", "target_steps", "stride", "begin", "end"], c.c_int64),
 )
 # The head of pinfeed_config, as a program from an earlier release would have it.
 Config = struct(size=c.c_size_t, batch_size=c.c_int64, micro_batch=c.c_int64)
@@ -104,9 +100,7 @@ def dtype_number(dtype):
 def wrap(array):
     data, shape, strides = c.c_void_p(array.ctypes.data), array.shape, array.strides
     dtype = dtype_number(array.dtype)
-    return make(
-        "array_wrap", data, dtype, array.ndim, Lengths(*shape), Lengths(*strides)
-    )
+    return make("array_wrap", data, dtype, array.ndim, Lengths(*shape), Lengths(*strides))
 
 
 def source(fields, **options):
@@ -127,12 +121,8 @@ def epoch(opened, names, **config):
     """Each field's batches, joined."""
     loader = make("open", opened, c.byref(sized(Config, **config)))
     batch, error, rows = c.c_void_p(), Error(), []
-    while (
-        status := library().pinfeed_next(loader, None, c.byref(batch), c.byref(error))
-    ) == OK:
-        rows.append(
-            [copy_of(library().pinfeed_field(batch, name).contents) for name in names]
-        )
+    while (status := library().pinfeed_next(loader, None, c.byref(batch), c.byref(error))) == OK:
+        rows.append([copy_of(library().pinfeed_field(batch, name).contents) for name in names])
         library().pinfeed_release(batch, None)
     library().pinfeed_close(loader)
     assert status == END, error.message.decode()

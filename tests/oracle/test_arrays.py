@@ -23,9 +23,7 @@ def draw(random, shape, dtype):
         return random.integers(
             np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True
         )
-    return np.where(
-        random.random(shape) < 0.05, np.nan, random.normal(3, 10, shape)
-    ).astype(dtype)
+    return np.where(random.random(shape) < 0.05, np.nan, random.normal(3, 10, shape)).astype(dtype)
 
 
 def draw_shape(random, steps):
@@ -45,9 +43,7 @@ def assert_same(ours, theirs):
 
 def windows(array, axis, targets, window, horizon):
     starts = [t - horizon + 1 - window for t in targets]
-    return np.stack(
-        [array.take(range(start, start + window), axis) for start in starts]
-    )
+    return np.stack([array.take(range(start, start + window), axis) for start in starts])
 
 
 @pytest.fixture
@@ -83,9 +79,7 @@ def test_windows_of_npy_files(tmp_path, dump, seed):
     steps = window + horizon + int(random.integers(20))
     shape, axis = draw_shape(random, steps)
     x = draw(random, shape, TYPES[seed % len(TYPES)])
-    stored = x.astype(
-        x.dtype.newbyteorder(random.choice(["<", ">"])), random.choice(["C", "F"])
-    )
+    stored = x.astype(x.dtype.newbyteorder(random.choice(["<", ">"])), random.choice(["C", "F"]))
     with (tmp_path / "x.npy").open("wb") as file:
         np.lib.format.write_array(file, stored, version=(1 + seed // len(TYPES), 0))
 
@@ -115,9 +109,7 @@ def test_windows_of_npy_files(tmp_path, dump, seed):
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_a_file_too_large_to_load(tmp_path, dump, order):
     path = tmp_path / "x.npy"
-    x = np.lib.format.open_memmap(
-        path, "w+", "f8", (70, 1000, 530), fortran_order=order == "F"
-    )
+    x = np.lib.format.open_memmap(path, "w+", "f8", (70, 1000, 530), fortran_order=order == "F")
     x[:, :40] = draw(np.random.default_rng(0), (70, 40, 530), "f8")
     x.flush()
     got = dump(
@@ -162,9 +154,7 @@ def test_npz(tmp_path, dump, monkeypatch, save, zip64):
     assert_same(got["y"], y.astype("i8"))
 
 
-@pytest.mark.parametrize(
-    ("name", "delimiter"), [("x.csv", ","), ("x.tsv", "\t"), ("x.gz", " ")]
-)
+@pytest.mark.parametrize(("name", "delimiter"), [("x.csv", ","), ("x.tsv", "\t"), ("x.gz", " ")])
 def test_text(tmp_path, dump, name, delimiter):
     x = draw(np.random.default_rng(0), (300, 6), "f8")
     np.savetxt(tmp_path / name, x, delimiter=delimiter, header="a header")
@@ -179,9 +169,7 @@ def test_fashion_mnist(dump):
         folder / "t10k-images-idx3-ubyte.gz",
         folder / "t10k-labels-idx1-ubyte.gz",
     )
-    x = np.frombuffer(gzip.decompress(images.read_bytes()), "u1", offset=16).reshape(
-        -1, 28, 28
-    )
+    x = np.frombuffer(gzip.decompress(images.read_bytes()), "u1", offset=16).reshape(-1, 28, 28)
     y = np.frombuffer(gzip.decompress(labels.read_bytes()), "u1", offset=8)
     got = dump(
         images,
@@ -201,9 +189,7 @@ def strided(random, array):
         random.permutation(array.ndim),
         random.choice([1, 1, -1, 2], array.ndim),
     )
-    room = np.zeros(np.abs(steps * array.shape)[order], array.dtype).transpose(
-        np.argsort(order)
-    )
+    room = np.zeros(np.abs(steps * array.shape)[order], array.dtype).transpose(np.argsort(order))
     view = room[tuple(slice(None, None, step) for step in steps)]
     view[...] = array
     return view
@@ -228,14 +214,10 @@ def test_splits_and_scaling_of_strided_memory(seed):
     split = window + horizon + span + int(random.integers(15))
     steps = split + span + int(random.integers(10))
     shape, axis = draw_shape(random, steps)
-    x = strided(
-        random, draw(random, shape, random.choice(["f8", "f4", "f2", "i2", "u1"]))
-    )
+    x = strided(random, draw(random, shape, random.choice(["f8", "f4", "f2", "i2", "u1"])))
     method = seed % 2
     own_axes = [n for n in range(x.ndim) if n != axis and random.random() < 0.5]
-    offset, spread = statistics(
-        x.take(range(split), axis).astype("f8"), method, own_axes
-    )
+    offset, spread = statistics(x.take(range(split), axis).astype("f8"), method, own_axes)
     scaled = np.nan_to_num((x - offset) / spread, nan=-7)
 
     array, sources = binding.wrap(x), []
@@ -267,9 +249,7 @@ def test_splits_and_scaling_of_strided_memory(seed):
             scaling[0].spread[: scaling[0].count], spread.ravel(), rtol=1e-12
         )
 
-        ours, y = binding.epoch(
-            sources[-1], [b"x", b"y"], batch_size=5, micro_batch=seed % 3
-        )
+        ours, y = binding.epoch(sources[-1], [b"x", b"y"], batch_size=5, micro_batch=seed % 3)
         targets = range(max(begin, window + horizon - 1), end - span + 1, stride)
         theirs = windows(scaled, axis, targets, window, horizon)
         np.testing.assert_allclose(ours, theirs, rtol=1e-10, atol=1e-10, strict=True)

@@ -114,8 +114,8 @@ static bool check_palette(pf_bytes chunk, pinfeed_error *err)
     return true;
 }
 
-/* As in Pillow, whatever follows the image data may be missing, and the data's own CRCs go
- * unchecked: the deflate stream has a checksum too. */
+/* As in Pillow, whatever follows the image data may be missing, and the data's own CRCs are not
+ * checked here: the deflate stream has a checksum too. */
 static bool find_chunks(pf_bytes rest, pf_png_outline *outline, pinfeed_error *err)
 {
     pf_bytes *data = &outline->data;
@@ -136,6 +136,17 @@ static bool find_chunks(pf_bytes rest, pf_png_outline *outline, pinfeed_error *e
         return broken("it has no image data (IDAT)", err);
     if (!data->data || (is(rest, "IDAT") && rest.data == data->data + data->size))
         return truncated(err);
+    return true;
+}
+
+bool pf_png_check_data(const pf_png_outline *outline, pinfeed_error *err)
+{
+    for (pf_bytes rest = outline->data; rest.size > 0;) {
+        pf_bytes chunk = next_chunk(&rest);
+        bool whole = chunk.size == PAYLOAD_AT + payload_of(chunk).size + PF_PNG_CRC_SIZE;
+        if (whole && !crc_matches(chunk))
+            return broken("its image data (IDAT) fails its checksum", err);
+    }
     return true;
 }
 

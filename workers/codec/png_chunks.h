@@ -29,6 +29,9 @@ bool pf_png_read_outline(pf_bytes file, pf_png_outline *outline, pinfeed_error *
 /* Returns the payload of the first of `chunks`, which an outline gave, and moves past it. */
 pf_bytes pf_png_next_payload(pf_bytes *chunks);
 
+/* Fails if a whole chunk of the image data does not match its CRC. */
+bool pf_png_check_data(const pf_png_outline *outline, pinfeed_error *err);
+
 /* A stored row, without its filter byte. */
 static inline size_t pf_png_row_bytes(const pf_png_outline *outline)
 {

@@ -160,4 +160,7 @@ void pf_libpng_decode(pf_decode_job *job, const pf_png_outline *outline)
     }
     try_read_file(&self);
     png_destroy_read_struct(&self.png, &self.info, NULL);
+    /* libpng only warns of a wrong deflate checksum that comes after the last row. */
+    if (job->ok && job->damaged)
+        job->ok = pf_png_check_data(outline, job->err);
 }

@@ -105,6 +105,21 @@ Test(png, damaged_image_data_is_never_sound_and_different)
     cr_expect_gt(refused, 100);
 }
 
+Test(png, a_changed_pixel_is_refused_even_if_the_checksum_comes_after_the_last_row)
+{
+    /* A stored block with one grey pixel of 7, and then its Adler-32 in a chunk of its own. */
+    test_blob file = test_make_png((test_png_kind){1, 1, .depth = 8}, 0, NULL);
+    replace_payload(&file, "IDAT", "\0\x09\0\x08", 4);
+    uint8_t rows[CHUNK_OVERHEAD + 9] = "\0\0\0\x09IDAT\x78\x01\x01\x02\0\xfd\xff\0\x07";
+    put32(rows + 8 + 9, libdeflate_crc32(0, rows + 4, 4 + 9));
+    size_t at = find_chunk(file, "IDAT");
+    splice_bytes(&file, at, 0, rows, sizeof rows);
+    cr_expect_eq(outcome_of(file, 0), SOUND);
+    file.data[at + 8 + 8]++;
+    expect_refusal(file, "fails its checksum");
+    free(file.data);
+}
+
 Test(png, the_last_row_can_fail_the_first)
 {
     test_blob file = test_make_png((test_png_kind){1, 3, .depth = 8}, 0, NULL);
