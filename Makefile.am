@@ -11,7 +11,7 @@ AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir) $(DEPENDENCY_CFLAGS) $(CUDA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNINGS)
 AM_LDFLAGS = -pthread
 
-include_HEADERS = include/pinfeed.h
+include_HEADERS = include/pinfeed.h include/pinfeed_check.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = pinfeed.pc
 

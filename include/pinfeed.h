@@ -47,12 +47,13 @@ typedef enum pinfeed_status {
     PINFEED_TIMEOUT = 2,   /* nothing is lost: call again */
     PINFEED_CANCELLED = 3, /* likewise */
 
-    PINFEED_ERROR_USAGE = -1,   /* a bad option, recipe or order of calls */
-    PINFEED_ERROR_DATA = -2,    /* a file's contents are wrong */
-    PINFEED_ERROR_IO = -3,      /* a file cannot be opened, read or written */
-    PINFEED_ERROR_MEMORY = -4,  /* a budget is too small, or the system refused memory or threads */
-    PINFEED_ERROR_DEVICE = -5,  /* CUDA is missing, or it or the pool broke: close the loader */
-    PINFEED_ERROR_CALLBACK = -6 /* the caller's own function failed */
+    PINFEED_ERROR_USAGE = -1,  /* a bad option, recipe or order of calls */
+    PINFEED_ERROR_DATA = -2,   /* a file's contents are wrong */
+    PINFEED_ERROR_IO = -3,     /* a file cannot be opened, read or written */
+    PINFEED_ERROR_MEMORY = -4, /* a budget is too small, or the system refused memory or threads */
+    PINFEED_ERROR_DEVICE = -5, /* CUDA is missing, or it or the pool broke: close the loader */
+    PINFEED_ERROR_CALLBACK = -6, /* the caller's own function failed */
+    PINFEED_ERROR_TOO_MANY = -7  /* too many bad samples: the epoch does not go on */
 } pinfeed_status;
 
 /* The caller holds it, so it never grows. */
@@ -111,7 +112,9 @@ typedef struct pinfeed_source_options {
     size_t size;
 
     /* Folders */
-    const char *index_file;   /* a file from pinfeed_index_write: its listing and seek tables */
+    const char *index_file; /* a file from pinfeed_index_write: its listing and seek tables */
+    const char *classes;    /* take the class list from this file, a name a line, or this folder */
+    int max_depth;          /* of folders within a class; default 64 */
     bool allow_empty_classes; /* an empty class folder keeps its number instead of failing */
 
     /* Array files */
@@ -341,6 +344,13 @@ typedef struct pinfeed_pool pinfeed_pool;
  * per-thread default streams passes cudaStreamPerThread. Ignored if the device is "cpu". */
 typedef void *pinfeed_stream;
 
+/* What becomes of a sample that cannot be read or decoded, or whose callback fails. */
+typedef enum pinfeed_on_error {
+    PINFEED_FAIL = 0,   /* its error takes its batch's place */
+    PINFEED_SKIP = 1,   /* its batch is shorter; a batch with nothing left is not delivered */
+    PINFEED_REPLACE = 2 /* another sample, chosen by the seed and the position, stands in */
+} pinfeed_on_error;
+
 typedef struct pinfeed_config {
     size_t size;
 
@@ -359,7 +369,19 @@ typedef struct pinfeed_config {
     pinfeed_layout layout; /* of images */
     int channels;          /* of images: 3 or 1; default 3, or what an array of images has */
     const char *transform; /* a recipe, spelled as torchvision prints it */
-    int64_t max_pixels;    /* a larger image is refused from its header; default 2^28 */
+
+    /* Which ones are bad, and what then */
+    int64_t max_pixels;     /* of an image, by its header; default 2^28 */
+    int64_t max_file_bytes; /* default 1 GiB */
+    int max_scans;          /* of a JPEG; default 500, and fewer for a huge one */
+    pinfeed_on_error on_error;
+    /* The share of an epoch that may be skipped or replaced, or PINFEED_OFF for none. The default
+     * is a tenth, but no fewer than 100 samples or half of them. */
+    double max_bad_share;
+    /* Told of each bad sample in order, by pinfeed_next on its caller's thread. It must not call
+     * the loader. */
+    void (*on_bad_sample)(void *user, const pinfeed_error *why);
+    void *user;
 
     /* Where they go */
     const char *device; /* "cpu" (default), "cuda" (the current one), "cuda:1", "cuda:0,2", or
@@ -470,6 +492,7 @@ typedef struct pinfeed_sample_info {
     int64_t position;                 /* in the epoch's order */
     int64_t index;                    /* in the source */
     const pinfeed_geometry *geometry; /* NULL unless the first field went through a recipe */
+    int64_t replaces;                 /* the bad sample that this one stands in for, or -1 */
 } pinfeed_sample_info;
 
 /* Fills `info` for the batch's sample `row`; false if there is no such row. */
@@ -523,7 +546,8 @@ PINFEED_API pinfeed_status pinfeed_plan(const pinfeed_source *source, const pinf
 
 typedef struct pinfeed_stats {
     size_t size;
-    int64_t samples, batches; /* delivered; each micro-batch counts */
+    int64_t samples, batches;          /* delivered; each micro-batch counts */
+    int64_t failed, skipped, replaced; /* bad samples, by what became of them */
     double elapsed_seconds;
     double wait_seconds; /* the caller, inside pinfeed_next */
 
@@ -552,6 +576,8 @@ typedef struct pinfeed_stats {
 
 PINFEED_API pinfeed_status pinfeed_get_stats(pinfeed_loader *loader, pinfeed_stats *stats,
                                              pinfeed_error *err);
+
+#include "pinfeed_check.h"
 
 /* ---- Measuring the link from the host to the GPUs ----------------------------------------- */
 

@@ -67,6 +67,7 @@ bool pinfeed_describe_sample(const pinfeed_batch *batch, int64_t row, pinfeed_sa
     pinfeed_sample_info ours = {
         .position = slot->span.start.position + batch->first_row + row,
         .index = indices[row],
+        .replaces = -1,
         .geometry = layout->recipe ? &slot->geometry[batch->first_row + row] : NULL,
     };
     return pf_sized_write(info, &ours, sizeof ours, "pinfeed_sample_info", NULL);
