@@ -73,7 +73,10 @@ bool pf_catalogue_is_sound(const pf_catalogue *catalogue)
     const char *previous = NULL;
     size_t files = 0;
     for (size_t i = 0; i < catalogue->folder_count; i++) {
-        if (name == end || !is_folder_path(name) ||
+        if (name == end)
+            return false;
+        bool is_flat = catalogue->folder_count == 1 && strcmp(name, PF_FLAT_ROOT) == 0;
+        if (!(is_flat || is_folder_path(name)) ||
             (previous && pf_folder_compare(previous, name) >= 0))
             return false;
         previous = name;

@@ -186,7 +186,7 @@ bool pf_index_match(pf_index *index, const pf_listing *saved, const pf_listing *
         const pf_folder *before = pf_listing_find(saved, path);
         if (before) {
             files += match_files(index, saved, before, present, &present->folders[i], tables);
-            classes += !strchr(path, '/');
+            classes += pf_path_is_class(path);
         }
     }
     free(index->tables);

@@ -9,15 +9,17 @@
 
 #include "lib/index/reader.h"
 #include "lib/sized.h"
+#include "lib/source/folder_classes.h"
 #include "lib/source/folder_walk.h"
 #include "lib/source/source.h"
 
 typedef struct folder_source {
     pinfeed_source base;
     pf_listing listing;
-    const char **class_names;
-    pf_index *index; /* NULL without an index file */
-    char prefix[];   /* the root as it was given, ending in a slash */
+    pf_names classes;
+    const char **class_names; /* point into `classes` */
+    pf_index *index;          /* NULL without an index file */
+    char prefix[];            /* the root as it was given, ending in a slash */
 } folder_source;
 
 enum { IMAGE, LABEL };
@@ -36,7 +38,7 @@ static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error 
 {
     (void)err;
     const pf_listing *listing = &as_folder(source)->listing;
-    for (int64_t i = 0; i < run->count; i++) {
+    for (int64_t i = 0; source->field_count > LABEL && i < run->count; i++) {
         int64_t *label = pf_run_target(run, LABEL, i);
         *label = pf_listing_folder_of(listing, (size_t)run->indices[i])->label;
     }
@@ -47,8 +49,9 @@ static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer,
 {
     const pf_listing *listing = &as_folder(source)->listing;
     const pf_folder *folder = pf_listing_folder_of(listing, (size_t)index);
-    return (size_t)snprintf(buffer, size, "%s%s/%s", as_folder(source)->prefix,
-                            pf_listing_path(listing, folder),
+    bool is_flat = pf_listing_is_flat(listing);
+    return (size_t)snprintf(buffer, size, "%s%s%s%s", as_folder(source)->prefix,
+                            is_flat ? "" : pf_listing_path(listing, folder), is_flat ? "" : "/",
                             pf_names_at(&listing->files, (size_t)index));
 }
 
@@ -75,6 +78,7 @@ static void destroy(pinfeed_source *source)
         close(source->root);
     pf_index_close(self->index);
     pf_listing_free(&self->listing);
+    pf_names_free(&self->classes);
     free(self->class_names);
     free(self);
 }
@@ -111,6 +115,9 @@ static bool check_options(const char *path, const pinfeed_source_options *option
             err, PINFEED_ERROR_USAGE,
             "%s: the option `%s` is for array files, not a folder of images; leave it out", path,
             foreign);
+    if (options->max_depth < PINFEED_OFF)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "max_depth is %d; it must be positive, or PINFEED_OFF", options->max_depth);
     return true;
 }
 
@@ -132,95 +139,155 @@ static bool check_not_empty(const pf_walk *walk, const char *path, pinfeed_error
 {
     if (walk->listing->files.count > 0)
         return true;
-    if (walk->loose_images > 0)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "%s: its images are in no class folder; move them into one subfolder for "
-                       "each class, or give the folder above if this is itself a class",
-                       path);
+    if (*walk->left_out)
+        return pf_fail(err, PINFEED_ERROR_DATA, "%s: no images here; %s", path, walk->left_out);
     if (walk->listing->class_count == 0)
         return pf_fail(err, PINFEED_ERROR_DATA,
-                       "%s: no images and no class folders here; give a folder that has one "
-                       "subfolder of images for each class",
+                       "%s: no images and no class folders here; give a folder of images, or one "
+                       "that has a subfolder of them for each class",
                        path);
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "%s: no images in any class folder; their names must end in one of %s", path,
                    PF_IMAGE_EXTENSIONS);
 }
 
-static bool list_files(folder_source *self, const char *path, const char *index, pinfeed_error *err)
+static bool list_files(folder_source *self, const char *path, const pinfeed_source_options *options,
+                       pinfeed_error *err)
 {
+    const char *index = options->index_file;
+    pf_warnings *warnings = &self->base.warnings;
     pf_listing known = {0};
     pf_walk walk = {
         .root = self->base.root,
         .prefix = self->prefix,
         .known = &known,
-        .warnings = &self->base.warnings,
+        .max_depth = options->max_depth ? PF_MAX(options->max_depth, 0) : PF_DEFAULT_MAX_DEPTH,
         .listing = &self->listing,
     };
     if (index)
         self->index = pf_index_open(index, &known, err);
     bool ok = (!index || self->index) && pf_walk_root(&walk, err) &&
               check_not_empty(&walk, path, err) &&
-              (!index || pf_index_match(self->index, &known, &self->listing, walk.warnings, err));
+              (!index || pf_index_match(self->index, &known, &self->listing, warnings, err));
     pf_listing_free(&known);
+    if (*walk.left_out)
+        pf_warn(warnings, "%s: %s", path, walk.left_out);
+    if (walk.ignored_images > 0)
+        pf_warn(warnings, "%s: ignored %zu image%s beside the class folders, in no class", path,
+                walk.ignored_images, walk.ignored_images == 1 ? "" : "s");
     return ok;
 }
 
-static bool name_classes(folder_source *self, pinfeed_error *err)
+/* Counts the classes that have no images, and names the first. */
+static bool find_empty_classes(const folder_source *self, size_t *count, const char **first,
+                               pinfeed_error *err)
 {
     const pf_listing *listing = &self->listing;
-    self->class_names = calloc((size_t)listing->class_count, sizeof *self->class_names);
-    if (!self->class_names)
+    bool *has_images = calloc(self->classes.count + 1, sizeof *has_images);
+    if (!has_images)
         return pf_fail_memory(err);
-    /* Backwards, because a class's own folder is the first that has its label. */
-    for (size_t i = listing->paths.count; i-- > 0;)
-        self->class_names[listing->folders[i].label] = pf_names_at(&listing->paths, i);
+    for (size_t i = 0; i < listing->paths.count; i++) {
+        if (listing->folders[i].file_count > 0)
+            has_images[listing->folders[i].label] = true;
+    }
+    *count = 0;
+    for (size_t label = 0; label < self->classes.count; label++) {
+        if (!has_images[label] && (*count)++ == 0)
+            *first = pf_names_at(&self->classes, label);
+    }
+    free(has_images);
     return true;
 }
 
-static bool check_classes(const folder_source *self, pinfeed_error *err)
+static bool take_own_classes(folder_source *self, bool may_be_empty, pinfeed_error *err)
 {
-    const pf_listing *listing = &self->listing;
-    const char *first_empty = NULL;
-    int64_t empty_count = 0;
-    size_t folder = 0;
-    for (int64_t label = 0; label < listing->class_count; label++) {
-        size_t files = 0;
-        for (; folder < listing->paths.count && listing->folders[folder].label == label; folder++)
-            files += listing->folders[folder].file_count;
-        if (files == 0 && empty_count++ == 0)
-            first_empty = self->class_names[label];
+    size_t empty;
+    const char *first = NULL;
+    if (!pf_classes_of(&self->listing, &self->classes, err) ||
+        !find_empty_classes(self, &empty, &first, err))
+        return false;
+
+    const char *training = pf_classes_training_split(&self->classes);
+    bool refused = empty > 0 && !may_be_empty;
+    if (training) {
+        static const char format[] = "%s: its folders look like a dataset's splits, but would be "
+                                     "taken for its classes; did you mean %s%s?";
+        if (refused)
+            return pf_fail(err, PINFEED_ERROR_DATA, format, self->prefix, self->prefix, training);
+        pf_warn(&self->base.warnings, format, self->prefix, self->prefix, training);
     }
-    if (empty_count == 0)
+    if (!refused)
         return true;
 
     char others[64] = "";
-    if (empty_count > 1)
-        snprintf(others, sizeof others, ", one of %lld such classes", (long long)empty_count);
+    if (empty > 1)
+        snprintf(others, sizeof others, ", one of %zu such classes", empty);
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "%s%s: a class with no images (%s)%s; remove the folder, or set "
                    "allow_empty_classes to keep its number",
-                   self->prefix, first_empty, PF_IMAGE_EXTENSIONS, others);
+                   self->prefix, first, PF_IMAGE_EXTENSIONS, others);
+}
+
+static bool take_listed_classes(folder_source *self, const char *list, pinfeed_error *err)
+{
+    pf_listing *listing = &self->listing;
+    if (!pf_classes_assign(&self->classes, listing, err))
+        return false;
+    for (size_t i = 0; i < listing->paths.count; i++) {
+        const char *path = pf_names_at(&listing->paths, i);
+        if (listing->folders[i].label < 0 && listing->folders[i].file_count > 0)
+            return pf_fail(err, PINFEED_ERROR_DATA,
+                           "%s%.*s: this class is not in the class list %s, which starts with "
+                           "\"%s\"; add it there, or move the folder away",
+                           self->prefix, (int)strcspn(path, "/"), path, list,
+                           pf_names_at(&self->classes, 0));
+    }
+
+    /* It is what a list is for, but it is also how a heading or a misspelling shows. */
+    size_t empty;
+    const char *first = NULL;
+    if (!find_empty_classes(self, &empty, &first, err))
+        return false;
+    if (empty > 0)
+        pf_warn(&self->base.warnings,
+                "%s: no images for %zu of the %zu classes in %s, such as \"%s\"; each keeps its "
+                "label",
+                self->prefix, empty, self->classes.count, list, first);
+    return true;
+}
+
+static bool take_classes(folder_source *self, const pinfeed_source_options *options,
+                         pinfeed_error *err)
+{
+    if (pf_listing_is_flat(&self->listing))
+        return true;
+    return options->classes ? take_listed_classes(self, options->classes, err)
+                            : take_own_classes(self, options->allow_empty_classes, err);
 }
 
 static bool load(folder_source *self, const char *path, const pinfeed_source_options *options,
                  pinfeed_error *err)
 {
-    if (!open_root(self, path, err) || !list_files(self, path, options->index_file, err))
+    if (!open_root(self, path, err) ||
+        (options->classes && !pf_classes_read(options->classes, &self->classes, err)) ||
+        !list_files(self, path, options, err) || !take_classes(self, options, err))
         return false;
-    size_t listing_bytes = pf_listing_trim(&self->listing);
-    if (!name_classes(self, err) || !(options->allow_empty_classes || check_classes(self, err)))
-        return false;
+    size_t name_bytes = pf_listing_trim(&self->listing) + pf_names_trim(&self->classes);
+    self->class_names = calloc(self->classes.count + 1, sizeof *self->class_names);
+    if (!self->class_names)
+        return pf_fail_memory(err);
+    for (size_t i = 0; i < self->classes.count; i++)
+        self->class_names[i] = pf_names_at(&self->classes, i);
 
     pinfeed_source *source = &self->base;
     source->count = (int64_t)self->listing.files.count;
-    source->field_count = PF_COUNT(fields);
+    source->field_count = pf_listing_is_flat(&self->listing) ? 1 : PF_COUNT(fields);
     source->fields = fields;
-    source->class_count = self->listing.class_count;
+    source->class_count = (int64_t)self->classes.count;
     source->class_names = self->class_names;
     source->root_length = strlen(self->prefix);
-    source->resident_bytes = sizeof *self + source->root_length + listing_bytes +
-                             (size_t)source->class_count * sizeof *self->class_names +
+    source->resident_bytes = sizeof *self + source->root_length + name_bytes +
+                             self->classes.count * sizeof *self->class_names +
                              (self->index ? pf_index_resident_bytes(self->index) : 0);
     return true;
 }

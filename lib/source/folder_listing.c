@@ -31,7 +31,7 @@ bool pf_listing_add_folder(pf_listing *listing, const char *path, uint64_t stamp
     if (!pf_names_add(&listing->paths, path, err))
         return false;
 
-    listing->class_count += !strchr(path, '/');
+    listing->class_count += pf_path_is_class(path);
     folders[number] = (pf_folder){
         .first_file = listing->files.count,
         .label = listing->class_count - 1,

@@ -11,16 +11,17 @@
 
 #include "lib/source/folder_stamp.h"
 
-enum { LINKS_NAMED = 2 }; /* skipped links that get a warning of their own */
+enum { MOST_NAMED = 3 }; /* of the entries that are left out */
 
 /* A folder on the way from the root to where the walk is. */
 typedef struct node {
     const struct node *parent; /* NULL for the root */
     size_t number;             /* in the listing */
+    int depth;                 /* 0 for a class */
     dev_t device;
     ino_t inode;
     pf_names children;
-    bool has_links; /* other than those that are samples */
+    bool has_oddities; /* entries that were left out, or links other than samples */
 } node;
 
 typedef struct walker {
@@ -28,7 +29,9 @@ typedef struct walker {
     pinfeed_error *err;
     char path[PATH_MAX]; /* of the folder being read, from the root */
     struct timespec began;
-    size_t skipped_links;
+    size_t left_out;
+    pf_names loose;      /* the images in the root itself */
+    uint64_t root_stamp; /* none if the root has subfolders, which a flat listing does not record */
 
     /* The last file system seen */
     dev_t device;
@@ -44,32 +47,37 @@ static bool cannot_list(const walker *w, int cause)
     return pf_fail_errno(w->err, cause, "%s%s: cannot list this folder", w->walk->prefix, w->path);
 }
 
-/* `name` is in the folder being read; if empty, the link is that folder itself. */
-static void skip_link(walker *w, const char *name, const char *why)
+/* `name` is in the folder being read; if empty, the entry is that folder itself. */
+static void leave_out(walker *w, const char *name, const char *what)
 {
-    if (w->skipped_links++ < LINKS_NAMED)
-        pf_warn(w->walk->warnings, "%s%s%s%s: skipped, because this link %s", w->walk->prefix,
-                w->path, *w->path && *name ? "/" : "", name, why);
+    char *text = w->walk->left_out;
+    size_t used = strlen(text);
+    if (w->left_out++ < MOST_NAMED)
+        snprintf(text + used, sizeof w->walk->left_out - used, "%s%.140s%s%.100s (%s)",
+                 used ? ", " : "left out ", w->path, *w->path && *name ? "/" : "", name, what);
 }
 
-/* Whether the entry is a folder, or a link to one. Most file systems tell without a stat. */
-static bool find_kind(walker *w, node *folder, int fd, const struct dirent *entry, bool *is_folder)
+/* Sets `type` to S_IFDIR, S_IFREG and so on, through any link; or to 0 if nothing is there. Most
+ * file systems tell without a stat. */
+static bool find_type(walker *w, node *folder, int fd, const struct dirent *entry, mode_t *type)
 {
     struct stat status = {.st_mode = DTTOIF(entry->d_type)};
     if (entry->d_type == DT_UNKNOWN && fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
         return errno == ENOENT || cannot_list(w, errno);
-    if (!S_ISLNK(status.st_mode)) {
-        *is_folder = S_ISDIR(status.st_mode);
+    *type = status.st_mode & S_IFMT;
+    if (*type != S_IFLNK)
         return true;
-    }
 
     int cause = fstatat(fd, entry->d_name, &status, 0) ? errno : 0;
-    *is_folder = !cause && S_ISDIR(status.st_mode);
-    if (!*is_folder && pf_name_is_image(entry->d_name))
-        return true; /* a sample even if it dangles: reading it will say so */
-    folder->has_links = true;
-    if (cause == ENOENT || cause == ENOTDIR || cause == ELOOP)
-        skip_link(w, entry->d_name, cause == ELOOP ? "is a loop" : "leads nowhere");
+    bool is_broken = cause == ENOENT || cause == ENOTDIR || cause == ELOOP;
+    /* A target that is merely out of reach counts as a file: reading it will say what is wrong. */
+    *type = is_broken ? 0 : cause ? S_IFREG : status.st_mode & S_IFMT;
+    if (*type == S_IFREG && pf_name_is_image(entry->d_name))
+        return true;
+    folder->has_oddities = true;
+    if (is_broken)
+        leave_out(w, entry->d_name,
+                  cause == ELOOP ? "a link that is a loop" : "a link that leads nowhere");
     else if (cause)
         return pf_fail_errno(w->err, cause, "%s%s%s%s: cannot follow this link", w->walk->prefix,
                              w->path, *w->path ? "/" : "", entry->d_name);
@@ -78,19 +86,23 @@ static bool find_kind(walker *w, node *folder, int fd, const struct dirent *entr
 
 static bool take_entry(walker *w, node *folder, int fd, const struct dirent *entry)
 {
-    bool is_folder = false;
-    if (pf_name_is_hidden(entry->d_name))
+    const char *name = entry->d_name;
+    mode_t type = 0;
+    if (pf_name_is_hidden(name))
         return true;
-    if (!find_kind(w, folder, fd, entry, &is_folder))
+    if (!find_type(w, folder, fd, entry, &type))
         return false;
-    if (is_folder)
-        return pf_names_add(&folder->children, entry->d_name, w->err);
-    if (!pf_name_is_image(entry->d_name))
+    if (type == S_IFDIR)
+        return pf_names_add(&folder->children, name, w->err);
+    if (type == 0 || !pf_name_is_image(name))
         return true;
-    if (folder->parent)
-        return pf_listing_add_file(w->walk->listing, entry->d_name, w->err);
-    w->walk->loose_images++;
-    return true;
+    if (type != S_IFREG) {
+        folder->has_oddities = true;
+        leave_out(w, name, type == S_IFIFO ? "a FIFO" : "a socket or a device");
+        return true;
+    }
+    return folder->parent ? pf_listing_add_file(w->walk->listing, name, w->err)
+                          : pf_names_add(&w->loose, name, w->err);
 }
 
 static bool read_entries(walker *w, node *folder, DIR *stream)
@@ -160,7 +172,7 @@ __attribute__((noinline)) static bool holds_root(int root, const node *folder)
 
 static bool is_loop(const walker *w, const node *folder)
 {
-    bool may_be_link = folder->parent->has_links;
+    bool may_be_link = folder->parent->has_oddities;
     for (const node *above = folder->parent; above; above = above->parent) {
         if (above->device == folder->device && above->inode == folder->inode)
             return true;
@@ -177,6 +189,28 @@ static uint64_t stamp_of(walker *w, int fd, const struct stat *status)
     return w->keeps_times ? pf_folder_stamp(status, w->began) : PF_NO_STAMP;
 }
 
+/* NULL unless the known listing has the folder at `path` just as it is now. */
+static const pf_folder *find_unchanged(const walker *w, const char *path, uint64_t stamp)
+{
+    const pf_folder *known = pf_listing_find(w->walk->known, path);
+    return known && stamp != PF_NO_STAMP && known->stamp == stamp ? known : NULL;
+}
+
+static bool list_root(walker *w, node *root, DIR *stream, uint64_t stamp)
+{
+    const pf_folder *known = find_unchanged(w, PF_FLAT_ROOT, stamp);
+    for (size_t i = 0; known && i < known->file_count; i++) {
+        if (!pf_names_add(&w->loose, pf_names_at(&w->walk->known->files, i), w->err))
+            return false;
+    }
+    if (!known && !read_entries(w, root, stream))
+        return false;
+    if (!known)
+        pf_names_sort(&w->loose, 0);
+    w->root_stamp = root->has_oddities || root->children.count > 0 ? PF_NO_STAMP : stamp;
+    return true;
+}
+
 static bool list_open_folder(walker *w, node *folder, DIR *stream)
 {
     struct stat status;
@@ -184,25 +218,33 @@ static bool list_open_folder(walker *w, node *folder, DIR *stream)
         return cannot_list(w, errno);
     folder->device = status.st_dev;
     folder->inode = status.st_ino;
+    uint64_t stamp = stamp_of(w, dirfd(stream), &status);
     if (!folder->parent)
-        return read_entries(w, folder, stream);
+        return list_root(w, folder, stream, stamp);
     if (is_loop(w, folder)) {
-        skip_link(w, "", "is a loop: it leads to a folder that holds it");
+        leave_out(w, "", "a link that loops back to a folder that holds it");
         return true;
     }
+    if (folder->depth > w->walk->max_depth)
+        return pf_fail(w->err, PINFEED_ERROR_DATA,
+                       "%s%s: this folder is %d deep in its class, over the limit of %d; raise "
+                       "max_depth to allow it",
+                       w->walk->prefix, w->path, folder->depth, w->walk->max_depth);
 
     pf_listing *listing = w->walk->listing;
-    uint64_t stamp = stamp_of(w, dirfd(stream), &status);
     folder->number = listing->paths.count;
     if (!pf_listing_add_folder(listing, w->path, stamp, w->err))
         return false;
-    const pf_folder *known = pf_listing_find(w->walk->known, w->path);
-    if (known && stamp != PF_NO_STAMP && known->stamp == stamp)
+    if (w->walk->classes_only)
+        return true;
+    const pf_folder *known = find_unchanged(w, w->path, stamp);
+    if (known)
         return copy_entries(w, folder, known);
     if (!read_entries(w, folder, stream))
         return false;
-    /* A link's target changes without a trace in the folder that has the link. */
-    if (folder->has_links)
+    /* A link's target changes without a trace in the folder that has the link, and what is left out
+     * must be mentioned every time. */
+    if (folder->has_oddities)
         listing->folders[folder->number].stamp = PF_NO_STAMP;
     return true;
 }
@@ -237,7 +279,7 @@ static bool visit_child(walker *w, const node *parent, size_t *next)
 {
     const pf_names *siblings = &parent->children;
     const char *name = pf_names_at(siblings, (*next)++);
-    node folder = {.parent = parent};
+    node folder = {.parent = parent, .depth = parent->depth + 1};
     bool ok = list_folder(w, &folder, name);
     while (ok && parent->parent && *next < siblings->count &&
            early_suffix(pf_names_at(siblings, *next), name))
@@ -256,15 +298,34 @@ static bool visit_children(walker *w, const node *folder)
     return true;
 }
 
+/* Puts the root's own images in the place of class folders that have none. */
+static bool flatten(walker *w)
+{
+    pf_listing *listing = w->walk->listing;
+    pf_listing_free(listing);
+    if (!pf_listing_add_folder(listing, PF_FLAT_ROOT, w->root_stamp, w->err))
+        return false;
+    listing->folders[0].file_count = w->loose.count;
+    listing->files = w->loose;
+    w->loose = (pf_names){0};
+    return true;
+}
+
 bool pf_walk_root(pf_walk *walk, pinfeed_error *err)
 {
     walker w = {.walk = walk, .err = err};
     clock_gettime(CLOCK_REALTIME, &w.began);
-    node root = {0};
+    node root = {.depth = -1};
     bool ok = list_folder(&w, &root, "") && visit_children(&w, &root);
+    if (ok && !walk->classes_only && walk->listing->files.count == 0 && w.loose.count > 0)
+        ok = flatten(&w);
+    walk->ignored_images = w.loose.count;
     pf_names_free(&root.children);
-    if (w.skipped_links > LINKS_NAMED)
-        pf_warn(walk->warnings, "%s: in all, %zu links that loop or lead nowhere were skipped",
-                walk->prefix, w.skipped_links);
+    pf_names_free(&w.loose);
+
+    size_t used = strlen(walk->left_out);
+    if (w.left_out > MOST_NAMED)
+        snprintf(walk->left_out + used, sizeof walk->left_out - used, " and %zu more of the kind",
+                 w.left_out - MOST_NAMED);
     return ok;
 }

@@ -8,6 +8,10 @@ static bool check_options(const char *path, const pinfeed_source_options *option
     if (options->index_file)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "%s: an index is for a folder of images, not for arrays", path);
+    if (options->classes || options->max_depth)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "%s: the option `%s` is for a folder of images, not for arrays", path,
+                       options->classes ? "classes" : "max_depth");
     if (options->labels && options->targets)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "labels and targets are both the field y; give one");

@@ -82,13 +82,14 @@ Test(index_write, the_file_does_not_depend_on_the_threads)
 Test(index_write, bad_files_get_no_table_and_stop_nothing)
 {
     test_blob photo = test_jpeg(320, 240, 1);
-    const char *root = make_tree("bad", NAMES("c/0-empty.jpg", "c/1-dangling.jpg>nothing"));
-    cr_assert_eq(mkfifo(test_path("bad/c/2-pipe.jpg"), 0600), 0);
+    const char *root = make_tree("bad", NAMES("c/0-empty.jpg", "c/1-gone.jpg", "c/2-pipe.jpg"));
     test_write(test_path("bad/c/3-page.jpg"), "<html>", 6);
     test_write(test_path("bad/c/4-cut.jpg"), photo.data, photo.size / 2);
     test_write(test_path("bad/c/5-good.jpg"), photo.data, photo.size);
     pinfeed_source_close(source);
     source = open_tree(root, NULL);
+    cr_assert_eq(unlink(test_path("bad/c/1-gone.jpg")) | unlink(test_path("bad/c/2-pipe.jpg")), 0);
+    cr_assert_eq(mkfifo(test_path("bad/c/2-pipe.jpg"), 0600), 0);
 
     pinfeed_index_summary summary = write_index(2);
     cr_assert_eq(summary.files, 6);

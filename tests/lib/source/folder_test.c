@@ -16,17 +16,6 @@ static void assert_lists(const char *const *made, const char *const *listed)
     pinfeed_source_close(source);
 }
 
-static void assert_refused(const char *path, const pinfeed_source_options *options,
-                           pinfeed_status status, const char *cause)
-{
-    pinfeed_error err;
-    cr_assert_null(pinfeed_source_folder(path, options, &err));
-    cr_assert_eq(err.status, status, "%s", err.message);
-    assert_mentions(err.message, path);
-    assert_mentions(err.message, cause);
-    cr_assert_null(pinfeed_source_folder(path, options, NULL));
-}
-
 /* The next two orders are the ones that torchvision 0.28 gives. */
 
 Test(folder, nested_folders_sort_by_whole_path)
@@ -81,7 +70,7 @@ Test(folder, a_walk_meets_folders_in_the_order_that_lookups_assume)
 
 Test(folder, only_visible_images_in_classes_count)
 {
-    assert_lists(NAMES("loose.jpg", ".git/a.jpg", "__MACOSX/c/._a.jpg", "c/._a.jpg", "c/.x/a.jpg",
+    assert_lists(NAMES(".git/a.jpg", "__MACOSX/c/._a.jpg", "c/._a.jpg", "c/.x/a.jpg",
                        "c/__MACOSX/a.jpg", "c/Thumbs.db", "c/jpg", "c/a.jpgs", "c/a.jpg.txt",
                        "c/a.gif", "c/a.", "c/a.JPEG", "c/a.Png", "c/a.TIF", "c/a.bmp", "c/a.pgm",
                        "c/a.ppm", "c/a.tiff", "c/a.webp"),
@@ -89,14 +78,86 @@ Test(folder, only_visible_images_in_classes_count)
                        "c/a.tiff", "c/a.webp"));
 }
 
-Test(folder, links_are_followed_and_odd_files_are_left_to_the_reader)
+Test(folder, links_are_followed)
 {
     make_tree("elsewhere", NAMES("x.jpg"));
-    cr_assert_eq(mkfifo(test_path("set/a/pipe.jpg"), 0600), 0);
     assert_lists(
-        NAMES("a/dangling.jpg>nothing", "a/file.jpg>../../elsewhere/x.jpg",
-              "a/folder.jpg>../../elsewhere", "b>../elsewhere"),
-        NAMES("a/dangling.jpg", "a/file.jpg", "a/pipe.jpg", "a/folder.jpg/x.jpg", "b/x.jpg"));
+        NAMES("a/file.jpg>../../elsewhere/x.jpg", "a/folder.jpg>../../elsewhere", "b>../elsewhere"),
+        NAMES("a/file.jpg", "a/folder.jpg/x.jpg", "b/x.jpg"));
+}
+
+/* Opens it without an index, and then with one. */
+static void assert_warns(const char *root, const char *const *listed, const char *warning)
+{
+    let_times_settle();
+    for (const char *index = NULL;; index = test_path("index")) {
+        pinfeed_source *source = open_tree(root, index);
+        assert_samples(source, listed);
+        if (warning)
+            assert_mentions(pinfeed_source_warning(source, 0), warning);
+        cr_assert_null(pinfeed_source_warning(source, warning != NULL));
+        cr_assert_eq(pinfeed_index_write(source, test_path("index"), NULL, NULL, NULL), PINFEED_OK);
+        pinfeed_source_close(source);
+        if (index)
+            return;
+    }
+}
+
+Test(folder, what_is_not_a_file_is_left_out_with_a_warning)
+{
+    const char *root = make_tree("set", NAMES("a/1.jpg", "b/2.jpg"));
+    const char *const *files = NAMES("a/1.jpg", "b/2.jpg");
+    cr_assert_eq(mkfifo(test_path("set/b/pipe.jpg"), 0600), 0);
+    assert_warns(root, files, "left out b/pipe.jpg (a FIFO)");
+    make_tree("set", NAMES("a/dangling.jpg>nothing", "a/loop.jpg>loop.jpg"));
+    assert_warns(root, files, "a/dangling.jpg (a link that leads nowhere)");
+    assert_warns(root, files, "a/loop.jpg (a link that is a loop)");
+    make_tree("set", NAMES("b/to-pipe.jpg>pipe.jpg", "c>gone"));
+    assert_warns(root, files, "and 2 more");
+}
+
+Test(folder, images_beside_the_classes_are_ignored_with_a_warning)
+{
+    assert_warns(make_tree("set", NAMES("1.jpg", "2.jpg", "c/3.jpg")), NAMES("c/3.jpg"),
+                 "ignored 2 images");
+}
+
+Test(folder, a_flat_folder_has_no_labels)
+{
+    const char *root = make_tree("set", NAMES("2.jpg", "10.PNG", "._2.jpg", "notes.txt"));
+    assert_warns(root, NAMES("10.PNG", "2.jpg"), NULL);
+    make_tree("set", NAMES("boxes/2.xml"));
+    assert_warns(root, NAMES("10.PNG", "2.jpg"), NULL);
+
+    pinfeed_source *source = open_tree(root, test_path("index"));
+    cr_assert(source->field_count == 1 && pinfeed_source_class_count(source) == 0);
+    pinfeed_source_close(source);
+
+    /* The root's own times do not show this. */
+    make_tree("set", NAMES("boxes/3.jpg"));
+    source = open_tree(root, test_path("index"));
+    assert_samples(source, NAMES("boxes/3.jpg"));
+    assert_mentions(pinfeed_source_warning(source, 0), "out of date");
+    pinfeed_source_close(source);
+}
+
+Test(folder, depth_has_a_limit)
+{
+    char path[256] = "c/";
+    for (int depth = 0; depth < 64; depth++)
+        memcpy(strchr(path, '\0'), "d/", sizeof "d/");
+    memcpy(strchr(path, '\0'), "a.jpg", sizeof "a.jpg");
+    assert_lists(NAMES(path), NAMES(path));
+    memcpy(strrchr(path, '/'), "/d/", sizeof "/d/");
+    const char *root = make_tree("set", NAMES(path));
+    assert_not_opened(root, NULL, PINFEED_ERROR_DATA, "65 deep in its class, over the limit of 64");
+
+    pinfeed_source_options options = {sizeof options, .max_depth = PINFEED_OFF};
+    assert_not_opened(root, &options, PINFEED_ERROR_DATA, "set/c/d: ");
+    options.max_depth = 65;
+    pinfeed_source *source = pinfeed_source_folder(root, &options, NULL);
+    cr_assert(source);
+    pinfeed_source_close(source);
 }
 
 Test(folder, loops_are_skipped_with_a_warning)
@@ -110,20 +171,11 @@ Test(folder, loops_are_skipped_with_a_warning)
         pinfeed_source *source = open_tree(root, NULL);
         assert_samples(source, NAMES("a/b/1.jpg", "z/2.jpg"));
         cr_assert_eq(pinfeed_source_class_count(source), 2);
-        assert_mentions(pinfeed_source_warning(source, 0), link);
+        assert_mentions(pinfeed_source_warning(source, 0), link + strlen(root) + 1);
         assert_mentions(pinfeed_source_warning(source, 0), "loop");
         pinfeed_source_close(source);
         unlink(link);
     }
-}
-
-Test(folder, links_to_missing_folders_are_counted)
-{
-    const char *root = make_tree("set", NAMES("a/1.jpg", "b>gone", "c>gone", "d>gone"));
-    pinfeed_source *source = open_tree(root, NULL);
-    assert_mentions(pinfeed_source_warning(source, 0), "leads nowhere");
-    assert_mentions(pinfeed_source_warning(source, 2), "3 links");
-    pinfeed_source_close(source);
 }
 
 Test(folder, paths_keep_the_root_as_given_and_survive_chdir)
@@ -147,8 +199,8 @@ Test(folder, paths_keep_the_root_as_given_and_survive_chdir)
 Test(folder, an_empty_class_fails_unless_allowed)
 {
     const char *root = make_tree("set", NAMES("a/", "b/deep/1.jpg", "c/x.txt", "d/1.jpg", "e/f/"));
-    assert_refused(root, NULL, PINFEED_ERROR_DATA, "set/a: a class with no images");
-    assert_refused(root, NULL, PINFEED_ERROR_DATA, "one of 3");
+    assert_not_opened(root, NULL, PINFEED_ERROR_DATA, "set/a: a class with no images");
+    assert_not_opened(root, NULL, PINFEED_ERROR_DATA, "one of 3");
     pinfeed_source *source = open_tree(root, NULL);
     cr_assert_eq(pinfeed_source_class_count(source), 5);
     cr_assert_str_eq(pinfeed_source_class_name(source, 3), "d");
@@ -158,13 +210,15 @@ Test(folder, an_empty_class_fails_unless_allowed)
 
 Test(folder, what_is_not_a_dataset_is_named_for_what_it_is)
 {
-    make_tree(".", NAMES("empty/", "flat/a.jpg", "texts/c/a.txt"));
-    assert_refused(test_path("missing"), NULL, PINFEED_ERROR_IO, "no such folder");
-    assert_refused(test_path("flat/a.jpg"), NULL, PINFEED_ERROR_IO, "not a folder");
-    assert_refused(test_path("empty"), NULL, PINFEED_ERROR_DATA, "no images and no class folders");
-    assert_refused(test_path("flat"), NULL, PINFEED_ERROR_DATA, "in no class folder");
-    assert_refused(test_path("texts"), NULL, PINFEED_ERROR_DATA, ".jpeg");
-    assert_refused("", NULL, PINFEED_ERROR_USAGE, "no folder was named");
+    make_tree(".", NAMES("empty/", "flat/a.jpg", "texts/c/a.txt", "unmounted/c/a.jpg>gone"));
+    assert_not_opened(test_path("missing"), NULL, PINFEED_ERROR_IO, "no such folder");
+    assert_not_opened(test_path("flat/a.jpg"), NULL, PINFEED_ERROR_IO, "not a folder");
+    assert_not_opened(test_path("empty"), NULL, PINFEED_ERROR_DATA,
+                      "no images and no class folders");
+    assert_not_opened(test_path("unmounted"), NULL, PINFEED_ERROR_DATA,
+                      "c/a.jpg (a link that leads");
+    assert_not_opened(test_path("texts"), NULL, PINFEED_ERROR_DATA, ".jpeg");
+    assert_not_opened("", NULL, PINFEED_ERROR_USAGE, "no folder was named");
     cr_assert_null(pinfeed_source_folder(NULL, NULL, NULL));
 }
 
@@ -179,7 +233,7 @@ Test(folder, options_for_arrays_are_refused)
     const char *const *names =
         NAMES("`labels`", "`targets`", "`window`", "`horizon`", "`time_axis`");
     for (size_t i = 0; i < PF_COUNT(options); i++)
-        assert_refused(root, &options[i], PINFEED_ERROR_USAGE, names[i]);
+        assert_not_opened(root, &options[i], PINFEED_ERROR_USAGE, names[i]);
 }
 
 Test(folder, an_unreadable_folder_is_an_error)
@@ -192,8 +246,8 @@ Test(folder, an_unreadable_folder_is_an_error)
     bool is_bound = user != 0 || seteuid(NOBODY) == 0; /* root may read anything */
     bool can_test = is_bound && faccessat(AT_FDCWD, root, R_OK, AT_EACCESS) == 0;
     if (can_test) {
-        assert_refused(root, NULL, PINFEED_ERROR_IO, "c/locked: no permission");
-        assert_refused(locked, NULL, PINFEED_ERROR_IO, "no permission");
+        assert_not_opened(root, NULL, PINFEED_ERROR_IO, "c/locked: no permission");
+        assert_not_opened(locked, NULL, PINFEED_ERROR_IO, "no permission");
     }
     cr_assert_eq(seteuid(user) | chmod(locked, 0755), 0);
     if (!can_test)

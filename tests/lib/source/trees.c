@@ -39,9 +39,23 @@ void assert_samples(const pinfeed_source *source, const char *const *paths)
         int64_t label = -1;
         const pf_column columns[] = {{0}, {(uint8_t *)&label, sizeof label, PINFEED_I64}};
         cr_assert(source->ops->fill(source, &(pf_run){columns, .count = 1, &index}, NULL));
-        cr_assert_str_eq(pinfeed_source_class_name(source, label), strsep(&relative, "/"));
+        if (strchr(relative, '/'))
+            cr_assert_str_eq(pinfeed_source_class_name(source, label), strsep(&relative, "/"));
+        else
+            cr_assert_eq(label, -1);
     }
     cr_assert_eq(pinfeed_source_count(source), index);
+}
+
+void assert_not_opened(const char *path, const pinfeed_source_options *options,
+                       pinfeed_status status, const char *cause)
+{
+    pinfeed_error err;
+    cr_assert_null(pinfeed_source_folder(path, options, &err));
+    cr_assert_eq(err.status, status, "%s", err.message);
+    assert_mentions(err.message, path);
+    assert_mentions(err.message, cause);
+    cr_assert_null(pinfeed_source_folder(path, options, NULL));
 }
 
 void let_times_settle(void)

@@ -19,8 +19,12 @@ const char *make_tree(const char *root, const char *const *names);
 /* Must succeed. `index` may be NULL. Empty classes are allowed. */
 pinfeed_source *open_tree(const char *path, const char *index);
 
-/* The source has just these paths below its root, each labelled with the class that it is in. */
+/* The source has just these paths below its root, each labelled with any class that it is in. */
 void assert_samples(const pinfeed_source *source, const char *const *paths);
+
+/* Opening fails, with a message that has the path and the cause. */
+void assert_not_opened(const char *path, const pinfeed_source_options *options,
+                       pinfeed_status status, const char *cause);
 
 /* Until a folder's times are old enough to be trusted. */
 void let_times_settle(void);

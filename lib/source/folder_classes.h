@@ -1,0 +1,16 @@
+/* The names of a folder source's classes, in the order of their labels. */
+#pragma once
+
+#include "lib/source/folder_listing.h"
+
+/* Adds the listing's own classes to `classes`. */
+bool pf_classes_of(const pf_listing *listing, pf_names *classes, pinfeed_error *err);
+
+/* Adds the lines of the text file at `path`, or the classes of the folder there. */
+bool pf_classes_read(const char *path, pf_names *classes, pinfeed_error *err);
+
+/* Labels each folder by its class's place in `classes`, or with -1 if the class is not there. */
+bool pf_classes_assign(const pf_names *classes, pf_listing *listing, pinfeed_error *err);
+
+/* If the classes look like a dataset's splits, the one for training; otherwise NULL. */
+const char *pf_classes_training_split(const pf_names *classes);
