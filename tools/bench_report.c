@@ -71,6 +71,9 @@ static void print_amounts(const bench_result *result)
                format_bytes((double)stats->bytes_read).text,
                format_count(stats->images_decoded).text, format_count(stats->seek_hits).text,
                format_count(stats->cache_hits).text);
+    if (stats->skipped + stats->replaced > 0)
+        printf("bad        %s skipped, %s replaced\n", format_count(stats->skipped).text,
+               format_count(stats->replaced).text);
     printf("memory     %s at peak, %s of it pinned; %s resident at peak in this process\n",
            format_bytes((double)stats->peak_host_bytes).text,
            format_bytes((double)stats->pinned_bytes).text,
@@ -167,6 +170,8 @@ void print_bench_json(const bench_result *result)
     write_epochs(&out, result);
     json_integer(&out, "samples", result->samples);
     json_integer(&out, "batches", result->batches);
+    json_integer(&out, "skipped", result->stats.skipped);
+    json_integer(&out, "replaced", result->stats.replaced);
     json_number(&out, "seconds", result->seconds);
     json_number(&out, "open_seconds", result->open_seconds);
     json_unsigned(&out, "peak_resident_bytes", result->peak_resident_bytes);

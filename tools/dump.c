@@ -91,7 +91,7 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
         json_integer(&out, "position", sample.position);
         json_integer(&out, "index", sample.index);
         json_bool(&out, "padded", false);
-        json_bool(&out, "replaced", false);
+        json_bool(&out, "replaced", sample.replaces >= 0);
         if (sample.geometry)
             write_image_keys(&out, self->feed.source, &sample);
         json_end(&out);
@@ -146,6 +146,8 @@ static void print_summary(const dump *self, bool as_json)
         json_object(&out, NULL);
         json_integer(&out, "samples", feed->samples);
         json_integer(&out, "batches", feed->batches);
+        json_integer(&out, "skipped", feed->policy == PINFEED_SKIP ? feed->bad_samples : 0);
+        json_integer(&out, "replaced", feed->policy == PINFEED_REPLACE ? feed->bad_samples : 0);
         json_array(&out, "files");
         for (int i = 0; i <= self->field_count; i++)
             json_string(&out, NULL, self->files[i]->path);

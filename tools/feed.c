@@ -8,6 +8,34 @@ static void show_new_warnings(batch_feed *feed)
         complain("warning: %s", pinfeed_warning(feed->loader, feed->warnings_shown++));
 }
 
+static const char *outcome(const batch_feed *feed)
+{
+    return feed->policy == PINFEED_SKIP ? "skipped" : "replaced";
+}
+
+static void note_bad_sample(void *user, const pinfeed_error *why)
+{
+    batch_feed *feed = user;
+    feed->bad_samples++;
+    for (size_t i = 0; i < feed->named_count; i++)
+        if (feed->named[i] == why->index)
+            return;
+    if (feed->named_count == COUNT(feed->named)) {
+        feed->some_unnamed = true;
+        return;
+    }
+    feed->named[feed->named_count++] = why->index;
+    complain("%s %s", outcome(feed), why->message);
+}
+
+static void show_bad_total(const batch_feed *feed)
+{
+    if (feed->bad_samples > 0)
+        complain("%s %s bad sample%s in all%s", outcome(feed), format_count(feed->bad_samples).text,
+                 plural(feed->bad_samples),
+                 feed->some_unnamed ? "; 'pinfeed check' lists every bad file" : "");
+}
+
 static void show_progress(const batch_feed *feed)
 {
     int64_t total;
@@ -29,9 +57,15 @@ static void release_parts(batch_feed *feed)
 bool feed_open(batch_feed *feed, const loader_settings *settings)
 {
     *feed = (batch_feed){.batch_limit = settings->batches, .epoch_limit = settings->epochs};
+    pinfeed_config config = settings->config;
+    feed->policy = config.on_error;
+    if (feed->policy != PINFEED_FAIL) {
+        config.on_bad_sample = note_bad_sample;
+        config.user = feed;
+    }
     feed->source = open_source(settings->path, &settings->source, &feed->err);
     if (feed->source)
-        feed->loader = pinfeed_open(feed->source, &settings->config, &feed->err);
+        feed->loader = pinfeed_open(feed->source, &config, &feed->err);
     feed->failed = !feed->loader;
     if (feed->failed)
         return false;
@@ -72,6 +106,7 @@ int feed_close(batch_feed *feed)
     if (feed->loader) {
         release_parts(feed);
         show_new_warnings(feed);
+        show_bad_total(feed);
         pinfeed_close(feed->loader);
     }
     pinfeed_source_close(feed->source);

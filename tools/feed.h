@@ -1,4 +1,5 @@
-/* A loader that is run for as long as --epochs and --batches say, with progress and warnings.
+/* A loader that is run for as long as --epochs and --batches say, with progress and warnings,
+ * which name the samples that it skips or replaces.
  *
  *     while (feed_next_epoch(&feed))
  *         while (feed_next_batch(&feed))
@@ -20,11 +21,18 @@ typedef struct batch_feed {
     int64_t samples, batches, epochs; /* so far, the current one included */
     int64_t batch_limit, epoch_limit;
     int warnings_shown;
+
+    pinfeed_on_error policy;
+    int64_t bad_samples; /* skipped or replaced; each visit counts */
+    int64_t named[20];   /* the first ones to differ, by their numbers in the source */
+    size_t named_count;
+    bool some_unnamed;
+
     bool failed;
     pinfeed_error err;
 } batch_feed;
 
-/* feed_close must follow, whatever the result. */
+/* feed_close must follow, whatever the result, and until then the feed must not move. */
 bool feed_open(batch_feed *feed, const loader_settings *settings);
 
 bool feed_next_epoch(batch_feed *feed);

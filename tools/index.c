@@ -19,8 +19,6 @@ static const option index_options[] = {
     {"out", "FILE", read_text, AT(out), "the index to write"},
     {"threads", "N", read_small_count, AT(index.threads),
      "workers (default: the cores that it may use)"},
-    {"allow-empty-classes", NULL, NULL, AT(source.allow_empty_classes),
-     "let a class folder have no images"},
     {"json", NULL, NULL, AT(json), "print the result as one JSON object"},
     {0},
 };
@@ -75,8 +73,12 @@ static int run_index(char **arguments)
         .index = {.size = sizeof settings.index, .progress = show_progress},
     };
     const char *path;
-    parse_options(&index_command, (option_group[]){{"Options", index_options, &settings}, {0}},
-                  arguments, &path);
+    const option_group groups[] = {
+        {"Options", index_options, &settings},
+        {"Folders", folder_options, &settings.source},
+        {0},
+    };
+    parse_options(&index_command, groups, arguments, &path);
     if (!settings.out)
         usage_error(&index_command, "index needs --out FILE");
 

@@ -12,8 +12,8 @@ static const command *const commands[] = {
 static void print_usage(FILE *out)
 {
     fputs("Usage: pinfeed COMMAND [SOURCE] [options]\n\n"
-          "Streams training data to a GPU. SOURCE is a folder with a subfolder of images for each\n"
-          "class, or an array file.\n\n"
+          "Streams training data to a GPU. SOURCE is a folder of images, with a subfolder for\n"
+          "each class if they have classes, or an array file.\n\n"
           "Commands:\n",
           out);
     for (const command *const *each = commands; *each; each++)

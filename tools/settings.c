@@ -35,6 +35,14 @@ static const char *read_exif(const char *text, void *ignore)
     return NULL;
 }
 
+static const char *read_policy(const char *text, void *value)
+{
+    *(pinfeed_on_error *)value = strcmp(text, "skip") == 0      ? PINFEED_SKIP
+                                 : strcmp(text, "replace") == 0 ? PINFEED_REPLACE
+                                                                : PINFEED_FAIL;
+    return NULL;
+}
+
 /* An empty recipe is no recipe, so that a script can pass a variable that holds none. */
 static const char *read_recipe(const char *text, void *value)
 {
@@ -60,6 +68,44 @@ static const char *read_whole_or_off(const char *text, void *value)
 {
     return zero_as_off(read_whole, text, value);
 }
+
+static const char *read_depth(const char *text, void *value)
+{
+    int *depth = value;
+    if (read_int(text, depth) || *depth < 0)
+        return "a whole number from 0 to 2^31 - 1";
+    if (*depth == 0)
+        *depth = PINFEED_OFF;
+    return NULL;
+}
+
+static const char *read_share_or_off(const char *text, void *value)
+{
+    const char *need = read_share(text, value);
+    if (*(double *)value == 0)
+        *(double *)value = PINFEED_OFF;
+    return need;
+}
+
+const option folder_options[] = {
+    {"classes", "FILE", read_text, offsetof(pinfeed_source_options, classes),
+     "take the classes from a list, or from another folder"},
+    {"allow-empty-classes", NULL, NULL, offsetof(pinfeed_source_options, allow_empty_classes),
+     "let a class folder have no images"},
+    {"max-depth", "N", read_depth, offsetof(pinfeed_source_options, max_depth),
+     "of folders within a class (default 64)"},
+    {0},
+};
+
+const option limit_options[] = {
+    {"max-pixels", "N", read_size, offsetof(pinfeed_config, max_pixels),
+     "refuse a larger image (default 256M)"},
+    {"max-file-size", "SIZE", read_size, offsetof(pinfeed_config, max_file_bytes),
+     "refuse a larger file (default 1G)"},
+    {"max-scans", "N", read_small_count, offsetof(pinfeed_config, max_scans),
+     "refuse a JPEG with more scans (default 500)"},
+    {0},
+};
 
 static const option batch_options[] = {
     {"batch", "N", read_count, AT(config.batch_size), "samples in a batch (default 64)"},
@@ -116,9 +162,14 @@ static const option image_options[] = {
     {"exact", NULL, NULL, AT(config.exact), "never shrink a JPEG while decoding it"},
     {"exif", "apply|ignore", read_exif, AT(config.ignore_exif),
      "a photo's orientation (default apply)"},
-    {"max-pixels", "N", read_size, AT(config.max_pixels), "refuse a larger image (default 256M)"},
-    {"allow-empty-classes", NULL, NULL, AT(source.allow_empty_classes),
-     "let a class folder have no images"},
+    {0},
+};
+
+static const option policy_options[] = {
+    {"on-error", "fail|skip|replace", read_policy, AT(config.on_error),
+     "what becomes of a bad sample (default fail)"},
+    {"max-bad", "SHARE", read_share_or_off, AT(config.max_bad_share),
+     "stop if more of an epoch is bad (default about 10%)"},
     {0},
 };
 
@@ -146,7 +197,10 @@ loader_settings parse_loader_options(const command *self, option_group own, char
         {"Batches", batch_options, &settings},
         {"Output", output_options, &settings},
         {"Resources (a SIZE may end in K, M or G)", resource_options, &settings},
+        {"Folders", folder_options, &settings.source},
         {"Images", image_options, &settings},
+        {"Limits", limit_options, &settings.config},
+        {"Bad samples", policy_options, &settings},
         {"Arrays", array_options, &settings},
         {0},
     };

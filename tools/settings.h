@@ -15,6 +15,10 @@ typedef struct loader_settings {
 /* parse_options for the command's `own` options and the shared ones. */
 loader_settings parse_loader_options(const command *self, option_group own, char **arguments);
 
+/* Tables that other commands share. */
+extern const option folder_options[]; /* for a pinfeed_source_options */
+extern const option limit_options[];  /* for a pinfeed_config */
+
 /* Stores a pinfeed_dtype's number in an int64_t, for read_list. */
 value_reader read_dtype_number;
 

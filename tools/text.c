@@ -75,7 +75,12 @@ static void name_flags(const char *message)
         {"batch_size", "batch"},
         {"micro_batch", "micro-batch"},
         {"drop_last", "drop-last"},
+        {"max_bad_share", "max-bad"},
+        {"max_depth", "max-depth"},
+        {"max_file_bytes", "max-file-size"},
         {"max_pixels", "max-pixels"},
+        {"max_scans", "max-scans"},
+        {"on_error", "on-error"},
         {"seek_cache", "seek-cache"},
         {"time_axis", "time-axis"},
     };

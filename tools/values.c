@@ -91,6 +91,20 @@ const char *read_decimal(const char *text, void *value)
     return NULL;
 }
 
+const char *read_share(const char *text, void *value)
+{
+    long double number;
+    const char *end = parse_decimal(text, &number);
+    if (end && *end == '%') {
+        number /= 100;
+        end++;
+    }
+    if (!end || *end || number > 1)
+        return "a share from 0 to 1, such as 0.05 or 5%";
+    *(double *)value = (double)number;
+    return NULL;
+}
+
 const char *read_size_or_zero(const char *text, void *value)
 {
     long double number;

@@ -19,6 +19,7 @@ value_reader read_whole;        /* int64_t, from 0 */
 value_reader read_count;        /* int64_t, from 1 */
 value_reader read_unsigned;     /* uint64_t */
 value_reader read_decimal;      /* double, from 0 */
+value_reader read_share;        /* double, from 0 to 1: "0.05", "5%" */
 value_reader read_size;         /* int64_t bytes, from 1: "4096", "512M", "1.5G" */
 value_reader read_size_or_zero; /* the same, from 0 */
 value_reader read_count_list;   /* value_list: "64,128" */
