@@ -477,8 +477,8 @@ PINFEED_API const pinfeed_tensor *pinfeed_field_at(const pinfeed_batch *batch, i
 typedef struct pinfeed_batch_info {
     int64_t count; /* samples here */
     int64_t epoch;
-    int64_t number;       /* of the whole batch in its epoch, from 0 */
-    int64_t whole_count;  /* samples in the whole batch, over all its micro-batches and parts */
+    int64_t number;      /* of the whole batch in its epoch, from 0 */
+    int64_t whole_count; /* over all its parts and micro-batches; with those, skipped samples too */
     int64_t micro_number; /* this one's place in the whole batch, from 0 */
     bool last;            /* no more micro-batches of this batch follow */
     void *base;           /* the fields lie within `bytes` of here, so one copy moves them all */

@@ -52,16 +52,20 @@ pf_item *pf_backlog_push(pf_backlog *backlog, const pf_task *task, pf_arena sour
     item->task = *task;
     item->run = pf_task_begin(task, &item->own_index, source_scratch);
     item->tally = (pf_tally){0};
-    item->buffer = NULL;
     return item;
+}
+
+void pf_backlog_close(pf_backlog *backlog, pf_item *item)
+{
+    while (backlog->reader.uring && pf_read_busy(&item->read))
+        pf_reader_wait(&backlog->reader, &item->read);
+    pf_read_close(&item->read);
+    item->buffer = NULL;
 }
 
 void pf_backlog_pop(pf_backlog *backlog)
 {
-    pf_item *item = pf_backlog_oldest(backlog);
-    while (backlog->reader.uring && pf_read_busy(&item->read))
-        pf_reader_wait(&backlog->reader, &item->read);
-    pf_read_close(&item->read);
+    pf_backlog_close(backlog, pf_backlog_oldest(backlog));
     backlog->first = (backlog->first + 1) % PF_MAX_READS;
     backlog->count--;
 }

@@ -38,7 +38,10 @@ bool pf_backlog_wants_more(pf_backlog *backlog);
 pf_item *pf_backlog_push(pf_backlog *backlog, const pf_task *task, pf_arena source_scratch);
 pf_item *pf_backlog_oldest(pf_backlog *backlog);
 
-/* Waits for the oldest item's read if one is under way, closes its file and forgets it. */
+/* Waits for the item's read if one is under way, closes its file and frees its room. */
+void pf_backlog_close(pf_backlog *backlog, pf_item *item);
+
+/* Closes the oldest item and forgets it. */
 void pf_backlog_pop(pf_backlog *backlog);
 
 /* Starts opening the item's file. */

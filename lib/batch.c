@@ -13,13 +13,14 @@ pinfeed_batch *pf_batch_present(pinfeed_batch *part)
     const pf_span *span = &part->slot->span;
     uint8_t *base = part->device_slot ? part->device_slot->memory : part->host;
     int64_t into_batch = span->start.position - span->batch_start;
+    bool is_whole = span->count == span->batch_count;
     part->info = (pinfeed_batch_info){
         .count = part->count,
         .epoch = span->start.epoch,
         .number = span->batch_start / batching->batch_size,
-        .whole_count = span->batch_count,
+        .whole_count = span->batch_count - (is_whole ? pf_slot_skipped(part->slot) : 0),
         .micro_number = into_batch / batching->micro_batch,
-        .last = into_batch + span->count == span->batch_count,
+        .last = pf_span_is_last(span),
         .base = base,
         .bytes = pf_layout_delivered_bytes(layout, part->count),
     };
@@ -64,11 +65,14 @@ bool pinfeed_describe_sample(const pinfeed_batch *batch, int64_t row, pinfeed_sa
     const pf_slot *slot = batch->slot;
     const pf_layout *layout = &slot->loader->layout;
     const int64_t *indices = batch->fields[layout->field_count - 1].host;
+    int64_t origin = batch->first_row + row;
+    if (pf_slot_skipped(slot))
+        origin = slot->origins[origin];
     pinfeed_sample_info ours = {
-        .position = slot->span.start.position + batch->first_row + row,
+        .position = slot->span.start.position + origin,
         .index = indices[row],
-        .replaces = -1,
-        .geometry = layout->recipe ? &slot->geometry[batch->first_row + row] : NULL,
+        .replaces = slot->bad_rows && slot->is_bad[origin] ? slot->causes[origin].index : -1,
+        .geometry = layout->recipe ? &slot->geometry[origin] : NULL,
     };
     return pf_sized_write(info, &ours, sizeof ours, "pinfeed_sample_info", NULL);
 }

@@ -1,6 +1,8 @@
 /* How an epoch's positions are cut into batches, micro-batches and the devices' parts. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "workers/base/size.h"
 
 typedef struct pf_cursor {
@@ -27,6 +29,11 @@ static inline pf_span pf_span_at(const pf_batching *batching, pf_cursor start)
     int64_t batch_count = PF_MIN(batching->batch_size, batching->epoch_length - batch_start);
     int64_t count = PF_MIN(batching->micro_batch, batch_count - into_batch);
     return (pf_span){start, count, batch_start, batch_count};
+}
+
+static inline bool pf_span_is_last(const pf_span *span)
+{
+    return span->start.position + span->count == span->batch_start + span->batch_count;
 }
 
 /* Where the span after this one starts, which may be in the next epoch. */

@@ -1,6 +1,7 @@
 /* The caller's side of the ring: taking batches and giving them back. */
 #include <inttypes.h>
 
+#include "lib/bad_samples.h"
 #include "lib/batch.h"
 #include "lib/pool.h"
 #include "lib/sharing.h"
@@ -19,6 +20,13 @@ static void sleep_until(pf_ring *ring, int64_t deadline)
     pthread_cond_timedwait(&ring->progress, &ring->lock, &until);
 }
 
+static void begin_epoch(pinfeed_loader *loader, int64_t epoch)
+{
+    loader->delivered = (pf_cursor){epoch, 0};
+    loader->bad_in_epoch = 0;
+    loader->batch_begun = false;
+}
+
 /* False, with the status to return, if something comes before the next batch. */
 static bool may_deliver(pinfeed_loader *loader, pinfeed_error *err)
 {
@@ -30,8 +38,10 @@ static bool may_deliver(pinfeed_loader *loader, pinfeed_error *err)
         loader->cancelled = false;
         return pf_fail(err, PINFEED_CANCELLED, "cancelled");
     }
+    if (!pf_check_bad_share(loader, err))
+        return false;
     if (loader->delivered.position == loader->settings.batching.epoch_length) {
-        loader->delivered = (pf_cursor){loader->delivered.epoch + 1, 0};
+        begin_epoch(loader, loader->delivered.epoch + 1);
         return pf_fail(err, PINFEED_END, "the epoch is over");
     }
     return true;
@@ -59,28 +69,61 @@ static pf_slot *await_slot(pinfeed_loader *loader, int64_t deadline, pinfeed_err
     return NULL;
 }
 
-/* Hands a ready slot to the caller, or its error in its place. */
-static bool take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *err)
+static void hand_over(pinfeed_loader *loader, pf_slot *slot)
+{
+    int64_t count = slot->span.count - pf_slot_skipped(slot);
+    for (int i = 0; i < slot->part_count; i++)
+        slot->parts[i].held = true;
+    slot->holds += slot->part_count;
+    loader->held += slot->part_count;
+    loader->totals.batches++;
+    loader->totals.samples += count;
+    loader->totals.bytes_delivered +=
+        pf_layout_delivered_sample_bytes(&loader->layout) * (size_t)count;
+}
+
+typedef enum outcome { DELIVERED, FAILED, EMPTIED } outcome;
+
+/* Takes a ready slot off the queue, and settles what the caller gets for it. */
+static outcome take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *err)
 {
     pf_ring *ring = loader->ring;
-    bool good = !slot->failed;
     pf_ring_unqueue(ring, slot);
     loader->delivered.position += slot->span.count;
     ring->favourite_run += ring->favourite == loader;
-    if (good) {
-        for (int i = 0; i < slot->part_count; i++)
-            slot->parts[i].held = true;
-        slot->holds += slot->part_count;
-        loader->held += slot->part_count;
-        loader->totals.batches++;
-        loader->totals.samples += slot->span.count;
-        loader->totals.bytes_delivered +=
-            pf_layout_delivered_sample_bytes(&loader->layout) * (size_t)slot->span.count;
-    } else {
+    pf_count_bad_samples(loader, slot);
+
+    /* An empty micro-batch is still delivered if it has to say that its batch is complete. */
+    bool last = pf_span_is_last(&slot->span);
+    bool wanted = pf_slot_skipped(slot) < slot->span.count || (last && loader->batch_begun);
+    outcome result = wanted ? DELIVERED : EMPTIED;
+    if (slot->failed)
         *err = slot->error;
+    if (slot->failed || !pf_check_bad_share(loader, err))
+        result = FAILED;
+    loader->batch_begun = !last && (loader->batch_begun || result == DELIVERED);
+    if (result == DELIVERED)
+        hand_over(loader, slot);
+
+    if (slot->failed || slot->bad_rows) {
+        pf_ring_unlock(ring);
+        pf_report_bad_samples(slot);
+        pf_ring_lock(ring);
     }
-    pf_ring_drop_hold(ring, slot);
-    return good;
+    (result == DELIVERED ? pf_ring_drop_hold : pf_ring_discard)(ring, slot);
+    return result;
+}
+
+static pf_slot *await_batch(pinfeed_loader *loader, int64_t deadline, pinfeed_error *err)
+{
+    for (;;) {
+        loader->waiting = true;
+        pf_slot *slot = await_slot(loader, deadline, err);
+        loader->waiting = false;
+        outcome result = slot ? take_slot(loader, slot, err) : FAILED;
+        if (result != EMPTIED)
+            return result == DELIVERED ? slot : NULL;
+    }
 }
 
 static pf_slot *next_slot(pinfeed_loader *loader, pinfeed_error *err)
@@ -92,12 +135,9 @@ static pf_slot *next_slot(pinfeed_loader *loader, pinfeed_error *err)
     pf_ring_lock(ring);
     loader->totals.asked++;
     loader->totals.ready_when_asked += pf_ring_count_ready(ring, loader);
-    loader->waiting = true;
     loader->timed_out_at = 0;
     pf_sharing_ask(ring, loader);
-    pf_slot *slot = await_slot(loader, deadline, err);
-    loader->waiting = false;
-    bool taken = slot && take_slot(loader, slot, err);
+    pf_slot *slot = await_batch(loader, deadline, err);
     /* Another loader's wait may now be hopeless, or call for dropping what this one prefetched. */
     if (ring->loaders->next)
         pthread_cond_broadcast(&ring->progress);
@@ -107,7 +147,7 @@ static pf_slot *next_slot(pinfeed_loader *loader, pinfeed_error *err)
 
     if (sweep)
         pf_pool_sweep(loader->pool);
-    return taken ? slot : NULL;
+    return slot;
 }
 
 /* `failure`, if any, is why the part's last read could not be marked on the caller's stream. */
@@ -243,7 +283,7 @@ pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch, pinfeed_
         pf_ring_rewind(ring, loader, 0);
         loader->scheduled = (pf_cursor){epoch, 0};
     }
-    loader->delivered = (pf_cursor){epoch, 0};
+    begin_epoch(loader, epoch);
     pf_ring_unlock(ring);
     return PINFEED_OK;
 }

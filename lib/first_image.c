@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/bad_samples.h"
 #include "workers/base/pages.h"
-#include "workers/codec/codec.h"
+
+enum { MOST_TRIES = 1000 };
 
 typedef struct loaded_file {
     pf_pages memory;
@@ -18,13 +20,14 @@ static bool make_room(loaded_file *file, size_t size, pinfeed_error *err)
     return pf_pages_map(&file->memory, pf_add(size, PF_PADDING), err);
 }
 
-static bool load_from_disk(const pinfeed_source *source, const char *path, loaded_file *file,
-                           pinfeed_error *err)
+static bool load_from_disk(const pinfeed_source *source, const pf_settings *settings,
+                           const char *path, loaded_file *file, pinfeed_error *err)
 {
     pf_reader reader = {0};
     pf_read read;
     pf_reader_open(&reader, &read, source->root, path + source->root_length);
-    bool ok = pf_read_check(&read, err) && make_room(file, read.size, err);
+    bool ok = pf_read_check(&read, err) && pf_settings_allow_file(settings, read.size, err) &&
+              make_room(file, read.size, err);
     if (ok)
         pf_reader_read(&reader, &read, file->memory.base);
     while (pf_read_busy(&read))
@@ -36,7 +39,7 @@ static bool load_from_disk(const pinfeed_source *source, const char *path, loade
 
 /* The source writes the sample's other fields as it hands over the image: they need a place. */
 static bool load_from_source(const pinfeed_source *source, const pf_settings *settings,
-                             loaded_file *file, pinfeed_error *err)
+                             int64_t index, loaded_file *file, pinfeed_error *err)
 {
     size_t columns_size = (size_t)source->field_count * sizeof(pf_column);
     size_t size = pf_add(pf_arena_cost(columns_size), pf_arena_cost(source->scratch_bytes));
@@ -56,7 +59,7 @@ static bool load_from_source(const pinfeed_source *source, const pf_settings *se
     pf_run run = {
         .columns = columns,
         .count = 1,
-        .indices = &(int64_t){0},
+        .indices = &index,
         .slices = 1,
         .epoch = settings->config.epoch,
         .simd = settings->simd,
@@ -71,8 +74,8 @@ static bool load_from_source(const pinfeed_source *source, const pf_settings *se
     return ok;
 }
 
-static bool probe(const pinfeed_source *source, const pf_settings *settings, const char *path,
-                  pf_header *header, pinfeed_error *err)
+static bool probe(const pinfeed_source *source, const pf_settings *settings, int64_t index,
+                  const char *path, pf_header *header, pinfeed_error *err)
 {
     const pf_field *field = &source->fields[0];
     if (field->kind == PF_FIELD_PIXELS) {
@@ -80,26 +83,36 @@ static bool probe(const pinfeed_source *source, const pf_settings *settings, con
         return true;
     }
     loaded_file file = {0};
-    pf_probe_options options = {settings->config.max_pixels, settings->config.ignore_exif};
-    bool ok = field->kind == PF_FIELD_FILES ? load_from_disk(source, path, &file, err)
-                                            : load_from_source(source, settings, &file, err);
+    pf_probe_options options = pf_settings_probe(settings);
+    bool ok = field->kind == PF_FIELD_FILES ? load_from_disk(source, settings, path, &file, err)
+                                            : load_from_source(source, settings, index, &file, err);
     ok = ok && pf_probe((pf_bytes){file.memory.base, file.size}, &options, header, err);
     pf_pages_unmap(&file.memory);
     return ok;
 }
 
+static bool draw_for(const pinfeed_source *source, const pf_settings *settings,
+                     const pf_recipe *recipe, int64_t index, pf_draw *draw, pinfeed_error *err)
+{
+    char path[PATH_MAX];
+    pinfeed_source_sample_path(source, index, path, sizeof path);
+    pf_header header;
+    if (probe(source, settings, index, path, &header, err) &&
+        pf_recipe_draw(recipe, 0, header.width, header.height, 1, draw, err))
+        return true;
+    err->index = index;
+    return pf_fail_in(err, "%s", *path ? path : "the first image");
+}
+
 bool pf_first_image_size(const pinfeed_source *source, const pf_settings *settings,
                          const pf_recipe *recipe, int *width, int *height, pinfeed_error *err)
 {
-    char path[PATH_MAX];
-    pinfeed_source_sample_path(source, 0, path, sizeof path);
-    pf_header header;
+    int64_t tries =
+        settings->config.on_error == PINFEED_FAIL ? 1 : PF_MIN(source->count, MOST_TRIES);
     pf_draw draw;
-    if (!probe(source, settings, path, &header, err) ||
-        !pf_recipe_draw(recipe, 0, header.width, header.height, 1, &draw, err)) {
-        if (err)
-            err->index = 0;
-        return pf_fail_in(err, "%s", *path ? path : "the first sample");
+    for (int64_t index = 0; !draw_for(source, settings, recipe, index, &draw, err);) {
+        if (++index == tries || !pf_is_bad_sample(err))
+            return false;
     }
     *width = draw.width;
     *height = draw.height;

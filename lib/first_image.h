@@ -4,6 +4,7 @@
 #include "lib/settings.h"
 #include "workers/transform/recipe.h"
 
-/* The size that `recipe` gives the first image. */
+/* The size that `recipe` gives the first image, or the first good one if bad ones are tolerated.
+ * `err` is not NULL. */
 bool pf_first_image_size(const pinfeed_source *source, const pf_settings *settings,
                          const pf_recipe *recipe, int *width, int *height, pinfeed_error *err);

@@ -24,6 +24,7 @@ static pf_ring_size cover_ring(const pf_ring_size *larger, const pf_ring_size *s
         .part_bytes = larger->part_bytes,
         .field_count = PF_MAX(larger->field_count, smaller->field_count),
         .image_rows = PF_MAX(larger->image_rows, smaller->image_rows),
+        .tolerant_rows = PF_MAX(larger->tolerant_rows, smaller->tolerant_rows),
         .device_slots = PF_MAX(larger->device_slots, smaller->device_slots),
         .device_bytes = PF_MAX(larger->device_bytes, smaller->device_bytes),
     };
@@ -46,5 +47,6 @@ bool pf_same_ring(const pf_ring_size *a, const pf_ring_size *b)
 {
     return a->slots == b->slots && a->part_bytes == b->part_bytes &&
            a->field_count == b->field_count && a->image_rows == b->image_rows &&
-           a->device_slots == b->device_slots && a->device_bytes == b->device_bytes;
+           a->tolerant_rows == b->tolerant_rows && a->device_slots == b->device_slots &&
+           a->device_bytes == b->device_bytes;
 }

@@ -19,8 +19,9 @@ typedef struct pf_ring_size {
     int parts;
     size_t part_bytes;
     int field_count;
-    int64_t image_rows; /* samples whose geometry a slot keeps */
-    int device_slots;   /* on each GPU */
+    int64_t image_rows;    /* samples whose geometry a slot keeps */
+    int64_t tolerant_rows; /* samples that it can note as bad */
+    int device_slots;      /* on each GPU */
     size_t device_bytes;
 } pf_ring_size;
 

@@ -63,7 +63,9 @@ static void size_tasks(pf_plan *plan, const plan_request *request)
         int64_t most = request->source->slow ? PF_MIN(share, MOST_SLOW_ROWS) : share;
         plan->task_rows = PF_CLAMP(most, 1, plan->task_rows);
     }
-    if (request->kind == PF_FIELD_VALUES && request->source->sliceable)
+    /* A sample that may be skipped or replaced has to be one task's business. */
+    if (request->kind == PF_FIELD_VALUES && request->source->sliceable &&
+        request->settings->config.on_error == PINFEED_FAIL)
         plan->row_slices = (int)PF_CLAMP(sample_bytes / SLICE_BYTES, 1, MOST_SLICES);
 }
 
@@ -92,6 +94,7 @@ static void size_ring(pf_plan *plan, const plan_request *request)
         .part_bytes = extent.part_bytes,
         .field_count = request->layout->field_count,
         .image_rows = request->layout->recipe ? plan->slot_rows : 0,
+        .tolerant_rows = config->on_error == PINFEED_FAIL ? 0 : plan->slot_rows,
     };
     if (pf_settings_managed(request->settings)) {
         ring->device_slots = config->device_slots ? config->device_slots : USUAL_DEVICE_SLOTS;

@@ -1,5 +1,7 @@
 #include "lib/ring.h"
 
+#include <string.h>
+
 /* Waking a thread costs as much as filling a tiny batch, so in a deep ring the workers sleep until
  * this share of it is free. */
 enum { REFILL_DIVISOR = 4 };
@@ -56,6 +58,9 @@ pf_slot *pf_ring_start_slot(pf_ring *ring)
     ring->free = slot->next;
     ring->free_count--;
 
+    if (slot->bad_rows)
+        memset(slot->is_bad, 0, (size_t)slot->span.count * sizeof *slot->is_bad);
+    slot->bad_rows = 0;
     slot->loader = loader;
     slot->span = pf_span_at(&loader->settings.batching, loader->scheduled);
     slot->holds = 1;
@@ -93,9 +98,8 @@ void pf_ring_unqueue(pf_ring *ring, pf_slot *slot)
     slot->loader->queued--;
 }
 
-static void drop(pf_ring *ring, pf_slot *slot)
+void pf_ring_discard(pf_ring *ring, pf_slot *slot)
 {
-    pf_ring_unqueue(ring, slot);
     atomic_store_explicit(&slot->dropped, true, memory_order_relaxed);
     for (int i = 0; i < slot->part_count; i++) {
         /* A copier that is in the middle of a part lets go of it when it is through. */
@@ -116,7 +120,8 @@ void pf_ring_rewind(pf_ring *ring, pinfeed_loader *loader, int keep)
             continue;
         if (seen == keep + 1)
             loader->scheduled = slot->span.start;
-        drop(ring, slot);
+        pf_ring_unqueue(ring, slot);
+        pf_ring_discard(ring, slot);
     }
     pthread_cond_signal(&ring->work);
     pf_ring_wake_copiers(ring); /* the slot that they were waiting for may be gone */

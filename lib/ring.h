@@ -74,6 +74,9 @@ pf_slot *pf_ring_first_of(const pf_ring *ring, const pinfeed_loader *loader);
 /* Takes a slot off the queue. The queue's hold becomes the caller's to drop. */
 void pf_ring_unqueue(pf_ring *ring, pf_slot *slot);
 
+/* Gives up a slot that was taken off the queue and will not be delivered. */
+void pf_ring_discard(pf_ring *ring, pf_slot *slot);
+
 /* Drops all but the first `keep` of a loader's undelivered slots, to be made again later. */
 void pf_ring_rewind(pf_ring *ring, pinfeed_loader *loader, int keep);
 
@@ -95,6 +98,11 @@ void pf_ring_fail(pf_ring *ring, const pinfeed_error *err);
 static inline bool pf_slot_is_filled(const pf_slot *slot)
 {
     return slot->next_row == slot->span.count && slot->tasks == 0;
+}
+
+static inline int64_t pf_slot_skipped(const pf_slot *slot)
+{
+    return slot->loader->settings.config.on_error == PINFEED_SKIP ? slot->bad_rows : 0;
 }
 
 /* Whether the caller can have it, or its error, now. */

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "lib/sized.h"
-#include "workers/codec/codec.h"
 #include "workers/threads.h"
 
 enum { DEFAULT_BATCH = 64, MOST_THREADS = 1024, MOST_SLOTS = 1024, MOST_ORDINAL = 1023 };
@@ -26,6 +25,9 @@ static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
         {"dtype", config->dtype, 0, PINFEED_BOOL},
         {"layout", config->layout, 0, PINFEED_NHWC},
         {"max_pixels", config->max_pixels, 0, INT64_MAX},
+        {"max_file_bytes", config->max_file_bytes, 0, INT64_MAX},
+        {"max_scans", config->max_scans, 0, INT32_MAX},
+        {"on_error", config->on_error, 0, PINFEED_REPLACE},
         {"threads", config->threads, 0, MOST_THREADS},
         {"slots", config->slots, 0, MOST_SLOTS},
         {"device_slots", config->device_slots, 0, MOST_SLOTS},
@@ -42,6 +44,9 @@ static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
             return pf_fail(err, PINFEED_ERROR_USAGE, "%s: %" PRId64 " is over the most, %" PRId64,
                            ranges[i].name, ranges[i].value, ranges[i].most);
     }
+    double share = config->max_bad_share;
+    if (!(share >= 0 && share <= 1) && share != PINFEED_OFF)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "max_bad_share: %g is not between 0 and 1", share);
     if (config->channels != 0 && config->channels != 1 && config->channels != 3)
         return pf_fail(err, PINFEED_ERROR_USAGE, "channels: %d is not 1 or 3", config->channels);
     return true;
@@ -144,8 +149,25 @@ bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
         int cores = pf_usable_cores();
         ours->threads = PF_MIN(cores, MOST_THREADS);
     }
+    if (!ours->max_file_bytes)
+        ours->max_file_bytes = PF_GIB;
     if (!ours->max_pixels)
         ours->max_pixels = PF_DEFAULT_MAX_PIXELS;
     return read_batching(settings, source->count, err) && read_io(settings, err) &&
            read_device(settings, err) && pf_simd_choose(ours->simd, &settings->simd, err);
+}
+
+pf_probe_options pf_settings_probe(const pf_settings *settings)
+{
+    const pinfeed_config *config = &settings->config;
+    return (pf_probe_options){config->max_pixels, config->ignore_exif, config->max_scans};
+}
+
+bool pf_settings_allow_file(const pf_settings *settings, size_t size, pinfeed_error *err)
+{
+    int64_t most = settings->config.max_file_bytes;
+    return size <= (size_t)most || pf_fail(err, PINFEED_ERROR_DATA,
+                                           "the file has %zu bytes, over the limit of %" PRId64
+                                           "; raise max_file_bytes to allow it",
+                                           size, most);
 }

@@ -3,6 +3,7 @@
 
 #include "lib/batching.h"
 #include "lib/source/source.h"
+#include "workers/codec/codec.h"
 #include "workers/io/reader.h"
 
 #define PF_LAST_EPOCH (INT64_MAX / 2) /* leaves room to count on */
@@ -21,6 +22,9 @@ typedef struct pf_settings {
 /* Touches neither the source's files nor CUDA. */
 bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
                       const pinfeed_config *config, pinfeed_error *err);
+
+pf_probe_options pf_settings_probe(const pf_settings *settings);
+bool pf_settings_allow_file(const pf_settings *settings, size_t size, pinfeed_error *err);
 
 /* Whether the library copies batches to GPUs itself. */
 static inline bool pf_settings_managed(const pf_settings *settings)

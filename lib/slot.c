@@ -12,7 +12,9 @@ size_t pf_slot_record_bytes(const pf_ring_size *size)
     size_t each_field = sizeof(pf_column) + sizeof(pinfeed_tensor);
     size_t each_part = sizeof(pinfeed_batch) + (size_t)size->field_count * each_field;
     size_t geometry = pf_mul((size_t)size->image_rows, sizeof(pinfeed_geometry));
-    return pf_add(sizeof(pf_slot) + (size_t)size->parts * each_part, geometry);
+    size_t each_note = sizeof(bool) + sizeof(pinfeed_error) + sizeof(int64_t);
+    size_t notes = pf_mul((size_t)size->tolerant_rows, each_note);
+    return pf_add(sizeof(pf_slot) + (size_t)size->parts * each_part, pf_add(geometry, notes));
 }
 
 static bool make_records(pf_slot *slot, const pf_ring_size *size, pinfeed_error *err)
@@ -28,10 +30,13 @@ static bool make_records(pf_slot *slot, const pf_ring_size *size, pinfeed_error 
         if (!part->columns || !part->fields)
             return pf_fail_memory(err);
     }
-    if (size->image_rows == 0)
-        return true;
-    slot->geometry = calloc((size_t)size->image_rows, sizeof(pinfeed_geometry));
-    return slot->geometry || pf_fail_memory(err);
+    /* One row more, because calloc may refuse to make nothing. */
+    size_t notes = (size_t)size->tolerant_rows + 1;
+    slot->geometry = calloc((size_t)size->image_rows + 1, sizeof *slot->geometry);
+    slot->is_bad = calloc(notes, sizeof *slot->is_bad);
+    slot->causes = calloc(notes, sizeof *slot->causes);
+    slot->origins = calloc(notes, sizeof *slot->origins);
+    return (slot->geometry && slot->is_bad && slot->causes && slot->origins) || pf_fail_memory(err);
 }
 
 static bool equip(pf_slot *slot, const pf_ring_size *size, const pf_gpus *gpus, pinfeed_error *err)
@@ -85,6 +90,9 @@ void pf_slot_destroy(pf_slot *slot, const pf_gpus *gpus)
         free(slot->parts[i].fields);
     }
     free(slot->geometry);
+    free(slot->is_bad);
+    free(slot->causes);
+    free(slot->origins);
     free(slot);
 }
 

@@ -38,7 +38,8 @@ struct pinfeed_batch {
     pf_event *copy_started, *copied;
 
     /* Set when the slot is started */
-    int64_t first_row, count;
+    int64_t first_row;
+    int64_t count; /* falls if the slot, once filled, has rows to skip */
     pf_column *columns;
 
     /* Set when it is delivered */
@@ -55,7 +56,12 @@ struct pinfeed_batch {
 struct pf_slot {
     pf_pages memory;
     bool pinned;
-    pinfeed_geometry *geometry; /* for each row; each task writes its own */
+
+    /* For each row, if a loader needs them; each task writes its own */
+    pinfeed_geometry *geometry;
+    bool *is_bad;
+    pinfeed_error *causes; /* of the bad ones */
+    int64_t *origins;      /* where each row was before the gaps of skipped ones were closed */
 
     /* Set when the slot is started, and constant while anything holds it */
     pinfeed_loader *loader;
@@ -72,6 +78,7 @@ struct pf_slot {
     int64_t next_row; /* the first that no task has claimed, and */
     int next_slice;   /* its first such slice */
     int tasks;        /* claimed and unfinished */
+    int64_t bad_rows; /* skipped or replaced */
     bool failed;
     int64_t failed_row;
     int failed_slice;

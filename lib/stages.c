@@ -98,8 +98,7 @@ bool pf_stages_pixels(pf_worker *worker, pf_item *item, pinfeed_error *err)
 
 static bool probe(image_work *image, pf_bytes file, pinfeed_error *err)
 {
-    const pinfeed_config *config = &image->loader->settings.config;
-    pf_probe_options options = {config->max_pixels, config->ignore_exif};
+    pf_probe_options options = pf_settings_probe(&image->loader->settings);
     pf_decode_job *job = &image->job;
     *job = (pf_decode_job){.file = file, .channels = image->loader->layout.conversion.channels};
     if (!pf_probe(file, &options, &job->header, err) ||
@@ -178,6 +177,8 @@ static bool prepare(image_work *image, pf_arena *scratch, pinfeed_error *err)
     pf_item *item = image->item;
     pf_scratch *memory = &image->worker->scratch;
     size_t size = item->read.state == PF_READ_IDLE ? image->ref.size : item->read.size;
+    if (!pf_settings_allow_file(&image->loader->settings, size, err))
+        return false;
     size_t for_file = padded_cost(size);
     size_t limit = pf_scratch_limit(memory);
     size_t for_work_at_most = limit - PF_MIN(for_file, limit);
@@ -254,14 +255,14 @@ static bool decode_and_transform(image_work *image, pinfeed_error *err)
     pf_arena scratch;
     if (!prepare(image, &scratch, err))
         return blame(image, err);
-    tally->scratch_wait_time = image->worker->scratch.waited - waited_before;
+    int64_t waited = image->worker->scratch.waited - waited_before;
+    tally->scratch_wait_time += waited;
     if (!read_stored_table(image, &scratch, err))
         return false;
     if (!decode(image, &scratch, err))
         return blame(image, err);
     int64_t decoded = pf_now();
-    tally->decode_time +=
-        decoded - start - (tally->read_time - read_before) - tally->scratch_wait_time;
+    tally->decode_time += decoded - start - (tally->read_time - read_before) - waited;
 
     pf_image region = image->job.pixels;
     if (image->fills_cache)

@@ -13,6 +13,9 @@ static pinfeed_stats totals_of(const pinfeed_loader *loader)
     return (pinfeed_stats){
         .samples = loader->totals.samples,
         .batches = loader->totals.batches,
+        .failed = loader->totals.failed,
+        .skipped = loader->totals.skipped,
+        .replaced = loader->totals.replaced,
         .elapsed_seconds = pf_seconds(pf_now() - loader->opened_at),
         .wait_seconds = pf_seconds(loader->totals.wait_time),
         .read_seconds = pf_seconds(work->read_time),

@@ -7,6 +7,7 @@ typedef struct pf_tally {
     int64_t read_time, decode_time, transform_time, scratch_wait_time;
     uint64_t bytes_read;
     int64_t images_decoded, seek_hits, cache_hits;
+    int64_t bad_rows; /* goes to the slot: a loader counts them on delivery */
 } pf_tally;
 
 static inline void pf_tally_add(pf_tally *total, const pf_tally *more)

@@ -1,5 +1,6 @@
 #include "lib/tasks.h"
 
+#include "lib/bad_samples.h"
 #include "lib/order.h"
 
 /* Slots are started one at a time, as the last one runs out of tasks. */
@@ -70,6 +71,13 @@ void pf_task_finish(pf_ring *ring, const pf_task *task, const pf_tally *tally,
     pf_tally_add(&slot->loader->totals.work, tally);
     if (failure)
         note_failure(task, failure);
+    slot->bad_rows += tally->bad_rows;
+    /* The slot's last task finishes it, and counts as running until it has. */
+    if (slot->tasks == 1 && slot->next_row == slot->span.count && pf_slot_skipped(slot)) {
+        pf_ring_unlock(ring);
+        pf_close_gaps(slot);
+        pf_ring_lock(ring);
+    }
     slot->tasks--;
     if (pf_slot_is_filled(slot)) {
         pf_ring_wake_copiers(ring);

@@ -1,5 +1,6 @@
 #include "lib/worker.h"
 
+#include "lib/bad_samples.h"
 #include "lib/image_cache.h"
 #include "lib/stages.h"
 #include "workers/base/clock.h"
@@ -61,13 +62,62 @@ static bool run_item(pf_worker *worker, pf_item *item, pinfeed_error *err)
     return ok;
 }
 
+/* Writes another sample in the place of an item's one bad row. */
+static bool replace_row(pf_worker *worker, pf_item *item, pinfeed_error *err)
+{
+    const pinfeed_loader *loader = item->task.slot->loader;
+    int64_t *index = pf_run_target(&item->run, loader->layout.field_count - 1, 0);
+    pinfeed_error cause = *err;
+    for (int attempt = 0;
+         (*index = pf_replacement(&item->run, loader->source->count, attempt)) >= 0; attempt++) {
+        pf_backlog_close(&worker->backlog, item);
+        if (run_item(worker, item, err))
+            return true;
+        if (!pf_is_bad_sample(err))
+            return false;
+    }
+    *err = cause;
+    err->status = PINFEED_ERROR_TOO_MANY;
+    return pf_fail_in(err, "no good sample could be found to replace this one");
+}
+
+/* After an item of one row has failed with `err`. True if the policy has dealt with that. */
+static bool tolerate_row(pf_worker *worker, pf_item *item, pinfeed_error *err)
+{
+    if (!pf_is_bad_sample(err))
+        return false;
+    pf_slot *slot = item->task.slot;
+    pf_note_bad_row(slot, item->task.row, err);
+    item->tally.bad_rows++;
+    return slot->loader->settings.config.on_error == PINFEED_SKIP || replace_row(worker, item, err);
+}
+
+/* A run stops at its first bad row, so it is done again row by row. */
+static bool tolerate(pf_worker *worker, pf_item *item, pinfeed_error *err)
+{
+    const pf_task whole = item->task;
+    if (whole.slot->loader->settings.config.on_error == PINFEED_FAIL)
+        return false;
+    if (whole.count == 1)
+        return tolerate_row(worker, item, err);
+    bool ok = true;
+    item->task.count = 1;
+    for (; ok && item->task.row < whole.row + whole.count; item->task.row++) {
+        item->run = pf_task_begin(&item->task, &item->own_index, item->run.scratch);
+        ok = run_item(worker, item, err) || tolerate_row(worker, item, err);
+    }
+    item->task = whole;
+    return ok;
+}
+
 void *pf_worker_run(void *argument)
 {
     pf_worker *worker = argument;
     while (top_up(worker)) {
         pf_item *item = pf_backlog_oldest(&worker->backlog);
         pinfeed_error err;
-        bool ok = pf_task_is_dropped(&item->task) || run_item(worker, item, &err);
+        bool ok = pf_task_is_dropped(&item->task) || run_item(worker, item, &err) ||
+                  tolerate(worker, item, &err);
         pf_scratch_finish(&worker->scratch);
         pf_task task = item->task;
         pf_tally tally = item->tally;

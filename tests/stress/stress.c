@@ -26,6 +26,7 @@ typedef struct user {
     pinfeed_pool *pool;
     pinfeed_source *source;
     pinfeed_loader *loader;
+    bool skips;              /* its order is the source's, and it ends on a good sample */
     int64_t epoch, position; /* what must come next */
 } user;
 
@@ -76,6 +77,11 @@ static void learn_photos(void)
     pinfeed_close(loader);
 }
 
+static bool fail_some(pinfeed_sample *sample)
+{
+    return sample->index % 4 != 1 || pinfeed_sample_fail(sample, "bad on purpose");
+}
+
 static void open_loader(user *self)
 {
     bool of_photos = below(self, 3) == 0;
@@ -90,8 +96,13 @@ static void open_loader(user *self)
     config.manual_copy = below(self, 3) == 0;
     config.cache = below(self, 2) * (int64_t)PF_MIB;
     config.memory = config.pool ? 0 : below(self, 2) * 24 * (int64_t)PF_MIB;
-    self->source =
-        of_photos ? NULL : numbered_source(1 + below(self, 40), 3 + below(self, 900), NULL);
+    config.on_error = of_photos ? PINFEED_FAIL : (pinfeed_on_error)below(self, 3);
+    config.max_bad_share = 1;
+    self->skips = config.on_error == PINFEED_SKIP;
+    config.shuffle = !self->skips;
+    self->source = of_photos ? NULL
+                             : numbered_source(1 + 4 * below(self, 10), 3 + below(self, 900),
+                                               config.on_error ? fail_some : NULL);
     self->loader = must_open(of_photos ? photos : self->source, &config);
     self->epoch = self->position = 0;
 }
@@ -103,6 +114,7 @@ static void check_part(user *self, const pinfeed_batch *part)
     for (int64_t row = 0; row < info->count; row++, self->position++) {
         pinfeed_sample_info sample = {.size = sizeof sample};
         pinfeed_describe_sample(part, row, &sample);
+        self->position += self->skips && self->position % 4 == 1;
         check(sample.position == self->position, "a sample out of order");
         if (!self->source && self->epoch < EPOCHS)
             check(digest_row(part, row) == photo_digests[self->epoch][self->position],
