@@ -1,0 +1,134 @@
+/* Each allocation, read and thread start of a whole job fails in turn. The job must then give the
+ * right bytes or an error that says why, and leave nothing behind. AddressSanitizer finds leaks. */
+#include <dirent.h>
+#include <unistd.h>
+
+#include "tests/faults/inject.h"
+#include "tests/lib/expect.h"
+#include "tests/lib/loading.h"
+#include "tests/support/photos.h"
+#include "workers/base/random.h"
+
+TestSuite(injected, .timeout = 300);
+
+typedef bool job(uint64_t *digest, pinfeed_error *err);
+
+static const char *folder, *index_file, *table;
+
+static bool drain(pinfeed_source *source, const pinfeed_config *config, uint64_t *digest,
+                  pinfeed_error *err)
+{
+    pinfeed_loader *loader = source ? pinfeed_open(source, config, err) : NULL;
+    pinfeed_source_close(source);
+    if (!loader)
+        return false;
+    pinfeed_batch *batch;
+    pinfeed_status status;
+    while ((status = pinfeed_next(loader, NULL, &batch, err)) == PINFEED_OK) {
+        for (int64_t row = 0; row < pinfeed_describe_batch(batch)->count; row++)
+            *digest = pf_subkey(*digest, digest_row(batch, row));
+        pinfeed_release(batch, NULL);
+    }
+    pinfeed_close(loader);
+    return status == PINFEED_END;
+}
+
+/* The second loader makes the pool grow. */
+static bool load_photos(uint64_t *digest, pinfeed_error *err)
+{
+    pinfeed_config config =
+        *CONFIG(.batch_size = 2, .threads = 1, .slots = 2, .cache = 1 << 20, .memory = 16 << 20);
+    config.pool = pinfeed_pool_create(err);
+    bool ok = config.pool && drain(pinfeed_source_folder(folder, NULL, err), &config, digest, err);
+    config.batch_size = config.threads = 3;
+    ok = ok && drain(pinfeed_source_folder(folder, NULL, err), &config, digest, err);
+    pinfeed_pool_close(config.pool);
+    return ok;
+}
+
+static bool index_photos(uint64_t *digest, pinfeed_error *err)
+{
+    unlink(index_file);
+    pinfeed_source *source = pinfeed_source_folder(folder, NULL, err);
+    pinfeed_index_options writing = {sizeof writing, .threads = 2};
+    bool ok = source && pinfeed_index_write(source, index_file, &writing, NULL, err) == PINFEED_OK;
+    pinfeed_source_close(source);
+    pinfeed_source_options reading = {sizeof reading, .index_file = index_file};
+    return ok && drain(pinfeed_source_folder(folder, &reading, err),
+                       CONFIG(.transform = TRAINING_RECIPE, .threads = 1, .slots = 1, .io = "pread",
+                              .memory = 16 << 20),
+                       digest, err);
+}
+
+static bool load_table(uint64_t *digest, pinfeed_error *err)
+{
+    pinfeed_source_options options = {sizeof options, .window = 2};
+    return drain(pinfeed_source_open(table, &options, err), CONFIG(.threads = 1, .slots = 2),
+                 digest, err);
+}
+
+static int count_entries(const char *path)
+{
+    int count = 0;
+    DIR *listing = opendir(path);
+    while (listing && readdir(listing))
+        count++;
+    if (listing)
+        closedir(listing);
+    return count;
+}
+
+static void sweep(job *run, fault_kind kind, const char *words)
+{
+    uint64_t expected = 0;
+    pinfeed_error err;
+    cr_assert(run(&expected, &err), "%s", err.message);
+    int descriptors = count_entries("/proc/self/fd");
+    int files = count_entries(test_path("."));
+    int failures = 0;
+    int number = 0;
+    for (bool struck = true; struck;) {
+        uint64_t digest = 0;
+        err = (pinfeed_error){0};
+        fault_arm(kind, ++number);
+        bool ok = run(&digest, &err);
+        struck = fault_disarm();
+        failures += !ok;
+        if (ok)
+            cr_assert_eq(digest, expected, "call %d", number);
+        else
+            cr_assert(words && err.status < 0 && strstr(err.message, words), "call %d: %s", number,
+                      err.message);
+        cr_assert_eq(count_entries("/proc/self/fd"), descriptors, "call %d", number);
+        cr_assert_leq(count_entries(test_path(".")), files, "call %d", number);
+    }
+    cr_expect(number > 1 && (failures > 0) == (words != NULL), "%d calls", number);
+}
+
+static void sweep_all(job *run)
+{
+    static const char rows[] = "day,a,b\n2020-01-01,1,2\n2020-01-02,3,4\n2020-01-03,5,6\n";
+    folder = test_folder("photos", 5, 2, 90, 90);
+    index_file = test_path("index");
+    table = test_path("table.csv");
+    test_write(table, rows, strlen(rows));
+    sweep(run, FAULT_ALLOCATION, "memory");
+    sweep(run, FAULT_READ, "Input/output error");
+    sweep(run, FAULT_SHORT_READ, NULL);
+    sweep(run, FAULT_THREAD, "cannot start a thread");
+}
+
+Test(injected, into_loaders_on_a_pool)
+{
+    sweep_all(load_photos);
+}
+
+Test(injected, into_writing_and_using_an_index)
+{
+    sweep_all(index_photos);
+}
+
+Test(injected, into_an_array_file)
+{
+    sweep_all(load_table);
+}
