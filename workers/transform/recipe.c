@@ -2,6 +2,7 @@
 #include "workers/transform/recipe.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "workers/base/tensor.h"
 #include "workers/transform/transform.h"
@@ -120,6 +121,12 @@ pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, p
                      options->channels);
         return NULL;
     }
+    text = text ? text : "";
+    if (strnlen(text, PF_MAX_RECIPE_BYTES + 1) > PF_MAX_RECIPE_BYTES) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "a recipe may have at most %d bytes",
+                     PF_MAX_RECIPE_BYTES);
+        return NULL;
+    }
     pf_recipe *recipe = calloc(1, sizeof *recipe);
     if (!recipe) {
         (void)pf_fail_memory(err);
@@ -127,7 +134,6 @@ pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, p
     }
     recipe->options = *options;
     recipe->flow = (pf_flow){options->channels, .map.scale = {1 / 255.0, 1 / 255.0, 1 / 255.0}};
-    text = text ? text : "";
     pf_scanner scanner = {text, text, err};
     if (!parse_steps(&scanner, '\0', 0, recipe) || !choose_dtype(recipe, err)) {
         pf_recipe_free(recipe);

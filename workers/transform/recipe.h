@@ -10,6 +10,7 @@
 #include "workers/transform/stage.h"
 
 enum {
+    PF_MAX_RECIPE_BYTES = 1 << 16,
     PF_MAX_STEPS = 32,
     PF_MAX_MADE_PIXELS = 1 << 28, /* in any image that a recipe makes */
 };

@@ -152,6 +152,18 @@ Test(recipe, options_must_suit_it)
     expect_error(NULL, (pf_recipe_options){.channels = 4}, "not 4");
 }
 
+Test(recipe, its_text_has_a_limit)
+{
+    static char text[PF_MAX_RECIPE_BYTES + 2] = "CenterCrop(4)";
+    size_t length = strlen(text);
+    memset(text + length, ' ', PF_MAX_RECIPE_BYTES + 1 - length);
+    expect_error(text, RGB_OPTIONS, "at most 65536 bytes");
+    text[PF_MAX_RECIPE_BYTES] = '\0';
+    test_blob got = apply_text(text, 0, 8, 8);
+    cr_assert_eq(got.size, (size_t)4 * 4 * 3);
+    free(got.data);
+}
+
 Test(recipe, the_longest_one_runs_and_a_longer_one_is_refused)
 {
     static const char step[] = "RandomCrop(8, 1, padding_mode=edge)";
