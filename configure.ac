@@ -40,18 +40,28 @@ PF_REQUIRE([PNG], [libpng >= 1.6], [libpng 1.6],
 PF_REQUIRE([DEFLATE], [libdeflate], [libdeflate],
   [PF_PACKAGES([libdeflate-dev], [libdeflate-devel], [libdeflate])])
 
-AC_ARG_WITH([liburing], [AS_HELP_STRING([--without-liburing], [read files with pread only])])
-have_uring=no
-uring_summary="no, turned off"
-AS_IF([test "$with_liburing" != no], [
-  uring_packages="PF_PACKAGES([liburing-dev], [liburing-devel], [liburing])"
-  PKG_CHECK_MODULES([URING], [liburing >= 2.0],
-    [have_uring=yes uring_summary=yes
-     AC_DEFINE([HAVE_LIBURING], [1], [Files can be read through io_uring.])],
-    [uring_summary="no, pread only ($uring_packages)"
-     AS_IF([test "$with_liburing" = yes], [missing="$missing
-  liburing ($uring_packages)"])])])
-AM_CONDITIONAL([HAVE_LIBURING], [test "$have_uring" = yes])
+dnl PF_OPTIONAL(variable, name, module, help for --without-name, packages): defines HAVE_NAME, and
+dnl sets $have_name and $name_summary. An explicit --with-name makes it required.
+AC_DEFUN([PF_OPTIONAL], [
+  AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [$4])])
+  have_$2=no
+  $2_summary="no, turned off"
+  AS_IF([test "$with_$2" != no], [
+    PKG_CHECK_MODULES([$1], [$3],
+      [have_$2=yes $2_summary=yes
+       AC_DEFINE(AS_TR_CPP([HAVE_$2]), [1], [$2 is there.])],
+      [$2_summary="no, needs $3 ($5)"
+       AS_IF([test "$with_$2" = yes], [missing="$missing
+  $3 ($5)"])])])])
+
+PF_OPTIONAL([WEBP], [libwebp], [libwebp >= 1.0], [do not read WebP images],
+  [PF_PACKAGES([libwebp-dev], [libwebp-devel], [libwebp-base])])
+dnl Before 4.5, libtiff could be kept from printing only by a handler for the whole process.
+PF_OPTIONAL([TIFF], [libtiff], [libtiff-4 >= 4.5], [do not read TIFF images],
+  [PF_PACKAGES([libtiff-dev], [libtiff-devel], [libtiff])])
+PF_OPTIONAL([URING], [liburing], [liburing >= 2.0], [read files with pread only],
+  [PF_PACKAGES([liburing-dev], [liburing-devel], [liburing])])
+AM_CONDITIONAL([HAVE_LIBURING], [test "$have_liburing" = yes])
 
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes tests_summary=yes],
   [have_criterion=no
@@ -84,10 +94,14 @@ AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" = yes])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
-AC_SUBST([DEPENDENCY_CFLAGS], ["$JPEG_CFLAGS $PNG_CFLAGS $DEFLATE_CFLAGS $URING_CFLAGS"])
-AC_SUBST([DEPENDENCY_LIBS], ["$JPEG_LIBS $PNG_LIBS $DEFLATE_LIBS $URING_LIBS"])
+AC_SUBST([DEPENDENCY_CFLAGS],
+  ["$JPEG_CFLAGS $PNG_CFLAGS $DEFLATE_CFLAGS $WEBP_CFLAGS $TIFF_CFLAGS $URING_CFLAGS"])
+AC_SUBST([DEPENDENCY_LIBS], ["$JPEG_LIBS $PNG_LIBS $DEFLATE_LIBS $WEBP_LIBS $TIFF_LIBS $URING_LIBS"])
+static_modules=libpng
+AS_IF([test "$have_libtiff" = yes], [static_modules="$static_modules libtiff-4"])
+AS_IF([test "$have_libwebp" = yes], [static_modules="$static_modules libwebp"])
 AC_SUBST([STATIC_DEPENDENCY_LIBS],
-  ["$($PKG_CONFIG --static --libs libpng 2>/dev/null) $JPEG_LIBS $DEFLATE_LIBS $URING_LIBS"])
+  ["$($PKG_CONFIG --static --libs $static_modules 2>/dev/null) $JPEG_LIBS $DEFLATE_LIBS $URING_LIBS"])
 
 AC_CONFIG_FILES([Makefile pinfeed.pc])
 AC_OUTPUT
@@ -96,7 +110,9 @@ AC_MSG_RESULT([
 pinfeed $PACKAGE_VERSION
   prefix     $prefix
   compiler   $CC $CFLAGS
-  io_uring   $uring_summary
+  WebP       $libwebp_summary
+  TIFF       $libtiff_summary
+  io_uring   $liburing_summary
   CUDA       $cuda_summary
   tests      $tests_summary
 ])

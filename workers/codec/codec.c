@@ -4,15 +4,40 @@
 #include "workers/codec/format.h"
 #include "workers/codec/upright.h"
 
-static const pf_codec *const codecs[] = {
-    [PF_FORMAT_JPEG] = &pf_jpeg_codec,
-    [PF_FORMAT_PNG] = &pf_png_codec,
+/* A format whose library was not there at build time is left to foreign.c. */
+static const pf_codec *const codecs[PF_FORMAT_COUNT] = {
+    [PF_FORMAT_JPEG] = &pf_jpeg_codec, [PF_FORMAT_PNG] = &pf_png_codec,
+    [PF_FORMAT_BMP] = &pf_bmp_codec,   [PF_FORMAT_PNM] = &pf_pnm_codec,
+#ifdef HAVE_LIBWEBP
+    [PF_FORMAT_WEBP] = &pf_webp_codec,
+#endif
+#ifdef HAVE_LIBTIFF
+    [PF_FORMAT_TIFF] = &pf_tiff_codec,
+#endif
 };
+
+static const struct {
+    const char *name, *extensions;
+} formats[PF_FORMAT_COUNT] = {
+    [PF_FORMAT_JPEG] = {"JPEG", ".jpg .jpeg"}, [PF_FORMAT_PNG] = {"PNG", ".png"},
+    [PF_FORMAT_BMP] = {"BMP", ".bmp"},         [PF_FORMAT_PNM] = {"PNM", ".ppm .pgm .pbm"},
+    [PF_FORMAT_WEBP] = {"WebP", ".webp"},      [PF_FORMAT_TIFF] = {"TIFF", ".tif .tiff"},
+};
+
+const char *pf_format_name(pf_format format)
+{
+    return formats[format].name;
+}
+
+const char *pf_format_extensions(pf_format format)
+{
+    return formats[format].extensions;
+}
 
 static bool find_format(pf_bytes file, pf_format *format, pinfeed_error *err)
 {
-    for (*format = 0; *format < PF_COUNT(codecs); ++*format)
-        if (codecs[*format]->recognises(file))
+    for (*format = 0; *format < PF_FORMAT_COUNT; ++*format)
+        if (codecs[*format] && codecs[*format]->recognises(file))
             return true;
     pf_name_foreign_file(file, err);
     return false;
@@ -31,16 +56,13 @@ bool pf_probe(pf_bytes file, const pf_probe_options *options, pf_header *header,
 {
     pf_probe_options limits = {
         .max_pixels = options->max_pixels ? options->max_pixels : PF_DEFAULT_MAX_PIXELS,
-        .max_scans = options->max_scans ? options->max_scans : PF_DEFAULT_MAX_SCANS,
+        .max_scans = options->max_scans,
     };
     pf_format format;
     if (!find_format(file, &format, err) || !codecs[format]->probe(file, &limits, header, err))
         return false;
-    if ((int64_t)header->width * header->height > limits.max_pixels)
-        return pf_fail(
-            err, PINFEED_ERROR_DATA,
-            "the image is %d x %d, over the limit of %lld pixels; raise max_pixels to allow it",
-            header->width, header->height, (long long)limits.max_pixels);
+    if (!pf_check_pixels(header, &limits, err))
+        return false;
 
     header->format = format;
     if (options->ignore_exif)

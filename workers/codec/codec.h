@@ -1,6 +1,6 @@
 /* Decoding images that are in memory. The content picks the decoder. Nothing here keeps state: a
- * job brings its own scratch, whose size also covers the few kilobytes that libjpeg and libdeflate
- * insist on taking from malloc. Messages give the cause, and the caller adds the name.
+ * job brings its own scratch, whose size also covers what the libraries insist on taking from
+ * malloc. Messages give the cause, and the caller adds the name.
  *
  * Sizes and regions are those of the upright image. A region's pixels equal the same pixels of the
  * whole image decoded at that scale, and whether a file fails does not depend on the region. */
@@ -21,13 +21,26 @@ typedef struct pf_bytes {
     size_t size;
 } pf_bytes;
 
-typedef enum pf_format { PF_FORMAT_JPEG, PF_FORMAT_PNG } pf_format;
+typedef enum pf_format {
+    PF_FORMAT_JPEG,
+    PF_FORMAT_PNG,
+    PF_FORMAT_BMP,
+    PF_FORMAT_PNM, /* PBM, PGM or PPM */
+    PF_FORMAT_WEBP,
+    PF_FORMAT_TIFF,
+    PF_FORMAT_COUNT,
+} pf_format;
+
+const char *pf_format_name(pf_format format);
+
+/* In lower case, between spaces: ".jpg .jpeg". */
+const char *pf_format_extensions(pf_format format);
 
 /* A limit of 0 means its default. */
 typedef struct pf_probe_options {
     int64_t max_pixels;
     bool ignore_exif;
-    int max_scans;
+    int max_scans; /* by default, fewer than PF_DEFAULT_MAX_SCANS for a huge image */
 } pf_probe_options;
 
 typedef struct pf_header {
@@ -37,6 +50,11 @@ typedef struct pf_header {
     int orientation; /* EXIF's 1 to 8 */
     int max_shrink;  /* it can be decoded at 1/1, 1/2, ... 1/max_shrink of its size */
     bool seekable;   /* of a kind that a seek table may speed up */
+
+    /* For reports. "bilevel", "grey", "grey+alpha", "palette", "rgb", "rgba" or "cmyk"; YCbCr
+     * counts as RGB, and YCCK as CMYK. */
+    const char *colour;
+    int depth; /* bits a stored sample */
 } pf_header;
 
 /* Reads the header of a whole file, which must be followed by PF_PADDING readable bytes. */

@@ -18,6 +18,9 @@ typedef struct signature {
 static const char convert[] = "convert it to JPEG or PNG";
 static const char unpack[] = "unpack it";
 static const char download[] = "its download probably failed";
+static const char add_libwebp[] = "install libwebp (Debian: libwebp-dev) and build pinfeed again";
+static const char add_libtiff[] =
+    "install libtiff 4.5 or later (Debian: libtiff-dev) and build pinfeed again";
 
 /* The first match wins, so short signatures come last. */
 static const signature signatures[] = {
@@ -26,11 +29,11 @@ static const signature signatures[] = {
     {AT(0, "\0\5\26\7"), "macOS metadata (AppleDouble)", "remove it"},
     {AT(0, "\x89PNG"), "a PNG file with a damaged signature", "was it copied as text?"},
     {AT(0, "GIF8"), "a GIF image", convert},
-    {AT(8, "WEBP"), "a WebP image", convert},
-    {AT(0, "II*\0"), "a TIFF image", convert},
-    {AT(0, "MM\0*"), "a TIFF image", convert},
-    {AT(0, "II+\0"), "a BigTIFF image", convert},
-    {AT(0, "MM\0+"), "a BigTIFF image", convert},
+    {AT(8, "WEBP"), "a WebP image", add_libwebp},
+    {AT(0, "II*\0"), "a TIFF image", add_libtiff},
+    {AT(0, "MM\0*"), "a TIFF image", add_libtiff},
+    {AT(0, "II+\0"), "a BigTIFF image", add_libtiff},
+    {AT(0, "MM\0+"), "a BigTIFF image", add_libtiff},
     {AT(4, "ftypavi"), "an AVIF image", convert},
     {AT(4, "ftyphe"), "a HEIC image", convert},
     {AT(4, "ftypmif1"), "a HEIF image (HEIC or AVIF)", convert},
@@ -44,14 +47,10 @@ static const signature signatures[] = {
     {AT(128, "DICM"), "a DICOM image", convert},
     {AT(0, "PK\3\4"), "a ZIP archive", unpack},
     {AT(0, "\x1f\x8b"), "a gzip file", unpack},
+    {AT(0, "P7\n"), "a PAM image", convert},
+    {AT(0, "Pf\n"), "a PFM image", convert},
+    {AT(0, "PF\n"), "a PFM image", convert},
     {AT(0, "\xff\x0a"), "a JPEG XL image", convert},
-    {AT(0, "BM"), "a BMP image", convert},
-    {AT(0, "P1"), "a PBM image", convert},
-    {AT(0, "P4"), "a PBM image", convert},
-    {AT(0, "P2"), "a PGM image", convert},
-    {AT(0, "P5"), "a PGM image", convert},
-    {AT(0, "P3"), "a PPM image", convert},
-    {AT(0, "P6"), "a PPM image", convert},
 };
 
 /* These may follow white space, in any letter case. */
@@ -102,5 +101,6 @@ void pf_name_foreign_file(pf_bytes file, pinfeed_error *err)
     char start[3 * SHOWN + 1];
     for (size_t i = 0; i < PF_MIN(file.size, SHOWN); i++)
         snprintf(start + 3 * i, sizeof start - 3 * i, " %02x", file.data[i]);
-    pf_error_set(err, PINFEED_ERROR_DATA, "not a JPEG or PNG image: it starts with%s", start);
+    pf_error_set(err, PINFEED_ERROR_DATA, "not an image of a known format: it starts with%s",
+                 start);
 }

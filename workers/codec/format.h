@@ -10,7 +10,7 @@
 
 typedef struct pf_codec {
     bool (*recognises)(pf_bytes file);
-    /* Fills all of the header but its format. No limit in `options` is 0. */
+    /* Fills all of the header but its format. `options` has a max_pixels. */
     bool (*probe)(pf_bytes file, const pf_probe_options *options, pf_header *header,
                   pinfeed_error *err);
     size_t (*scratch)(const pf_decode_job *job);
@@ -18,7 +18,28 @@ typedef struct pf_codec {
     void (*decode)(pf_decode_job *job, pf_simd simd);
 } pf_codec;
 
-extern const pf_codec pf_jpeg_codec, pf_png_codec;
+extern const pf_codec pf_jpeg_codec, pf_png_codec, pf_bmp_codec, pf_pnm_codec, pf_webp_codec,
+    pf_tiff_codec;
+
+/* The header's word for grey or RGB pixels of 1 to 4 samples. */
+const char *pf_colour_name(int samples, int depth);
+
+/* Refuses sides that are not positive, or too long for pixel arithmetic in int. */
+bool pf_check_sides(int64_t width, int64_t height, pinfeed_error *err);
+
+/* Every header gets this check. A probe may make it sooner, so that it comes before its own. */
+bool pf_check_pixels(const pf_header *header, const pf_probe_options *options, pinfeed_error *err);
+
+/* Takes from the job's scratch, or sets its error. */
+void *pf_take_scratch(pf_decode_job *job, size_t size);
+
+/* Takes the region's pixels from the scratch, and makes them the job's, to be filled in. */
+uint8_t *pf_take_region(pf_decode_job *job);
+size_t pf_region_cost(const pf_decode_job *job);
+
+/* For a library that has no allocator but malloc: takes as much from the scratch as the library
+ * will allocate, and gives those pages back to the system, so that the two do not add up. */
+bool pf_make_room_for_library(pf_decode_job *job, size_t size);
 
 static inline bool pf_bytes_match(pf_bytes bytes, size_t at, const char *text, size_t length)
 {
@@ -38,6 +59,21 @@ static inline unsigned pf_big_endian16(const uint8_t *bytes)
 static inline uint32_t pf_big_endian32(const uint8_t *bytes)
 {
     return (uint32_t)pf_big_endian16(bytes) << 16 | pf_big_endian16(bytes + 2);
+}
+
+static inline uint32_t pf_little_endian(const uint8_t *bytes, int size)
+{
+    uint32_t number = 0;
+    while (size-- > 0)
+        number = number << 8 | bytes[size];
+    return number;
+}
+
+/* Of a row of samples of 1, 2, 4 or 8 bits, which fill each byte from its top. */
+static inline unsigned pf_packed_sample(const uint8_t *row, size_t index, int bits)
+{
+    size_t at = index * bits;
+    return row[at / 8] >> (8 - bits - at % 8) & ((1U << bits) - 1);
 }
 
 static inline bool pf_rect_is_empty(pf_rect rect)

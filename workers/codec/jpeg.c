@@ -8,6 +8,14 @@ static bool recognises(pf_bytes file)
     return pf_bytes_match(file, 0, "\xff\xd8\xff", 3);
 }
 
+/* Each scan is a pass over the image, so their product is what bounds the time to decode it. */
+static int default_max_scans(const pf_jpeg_outline *outline)
+{
+    enum { FEWEST = 32 };
+    int64_t affordable = ((int64_t)1 << 32) / ((int64_t)outline->width * outline->height);
+    return (int)PF_CLAMP(affordable, FEWEST, PF_DEFAULT_MAX_SCANS);
+}
+
 static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *header,
                   pinfeed_error *err)
 {
@@ -21,8 +29,11 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .orientation = outline.orientation,
         .max_shrink = 8,
         .seekable = pf_baseline_scratch(&(pf_baseline_job){.file = file, .shrink = 1}) > 0,
+        .colour = outline.components == 4 ? "cmyk" : pf_colour_name(outline.components, 8),
+        .depth = 8,
     };
-    return !outline.multi_scan || pf_jpeg_check_scans(&outline, options->max_scans, err);
+    int max_scans = options->max_scans ? options->max_scans : default_max_scans(&outline);
+    return !outline.multi_scan || pf_jpeg_check_scans(&outline, max_scans, err);
 }
 
 static pf_baseline_job as_baseline(const pf_decode_job *job)

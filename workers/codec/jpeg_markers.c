@@ -173,7 +173,9 @@ bool pf_jpeg_check_scans(const pf_jpeg_outline *outline, int max_scans, pinfeed_
         }
         scans += marker == SOS;
     }
-    return pf_fail(err, PINFEED_ERROR_DATA, "the JPEG is over the limit of %d scans", max_scans);
+    return pf_fail(err, PINFEED_ERROR_DATA,
+                   "the JPEG is over the limit of %d scans; raise max_scans to allow it",
+                   max_scans);
 }
 
 bool pf_jpeg_ends_plainly(const pf_jpeg_outline *outline)

@@ -21,6 +21,8 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .channels = outline.indexed || outline.samples >= 3 ? 3 : 1,
         .orientation = outline.orientation,
         .max_shrink = 1,
+        .colour = outline.indexed ? "palette" : pf_colour_name(outline.samples, outline.depth),
+        .depth = outline.depth,
     };
     return true;
 }

@@ -106,8 +106,6 @@ Test(codec, the_libraries_live_in_the_scratch_and_need_most_of_it)
     }
 }
 
-#define BYTES(literal) literal, sizeof(literal) - 1
-
 Test(codec, other_files_are_named)
 {
     static const struct {
@@ -123,6 +121,7 @@ Test(codec, other_files_are_named)
         {BYTES("RIFF\0\0\0\0WEBPVP8 "), "WebP"},
         {BYTES("II*\0\10"), "TIFF"},
         {BYTES("P6\n1 1\n255\n"), "PPM"},
+        {BYTES("P7\nWIDTH 1\n"), "PAM"},
         {BYTES("\0\0\0\30ftypheic"), "HEIC"},
         {BYTES("\0\0\0\30ftypavif"), "AVIF"},
         {BYTES("\0\0\0\14JXL \r\n\x87\n"), "JPEG XL"},
@@ -177,7 +176,7 @@ static void check_shared(const char *pattern)
 
 Test(codec, conformance_images)
 {
-    check_shared("formats/{*,*/*}/*.{jpg,png}");
+    check_shared("formats/{*,*/*}/*.{jpg,png,bmp}");
 }
 
 Test(codec, imagenet_photos)

@@ -183,6 +183,22 @@ Test(jpeg, limits_are_applied_by_the_probe)
     cr_expect_not(test_job(file, (pf_probe_options){.max_scans = 9}, &err).ok);
     for (int i = 0; i < PF_DEFAULT_MAX_SCANS; i++)
         splice_bytes(&file, file.size - 2, 0, "\xff\xda\0\10\1\1\0\1\77\0", 10);
-    expect_refusal(file, "limit of 500 scans");
+    expect_refusal(file, "limit of 500 scans; raise max_scans");
+    free(file.data);
+}
+
+Test(jpeg, a_huge_image_may_have_fewer_scans)
+{
+    pinfeed_error err;
+    test_blob file = test_make_jpeg((test_jpeg_kind){8, 8, .scans = TEST_PROGRESSIVE}, 0);
+    size_t size_at = find_marker(file, 0xc2) + 5;
+    memcpy(file.data + size_at, (uint8_t[]){0x40, 0, 0x40, 0}, 4);
+    cr_expect(test_job(file, (pf_probe_options){0}, &err).ok, "the usual ten always pass");
+    for (int i = 0; i < 100; i++)
+        splice_bytes(&file, file.size - 2, 0, "\xff\xda\0\10\1\1\0\1\77\0", 10);
+    expect_refusal(file, "limit of 32 scans; raise max_scans");
+    cr_expect(test_job(file, (pf_probe_options){.max_scans = 110}, &err).ok);
+    memcpy(file.data + size_at, (uint8_t[]){0x20, 0, 0x20, 0}, 4);
+    expect_refusal(file, "limit of 64 scans");
     free(file.data);
 }
