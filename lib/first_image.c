@@ -26,7 +26,8 @@ static bool load_from_disk(const pinfeed_source *source, const pf_settings *sett
     pf_reader reader = {0};
     pf_read read;
     pf_reader_open(&reader, &read, source->root, path + source->root_length);
-    bool ok = pf_read_check(&read, err) && pf_settings_allow_file(settings, read.size, err) &&
+    bool ok = pf_read_check(&read, err) &&
+              pf_check_file_size(read.size, settings->config.max_file_bytes, err) &&
               make_room(file, read.size, err);
     if (ok)
         pf_reader_read(&reader, &read, file->memory.base);

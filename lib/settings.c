@@ -150,7 +150,7 @@ bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
         ours->threads = PF_MIN(cores, MOST_THREADS);
     }
     if (!ours->max_file_bytes)
-        ours->max_file_bytes = PF_GIB;
+        ours->max_file_bytes = PF_DEFAULT_MAX_FILE_BYTES;
     if (!ours->max_pixels)
         ours->max_pixels = PF_DEFAULT_MAX_PIXELS;
     return read_batching(settings, source->count, err) && read_io(settings, err) &&
@@ -161,13 +161,4 @@ pf_probe_options pf_settings_probe(const pf_settings *settings)
 {
     const pinfeed_config *config = &settings->config;
     return (pf_probe_options){config->max_pixels, config->ignore_exif, config->max_scans};
-}
-
-bool pf_settings_allow_file(const pf_settings *settings, size_t size, pinfeed_error *err)
-{
-    int64_t most = settings->config.max_file_bytes;
-    return size <= (size_t)most || pf_fail(err, PINFEED_ERROR_DATA,
-                                           "the file has %zu bytes, over the limit of %" PRId64
-                                           "; raise max_file_bytes to allow it",
-                                           size, most);
 }

@@ -24,7 +24,6 @@ bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
                       const pinfeed_config *config, pinfeed_error *err);
 
 pf_probe_options pf_settings_probe(const pf_settings *settings);
-bool pf_settings_allow_file(const pf_settings *settings, size_t size, pinfeed_error *err);
 
 /* Whether the library copies batches to GPUs itself. */
 static inline bool pf_settings_managed(const pf_settings *settings)

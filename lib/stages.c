@@ -177,7 +177,7 @@ static bool prepare(image_work *image, pf_arena *scratch, pinfeed_error *err)
     pf_item *item = image->item;
     pf_scratch *memory = &image->worker->scratch;
     size_t size = item->read.state == PF_READ_IDLE ? image->ref.size : item->read.size;
-    if (!pf_settings_allow_file(&image->loader->settings, size, err))
+    if (!pf_check_file_size(size, image->loader->settings.config.max_file_bytes, err))
         return false;
     size_t for_file = padded_cost(size);
     size_t limit = pf_scratch_limit(memory);

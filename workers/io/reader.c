@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -140,6 +141,15 @@ bool pf_read_check(const pf_read *read, pinfeed_error *err)
                        "shrank from %zu to %zu bytes while it was being read", read->size,
                        read->filled);
     return pf_fail_errno(err, read->failure, "cannot %s", read->fd < 0 ? "open" : "read");
+}
+
+bool pf_check_file_size(size_t size, int64_t most, pinfeed_error *err)
+{
+    return size <= (size_t)most ||
+           pf_fail(err, PINFEED_ERROR_DATA,
+                   "the file has %zu bytes, over the limit of %" PRId64
+                   "; raise max_file_bytes to allow it",
+                   size, most);
 }
 
 void pf_read_close(pf_read *read)

@@ -4,6 +4,8 @@
 
 #include "workers/base/error.h"
 
+#define PF_DEFAULT_MAX_FILE_BYTES (INT64_C(1) << 30)
+
 enum { PF_MAX_READS = 32 }; /* at once, for each reader */
 
 typedef enum pf_io { PF_IO_ANY, PF_IO_URING, PF_IO_PREAD } pf_io;
@@ -53,6 +55,9 @@ static inline bool pf_read_busy(const pf_read *read)
 
 /* False, with the cause but not the name, if the read has failed. */
 bool pf_read_check(const pf_read *read, pinfeed_error *err);
+
+/* The same for a file of more than `most` bytes. */
+bool pf_check_file_size(size_t size, int64_t most, pinfeed_error *err);
 
 /* The read must not be busy. */
 void pf_read_close(pf_read *read);
