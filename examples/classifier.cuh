@@ -100,6 +100,8 @@ inline void *zeroed_on_device(size_t bytes, cudaStream_t stream)
 
 inline classifier classifier_create(int classes, cudaStream_t stream)
 {
+    if (classes == 0)
+        fail("The images have no labels; put each class in a subfolder of its own.");
     return {classes, (float *)zeroed_on_device(sizeof(float) * (INPUTS + 1) * classes, stream),
             (float *)zeroed_on_device(sizeof(float) * BATCH_SIZE * classes, stream),
             (score *)zeroed_on_device(sizeof(score), stream)};

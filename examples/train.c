@@ -134,6 +134,8 @@ static split open_split(const char *folder, bool training, pinfeed_pool *pool)
     data.source = pinfeed_source_folder(folder, NULL, &err);
     if (!data.source)
         fail(err.message);
+    if (pinfeed_source_class_count(data.source) == 0)
+        fail("the images have no labels; put each class in a subfolder of its own");
     pinfeed_config config = {
         .size = sizeof config,
         .batch_size = 64,

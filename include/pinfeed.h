@@ -293,7 +293,7 @@ typedef struct pinfeed_sample {
     const int64_t *lengths; /* of each padded field, once set */
     void *buffer;           /* `buffer_size` bytes, uninitialised, for this call to use */
 
-    /* With `images`, `fill` points these at a whole JPEG or PNG file: in `buffer`, or in memory
+    /* With `images`, `fill` points these at a whole image file: in `buffer`, or in memory
      * that stays as it is until this thread's next callback, or the loader is closed. */
     const void *image;
     size_t image_size;

@@ -5,9 +5,9 @@
 
 #include "workers/base/size.h"
 
-typedef struct pf_cursor {
+typedef struct pf_epoch_cursor {
     int64_t epoch, position;
-} pf_cursor;
+} pf_epoch_cursor;
 
 typedef struct pf_batching {
     int64_t epoch_length; /* less what drop_last drops */
@@ -17,12 +17,12 @@ typedef struct pf_batching {
 
 /* What one slot holds. */
 typedef struct pf_span {
-    pf_cursor start;
+    pf_epoch_cursor start;
     int64_t count;
     int64_t batch_start, batch_count; /* the whole batch that it belongs to */
 } pf_span;
 
-static inline pf_span pf_span_at(const pf_batching *batching, pf_cursor start)
+static inline pf_span pf_span_at(const pf_batching *batching, pf_epoch_cursor start)
 {
     int64_t into_batch = start.position % batching->batch_size;
     int64_t batch_start = start.position - into_batch;
@@ -37,10 +37,10 @@ static inline bool pf_span_is_last(const pf_span *span)
 }
 
 /* Where the span after this one starts, which may be in the next epoch. */
-static inline pf_cursor pf_span_next(const pf_batching *batching, const pf_span *span)
+static inline pf_epoch_cursor pf_span_next(const pf_batching *batching, const pf_span *span)
 {
-    pf_cursor next = {span->start.epoch, span->start.position + span->count};
-    return next.position < batching->epoch_length ? next : (pf_cursor){next.epoch + 1, 0};
+    pf_epoch_cursor next = {span->start.epoch, span->start.position + span->count};
+    return next.position < batching->epoch_length ? next : (pf_epoch_cursor){next.epoch + 1, 0};
 }
 
 /* The first row of `part`, when `count` rows are shared as evenly as can be. */

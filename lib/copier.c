@@ -16,7 +16,7 @@ static pinfeed_batch *next_to_copy(const pf_ring *ring, int lane)
 }
 
 /* The one that was given back longest ago, as the trainer is the likeliest to be done with it. */
-static pf_device_slot *free_device_slot(const pf_lane *lane)
+static pf_device_slot *free_device_slot(const pf_ring_lane *lane)
 {
     pf_device_slot *oldest = NULL;
     for (pf_device_slot *slot = lane->slots; slot; slot = slot->next) {

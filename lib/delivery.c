@@ -22,7 +22,7 @@ static void sleep_until(pf_ring *ring, int64_t deadline)
 
 static void begin_epoch(pinfeed_loader *loader, int64_t epoch)
 {
-    loader->delivered = (pf_cursor){epoch, 0};
+    loader->delivered = (pf_epoch_cursor){epoch, 0};
     loader->bad_in_epoch = 0;
     loader->batch_begun = false;
 }
@@ -281,7 +281,7 @@ pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch, pinfeed_
     const pf_slot *first = pf_ring_first_of(ring, loader);
     if (!first || first->span.start.epoch != epoch || first->span.start.position != 0) {
         pf_ring_rewind(ring, loader, 0);
-        loader->scheduled = (pf_cursor){epoch, 0};
+        loader->scheduled = (pf_epoch_cursor){epoch, 0};
     }
     begin_epoch(loader, epoch);
     pf_ring_unlock(ring);

@@ -59,7 +59,7 @@ static pinfeed_loader *create(pinfeed_source *source, const pf_settings *setting
         pf_error_set_memory(err);
         return NULL;
     }
-    pf_cursor start = {settings->config.epoch, 0};
+    pf_epoch_cursor start = {settings->config.epoch, 0};
     *loader = (pinfeed_loader){
         .source = pf_source_retain(source),
         .settings = *settings,

@@ -28,17 +28,17 @@ struct pinfeed_loader {
     int64_t timeout_ms;
 
     /* Under the ring's lock */
-    pinfeed_loader *next;   /* among the ring's */
-    pf_cursor delivered;    /* at the epoch's length until PINFEED_END has been given */
-    pf_cursor scheduled;    /* where its next slot will start */
-    int64_t bad_in_epoch;   /* skipped or replaced, and */
-    pinfeed_error last_bad; /* the last of them */
-    bool batch_begun;       /* a micro-batch of the current batch has been delivered */
-    int queued;             /* its slots in the queue */
-    int slots_out;          /* its slots that are not free */
-    int held;               /* parts that the caller holds */
-    bool waiting;           /* inside pinfeed_next */
-    int64_t timed_out_at;   /* if its last call did, and so it still wants that batch; or 0 */
+    pinfeed_loader *next;      /* among the ring's */
+    pf_epoch_cursor delivered; /* at the epoch's length until PINFEED_END has been given */
+    pf_epoch_cursor scheduled; /* where its next slot will start */
+    int64_t bad_in_epoch;      /* skipped or replaced, and */
+    pinfeed_error last_bad;    /* the last of them */
+    bool batch_begun;          /* a micro-batch of the current batch has been delivered */
+    int queued;                /* its slots in the queue */
+    int slots_out;             /* its slots that are not free */
+    int held;                  /* parts that the caller holds */
+    bool waiting;              /* inside pinfeed_next */
+    int64_t timed_out_at;      /* if its last call did, and so it still wants that batch; or 0 */
     bool cancelled, closed;
 
     struct {

@@ -136,7 +136,7 @@ void pf_ring_let_go(pf_ring *ring, pinfeed_batch *part)
     }
     if (part->copy == PF_COPY_NONE)
         return;
-    pf_lane *lane = &ring->lanes[part->part];
+    pf_ring_lane *lane = &ring->lanes[part->part];
     part->next_to_drain = NULL;
     *(lane->drain_head ? &lane->drain_tail->next_to_drain : &lane->drain_head) = part;
     lane->drain_tail = part;

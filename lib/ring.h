@@ -17,12 +17,12 @@
 #include "lib/slot.h"
 
 /* One GPU's share of the ring. */
-typedef struct pf_lane {
+typedef struct pf_ring_lane {
     pthread_cond_t work; /* its copier sleeps here */
     pf_device_slot *slots;
     pinfeed_batch *drain_head,
         *drain_tail; /* parts that wait only for their copy to be seen done */
-} pf_lane;
+} pf_ring_lane;
 
 typedef struct pf_ring {
     pf_gpus gpus; /* constant once a loader has joined */
@@ -30,7 +30,7 @@ typedef struct pf_ring {
     pthread_mutex_t lock;    /* for all that follows */
     pthread_cond_t work;     /* workers sleep here */
     pthread_cond_t progress; /* callers sleep here */
-    pf_lane lanes[PINFEED_MAX_DEVICES];
+    pf_ring_lane lanes[PINFEED_MAX_DEVICES];
 
     pf_slot *made, *free;
     pf_slot *head, *tail; /* the queue: undelivered slots, oldest first */

@@ -91,7 +91,7 @@ pf_run pf_task_begin(const pf_task *task, int64_t *own_index, pf_arena source_sc
 {
     const pinfeed_loader *loader = task->slot->loader;
     const pinfeed_config *config = &loader->settings.config;
-    pf_cursor start = task->slot->span.start;
+    pf_epoch_cursor start = task->slot->span.start;
     pf_order order;
     pf_order_init(&order, loader->source->count, config->shuffle, config->seed, start.epoch);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tests/kernels/levels.h"
 #include "tests/support/guarded.h"
 #include "workers/base/random.h"
 #include "workers/kernels/cast.h"
@@ -93,16 +94,5 @@ static bool check_case(pf_simd level, uint64_t seed)
 
 int main(void)
 {
-    enum { SKIP = 77 };
-    int status = SKIP;
-    for (pf_simd level = PF_SIMD_SCALAR + 1; level < PF_SIMD_COUNT; level++) {
-        if (!pf_simd_supported(level))
-            continue;
-        for (uint64_t seed = 0; seed < CASES; seed++)
-            if (!check_case(level, seed))
-                return 1;
-        printf("cast: %s equals scalar\n", pf_simd_name(level));
-        status = 0;
-    }
-    return status;
+    return check_levels("cast", CASES, check_case);
 }

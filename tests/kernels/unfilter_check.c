@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tests/kernels/levels.h"
 #include "tests/support/guarded.h"
 #include "workers/base/random.h"
 #include "workers/base/size.h"
@@ -63,16 +64,5 @@ static bool check_case(pf_simd level, uint64_t seed)
 
 int main(void)
 {
-    enum { SKIP = 77 };
-    int status = SKIP;
-    for (pf_simd level = PF_SIMD_SCALAR + 1; level < PF_SIMD_COUNT; level++) {
-        if (!pf_simd_supported(level))
-            continue;
-        for (uint64_t seed = 0; seed < CASES; seed++)
-            if (!check_case(level, seed))
-                return 1;
-        printf("unfilter: %s equals scalar\n", pf_simd_name(level));
-        status = 0;
-    }
-    return status;
+    return check_levels("unfilter", CASES, check_case);
 }

@@ -4,6 +4,7 @@
 
 #include "workers/base/size.h"
 #include "workers/base/tensor.h"
+#include "workers/kernels/inline.h"
 
 enum {
     CHUNK = 512, /* elements at a time, so that each stage finds the last one's result in L1 */
@@ -12,8 +13,7 @@ enum {
 };
 
 /* Inlined with a constant size, the copy and the swap are one instruction each. */
-static inline __attribute__((always_inline)) void pack_sized(uint8_t *out, const pf_line *line,
-                                                             size_t size, bool swapped)
+PF_INLINE void pack_sized(uint8_t *out, const pf_line *line, size_t size, bool swapped)
 {
     const pf_line in = *line;
     for (int64_t at = 0; at < in.length; at++) {

@@ -1,10 +1,8 @@
 #include "workers/kernels/cast.h"
 
 #include "workers/base/size.h"
+#include "workers/kernels/inline.h"
 #include "workers/kernels/pixel_math.h"
-
-/* For functions of a type: inlined where it is a constant, their switches vanish from the loops. */
-#define SPECIALISED static inline __attribute__((always_inline))
 
 typedef __int128_t any_integer;
 
@@ -41,7 +39,7 @@ static const struct {
     [PINFEED_BOOL] = {1, 0, 1},
 };
 
-SPECIALISED element load(const void *in, size_t at, pinfeed_dtype type)
+PF_INLINE element load(const void *in, size_t at, pinfeed_dtype type)
 {
     element value = {.u64 = 0};
     const uint8_t *bytes = in;
@@ -62,7 +60,7 @@ SPECIALISED element load(const void *in, size_t at, pinfeed_dtype type)
 }
 
 /* Stores the low bytes of `bits`. */
-SPECIALISED void store(void *out, size_t at, pinfeed_dtype type, uint64_t bits)
+PF_INLINE void store(void *out, size_t at, pinfeed_dtype type, uint64_t bits)
 {
     uint8_t *bytes = out;
     switch (types[type].size) {
@@ -80,7 +78,7 @@ SPECIALISED void store(void *out, size_t at, pinfeed_dtype type, uint64_t bits)
     }
 }
 
-SPECIALISED any_integer integer_of(element value, pinfeed_dtype type)
+PF_INLINE any_integer integer_of(element value, pinfeed_dtype type)
 {
     switch (type) {
     case PINFEED_BOOL:
@@ -108,7 +106,7 @@ static inline float from_f16(uint16_t half)
     return value.f32;
 }
 
-SPECIALISED double double_of(element value, pinfeed_dtype type)
+PF_INLINE double double_of(element value, pinfeed_dtype type)
 {
     switch (type) {
     case PINFEED_F16:
@@ -130,7 +128,7 @@ static inline float round_to_odd(element value)
     return (float)value.f64;
 }
 
-SPECIALISED uint64_t bits_of(element value, pinfeed_dtype type)
+PF_INLINE uint64_t bits_of(element value, pinfeed_dtype type)
 {
     switch (type) {
     case PINFEED_F16:
@@ -152,7 +150,7 @@ SPECIALISED uint64_t bits_of(element value, pinfeed_dtype type)
     }
 }
 
-SPECIALISED void widen_from(double *out, const void *in, pinfeed_dtype from, size_t count)
+PF_INLINE void widen_from(double *out, const void *in, pinfeed_dtype from, size_t count)
 {
     for (size_t at = 0; at < count; at++)
         out[at] = double_of(load(in, at, from), from);
@@ -170,7 +168,7 @@ static void widen(double *out, const void *in, pinfeed_dtype from, size_t count)
         widen_from(out, in, from, count);
 }
 
-SPECIALISED void narrow_to(void *out, pinfeed_dtype to, const void *in, size_t count)
+PF_INLINE void narrow_to(void *out, pinfeed_dtype to, const void *in, size_t count)
 {
     for (size_t at = 0; at < count; at++)
         store(out, at, to, bits_of(load(in, at, PINFEED_F64), to));
@@ -186,8 +184,8 @@ static void narrow(void *out, pinfeed_dtype to, const void *in, size_t count)
         narrow_to(out, to, in, count);
 }
 
-SPECIALISED void cast_integers(void *out, pinfeed_dtype to, const void *in, pinfeed_dtype from,
-                               size_t count)
+PF_INLINE void cast_integers(void *out, pinfeed_dtype to, const void *in, pinfeed_dtype from,
+                             size_t count)
 {
     for (size_t at = 0; at < count; at++) {
         any_integer value = integer_of(load(in, at, from), from);

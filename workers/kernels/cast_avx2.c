@@ -4,13 +4,12 @@
 #include <string.h>
 
 #include "workers/base/size.h"
-
-#define SPECIALISED static inline __attribute__((always_inline))
+#include "workers/kernels/inline.h"
 
 enum { LANES = 8, CACHE_LINE = 64 };
 
 /* Eight elements of a type that f32 holds exactly. */
-SPECIALISED __m256 load_floats(const uint8_t *in, pinfeed_dtype from)
+PF_INLINE __m256 load_floats(const uint8_t *in, pinfeed_dtype from)
 {
     const __m128i *vector = (const __m128i *)in;
     switch (from) {
@@ -25,8 +24,8 @@ SPECIALISED __m256 load_floats(const uint8_t *in, pinfeed_dtype from)
     }
 }
 
-SPECIALISED void widen_from(double *out, const uint8_t *in, pinfeed_dtype from, size_t size,
-                            size_t count)
+PF_INLINE void widen_from(double *out, const uint8_t *in, pinfeed_dtype from, size_t size,
+                          size_t count)
 {
     for (; count >= LANES; count -= LANES, out += LANES, in += LANES * size) {
         __m256 floats = load_floats(in, from);
@@ -50,7 +49,7 @@ static void widen(double *out, const void *in, pinfeed_dtype from, size_t count)
         pf_cast_scalar.widen(out, in, from, count);
 }
 
-SPECIALISED __m128 four_floats(const uint8_t *in, bool round_to_odd)
+PF_INLINE __m128 four_floats(const uint8_t *in, bool round_to_odd)
 {
     __m256i bits = _mm256_loadu_si256((const __m256i *)in);
     if (round_to_odd) {
@@ -72,8 +71,8 @@ static inline __m128i to_bf16(__m256 floats)
     return _mm_packus_epi32(_mm256_castsi256_si128(bits), _mm256_extracti128_si256(bits, 1));
 }
 
-SPECIALISED void narrow_to(uint8_t *out, pinfeed_dtype to, size_t size, const uint8_t *in,
-                           size_t count)
+PF_INLINE void narrow_to(uint8_t *out, pinfeed_dtype to, size_t size, const uint8_t *in,
+                         size_t count)
 {
     bool halves = to != PINFEED_F32;
     for (; count >= LANES; count -= LANES, out += LANES * size, in += LANES * sizeof(double)) {

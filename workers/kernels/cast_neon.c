@@ -3,7 +3,7 @@
 #include <arm_neon.h>
 #include <string.h>
 
-#define SPECIALISED static inline __attribute__((always_inline))
+#include "workers/kernels/inline.h"
 
 enum { LANES = 4 };
 
@@ -18,7 +18,7 @@ static void widen(double *out, const void *in, pinfeed_dtype from, size_t count)
     pf_cast_scalar.widen(out, bytes, from, count);
 }
 
-SPECIALISED float32x2_t two_floats(const uint8_t *in, bool round_to_odd)
+PF_INLINE float32x2_t two_floats(const uint8_t *in, bool round_to_odd)
 {
     uint64x2_t bits = vreinterpretq_u64_u8(vld1q_u8(in));
     if (round_to_odd) {
@@ -37,8 +37,8 @@ static inline uint16x4_t to_bf16(float32x4_t floats)
     return vaddhn_u32(bits, vandq_u32(half, vceqq_f32(floats, floats)));
 }
 
-SPECIALISED void narrow_to(uint8_t *out, pinfeed_dtype to, size_t size, const uint8_t *in,
-                           size_t count)
+PF_INLINE void narrow_to(uint8_t *out, pinfeed_dtype to, size_t size, const uint8_t *in,
+                         size_t count)
 {
     bool halves = to != PINFEED_F32;
     for (; count >= LANES; count -= LANES, out += LANES * size, in += LANES * sizeof(double)) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "workers/base/size.h"
+#include "workers/kernels/inline.h"
 
 const uint8_t pf_idct_places[64] = {
     0,  8,  32, 16, 40, 4,  10, 36, 24, 33, 1,  41, 20, 42, 2,  12, 34, 26, 37, 9,  48, 17,
@@ -41,9 +42,8 @@ static inline bool put_sample(int value, uint8_t *out)
     return (unsigned)(value + PF_IDCT_CENTER) < PF_IDCT_OUTPUT_RANGE;
 }
 
-__attribute__((always_inline)) static inline bool transform_block(const int16_t *block,
-                                                                  const pf_quant *quant, int side,
-                                                                  uint8_t *out, ptrdiff_t stride)
+PF_INLINE bool transform_block(const int16_t *block, const pf_quant *quant, int side, uint8_t *out,
+                               ptrdiff_t stride)
 {
     uint16_t excess = 0;
     int16_t scaled[64];
@@ -73,7 +73,7 @@ __attribute__((always_inline)) static inline bool transform_block(const int16_t 
     return in_range;
 }
 
-__attribute__((always_inline)) static inline bool transform_run(const pf_idct_run *run, int side)
+PF_INLINE bool transform_run(const pf_idct_run *run, int side)
 {
     bool in_range = true;
     for (int i = 0; i < run->count; i++)

@@ -1,6 +1,7 @@
 /* A block is four vectors of pairs, and a pass turns them into a vector for each line of output. */
 #include <immintrin.h>
 
+#include "workers/kernels/inline.h"
 #include "workers/kernels/jpeg_idct.h"
 
 static inline __m256i load(const void *from)
@@ -26,8 +27,7 @@ static inline __m256i weigh(const __m256i pairs[4], int side, int sample, int pa
                              _mm256_set1_epi32(pf_idct_weight_pair(side, sample, pair)));
 }
 
-__attribute__((always_inline)) static inline void pass(const __m256i pairs[4], int side, int shift,
-                                                       int offset, __m256i lines[8])
+PF_INLINE void pass(const __m256i pairs[4], int side, int shift, int offset, __m256i lines[8])
 {
 #pragma GCC unroll 4
     for (int i = 0; i < side / 2; i++) {

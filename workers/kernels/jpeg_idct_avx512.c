@@ -1,6 +1,7 @@
 /* The AVX2 method on two blocks at once, one in each half of the vectors. */
 #include <immintrin.h>
 
+#include "workers/kernels/inline.h"
 #include "workers/kernels/jpeg_idct.h"
 
 /* What the range checks gather over a run. */
@@ -41,8 +42,7 @@ static inline __m512i weigh(const __m512i pairs[4], int side, int sample, int pa
                              _mm512_set1_epi32(pf_idct_weight_pair(side, sample, pair)));
 }
 
-__attribute__((always_inline)) static inline void pass(const __m512i pairs[4], int side, int shift,
-                                                       int offset, __m512i lines[8])
+PF_INLINE void pass(const __m512i pairs[4], int side, int shift, int offset, __m512i lines[8])
 {
 #pragma GCC unroll 4
     for (int i = 0; i < side / 2; i++) {

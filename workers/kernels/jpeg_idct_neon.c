@@ -1,6 +1,7 @@
 /* A block is eight vectors, one for each frequency, and a pass transforms four of their lanes. */
 #include <arm_neon.h>
 
+#include "workers/kernels/inline.h"
 #include "workers/kernels/jpeg_idct.h"
 
 /* Sets bits in `wrong` if a coefficient is over its limit. */
@@ -23,8 +24,7 @@ static inline void dequantize(const int16_t *block, const pf_quant *quant, int16
     }
 }
 
-__attribute__((always_inline)) static inline void pass(const int16x8_t in[8], bool high_lanes,
-                                                       int side, int shift, int16x4_t out[8])
+PF_INLINE void pass(const int16x8_t in[8], bool high_lanes, int side, int shift, int16x4_t out[8])
 {
 #pragma GCC unroll 4
     for (int sample = 0; sample < side / 2; sample++) {
@@ -45,8 +45,7 @@ __attribute__((always_inline)) static inline void pass(const int16x8_t in[8], bo
 }
 
 /* Transforms the first `lanes` lanes, which are 4 or 8. All other outputs are zero. */
-__attribute__((always_inline)) static inline void transform(int16x8_t lines[8], int lanes, int side,
-                                                            int shift)
+PF_INLINE void transform(int16x8_t lines[8], int lanes, int side, int shift)
 {
     int16x4_t low[8], high[8];
     pass(lines, false, side, shift, low);
@@ -59,7 +58,7 @@ __attribute__((always_inline)) static inline void transform(int16x8_t lines[8], 
 }
 
 /* Three perfect shuffles move a lane's number into its vector's, and back. */
-__attribute__((always_inline)) static inline void transpose(int16x8_t lines[8])
+PF_INLINE void transpose(int16x8_t lines[8])
 {
 #pragma GCC unroll 3
     for (int round = 0; round < 3; round++) {
@@ -76,7 +75,7 @@ __attribute__((always_inline)) static inline void transpose(int16x8_t lines[8])
 }
 
 /* It writes eight bytes to each line, whatever the side. */
-__attribute__((always_inline)) static inline bool transform_run(pf_idct_run run, int side)
+PF_INLINE bool transform_run(pf_idct_run run, int side)
 {
     uint16x8_t wrong = vdupq_n_u16(0);
     for (int i = 0; i < run.count; i++) {
