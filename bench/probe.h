@@ -4,6 +4,7 @@
 #include <pinfeed.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static inline _Noreturn void die(const char *message)
@@ -26,6 +27,23 @@ static inline double seconds_on(clockid_t clock)
     struct timespec now;
     clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* getrusage's peak would include the memory of the program that started this one. */
+static inline int64_t status_bytes(const char *key)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    if (!status)
+        die("cannot read /proc/self/status");
+    char line[256];
+    int64_t kibibytes = -1;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, key, strlen(key)) == 0)
+            kibibytes = strtoll(line + strlen(key), NULL, 10);
+    fclose(status);
+    if (kibibytes < 0)
+        die("/proc/self/status does not give the resident memory");
+    return kibibytes * 1024;
 }
 
 /* Returns the samples delivered. */

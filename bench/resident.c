@@ -3,27 +3,9 @@
 #include "probe.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { IDLE_SECONDS = 2 };
-
-/* getrusage's peak would include the memory of the program that started this one. */
-static int64_t status_bytes(const char *key)
-{
-    FILE *status = fopen("/proc/self/status", "r");
-    if (!status)
-        die("cannot read /proc/self/status");
-    char line[256];
-    int64_t kibibytes = -1;
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, key, strlen(key)) == 0)
-            kibibytes = strtoll(line + strlen(key), NULL, 10);
-    fclose(status);
-    if (kibibytes < 0)
-        die("/proc/self/status does not give the resident memory");
-    return kibibytes * 1024;
-}
 
 static double idle_cpu_seconds(pinfeed_loader *loader)
 {
