@@ -62,10 +62,8 @@ static epoch_result time_epoch(batch_feed *feed, int64_t number, double step_sec
 
 static void add_epoch(bench_result *result, epoch_result epoch)
 {
-    size_t count = (size_t)result->epoch_count++;
-    if ((count & (count + 1)) == 0) /* full at 0, 1, 3, 7, ... */
-        result->epochs = allocated(realloc(result->epochs, (2 * count + 1) * sizeof epoch));
-    result->epochs[count] = epoch;
+    result->epochs = room_for_one(result->epochs, result->epoch_count, sizeof epoch);
+    result->epochs[result->epoch_count++] = epoch;
 }
 
 static bool finish_result(bench_result *result, batch_feed *feed, double start)

@@ -2,6 +2,7 @@
 #pragma once
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
@@ -14,4 +15,5 @@ typedef struct command {
     int (*run)(char **arguments);
 } command;
 
-extern const command bench_command, dump_command, plan_command, index_command, h2d_command;
+extern const command bench_command, dump_command, plan_command, check_command, index_command,
+    h2d_command;

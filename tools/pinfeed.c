@@ -6,7 +6,8 @@
 #include "options.h"
 
 static const command *const commands[] = {
-    &bench_command, &dump_command, &plan_command, &index_command, &h2d_command, NULL,
+    &bench_command, &dump_command, &plan_command, &check_command,
+    &index_command, &h2d_command,  NULL,
 };
 
 static void print_usage(FILE *out)

@@ -119,6 +119,12 @@ void *allocated(void *memory)
     return memory;
 }
 
+void *room_for_one(void *array, int64_t count, size_t element_size)
+{
+    bool is_full = (count & (count + 1)) == 0; /* at 0, 1, 3, 7, ... */
+    return is_full ? allocated(reallocarray(array, 2 * (size_t)count + 1, element_size)) : array;
+}
+
 static figure three_digits(double value, const char *unit)
 {
     figure result;

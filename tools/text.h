@@ -28,6 +28,9 @@ _Noreturn void quit(int status);
 /* Passes on what malloc or its kin returned, or quits if that is NULL. */
 void *allocated(void *memory);
 
+/* The array, with room for one more than its `count` elements. Only this may have allocated it. */
+void *room_for_one(void *array, int64_t count, size_t element_size);
+
 /* Returned by value, so that `printf("%s", format_bytes(n).text)` needs no buffer. */
 typedef struct figure {
     char text[40];

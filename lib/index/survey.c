@@ -1,131 +1,194 @@
 #include "lib/index/survey.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "lib/source/source.h"
-#include "workers/codec/codec.h"
+#include "workers/base/size.h"
+#include "workers/threads.h"
 
-/* A larger file is not read, and gets no table. */
-#define LARGEST_FILE (256 * PF_MIB)
+enum {
+    MOST_THREADS = 1024,
+    GROUP = 8,             /* files that a thread claims at once, and starts the disk on together */
+    GROUPS_PER_THREAD = 4, /* how far the others may get ahead of a slow group */
+};
 
-/* Buffers are kept for the next file unless they are larger than this. */
-#define KEPT_BUFFER (16 * PF_MIB)
+/* Group n has the place n % window, from when it is claimed until it has been taken. */
+typedef struct run {
+    const pf_file_survey *survey;
+    int64_t files, groups, window;
+    uint8_t *findings; /* GROUP of them for each place */
+    pthread_mutex_t turn;
 
-static bool reserve(pf_pages *pages, size_t size, pinfeed_error *err)
+    pthread_mutex_t lock;    /* guards all below */
+    pthread_cond_t examined; /* a place is ready, or `error` is set */
+    pthread_cond_t vacated;  /* `taken` grew, or `error` is set */
+    bool *ready;             /* for each place */
+    int64_t claimed, taken;  /* groups */
+    pinfeed_error error;     /* the first */
+} run;
+
+static void *finding_of(const run *self, int64_t file)
 {
-    if (size <= pages->size && pages->size <= KEPT_BUFFER)
-        return true;
-    pf_pages_unmap(pages);
-    return pf_pages_map(pages, size, err);
+    return self->findings + (size_t)(file % (self->window * GROUP)) * self->survey->finding_size;
 }
 
-/* A descriptor, or -1 and errno. */
-static int open_sample(const pinfeed_source *source, int64_t index)
+static void clear_finding(const run *self, int64_t file)
+{
+    if (self->survey->discard)
+        self->survey->discard(finding_of(self, file));
+    memset(finding_of(self, file), 0, self->survey->finding_size);
+}
+
+static int64_t end_of(const run *self, int64_t group)
+{
+    return PF_MIN((group + 1) * GROUP, self->files);
+}
+
+/* With the lock held. */
+static void stop(run *self, const pinfeed_error *cause)
+{
+    if (self->error.status == PINFEED_OK)
+        self->error = *cause;
+    pthread_cond_broadcast(&self->vacated);
+    pthread_cond_signal(&self->examined);
+}
+
+static bool name_file(const pinfeed_source *source, int64_t file, pinfeed_error *err)
 {
     char path[PATH_MAX];
-    if (pinfeed_source_sample_path(source, index, path, sizeof path) >= sizeof path) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    return openat(source->root, path + source->root_length,
-                  O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    pinfeed_source_sample_path(source, file, path, sizeof path);
+    return pf_fail_in(err, "%s", path);
 }
 
-static void read_ahead(const pinfeed_source *source, int64_t index)
+static bool examine_group(const run *self, pf_surveyor *surveyor, int64_t group, pinfeed_error *err)
 {
-    int fd = open_sample(source, index);
-    if (fd >= 0) {
-        posix_fadvise(fd, 0, KEPT_BUFFER, POSIX_FADV_WILLNEED);
-        close(fd);
+    const pf_file_survey *survey = self->survey;
+    for (int64_t file = group * GROUP; file < end_of(self, group); file++)
+        pf_surveyor_expect(surveyor, file);
+    for (int64_t file = group * GROUP; file < end_of(self, group); file++) {
+        bool ok = pf_surveyor_read(surveyor, file, err) &&
+                  survey->examine(survey->user, surveyor, finding_of(self, file), err);
+        pf_surveyor_put_down(surveyor);
+        if (!ok)
+            return name_file(survey->source, file, err);
     }
-}
-
-/* Leaves `file` empty if it cannot be read. */
-static bool read_file(pf_survey *survey, int fd, pf_index_entry *entry, pf_bytes *file,
-                      pinfeed_error *err)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
-        return true;
-    entry->bytes = (uint64_t)status.st_size;
-    if (entry->bytes > LARGEST_FILE)
-        return true;
-    if (!reserve(&survey->file, entry->bytes + PF_PADDING, err))
-        return false;
-    for (size_t done = 0; done < entry->bytes;) {
-        ssize_t got = read(fd, survey->file.base + done, entry->bytes - done);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return true;
-        done += (size_t)PF_MAX(got, 0);
-    }
-    *file = (pf_bytes){survey->file.base, entry->bytes};
     return true;
 }
 
-static bool examine(pf_survey *survey, int number, pf_bytes file, pinfeed_error *err)
+static void *work(void *argument)
 {
-    pf_index_entry *entry = &survey->entries[number];
-    pinfeed_error ignored;
-    pf_decode_job job = {.file = file, .shrink = 1, .channels = 3, .record = true, .err = &ignored};
-    if (!pf_probe(file, &(pf_probe_options){0}, &job.header, &ignored))
-        return true;
-    entry->width = job.header.width;
-    entry->height = job.header.height;
-    if (!job.header.seekable)
-        return true;
-
-    if (!reserve(&survey->scratch, pf_decode_scratch(&job), err))
-        return false;
-    job.scratch = (pf_arena){survey->scratch.base, survey->scratch.size};
-    pf_decode(&job, pf_simd_best());
-    if (!job.ok || job.damaged || job.new_table.size == 0)
-        return true;
-
-    uint8_t *table = realloc(survey->tables[number], job.new_table.size);
-    if (!table)
-        return pf_fail_memory(err);
-    entry->table = survey->tables[number] = memcpy(table, job.new_table.data, job.new_table.size);
-    entry->table_size = job.new_table.size;
-    return true;
+    run *self = argument;
+    pf_surveyor surveyor = {
+        .source = self->survey->source,
+        .max_file_bytes = self->survey->max_file_bytes,
+        .turn = &self->turn,
+    };
+    pthread_mutex_lock(&self->lock);
+    while (self->error.status == PINFEED_OK && self->claimed < self->groups) {
+        if (self->claimed == self->taken + self->window) {
+            pthread_cond_wait(&self->vacated, &self->lock);
+            continue;
+        }
+        int64_t group = self->claimed++;
+        pinfeed_error err;
+        pthread_mutex_unlock(&self->lock);
+        bool ok = examine_group(self, &surveyor, group, &err);
+        pthread_mutex_lock(&self->lock);
+        self->ready[group % self->window] = ok;
+        pthread_cond_signal(&self->examined);
+        if (!ok)
+            stop(self, &err);
+    }
+    pthread_mutex_unlock(&self->lock);
+    pf_surveyor_free(&surveyor);
+    return NULL;
 }
 
-static bool survey_file(pf_survey *survey, int number, const pinfeed_source *source, int64_t index,
-                        pinfeed_error *err)
+static bool take_group(const run *self, int64_t group, pinfeed_error *err)
 {
-    survey->entries[number] = (pf_index_entry){0};
-    int fd = open_sample(source, index);
-    if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
-        return pf_fail_errno(err, errno, "cannot open the images; try fewer threads");
-    if (fd < 0)
-        return true;
-    pf_bytes file = {0};
-    bool ok = read_file(survey, fd, &survey->entries[number], &file, err);
-    close(fd);
-    return ok && (file.size == 0 || examine(survey, number, file, err));
-}
-
-bool pf_survey_files(pf_survey *survey, const pinfeed_source *source, int64_t first, int count,
-                     pinfeed_error *err)
-{
-    for (int i = 0; i < count; i++)
-        read_ahead(source, first + i);
-    for (int i = 0; i < count; i++) {
-        if (!survey_file(survey, i, source, first + i, err))
+    const pf_file_survey *survey = self->survey;
+    for (int64_t file = group * GROUP; file < end_of(self, group); file++) {
+        if (!survey->take(survey->user, file, finding_of(self, file), err))
             return false;
+        clear_finding(self, file);
     }
     return true;
 }
 
-void pf_survey_free(pf_survey *survey)
+/* With the lock held. */
+static void take_groups(run *self)
 {
-    pf_pages_unmap(&survey->file);
-    pf_pages_unmap(&survey->scratch);
-    for (int i = 0; i < PF_SURVEY_GROUP; i++)
-        free(survey->tables[i]);
+    while (self->error.status == PINFEED_OK && self->taken < self->groups) {
+        int64_t group = self->taken;
+        if (!self->ready[group % self->window]) {
+            pthread_cond_wait(&self->examined, &self->lock);
+            continue;
+        }
+        pinfeed_error err;
+        pthread_mutex_unlock(&self->lock);
+        bool ok = take_group(self, group, &err);
+        pthread_mutex_lock(&self->lock);
+        self->ready[group % self->window] = false;
+        self->taken++;
+        pthread_cond_broadcast(&self->vacated);
+        if (!ok)
+            stop(self, &err);
+    }
+}
+
+static bool run_threads(run *self, int count, pinfeed_error *err)
+{
+    pthread_t threads[MOST_THREADS];
+    int started = 0;
+    pthread_mutex_lock(&self->lock);
+    while (started < count && pf_thread_start(&threads[started], "pinfeed-survey", work, self, err))
+        started++;
+    if (started < count)
+        stop(self, err);
+    take_groups(self);
+    pthread_mutex_unlock(&self->lock);
+
+    for (int i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    for (int64_t file = 0; file < self->window * GROUP; file++)
+        clear_finding(self, file);
+    if (self->error.status != PINFEED_OK)
+        *err = self->error;
+    return self->error.status == PINFEED_OK;
+}
+
+bool pf_file_survey_check_threads(int threads, pinfeed_error *err)
+{
+    return (threads >= 0 && threads <= MOST_THREADS) ||
+           pf_fail(err, PINFEED_ERROR_USAGE, "threads is %d; it must be from 1 to %d", threads,
+                   MOST_THREADS);
+}
+
+bool pf_file_survey_run(const pf_file_survey *survey, pinfeed_error *err)
+{
+    run self = {
+        .survey = survey,
+        .files = pinfeed_source_count(survey->source),
+        .turn = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .examined = PTHREAD_COND_INITIALIZER,
+        .vacated = PTHREAD_COND_INITIALIZER,
+    };
+    self.groups = pf_div_up(self.files, GROUP);
+    int64_t threads = survey->threads ? survey->threads : pf_usable_cores();
+    threads = PF_MIN(threads, PF_MIN(self.groups, MOST_THREADS));
+    self.window = threads * GROUPS_PER_THREAD;
+    self.findings = calloc((size_t)self.window * GROUP, survey->finding_size);
+    self.ready = calloc((size_t)self.window, sizeof *self.ready);
+
+    bool ok =
+        self.findings && self.ready ? run_threads(&self, (int)threads, err) : pf_fail_memory(err);
+    free(self.findings);
+    free(self.ready);
+    pthread_cond_destroy(&self.vacated);
+    pthread_cond_destroy(&self.examined);
+    pthread_mutex_destroy(&self.lock);
+    pthread_mutex_destroy(&self.turn);
+    return ok;
 }

@@ -1,21 +1,25 @@
-/* Reading a group of a folder source's files, for their sizes and seek tables. */
+/* Reading every file of a folder source. Threads examine the files side by side, and the caller
+ * takes what they found in order, so the result does not depend on the threads. */
 #pragma once
 
-#include "lib/index/writer.h"
-#include "workers/base/pages.h"
+#include "lib/index/surveyor.h"
 
-enum { PF_SURVEY_GROUP = 8 };
+typedef struct pf_file_survey {
+    const pinfeed_source *source;
+    int threads; /* 0 for the cores that the process may use */
+    int64_t max_file_bytes;
+    size_t finding_size;
 
-/* One thread's memory and its latest results. Starts zeroed. */
-typedef struct pf_survey {
-    pf_pages file, scratch;
-    uint8_t *tables[PF_SURVEY_GROUP]; /* what the entries point to */
-    pf_index_entry entries[PF_SURVEY_GROUP];
-} pf_survey;
+    /* On any thread: fills a zeroed finding from the file that the surveyor has in hand. */
+    bool (*examine)(const void *user, pf_surveyor *surveyor, void *finding, pinfeed_error *err);
+    /* On the caller's thread. */
+    bool (*take)(void *user, int64_t index, void *finding, pinfeed_error *err);
+    /* Optional: frees what a finding owns, taken or not. It must accept a zeroed one. */
+    void (*discard)(void *finding);
+    void *user;
+} pf_file_survey;
 
-/* Fills the entries of `count` files. It fails only if the process lacks memory or descriptors: a
- * bad file merely gets no table. */
-bool pf_survey_files(pf_survey *survey, const pinfeed_source *source, int64_t first, int count,
-                     pinfeed_error *err);
+/* Stops at the first failure of `examine` or `take`. `err` must not be NULL. */
+bool pf_file_survey_run(const pf_file_survey *survey, pinfeed_error *err);
 
-void pf_survey_free(pf_survey *survey);
+bool pf_file_survey_check_threads(int threads, pinfeed_error *err);

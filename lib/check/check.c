@@ -1,0 +1,133 @@
+/* pinfeed_check: a survey that decodes each file whole. */
+#include <libdeflate.h>
+#include <strings.h>
+
+#include "lib/check/channel_sums.h"
+#include "lib/index/survey.h"
+#include "lib/sized.h"
+#include "lib/source/folder.h"
+#include "workers/io/reader.h"
+
+typedef struct check {
+    const pf_listing *listing;
+    pinfeed_check_options options;
+} check;
+
+typedef struct finding {
+    pinfeed_file_report report;
+    pf_format format;
+    pinfeed_error problem;
+} finding;
+
+static void describe(const pf_decode_job *job, finding *found)
+{
+    const pf_header *header = &job->header;
+    pinfeed_file_report *report = &found->report;
+    found->format = header->format;
+    report->format = pf_format_name(header->format);
+    report->color_type = header->colour;
+    report->depth = header->depth;
+    report->width = header->width;
+    report->height = header->height;
+    report->orientation = header->orientation;
+    report->damaged = job->damaged;
+    pf_sum_channels(job->pixels, report->sums, report->sums_of_squares);
+}
+
+static bool examine(const void *user, pf_surveyor *surveyor, void *place, pinfeed_error *err)
+{
+    const pinfeed_check_options *options = &((const check *)user)->options;
+    finding *found = place;
+    found->report.bytes = surveyor->bytes;
+    if (surveyor->problem.status != PINFEED_OK) {
+        found->problem = surveyor->problem;
+        return true;
+    }
+    pf_bytes file = surveyor->file;
+    found->report.checksum = libdeflate_crc32(0, file.data, file.size);
+
+    pf_probe_options limits = {.max_pixels = options->max_pixels, .max_scans = options->max_scans};
+    pinfeed_error problem;
+    pf_decode_job job = {.file = file, .shrink = 1, .err = &problem};
+    if (options->checksums_only)
+        return true;
+    if (pf_probe(file, &limits, &job.header, &problem)) {
+        job.region = (pf_rect){0, 0, job.header.width, job.header.height};
+        job.channels = job.header.channels;
+        if (!pf_surveyor_decode(surveyor, &job, err))
+            return false;
+    }
+    if (job.ok) {
+        describe(&job, found);
+        return true;
+    }
+    bool file_is_bad = problem.status != PINFEED_ERROR_MEMORY;
+    *(file_is_bad ? &found->problem : err) = problem;
+    return file_is_bad;
+}
+
+/* `extensions` are between spaces, each with its dot. */
+static bool ends_in_one_of(const char *name, const char *extensions)
+{
+    const char *own = strrchr(name, '.');
+    for (const char *at = extensions; own && *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (strlen(own) == length && strncasecmp(own, at, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
+{
+    const check *self = user;
+    finding *found = place;
+    pinfeed_file_report *report = &found->report;
+    report->index = index;
+    report->label = pf_listing_folder_of(self->listing, (size_t)index)->label;
+    report->status = found->problem.status;
+    report->cause = report->status == PINFEED_OK ? NULL : found->problem.message;
+    report->misnamed =
+        report->format && !ends_in_one_of(pf_names_at(&self->listing->files, (size_t)index),
+                                          pf_format_extensions(found->format));
+    return self->options.on_file(self->options.user, report) ||
+           pf_fail(err, PINFEED_CANCELLED, "cancelled");
+}
+
+static bool check_arguments(const check *self, pinfeed_error *err)
+{
+    const pinfeed_check_options *options = &self->options;
+    if (!self->listing)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "only a folder of images can be checked");
+    if (!options->on_file)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "on_file is NULL; it is what gets the results");
+    if (options->max_pixels < 0 || options->max_file_bytes < 0 || options->max_scans < 0)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "max_pixels, max_file_bytes and max_scans cannot be negative");
+    return pf_file_survey_check_threads(options->threads, err);
+}
+
+pinfeed_status pinfeed_check(const pinfeed_source *source, const pinfeed_check_options *options,
+                             pinfeed_error *err)
+{
+    pinfeed_error unheard;
+    if (!err)
+        err = &unheard;
+    check self = {.listing = source ? pf_source_listing(source) : NULL};
+    if (!pf_sized_read(&self.options, sizeof self.options, options, "pinfeed_check_options", err) ||
+        !check_arguments(&self, err))
+        return err->status;
+
+    int64_t max_file_bytes = self.options.max_file_bytes;
+    pf_file_survey survey = {
+        .source = source,
+        .threads = self.options.threads,
+        .max_file_bytes = max_file_bytes ? max_file_bytes : PF_DEFAULT_MAX_FILE_BYTES,
+        .finding_size = sizeof(finding),
+        .examine = examine,
+        .take = take,
+        .user = &self,
+    };
+    return pf_file_survey_run(&survey, err) ? PINFEED_OK : err->status;
+}

@@ -1,0 +1,34 @@
+/* One thread's part in a survey: reading and decoding a file at a time. */
+#pragma once
+
+#include <pthread.h>
+
+#include "workers/base/pages.h"
+#include "workers/codec/codec.h"
+
+/* Starts zeroed, but for the first three members. */
+typedef struct pf_surveyor {
+    const pinfeed_source *source;
+    int64_t max_file_bytes;
+    pthread_mutex_t *turn; /* shared; held by the one surveyor that may have huge buffers */
+    bool has_turn;
+    pf_pages file_buffer, scratch;
+
+    /* The file in hand */
+    uint64_t bytes;        /* its size, if it could be opened */
+    pf_bytes file;         /* padded; empty if there is a problem */
+    pinfeed_error problem; /* why it could not be read, without its path; or PINFEED_OK */
+} pf_surveyor;
+
+/* Starts the disk on a sample that will be read soon. */
+void pf_surveyor_expect(const pf_surveyor *self, int64_t index);
+
+/* These two fail only if the process lacks memory or descriptors, never for a bad file. The second
+ * finds scratch for the job, and runs it. */
+bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err);
+bool pf_surveyor_decode(pf_surveyor *self, pf_decode_job *job, pinfeed_error *err);
+
+/* Must follow each file, whatever became of it. */
+void pf_surveyor_put_down(pf_surveyor *self);
+
+void pf_surveyor_free(pf_surveyor *self);

@@ -1,0 +1,76 @@
+#!/bin/bash
+# shellcheck source=tests/tools/common.bash
+source "${srcdir:?}/tests/tools/common.bash"
+draw set 4
+
+exits 0 pinfeed check set
+has out "Checked 20 files" "5, with 4 good files each" "JPEG (15), PNG (5)" "8-bit rgb (20)" \
+    "0 bad, 0 damaged, 0 misnamed, 0 rotated; 0 groups of duplicates."
+same "$(<err)" ""
+
+# The statistics are those of the pixels that a loader delivers, and can be pasted into a recipe.
+mkdir one
+cp set/ring/0000.jpg one
+exits 0 pinfeed check one --json
+has out '"classes": [], "imbalance": null' '"distinct": 1'
+read -r mean _ _ std _ <<<"$(value mean) $(value std)"
+recipe=$(value normalize)
+exits 0 pinfeed dump one --out pixels --device cpu
+read -r expected_mean expected_std < <(od -An -v -j128 -tu1 -w1 pixels/image.npy |
+    head -n $((($(wc -c <pixels/image.npy) - 128) / 3)) |
+    awk '{ a += $1 / 255; b += ($1 / 255)^2 } END { print a / NR, sqrt(b / NR - (a / NR)^2) }')
+holds "(${mean//[[,]/} - $expected_mean)^2 + (${std//[[,]/} - $expected_std)^2 < 1e-10"
+exits 0 pinfeed bench one --device cpu --transform "ToTensor(), $recipe"
+
+# One of each finding.
+mkdir -p set/oval val/ring
+echo '<!DOCTYPE html><html></html>' >set/ring/$'page\e\xff.jpg'
+head -c -40 set/ring/0000.jpg >set/ring/cut.jpg
+mv set/cross/0001.png set/cross/0001.JPEG
+cp set/ring/0002.jpg set/ring/copy.jpg
+cp set/circle/0003.jpg set/square/copy.jpg
+cp set/triangle/0000.jpg val/ring/leak.jpg
+cat set/triangle/0002.jpg - <<<"another file" >val/ring/other.jpg
+{
+    printf '\xff\xd8\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0'
+    tail -c +3 set/cross/0000.jpg
+} >set/cross/turned.jpg
+{
+    head -c -200 set/cross/0002.jpg
+    printf '\xff\xd9'
+} >set/cross/holed.jpg
+before=$(find set val -printf '%p %T@ %s\n')
+
+exits 1 pinfeed check set --against val
+has out "Bad files: 2" 'set/ring/page\x1b\xff.jpg: ' HTML "set/ring/cut.jpg: " truncated \
+    "set/cross/0001.JPEG: PNG" "set/cross/turned.jpg: turned clockwise" "set/cross/holed.jpg" \
+    "set/ring/0002.jpg = set/ring/copy.jpg" "set/triangle/0000.jpg = val/ring/leak.jpg" \
+    "1 with no good file" "2 bad, 1 damaged, 1 misnamed, 1 rotated; 2 groups of duplicates, 1 leak."
+exits 1 pinfeed check set --against val --json --threads 1
+same "$(value files) $(value good)" "26 24"
+has out '"damaged": [{"path": "set/cross/holed.jpg"}]' '{"name": "cross", "count": 6}' \
+    '{"paths": ["set/circle/0003.jpg", "set/square/copy.jpg"], "between_classes": true}' \
+    '{"paths": ["set/ring/0002.jpg", "set/ring/copy.jpg"], "between_classes": false}' \
+    '"leaks": [{"paths": ["set/triangle/0000.jpg"], "against": ["val/ring/leak.jpg"]}]'
+sed 's/"seconds": [^,]*//' out >one-thread
+exits 1 pinfeed check set --against val --json --threads 7
+sed 's/"seconds": [^,]*//' out | cmp - one-thread
+same "$(find set val -printf '%p %T@ %s\n')" "$before"
+
+# Files that end in their own CRC-32 all have the same one, and are still not duplicates.
+mkdir twins
+for name in a b; do
+    cat one/0000.jpg - <<<"$name" >body
+    gzip <body | tail -c 8 >trailer
+    cat body <(head -c 4 trailer) >"twins/$name.jpg"
+done
+cmp <(gzip <twins/a.jpg | tail -c 8) <(gzip <twins/b.jpg | tail -c 8)
+cp twins/b.jpg twins/c.jpg
+exits 0 pinfeed check twins --json
+has out '"duplicates": [{"paths": ["twins/b.jpg", "twins/c.jpg"], '
+
+exits 1 pinfeed check one --max-file-size 100 --json
+has out '"good": 0' '"mean": null' max_file_bytes
+exits 1 pinfeed check one --max-pixels 100
+refuses 1 "missing" check set --against missing
+refuses 2 "only a folder of images" check pixels/image.npy

@@ -1,0 +1,115 @@
+/* pinfeed check: reads a whole dataset, and reports what is wrong with it. */
+#include "check_report.h"
+#include "duplicates.h"
+#include "progress.h"
+#include "settings.h"
+
+typedef struct check_settings {
+    const char *path, *against;
+    pinfeed_source_options source;
+    pinfeed_config config; /* for its threads and limits */
+    bool json;
+} check_settings;
+
+#define AT(member) offsetof(check_settings, member)
+
+static const option check_options[] = {
+    {"against", "FOLDER", read_text, AT(against), "also find the files that this one has too"},
+    {"threads", "N", read_small_count, AT(config.threads),
+     "workers (default: the cores that it may use)"},
+    {"json", NULL, NULL, AT(json), "print the result as one JSON object"},
+    {0},
+};
+
+static bool take_own_file(void *user, const pinfeed_file_report *report)
+{
+    findings *found = user;
+    progress_show(report->index, pinfeed_source_count(found->source), "files");
+    add_own_file(found, report);
+    return true;
+}
+
+static bool take_foreign_file(void *user, const pinfeed_file_report *report)
+{
+    findings *found = user;
+    progress_show(report->index, pinfeed_source_count(found->against), "files to compare with");
+    add_foreign_file(found, report);
+    return true;
+}
+
+static bool gather(findings *found, const pinfeed_config *config, pinfeed_error *err)
+{
+    pinfeed_check_options options = {
+        .size = sizeof options,
+        .on_file = take_own_file,
+        .user = found,
+        .threads = config->threads,
+        .max_scans = config->max_scans,
+        .max_pixels = config->max_pixels,
+        .max_file_bytes = config->max_file_bytes,
+    };
+    if (pinfeed_check(found->source, &options, err) != PINFEED_OK)
+        return false;
+    summarise_sizes(found);
+
+    options.on_file = take_foreign_file;
+    options.checksums_only = true;
+    if (found->against && pinfeed_check(found->against, &options, err) != PINFEED_OK)
+        return false;
+    find_duplicates(found);
+    return true;
+}
+
+static int check_sources(const check_settings *settings, const pinfeed_source *source,
+                         const pinfeed_source *against, double start)
+{
+    pinfeed_error err;
+    findings found;
+    findings_init(&found, source, against);
+    bool done = gather(&found, &settings->config, &err);
+    found.seconds = seconds_now() - start;
+    progress_clear();
+    if (done)
+        (settings->json ? print_check_json : print_check_text)(&found);
+    int status = !done ? report_error(&err) : found.bad.count > 0 ? EXIT_FAILED : EXIT_DONE;
+    findings_free(&found);
+    return status;
+}
+
+static int run_check(char **arguments)
+{
+    /* An empty class is a finding, and no reason to look no further. */
+    check_settings settings = {.source = {sizeof settings.source, .allow_empty_classes = true}};
+    const option_group groups[] = {
+        {"Options", check_options, &settings},
+        {"Folders", folder_options, &settings.source},
+        {"Limits", limit_options, &settings.config},
+        {0},
+    };
+    parse_options(&check_command, groups, arguments, &settings.path);
+
+    double start = seconds_now();
+    pinfeed_error err;
+    pinfeed_source *source = open_source(settings.path, &settings.source, &err);
+    pinfeed_source *against = NULL;
+    if (source && settings.against) {
+        settings.source.classes = NULL; /* its labels play no part */
+        against = open_source(settings.against, &settings.source, &err);
+    }
+    bool opened = source && (against || !settings.against);
+    int status = opened ? check_sources(&settings, source, against, start) : report_error(&err);
+    pinfeed_source_close(against);
+    pinfeed_source_close(source);
+    return status;
+}
+
+const command check_command = {
+    .name = "check",
+    .summary = "Read a whole dataset, and report what is wrong with it",
+    .arguments = "FOLDER [options]",
+    .details =
+        "Decodes every image. Reports bad, damaged, misnamed and rotated files, exact duplicates,\n"
+        "classes, sizes, formats, and the mean and deviation of each channel. Exits with 1 if a\n"
+        "file is bad. Nothing is changed.",
+    .run = run_check,
+};

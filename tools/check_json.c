@@ -1,0 +1,144 @@
+#include "check_report.h"
+#include "json.h"
+
+/* `text_key` is NULL for remarks that have no text. */
+static void write_remarks(json *out, const findings *found, const char *key,
+                          const remark_list *list, const char *text_key)
+{
+    json_array(out, key);
+    for (int64_t i = 0; i < list->count; i++) {
+        json_object(out, NULL);
+        json_string(out, "path", path_of(found, list->items[i].number).text);
+        if (text_key)
+            json_string(out, text_key, list->items[i].text);
+        json_end(out);
+    }
+    json_end(out);
+}
+
+static void write_classes(json *out, const findings *found)
+{
+    int64_t fewest, most;
+    bool has_labels = find_extreme_classes(found, &fewest, &most);
+    json_array(out, "classes");
+    for (int64_t i = 0; has_labels && i < pinfeed_source_class_count(found->source); i++) {
+        json_object(out, NULL);
+        json_string(out, "name", pinfeed_source_class_name(found->source, i));
+        json_integer(out, "count", found->class_counts[i]);
+        json_end(out);
+    }
+    json_end(out);
+    if (found->class_counts[fewest] > 0)
+        json_number(out, "imbalance",
+                    (double)found->class_counts[most] / (double)found->class_counts[fewest]);
+    else
+        json_string(out, "imbalance", NULL);
+}
+
+static void write_tally(json *out, const char *key, const tally *names)
+{
+    json_object(out, key);
+    for (int64_t i = 0; i < names->count; i++)
+        json_integer(out, names->items[i].name, names->items[i].count);
+    json_end(out);
+}
+
+static void write_size(json *out, const findings *found, const char *key, const checked_file *file)
+{
+    json_object(out, key);
+    json_integer(out, "width", file->width);
+    json_integer(out, "height", file->height);
+    json_string(out, "path", path_of(found, file->number).text);
+    json_end(out);
+}
+
+static void write_pixel_keys(json *out, const findings *found)
+{
+    if (found->good == 0) {
+        for (const char *const *key = (const char *[]){"sizes", "mean", "std", "normalize", NULL};
+             *key; key++)
+            json_string(out, *key, NULL);
+        return;
+    }
+    const size_summary *sizes = &found->sizes;
+    json_object(out, "sizes");
+    json_integer(out, "distinct", sizes->distinct);
+    write_size(out, found, "smallest", &sizes->smallest);
+    write_size(out, found, "median", &sizes->median);
+    write_size(out, found, "largest", &sizes->largest);
+    write_size(out, found, "commonest", &sizes->commonest);
+    json_integer(out, "commonest_count", sizes->commonest_count);
+    json_end(out);
+
+    json_array(out, "mean");
+    for (int channel = 0; channel < 3; channel++)
+        json_number(out, NULL, channel_mean(found, channel));
+    json_end(out);
+    json_array(out, "std");
+    for (int channel = 0; channel < 3; channel++)
+        json_number(out, NULL, channel_deviation(found, channel));
+    json_end(out);
+    json_string(out, "normalize", format_normalize(found).text);
+}
+
+static void write_paths(json *out, const findings *found, const char *key,
+                        const checked_file *files, int64_t count)
+{
+    json_array(out, key);
+    for (int64_t i = 0; i < count; i++)
+        json_string(out, NULL, path_of(found, files[i].number).text);
+    json_end(out);
+}
+
+static void write_duplicates(json *out, const findings *found)
+{
+    json_array(out, "duplicates");
+    for (int64_t i = 0; i < found->group_count; i++) {
+        const duplicate_group *group = &found->groups[i];
+        if (group->own == 1)
+            continue;
+        json_object(out, NULL);
+        write_paths(out, found, "paths", group->files, group->own);
+        json_bool(out, "between_classes", group->between_classes);
+        json_end(out);
+    }
+    json_end(out);
+}
+
+static void write_leaks(json *out, const findings *found)
+{
+    json_array(out, "leaks");
+    for (int64_t i = 0; i < found->group_count; i++) {
+        const duplicate_group *group = &found->groups[i];
+        if (group->foreign == 0)
+            continue;
+        json_object(out, NULL);
+        write_paths(out, found, "paths", group->files, group->own);
+        write_paths(out, found, "against", group->files + group->own, group->foreign);
+        json_end(out);
+    }
+    json_end(out);
+    write_remarks(out, found, "not_compared", &found->unread, "cause");
+}
+
+void print_check_json(const findings *found)
+{
+    json out = {.file = stdout};
+    json_object(&out, NULL);
+    json_integer(&out, "files", pinfeed_source_count(found->source));
+    json_integer(&out, "good", found->good);
+    json_unsigned(&out, "bytes", found->bytes);
+    json_number(&out, "seconds", found->seconds);
+    write_remarks(&out, found, "bad", &found->bad, "cause");
+    write_remarks(&out, found, "damaged", &found->damaged, NULL);
+    write_remarks(&out, found, "misnamed", &found->misnamed, "format");
+    write_remarks(&out, found, "rotated", &found->rotated, "turn");
+    write_classes(&out, found);
+    write_tally(&out, "formats", &found->formats);
+    write_tally(&out, "color_types", &found->color_types);
+    write_pixel_keys(&out, found);
+    write_duplicates(&out, found);
+    if (found->against)
+        write_leaks(&out, found);
+    json_end(&out);
+}

@@ -1,0 +1,182 @@
+#include "check_report.h"
+#include "text.h"
+
+enum { MOST_BAD = 100, MOST_OTHERS = 10, MOST_CLASSES = 20, MOST_COPIES = 4 };
+
+#define LABEL "%-11s"
+
+static void print_path(const findings *found, int64_t number)
+{
+    print_text(stdout, path_of(found, number).text);
+}
+
+static void print_rest(int64_t count, int64_t shown)
+{
+    if (count > shown)
+        printf("  and %s more; --json lists them all\n", format_count(count - shown).text);
+}
+
+/* ---- What the dataset is like ---- */
+
+static void print_tally(const char *label, const tally *names)
+{
+    printf(LABEL, label);
+    for (int64_t i = 0; i < names->count; i++)
+        printf("%s%s (%s)", i ? ", " : "", names->items[i].name,
+               format_count(names->items[i].count).text);
+    putchar('\n');
+}
+
+static void print_size(const findings *found, const char *which, const checked_file *file)
+{
+    printf(LABEL "%s %d x %d: ", "", which, file->width, file->height);
+    print_path(found, file->number);
+    putchar('\n');
+}
+
+static void print_sizes(const findings *found)
+{
+    const size_summary *sizes = &found->sizes;
+    if (sizes->distinct == 1) {
+        printf(LABEL "all %d x %d\n", "sizes", sizes->median.width, sizes->median.height);
+        return;
+    }
+    printf(LABEL "%s different; median %d x %d; commonest %d x %d (%s)\n", "sizes",
+           format_count(sizes->distinct).text, sizes->median.width, sizes->median.height,
+           sizes->commonest.width, sizes->commonest.height,
+           format_count(sizes->commonest_count).text);
+    print_size(found, "smallest", &sizes->smallest);
+    print_size(found, "largest", &sizes->largest);
+}
+
+static void print_class(const findings *found, int64_t label)
+{
+    printf("%16s  ", format_count(found->class_counts[label]).text);
+    print_text(stdout, pinfeed_source_class_name(found->source, label));
+}
+
+static void print_classes(const findings *found)
+{
+    int64_t count = pinfeed_source_class_count(found->source);
+    int64_t fewest, most;
+    if (!find_extreme_classes(found, &fewest, &most)) {
+        printf(LABEL "none: the folder is flat\n", "classes");
+        return;
+    }
+    int64_t low = found->class_counts[fewest];
+    int64_t high = found->class_counts[most];
+    int64_t empty = 0;
+    for (int64_t label = 0; label < count; label++)
+        empty += found->class_counts[label] == 0;
+    printf(LABEL "%s, ", "classes", format_count(count).text);
+    if (low == high)
+        printf("with %s good file%s each\n", format_count(low).text, plural(low));
+    else if (empty > 0)
+        printf("imbalanced: %s with no good file\n", format_count(empty).text);
+    else
+        printf("with an imbalance of %s to 1\n", format_number((double)high / (double)low).text);
+
+    bool is_long = count > MOST_CLASSES;
+    for (int64_t label = 0; label < count; label++) {
+        if (!is_long || (low != high && (label == fewest || label == most))) {
+            print_class(found, label);
+            puts(!is_long ? "" : label == fewest ? " (the smallest)" : " (the largest)");
+        }
+    }
+}
+
+/* ---- What is wrong with it ---- */
+
+static void print_remarks(const findings *found, const char *title, const remark_list *list,
+                          int64_t most)
+{
+    if (list->count == 0)
+        return;
+    printf("\n%s: %s\n", title, format_count(list->count).text);
+    for (int64_t i = 0; i < list->count && i < most; i++) {
+        fputs("  ", stdout);
+        print_path(found, list->items[i].number);
+        if (list->items[i].text) {
+            fputs(": ", stdout);
+            print_text(stdout, list->items[i].text);
+        }
+        putchar('\n');
+    }
+    print_rest(list->count, most);
+}
+
+static void print_copies(const findings *found, const checked_file *files, int64_t count)
+{
+    for (int64_t i = 0; i < count && i < MOST_COPIES; i++) {
+        fputs(i ? " = " : "", stdout);
+        print_path(found, files[i].number);
+    }
+    if (count > MOST_COPIES)
+        printf(" = %s more", format_count(count - MOST_COPIES).text);
+}
+
+typedef enum group_kind { WITHIN_A_CLASS, BETWEEN_CLASSES, LEAK } group_kind;
+
+static bool is_of_kind(const duplicate_group *group, group_kind kind)
+{
+    if (kind == LEAK)
+        return group->foreign > 0;
+    return group->own > 1 && group->between_classes == (kind == BETWEEN_CLASSES);
+}
+
+/* Returns how many there are. */
+static int64_t print_groups(const findings *found, const char *title, group_kind kind)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < found->group_count; i++)
+        count += is_of_kind(&found->groups[i], kind);
+    if (count > 0)
+        printf("\n%s: %s group%s\n", title, format_count(count).text, plural(count));
+    for (int64_t i = 0, shown = 0; i < found->group_count && shown < MOST_OTHERS; i++) {
+        const duplicate_group *group = &found->groups[i];
+        if (!is_of_kind(group, kind))
+            continue;
+        fputs("  ", stdout);
+        print_copies(found, group->files, group->own);
+        if (kind == LEAK) {
+            fputs(" = ", stdout);
+            print_copies(found, group->files + group->own, group->foreign);
+        }
+        putchar('\n');
+        shown++;
+    }
+    print_rest(count, MOST_OTHERS);
+    return count;
+}
+
+void print_check_text(const findings *found)
+{
+    int64_t files = pinfeed_source_count(found->source);
+    printf("Checked %s file%s (%s) in %s.\n\n", format_count(files).text, plural(files),
+           format_bytes((double)found->bytes).text, format_seconds(found->seconds).text);
+    if (found->good > 0) {
+        print_classes(found);
+        print_tally("formats", &found->formats);
+        print_tally("colours", &found->color_types);
+        print_sizes(found);
+        printf(LABEL "%s\n", "recipe", format_normalize(found).text);
+    }
+
+    print_remarks(found, "Rotated by EXIF, which the loader applies", &found->rotated, MOST_OTHERS);
+    print_remarks(found, "Misleading extensions, with the real format", &found->misnamed,
+                  MOST_OTHERS);
+    int64_t duplicates = print_groups(found, "Exact duplicates", WITHIN_A_CLASS);
+    duplicates += print_groups(found, "Exact duplicates between classes", BETWEEN_CLASSES);
+    int64_t leaks = print_groups(found, "Leaks, which are in both sources", LEAK);
+    print_remarks(found, "Not compared, in the second source", &found->unread, MOST_OTHERS);
+    print_remarks(found, "Damaged files that still decode", &found->damaged, MOST_OTHERS);
+    print_remarks(found, "Bad files", &found->bad, MOST_BAD);
+
+    printf("\n%s bad, %s damaged, %s misnamed, %s rotated; %s group%s of duplicates",
+           format_count(found->bad.count).text, format_count(found->damaged.count).text,
+           format_count(found->misnamed.count).text, format_count(found->rotated.count).text,
+           format_count(duplicates).text, plural(duplicates));
+    if (found->against)
+        printf(", %s leak%s", format_count(leaks).text, plural(leaks));
+    puts(".");
+}

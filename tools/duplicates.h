@@ -1,0 +1,8 @@
+/* Finding the files that have the same bytes. */
+#pragma once
+
+#include "findings.h"
+
+/* Fills the groups, in the order of their first files. Sizes and checksums only pick the files to
+ * compare. Copies that are all in the second source make no group. */
+void find_duplicates(findings *found);

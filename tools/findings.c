@@ -1,0 +1,202 @@
+#include "findings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "text.h"
+
+void findings_init(findings *found, const pinfeed_source *source, const pinfeed_source *against)
+{
+    int64_t files = pinfeed_source_count(source) + (against ? pinfeed_source_count(against) : 0);
+    size_t classes = (size_t)pinfeed_source_class_count(source);
+    *found = (findings){
+        .source = source,
+        .against = against,
+        .files = allocated(calloc((size_t)files, sizeof *found->files)),
+        .class_counts = allocated(calloc(classes + 1, sizeof *found->class_counts)),
+    };
+}
+
+void findings_free(findings *found)
+{
+    remark_list *lists[] = {
+        &found->bad, &found->damaged, &found->misnamed, &found->rotated, &found->unread,
+    };
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        for (int64_t item = 0; item < lists[i]->count; item++)
+            free(lists[i]->items[item].text);
+        free(lists[i]->items);
+    }
+    free(found->formats.items);
+    free(found->color_types.items);
+    free(found->files);
+    free(found->class_counts);
+    free(found->groups);
+}
+
+static void add_remark(remark_list *list, int64_t number, const char *text)
+{
+    list->items = room_for_one(list->items, list->count, sizeof *list->items);
+    list->items[list->count++] = (remark){number, text ? allocated(strdup(text)) : NULL};
+}
+
+static void count_name(tally *names, const char *name)
+{
+    int64_t at = 0;
+    while (at < names->count && strcmp(names->items[at].name, name) != 0)
+        at++;
+    if (at == names->count) {
+        names->items = room_for_one(names->items, names->count++, sizeof *names->items);
+        names->items[at].count = 0;
+        snprintf(names->items[at].name, sizeof names->items[at].name, "%s", name);
+    }
+    tally_item item = names->items[at];
+    for (item.count++; at > 0 && names->items[at - 1].count < item.count; at--)
+        names->items[at] = names->items[at - 1];
+    names->items[at] = item;
+}
+
+static void keep_file(findings *found, int64_t number, const pinfeed_file_report *report)
+{
+    found->files[found->file_count++] = (checked_file){
+        .number = number,
+        .original = number,
+        .label = report->label,
+        .bytes = report->bytes,
+        .checksum = report->checksum,
+        .width = report->width,
+        .height = report->height,
+    };
+}
+
+/* What is done to the stored image, for EXIF's orientations 2 to 8. */
+static const char *const turns[] = {
+    [2] = "mirrored",
+    [3] = "turned 180 degrees",
+    [4] = "mirrored and turned 180 degrees",
+    [5] = "mirrored and turned anticlockwise",
+    [6] = "turned clockwise",
+    [7] = "mirrored and turned clockwise",
+    [8] = "turned anticlockwise",
+};
+
+void add_own_file(findings *found, const pinfeed_file_report *report)
+{
+    found->bytes += report->bytes;
+    found->has_labels = report->label >= 0;
+    if (report->status != PINFEED_OK) {
+        add_remark(&found->bad, report->index, report->cause);
+        return;
+    }
+    found->good++;
+    keep_file(found, report->index, report);
+    if (found->has_labels)
+        found->class_counts[report->label]++;
+    if (report->damaged)
+        add_remark(&found->damaged, report->index, NULL);
+    if (report->misnamed)
+        add_remark(&found->misnamed, report->index, report->format);
+    if (report->orientation != 1)
+        add_remark(&found->rotated, report->index, turns[report->orientation]);
+
+    char color_type[sizeof found->color_types.items->name];
+    snprintf(color_type, sizeof color_type, "%d-bit %s", report->depth, report->color_type);
+    count_name(&found->color_types, color_type);
+    count_name(&found->formats, report->format);
+    found->pixels += (double)report->width * report->height;
+    for (int channel = 0; channel < 3; channel++) {
+        found->sums[channel] += (double)report->sums[channel];
+        found->sums_of_squares[channel] += (double)report->sums_of_squares[channel];
+    }
+}
+
+void add_foreign_file(findings *found, const pinfeed_file_report *report)
+{
+    int64_t number = pinfeed_source_count(found->source) + report->index;
+    if (report->status == PINFEED_OK)
+        keep_file(found, number, report);
+    else
+        add_remark(&found->unread, number, report->cause);
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const checked_file *a = left;
+    const checked_file *b = right;
+    int order = COMPARE((int64_t)a->width * a->height, (int64_t)b->width * b->height);
+    order = order ? order : COMPARE(a->width, b->width);
+    return order ? order : COMPARE(a->number, b->number);
+}
+
+void summarise_sizes(findings *found)
+{
+    checked_file *files = found->files;
+    int64_t count = found->good;
+    if (count == 0)
+        return;
+    qsort(files, (size_t)count, sizeof *files, compare_sizes);
+    size_summary *sizes = &found->sizes;
+    *sizes = (size_summary){
+        .smallest = files[0],
+        .median = files[(count - 1) / 2],
+        .largest = files[count - 1],
+    };
+    for (int64_t first = 0, end = 0; first < count; first = end, sizes->distinct++) {
+        while (end < count && files[end].width == files[first].width &&
+               files[end].height == files[first].height)
+            end++;
+        if (end - first > sizes->commonest_count) {
+            sizes->commonest = files[first];
+            sizes->commonest_count = end - first;
+        }
+    }
+}
+
+double channel_mean(const findings *found, int channel)
+{
+    return found->sums[channel] / found->pixels / 255;
+}
+
+double channel_deviation(const findings *found, int channel)
+{
+    double mean = found->sums[channel] / found->pixels;
+    return sqrt(fmax(found->sums_of_squares[channel] / found->pixels - mean * mean, 0)) / 255;
+}
+
+recipe_text format_normalize(const findings *found)
+{
+    double deviations[3];
+    for (int channel = 0; channel < 3; channel++) {
+        double deviation = channel_deviation(found, channel);
+        deviations[channel] = deviation < 0.0001 ? 1 : deviation; /* it is a divisor */
+    }
+    recipe_text recipe;
+    snprintf(recipe.text, sizeof recipe.text,
+             "Normalize(mean=[%.4f, %.4f, %.4f], std=[%.4f, %.4f, %.4f])", channel_mean(found, 0),
+             channel_mean(found, 1), channel_mean(found, 2), deviations[0], deviations[1],
+             deviations[2]);
+    return recipe;
+}
+
+bool find_extreme_classes(const findings *found, int64_t *fewest, int64_t *most)
+{
+    *fewest = *most = 0;
+    for (int64_t label = 1; label < pinfeed_source_class_count(found->source); label++) {
+        if (found->class_counts[label] < found->class_counts[*fewest])
+            *fewest = label;
+        if (found->class_counts[label] > found->class_counts[*most])
+            *most = label;
+    }
+    return found->has_labels;
+}
+
+file_path path_of(const findings *found, int64_t number)
+{
+    file_path path;
+    int64_t own = pinfeed_source_count(found->source);
+    pinfeed_source_sample_path(number < own ? found->source : found->against,
+                               number < own ? number : number - own, path.text, sizeof path.text);
+    return path;
+}

@@ -1,0 +1,98 @@
+/* What `pinfeed check` has learnt of a folder, added up file by file. */
+#pragma once
+
+#include <limits.h>
+
+#include "pinfeed.h"
+
+/* Files are numbered through the source, and then on through the one that it is checked against. */
+typedef struct checked_file {
+    int64_t number;
+    int64_t original; /* the first file that has the same bytes; find_duplicates sets it */
+    int64_t label;
+    uint64_t bytes;
+    uint32_t checksum;
+    int width, height; /* 0 in the second source */
+} checked_file;
+
+typedef struct remark {
+    int64_t number;
+    char *text;
+} remark;
+
+typedef struct remark_list {
+    remark *items;
+    int64_t count;
+} remark_list;
+
+typedef struct tally_item {
+    char name[32];
+    int64_t count;
+} tally_item;
+
+/* How often each name came up, the commonest first. */
+typedef struct tally {
+    tally_item *items;
+    int64_t count;
+} tally;
+
+typedef struct size_summary {
+    checked_file smallest, median, largest; /* by their pixels */
+    checked_file commonest;
+    int64_t commonest_count, distinct;
+} size_summary;
+
+/* Files with the same bytes, by number: `own` from the source, then `foreign` from the second. */
+typedef struct duplicate_group {
+    const checked_file *files;
+    int64_t own, foreign;
+    bool between_classes;
+} duplicate_group;
+
+typedef struct findings {
+    const pinfeed_source *source, *against; /* the second may be NULL */
+    int64_t good;                           /* files of the source that decode */
+    uint64_t bytes;
+    double seconds;
+
+    checked_file *files; /* the good ones of both sources, in no lasting order */
+    int64_t file_count;
+    bool has_labels;
+    int64_t *class_counts; /* of good files */
+    remark_list bad, damaged, misnamed, rotated;
+    remark_list unread; /* in the second source */
+    tally formats, color_types;
+    double pixels, sums[3], sums_of_squares[3];
+
+    size_summary sizes; /* if any file is good */
+    duplicate_group *groups;
+    int64_t group_count;
+} findings;
+
+void findings_init(findings *found, const pinfeed_source *source, const pinfeed_source *against);
+void findings_free(findings *found);
+
+/* For each file of the source, then summarise_sizes, then for each file of the second source. */
+void add_own_file(findings *found, const pinfeed_file_report *report);
+void summarise_sizes(findings *found);
+void add_foreign_file(findings *found, const pinfeed_file_report *report);
+
+/* Over every pixel of the good files, from 0 to 1. */
+double channel_mean(const findings *found, int channel);
+double channel_deviation(const findings *found, int channel);
+
+typedef struct recipe_text {
+    char text[96];
+} recipe_text;
+
+/* Those as a Normalize(...) that can be pasted into a recipe. */
+recipe_text format_normalize(const findings *found);
+
+/* The labels with the fewest and the most good files; false if the files have no labels. */
+bool find_extreme_classes(const findings *found, int64_t *fewest, int64_t *most);
+
+typedef struct file_path {
+    char text[2 * PATH_MAX]; /* the root, and what is opened relative to it */
+} file_path;
+
+file_path path_of(const findings *found, int64_t number);
