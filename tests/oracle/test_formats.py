@@ -70,8 +70,6 @@ def test_conformance(path, folder_of):
     causes = [cause for part, cause in CAUSES.items() if part in str(path)]
     if path.name == "rgb32bf.bmp":  # Pillow lacks its bit fields
         expected = expected_pixels(path.with_name("rgb32.bmp").read_bytes())
-    if path.name == "xcsn0g01.png":  # only a CRC is wrong, and the data has a checksum of its own
-        expected = expected_pixels(path.with_name("basn0g01.png").read_bytes())
 
     if expected is not None and "/lossless_" not in str(path):
         assert_exact(folder, expected)

@@ -63,6 +63,23 @@ static void convert_direct(const uint8_t *in, int step, const bit_field *fields,
     }
 }
 
+static bool is_plain_bgr(const pf_bmp_outline *outline)
+{
+    return outline->masks[0] == 0xff0000 && outline->masks[1] == 0xff00 &&
+           outline->masks[2] == 0xff;
+}
+
+/* Writes each pixel as one word, whose spare byte the next overwrites, or the padding takes. */
+static void convert_bgr(const uint8_t *in, int step, int count, uint8_t *out)
+{
+    for (int x = 0; x < count; x++, in += step, out += 3) {
+        uint32_t word;
+        memcpy(&word, in, 4);
+        word = __builtin_bswap32(word) >> 8;
+        memcpy(out, &word, 4);
+    }
+}
+
 static void decode_rows(const pf_bmp_outline *outline, const pf_decode_job *job, uint8_t *out)
 {
     bit_field fields[3];
@@ -72,7 +89,9 @@ static void decode_rows(const pf_bmp_outline *outline, const pf_decode_job *job,
     int step = outline->bits / 8;
     for (int y = 0; y < region.height; y++, out += job->pixels.row_stride) {
         const uint8_t *row = outline->data.data + flip(outline, region.y + y) * row_stride(outline);
-        if (outline->bits > 8)
+        if (is_plain_bgr(outline))
+            convert_bgr(row + region.x * step, step, region.width, out);
+        else if (outline->bits > 8)
             convert_direct(row + region.x * step, step, fields, region.width, out);
         else
             for (int x = 0; x < region.width; x++)

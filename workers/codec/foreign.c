@@ -28,6 +28,7 @@ static const signature signatures[] = {
     {AT(0, "/annex/objects/"), "a git-annex pointer", "fetch the image with `git annex get`"},
     {AT(0, "\0\5\26\7"), "macOS metadata (AppleDouble)", "remove it"},
     {AT(0, "\x89PNG"), "a PNG file with a damaged signature", "was it copied as text?"},
+    {AT(12, "IHDR"), "a PNG file with a damaged signature", "fetch it again"},
     {AT(0, "GIF8"), "a GIF image", convert},
     {AT(8, "WEBP"), "a WebP image", add_libwebp},
     {AT(0, "II*\0"), "a TIFF image", add_libtiff},

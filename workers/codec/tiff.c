@@ -21,6 +21,9 @@ static size_t library_bound(pf_bytes file, const pf_tiff_outline *image)
     bool streams = compression <= COMPRESSION_LZW || compression == COMPRESSION_PACKBITS ||
                    compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE;
     size_t held = streams && !image->as_rgba ? 0 : pf_mul(block_size(image), 3);
+    /* The window of their default levels. Of a larger one, no more than a block is touched. */
+    if (compression == COMPRESSION_LZMA || compression == COMPRESSION_ZSTD)
+        held = pf_add(held, 8 * PF_MIB);
     return pf_add(pf_add(pf_tiff_tags_bound(file), held),
                   16 * image->blocks + 128 * (size_t)image->block_width);
 }
