@@ -20,6 +20,8 @@ same "$(grep -c 'loss .* accuracy' out)" 2
 mv split/val/ring split/val/rings
 exits 1 train split
 has err "the same class folders"
+exits 1 train few/ring
+has err "no labels"
 exits 1 train missing
 has err "missing: "
 exits 2 train few 0
