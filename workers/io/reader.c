@@ -145,11 +145,10 @@ bool pf_read_check(const pf_read *read, pinfeed_error *err)
 
 bool pf_check_file_size(size_t size, int64_t most, pinfeed_error *err)
 {
-    return size <= (size_t)most ||
-           pf_fail(err, PINFEED_ERROR_DATA,
-                   "the file has %zu bytes, over the limit of %" PRId64
-                   "; raise max_file_bytes to allow it",
-                   size, most);
+    return size <= (size_t)most || pf_fail(err, PINFEED_ERROR_DATA,
+                                           "the file has %zu bytes, over the limit of %" PRId64
+                                           "; raise max_file_bytes to allow it",
+                                           size, most);
 }
 
 void pf_read_close(pf_read *read)
