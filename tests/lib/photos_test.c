@@ -11,7 +11,7 @@
 #include "workers/base/size.h"
 #include "workers/io/reader.h"
 
-TestSuite(photos, .timeout = 240);
+TestSuite(photos, .timeout = 120);
 
 enum { COUNT = 30, EPOCHS = 3 };
 

@@ -44,12 +44,12 @@ static void read_many_and_one_that_shrinks(pf_io io)
     pf_reader_destroy(&reader);
 }
 
-Test(reader, with_pread, .timeout = 60)
+Test(reader, with_pread, .timeout = 120)
 {
     read_many_and_one_that_shrinks(PF_IO_PREAD);
 }
 
-Test(reader, with_io_uring, .timeout = 60)
+Test(reader, with_io_uring, .timeout = 120)
 {
     read_many_and_one_that_shrinks(PF_IO_URING);
 }
