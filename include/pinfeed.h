@@ -412,8 +412,8 @@ PINFEED_API pinfeed_loader *pinfeed_open(pinfeed_source *source, const pinfeed_c
 PINFEED_API void pinfeed_close(pinfeed_loader *loader);
 
 /* Waits for the next batch. On a GPU it makes `stream` wait for the copy, and does not wait for it
- * on the host. If a sample is bad, the error names it and takes its batch's place; the caller may
- * go on to the next batch. `*batch` is NULL unless the result is PINFEED_OK. */
+ * on the host. By default a bad sample's error takes its batch's place, and the caller may go on
+ * to the next batch. `*batch` is NULL unless the result is PINFEED_OK. */
 PINFEED_API pinfeed_status pinfeed_next(pinfeed_loader *loader, pinfeed_stream stream,
                                         pinfeed_batch **batch, pinfeed_error *err);
 
@@ -426,16 +426,14 @@ PINFEED_API pinfeed_status pinfeed_next_parts(pinfeed_loader *loader, const pinf
 /* Gives the batch back once all the work that reads it has been enqueued on `stream`, which with
  * manual_copy is the stream of the caller's copy. It does not wait for that work. Fails with
  * PINFEED_ERROR_USAGE, and leaves the batch held, if `stream` is being captured into a graph or is
- * another GPU's. The
- * message of a PINFEED_ERROR_DEVICE comes with the next pinfeed_next. */
+ * another GPU's. The message of a PINFEED_ERROR_DEVICE comes with the next pinfeed_next. */
 PINFEED_API pinfeed_status pinfeed_release(pinfeed_batch *batch, pinfeed_stream stream);
 
 /* Makes the next batch the first of `epoch`: to skip, to repeat, or to leave an epoch early. */
 PINFEED_API pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch,
                                              pinfeed_error *err);
 
-/* How long pinfeed_next waits before PINFEED_TIMEOUT: 0 to poll, PINFEED_OFF (at first) for ever.
- */
+/* How long pinfeed_next may wait: 0 to poll, or PINFEED_OFF, the default, for no limit. */
 PINFEED_API void pinfeed_set_timeout(pinfeed_loader *loader, int64_t milliseconds);
 
 /* Makes the pinfeed_next that is waiting, or else the next one, return PINFEED_CANCELLED. It takes
@@ -460,8 +458,7 @@ typedef struct pinfeed_loader_info {
 /* What the loader settled on. These results live as long as the loader. */
 PINFEED_API const pinfeed_loader_info *pinfeed_describe(const pinfeed_loader *loader);
 
-/* The type, shape and offset that a field has in a full batch, with no data; NULL after the last.
- */
+/* A field's type, shape and offset in a full batch, with no data; NULL after the last. */
 PINFEED_API const pinfeed_tensor *pinfeed_describe_field_at(const pinfeed_loader *loader,
                                                             int number);
 
