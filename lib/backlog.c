@@ -57,8 +57,9 @@ pf_item *pf_backlog_push(pf_backlog *backlog, const pf_task *task, pf_arena sour
 
 void pf_backlog_close(pf_backlog *backlog, pf_item *item)
 {
-    while (backlog->reader.uring && pf_read_busy(&item->read))
-        pf_reader_wait(&backlog->reader, &item->read);
+    /* Without io_uring nothing is in flight, and finishing would only read an unwanted file. */
+    if (backlog->reader.uring)
+        pf_reader_finish(&backlog->reader, &item->read);
     pf_read_close(&item->read);
     item->buffer = NULL;
 }
@@ -85,7 +86,7 @@ void pf_backlog_open(pf_backlog *backlog, pf_item *item)
 
 static size_t room_for(const pf_item *item)
 {
-    return pf_arena_cost(pf_add(item->read.size, PF_PADDING));
+    return pf_padded_cost(item->read.size);
 }
 
 /* The lowest gap that is large enough: memory that was just used is still in the cache. */
@@ -159,8 +160,7 @@ bool pf_backlog_read_into(pf_backlog *backlog, pf_item *item, uint8_t *buffer, p
 {
     int64_t start = pf_now();
     pf_reader_read(&backlog->reader, &item->read, buffer);
-    while (pf_read_busy(&item->read))
-        pf_reader_wait(&backlog->reader, &item->read);
+    pf_reader_finish(&backlog->reader, &item->read);
     item->tally.read_time += pf_now() - start;
     item->tally.bytes_read += item->read.filled;
     return pf_read_check(&item->read, err);

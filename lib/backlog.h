@@ -30,6 +30,12 @@ typedef struct pf_backlog {
     int prompt_reads; /* since the depth last changed */
 } pf_backlog;
 
+/* The room that a file, or a seek table, of this size takes with its padding. */
+static inline size_t pf_padded_cost(size_t size)
+{
+    return pf_arena_cost(pf_add(size, PF_PADDING));
+}
+
 bool pf_backlog_init(pf_backlog *backlog, size_t bytes, int most_depth, pf_io io,
                      pinfeed_error *err);
 void pf_backlog_destroy(pf_backlog *backlog);

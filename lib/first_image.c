@@ -31,8 +31,7 @@ static bool load_from_disk(const pinfeed_source *source, const pf_settings *sett
               make_room(file, read.size, err);
     if (ok)
         pf_reader_read(&reader, &read, file->memory.base);
-    while (pf_read_busy(&read))
-        pf_reader_wait(&reader, &read);
+    pf_reader_finish(&reader, &read);
     ok = ok && pf_read_check(&read, err);
     pf_read_close(&read);
     return ok;

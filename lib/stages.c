@@ -124,16 +124,11 @@ static void choose_table(image_work *image)
         job->table.size = image->stored_table = source->ops->table_size(source, image->index);
 }
 
-static size_t padded_cost(size_t size)
-{
-    return pf_arena_cost(pf_add(size, PF_PADDING));
-}
-
 static size_t scratch_for(const image_work *image, const pf_decode_job *job)
 {
     size_t decode = pf_arena_cost(pf_decode_scratch(job));
     size_t recipe = pf_recipe_scratch(image->loader->layout.recipe, image->draw);
-    return pf_add(pf_add(decode, recipe), padded_cost(image->stored_table));
+    return pf_add(pf_add(decode, recipe), pf_padded_cost(image->stored_table));
 }
 
 /* Settles what to decode, and returns the scratch for it. Using the caches is an extra, taken
@@ -179,7 +174,7 @@ static bool prepare(image_work *image, pf_arena *scratch, pinfeed_error *err)
     size_t size = item->read.state == PF_READ_IDLE ? image->ref.size : item->read.size;
     if (!pf_check_file_size(size, image->loader->settings.config.max_file_bytes, err))
         return false;
-    size_t for_file = padded_cost(size);
+    size_t for_file = pf_padded_cost(size);
     size_t limit = pf_scratch_limit(memory);
     size_t for_work_at_most = limit - PF_MIN(for_file, limit);
     if (item->buffer) {
@@ -241,7 +236,7 @@ static bool read_stored_table(image_work *image, pf_arena *scratch, pinfeed_erro
     const pinfeed_source *source = image->loader->source;
     if (!image->stored_table)
         return true;
-    uint8_t *table = pf_arena_take(scratch, padded_cost(image->stored_table));
+    uint8_t *table = pf_arena_take(scratch, pf_padded_cost(image->stored_table));
     image->job.table.data = table;
     return source->ops->read_table(source, image->index, table, err);
 }

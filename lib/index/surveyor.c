@@ -55,8 +55,7 @@ static bool read_open_file(pf_surveyor *self, pf_reader *reader, pf_read *read, 
     if (!reserve(self, &self->file_buffer, pf_add(read->size, PF_PADDING), err))
         return false;
     pf_reader_read(reader, read, self->file_buffer.base);
-    while (pf_read_busy(read))
-        pf_reader_wait(reader, read);
+    pf_reader_finish(reader, read);
     if (pf_read_check(read, &self->problem))
         self->file = (pf_bytes){self->file_buffer.base, read->size};
     return true;

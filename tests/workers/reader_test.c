@@ -6,12 +6,6 @@
 #include "tests/lib/expect.h"
 #include "tests/support/files.h"
 
-static void settle(pf_reader *reader, pf_read *read)
-{
-    while (pf_read_busy(read))
-        pf_reader_wait(reader, read);
-}
-
 static void read_many_and_one_that_shrinks(pf_io io)
 {
     pf_reader reader;
@@ -25,14 +19,14 @@ static void read_many_and_one_that_shrinks(pf_io io)
         pf_reader_open(&reader, &reads[i], AT_FDCWD, test_path("%d", i));
     }
     for (int i = 0; i < PF_MAX_READS; i++)
-        settle(&reader, &reads[i]);
+        pf_reader_finish(&reader, &reads[i]);
     cr_assert_eq(truncate(test_path("20"), 5), 0);
     for (int i = 0; i < PF_MAX_READS; i++)
         pf_reader_read(&reader, &reads[i], buffers[i]);
 
     pinfeed_error err = {0};
     for (int i = PF_MAX_READS - 1; i >= 0; i--) {
-        settle(&reader, &reads[i]);
+        pf_reader_finish(&reader, &reads[i]);
         if (i == 20)
             cr_expect_not(pf_read_check(&reads[i], &err));
         else

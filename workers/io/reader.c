@@ -130,6 +130,12 @@ void pf_reader_wait(pf_reader *reader, pf_read *read)
     note_read(read, result < 0 ? -errno : result);
 }
 
+void pf_reader_finish(pf_reader *reader, pf_read *read)
+{
+    while (pf_read_busy(read))
+        pf_reader_wait(reader, read);
+}
+
 bool pf_read_check(const pf_read *read, pinfeed_error *err)
 {
     if (read->state != PF_READ_FAILED)

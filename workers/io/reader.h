@@ -48,6 +48,9 @@ void pf_reader_poll(pf_reader *reader);
 /* Sleeps until a busy `read`, or some other one, has moved on. */
 void pf_reader_wait(pf_reader *reader, pf_read *read);
 
+/* Sleeps until `read` is no longer busy. */
+void pf_reader_finish(pf_reader *reader, pf_read *read);
+
 static inline bool pf_read_busy(const pf_read *read)
 {
     return read->state == PF_READ_OPENING || read->state == PF_READ_READING;
