@@ -130,6 +130,7 @@ libworkers_la_SOURCES = \
 	workers/arrays/walk.c workers/arrays/walk.h \
 	workers/base/arena.h \
 	workers/base/clock.h \
+	workers/base/digest.h \
 	workers/base/error.c workers/base/error.h \
 	workers/base/image.h \
 	workers/base/pages.c workers/base/pages.h \
@@ -552,3 +553,13 @@ EXTRA_DIST = \
 	tests/oracle/README.md tests/oracle/requirements.txt tests/oracle/run \
 	$(srcdir)/tests/oracle/*.py \
 	tests/tools/common.bash tests/tools/installed.c tests/tools/pread.h
+include mk/ranks.am
+include mk/manifest.am
+include mk/tar.am
+include mk/recipe.am
+include mk/warp.am
+include mk/colour.am
+include mk/masks.am
+include mk/python.am
+include mk/mix.am
+include mk/release.am

@@ -111,11 +111,22 @@ typedef struct pinfeed_source pinfeed_source;
 typedef struct pinfeed_source_options {
     size_t size;
 
-    /* Folders */
+    /* Folders, manifests and tars */
     const char *index_file; /* a file from pinfeed_index_write: its listing and seek tables */
     const char *classes;    /* take the class list from this file, a name a line, or this folder */
     int max_depth;          /* of folders within a class; default 64 */
     bool allow_empty_classes; /* an empty class folder keeps its number instead of failing */
+
+    /* Manifests. Naming a column also says that a table is a manifest, and not an array. */
+    const char *root;          /* what its paths are relative to; default: its own folder */
+    const char *path_column;   /* by name, or by number from 1; default: the usual names */
+    const char *label_columns; /* likewise; several numeric ones are listed with commas */
+    const char *mask_column;
+
+    /* Segmentation masks: the field `mask` */
+    const char *masks;       /* a folder with a mask for each image, of the same path and stem */
+    const char *mask_suffix; /* what a mask's stem has after its image's, such as "_mask" */
+    const char *mask_map;    /* values or colours to classes, as "0=0, 255=1" or "#800000=1" */
 
     /* Array files */
     const char *labels;  /* a file with one label or target for each sample: the field `y` */
@@ -131,7 +142,8 @@ typedef struct pinfeed_source_options {
 PINFEED_API pinfeed_source *
 pinfeed_source_folder(const char *path, const pinfeed_source_options *options, pinfeed_error *err);
 
-/* Whatever `path` turns out to be: a folder of images, or array files (fields `x` and `y`). */
+/* Whatever `path` turns out to be: a folder of images, a manifest, tar shards (with a pattern such
+ * as "train-{000..146}.tar"), or array files (fields `x` and `y`). */
 PINFEED_API pinfeed_source *
 pinfeed_source_open(const char *path, const pinfeed_source_options *options, pinfeed_error *err);
 
@@ -147,6 +159,9 @@ PINFEED_API const char *pinfeed_source_class_name(const pinfeed_source *source, 
 /* Writes sample `index`'s path as snprintf would, and returns its full length: 0 if it has none. */
 PINFEED_API size_t pinfeed_source_sample_path(const pinfeed_source *source, int64_t index,
                                               char *buffer, size_t size);
+
+/* Sample `index`'s class, or -1 if it has none or only a callback knows it. */
+PINFEED_API int64_t pinfeed_source_sample_label(const pinfeed_source *source, int64_t index);
 
 /* Things that the user should hear of, numbered from 0; NULL after the last. */
 PINFEED_API const char *pinfeed_source_warning(const pinfeed_source *source, int number);
@@ -180,6 +195,29 @@ typedef struct pinfeed_geometry {
     double x, y, width, height;
     bool flip_horizontal, flip_vertical; /* applied to that box */
 } pinfeed_geometry;
+
+/* ---- Composing sources: each result numbers its samples from 0, and keeps its parts open --- */
+
+/* The samples at `indices`, in that order. They may repeat. */
+PINFEED_API pinfeed_source *pinfeed_source_subset(pinfeed_source *source, const int64_t *indices,
+                                                  int64_t count, pinfeed_error *err);
+
+typedef struct pinfeed_split_options {
+    size_t size;
+    double begin, end; /* from 0 to 1; the default end is 1 */
+    bool stratify;     /* take that share of each class */
+    uint64_t seed;
+} pinfeed_split_options;
+
+/* A share of the samples, chosen by the seed and kept in the source's order. With one seed, ranges
+ * that do not overlap share no sample: 0 to 0.8 trains, and 0.8 to 1 validates. */
+PINFEED_API pinfeed_source *pinfeed_source_split(pinfeed_source *source,
+                                                 const pinfeed_split_options *options,
+                                                 pinfeed_error *err);
+
+/* One source after another. They must have the same fields. Named classes are merged by name. */
+PINFEED_API pinfeed_source *pinfeed_source_concat(pinfeed_source *const *sources, int count,
+                                                  pinfeed_error *err);
 
 /* ---- Arrays: rows or sliding windows, from memory or from files --------------------------- */
 
@@ -352,16 +390,50 @@ typedef enum pinfeed_on_error {
     PINFEED_REPLACE = 2 /* another sample, chosen by the seed and the position, stands in */
 } pinfeed_on_error;
 
+/* What becomes of an epoch's last samples, when they do not divide among the ranks. */
+typedef enum pinfeed_tail {
+    PINFEED_TAIL_PAD = 0,  /* samples from the start of the order fill the gaps, and are marked */
+    PINFEED_TAIL_DROP = 1, /* they are left out */
+    PINFEED_TAIL_EXACT = 2 /* each comes once, so some ranks may have a batch less */
+} pinfeed_tail;
+
+/* The image that a caller's transform changes in place, valid until it returns. */
+typedef struct pinfeed_canvas {
+    uint8_t *pixels; /* dense rows of interleaved channels */
+    int width, height, channels;
+    int argument_count;
+    const double *arguments; /* as in the recipe */
+    uint64_t key;            /* random bits for this step of this sample */
+} pinfeed_canvas;
+
+/* A step that a recipe can name, before ToTensor. `apply` runs on the workers, several at once. It
+ * returns false to fail the sample with PINFEED_ERROR_CALLBACK. Masks do not pass through it. */
+typedef struct pinfeed_custom_transform {
+    size_t size;
+    const char *name;
+    bool (*apply)(void *user, const pinfeed_canvas *canvas);
+    void *user;
+} pinfeed_custom_transform;
+
 typedef struct pinfeed_config {
     size_t size;
 
     /* Which samples come when */
-    int64_t batch_size;  /* default 64 */
+    int64_t batch_size;  /* of each rank; default 64 */
     int64_t micro_batch; /* deliver each batch in pieces of at most this many samples */
     uint64_t seed;
     int64_t epoch; /* the first one */
     bool shuffle;
     bool drop_last;
+    bool balance;          /* draw with replacement, so that every class is as likely */
+    const double *weights; /* draw with replacement, by these: one for each sample */
+    int64_t epoch_samples; /* draws in an epoch, with those two; default: the source's count */
+    int64_t shuffle_block; /* shuffle runs of this many samples, for storage that seeks slowly */
+
+    /* Which of them are this process's: positions rank, rank + world, ... of each epoch */
+    int rank;
+    int world; /* default 1 */
+    pinfeed_tail tail;
 
     /* What they look like */
     bool exact;            /* never shrink a JPEG while decoding it */
@@ -370,6 +442,10 @@ typedef struct pinfeed_config {
     pinfeed_layout layout; /* of images */
     int channels;          /* of images: 3 or 1; default 3, or what an array of images has */
     const char *transform; /* a recipe, spelled as torchvision prints it */
+    const pinfeed_custom_transform *custom_transforms;
+    int custom_transform_count;
+    pinfeed_dtype mask_dtype; /* u8, i32 or i64 (the default) */
+    const int64_t *mask_fill; /* where a mask is padded or turned; default 255 */
 
     /* Which ones are bad, and what then */
     int64_t max_pixels;     /* of an image, by its header; default 2^28 */
@@ -403,6 +479,20 @@ typedef struct pinfeed_config {
     const char *io;        /* "uring" or "pread"; default: uring where the system allows it */
 } pinfeed_config;
 
+typedef struct pinfeed_launch {
+    size_t size;
+    const char *launcher; /* a constant, such as "torchrun"; NULL if the process runs alone */
+    int rank, world;
+    int local_rank, local_world; /* on this machine */
+    int threads;                 /* this rank's share of the machine's cores */
+    int device;                  /* this rank's GPU, or -1 if the config asks for none */
+} pinfeed_launch;
+
+/* Reads the environment of torchrun, MPI or Slurm. It sets the config's rank and world, its threads
+ * if they are 0, and turns a device of "cuda" or "auto" into this rank's. `launch` may be NULL. */
+PINFEED_API pinfeed_status pinfeed_read_launcher(pinfeed_config *config, pinfeed_launch *launch,
+                                                 pinfeed_error *err);
+
 /* Takes the memory that pinfeed_plan reports and starts filling the ring. `config` may be NULL. */
 PINFEED_API pinfeed_loader *pinfeed_open(pinfeed_source *source, const pinfeed_config *config,
                                          pinfeed_error *err);
@@ -433,6 +523,19 @@ PINFEED_API pinfeed_status pinfeed_release(pinfeed_batch *batch, pinfeed_stream 
 PINFEED_API pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch,
                                              pinfeed_error *err);
 
+/* Where a run has got to, over all its ranks. It is the same on every platform: store its bytes. */
+typedef struct pinfeed_state {
+    unsigned char bytes[256];
+} pinfeed_state;
+
+/* Counts what pinfeed_next has delivered or skipped. Ranks that are in step have the same state. */
+PINFEED_API void pinfeed_get_state(pinfeed_loader *loader, pinfeed_state *state);
+
+/* Goes on from there, with any batch size, threads and ranks. A state that is damaged, or of other
+ * data or another order, is refused with what differs. */
+PINFEED_API pinfeed_status pinfeed_set_state(pinfeed_loader *loader, const pinfeed_state *state,
+                                             pinfeed_error *err);
+
 /* How long pinfeed_next may wait: 0 to poll, or PINFEED_OFF, the default, for no limit. */
 PINFEED_API void pinfeed_set_timeout(pinfeed_loader *loader, int64_t milliseconds);
 
@@ -441,7 +544,7 @@ PINFEED_API void pinfeed_set_timeout(pinfeed_loader *loader, int64_t millisecond
 PINFEED_API void pinfeed_cancel(pinfeed_loader *loader);
 
 typedef struct pinfeed_loader_info {
-    int64_t samples_per_epoch;
+    int64_t samples_per_epoch; /* of this rank, in a whole epoch, padding included */
     int64_t batches_per_epoch; /* whole batches, however many micro-batches each comes in */
     int64_t batch_size;
     size_t batch_bytes; /* the most that a batch's `bytes` can be */
@@ -453,6 +556,8 @@ typedef struct pinfeed_loader_info {
     const char *simd;
     const char *io;
     bool simulated; /* the GPU is the test suite's double: its timings mean nothing */
+    int rank, world;
+    uint64_t fingerprint; /* of the data, the order and the recipe: all ranks should agree on it */
 } pinfeed_loader_info;
 
 /* What the loader settled on. These results live as long as the loader. */
@@ -481,15 +586,17 @@ typedef struct pinfeed_batch_info {
     bool last;            /* no more micro-batches of this batch follow */
     void *base;           /* the fields lie within `bytes` of here, so one copy moves them all */
     size_t bytes;
+    int64_t padded; /* of `count`, the last so many only fill the tail, and repeat other samples */
 } pinfeed_batch_info;
 
 PINFEED_API const pinfeed_batch_info *pinfeed_describe_batch(const pinfeed_batch *batch);
 
 typedef struct pinfeed_sample_info {
     size_t size;
-    int64_t position;                 /* in the epoch's order */
+    int64_t position;                 /* in the epoch's order, over all ranks */
     int64_t index;                    /* in the source */
     const pinfeed_geometry *geometry; /* NULL unless the first field went through a recipe */
+    bool padded;                      /* it only fills the tail: leave it out of scores */
     int64_t replaces;                 /* the bad sample that this one stands in for, or -1 */
 } pinfeed_sample_info;
 

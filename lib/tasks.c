@@ -103,6 +103,7 @@ pf_run pf_task_begin(const pf_task *task, int64_t *own_index, pf_arena source_sc
         .slices = loader->plan.row_slices,
         .epoch = start.epoch,
         .first_position = start.position + task->row,
+        .position_step = 1,
         .epoch_key = order.sample_key,
         .simd = loader->settings.simd,
         .cold = loader->plan.cold,

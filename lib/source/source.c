@@ -47,6 +47,12 @@ size_t pinfeed_source_sample_path(const pinfeed_source *source, int64_t index, c
     return 0;
 }
 
+int64_t pinfeed_source_sample_label(const pinfeed_source *source, int64_t index)
+{
+    bool known = source->ops->label && index >= 0 && index < source->count;
+    return known ? source->ops->label(source, index) : -1;
+}
+
 const char *pinfeed_source_warning(const pinfeed_source *source, int number)
 {
     return pf_warning_at(&source->warnings, number);

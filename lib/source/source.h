@@ -10,15 +10,17 @@
 #include "workers/base/random.h"
 #include "workers/base/simd.h"
 #include "workers/base/tensor.h"
+#include "workers/io/reader.h"
 
 typedef enum pf_field_kind {
     PF_FIELD_VALUES,  /* written by `fill` */
     PF_FIELD_PIXELS,  /* u8 images of one size: from `image` with a recipe, else by `fill` */
-    PF_FIELD_FILES,   /* encoded images in files, from `image` */
+    PF_FIELD_FILES,   /* encoded images in files, from `locate` */
     PF_FIELD_ENCODED, /* encoded images in memory, from `image` */
+    PF_FIELD_MASK,    /* the encoded masks of PF_FIELD_FILES, from `locate_mask` */
 } pf_field_kind;
 
-/* Only a source's first field may be of a kind other than PF_FIELD_VALUES. */
+/* Only a source's first field may be an image, and only its last a mask. */
 typedef struct pf_field {
     const char *name;
     pf_field_kind kind;
@@ -41,6 +43,7 @@ typedef struct pf_run {
     const int64_t *indices; /* of the `count` samples */
     int slice, slices;      /* each slice writes its own share of the row; 0 of 1 is all of it */
     int64_t epoch, first_position;
+    int64_t position_step; /* from one row to the next: the number of ranks */
     uint64_t epoch_key;
     pf_simd simd;
     bool cold;        /* too large for the caches to keep: stores may bypass them, if fenced */
@@ -56,7 +59,7 @@ static inline void *pf_run_target(const pf_run *run, int field, int64_t sample)
 /* The sample's random key. The recipe draws from its subkey 0; a callback gets subkey 1. */
 static inline uint64_t pf_run_key(const pf_run *run, int64_t sample)
 {
-    return pf_subkey(run->epoch_key, (uint64_t)(run->first_position + sample));
+    return pf_subkey(run->epoch_key, (uint64_t)(run->first_position + sample * run->position_step));
 }
 
 /* One sample's image, by the kind of its field. */
@@ -65,6 +68,8 @@ typedef struct pf_image_ref {
     const uint8_t *data; /* PF_FIELD_ENCODED: copied before the source is next called on this */
     size_t size;         /* thread, so it needs no padding */
 } pf_image_ref;
+
+typedef struct pf_mask_map pf_mask_map;
 
 /* On failure an operation names the file or the field, and sets err->index if a sample is to blame.
  * Those that a kind of source has no use for are NULL. */
@@ -81,8 +86,20 @@ typedef struct pf_source_ops {
     bool (*drawn)(const pinfeed_source *source, const pf_run *run, int64_t sample,
                   const pinfeed_geometry *geometry, pinfeed_error *err);
 
-    /* As pinfeed_source_sample_path. PF_FIELD_FILES are read from these paths. */
+    /* As pinfeed_source_sample_label. A source that has it delivers it in `label_field`. */
+    int64_t (*label)(const pinfeed_source *source, int64_t index);
+
+    /* As pinfeed_source_sample_path, for people; and the part of that within the dataset. */
     size_t (*path)(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
+    size_t (*name)(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
+
+    /* For PF_FIELD_FILES. False if the path is too long. */
+    bool (*locate)(const pinfeed_source *source, int64_t index, pf_location *location);
+
+    /* For PF_FIELD_MASK: the same as `path` and `locate`, and the mask's table or NULL. */
+    size_t (*mask_path)(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
+    bool (*locate_mask)(const pinfeed_source *source, int64_t index, pf_location *location);
+    const pf_mask_map *(*mask_map)(const pinfeed_source *source, int64_t index);
 
     /* The size of the sample's seek table in an index file, or 0; and that table, checked. */
     size_t (*table_size)(const pinfeed_source *source, int64_t index);
@@ -105,6 +122,11 @@ struct pinfeed_source {
     const pf_field *fields; /* none is called "index" */
     int64_t class_count;
     const char *const *class_names;
+    int label_field; /* the field that holds one i64 class for each sample, or 0 if none does */
+
+    /* A digest of which samples there are, in which order and with which labels, but not of where
+     * the dataset is mounted. Resume states hold it, so it must never change. */
+    uint64_t identity;
 
     /* A PF_FIELD_FILES path, less its first `root_length` bytes, is opened relative to `root`, so
      * that the program may change its directory. AT_FDCWD and 0 at first. */

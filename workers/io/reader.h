@@ -2,6 +2,8 @@
  * and then read into a buffer that the caller finds for it. */
 #pragma once
 
+#include <limits.h>
+
 #include "workers/base/error.h"
 
 #define PF_DEFAULT_MAX_FILE_BYTES (INT64_C(1) << 30)
@@ -9,6 +11,13 @@
 enum { PF_MAX_READS = 32 }; /* at once, for each reader */
 
 typedef enum pf_io { PF_IO_ANY, PF_IO_URING, PF_IO_PREAD } pf_io;
+
+/* Where some bytes are. The path is relative to a directory that is held open, so that the program
+ * may change its own. */
+typedef struct pf_location {
+    int directory;
+    char path[PATH_MAX];
+} pf_location;
 
 typedef enum pf_read_state {
     PF_READ_IDLE,
