@@ -48,6 +48,7 @@ libinternal_la_SOURCES = \
 	lib/pool.c lib/pool.h \
 	lib/pool_growth.c \
 	lib/ring.c lib/ring.h \
+	lib/sampler.c lib/sampler.h \
 	lib/settings.c lib/settings.h \
 	lib/sharing.c lib/sharing.h \
 	lib/sized.c lib/sized.h \
@@ -78,6 +79,7 @@ libinternal_la_SOURCES = \
 	lib/source/array_statistics.c \
 	lib/source/callback.c \
 	lib/source/callback_fields.c lib/source/callback_fields.h \
+	lib/source/classes.c lib/source/classes.h \
 	lib/source/folder.c lib/source/folder.h \
 	lib/source/folder_classes.c lib/source/folder_classes.h \
 	lib/source/folder_listing.c lib/source/folder_listing.h \

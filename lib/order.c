@@ -3,7 +3,7 @@
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
-enum { SHUFFLE_BRANCH, SAMPLE_BRANCH };
+enum { SHUFFLE_BRANCH, SAMPLE_BRANCH, DRAW_BRANCH };
 enum { LANES = 64 };
 
 static void shuffle_table(pf_order *order, pf_random *random)
@@ -18,7 +18,8 @@ static void shuffle_table(pf_order *order, pf_random *random)
 void pf_order_init(pf_order *order, int64_t count, bool shuffled, uint64_t seed, int64_t epoch)
 {
     uint64_t key = pf_subkey(seed, (uint64_t)epoch);
-    *order = (pf_order){count, shuffled, pf_subkey(key, SAMPLE_BRANCH)};
+    *order =
+        (pf_order){count, shuffled, pf_subkey(key, SAMPLE_BRANCH), pf_subkey(key, DRAW_BRANCH)};
     if (!shuffled)
         return;
     pf_random random = {pf_subkey(key, SHUFFLE_BRANCH)};
@@ -57,12 +58,12 @@ static void permute(const pf_order *order, uint64_t *values, int count)
 
 /* A value that lands past the last sample is permuted again until it does not, which keeps the
  * mapping one to one. */
-static void walk_cycles(const pf_order *order, int64_t first, int count, int64_t *indices)
+static void walk_cycles(const pf_order *order, int64_t *indices, int count)
 {
     uint64_t values[LANES];
     int places[LANES];
     for (int i = 0; i < count; i++) {
-        values[i] = (uint64_t)(first + i);
+        values[i] = (uint64_t)indices[i];
         places[i] = i;
     }
     while (count > 0) {
@@ -78,13 +79,22 @@ static void walk_cycles(const pf_order *order, int64_t first, int count, int64_t
     }
 }
 
-void pf_order_fill(const pf_order *order, int64_t first, int64_t count, int64_t *indices)
+void pf_order_map(const pf_order *order, int64_t *positions, int64_t count)
 {
-    if (order->shuffled && order->count > PF_ORDER_TABLE) {
-        for (int64_t done = 0; done < count; done += LANES)
-            walk_cycles(order, first + done, (int)PF_MIN(count - done, LANES), indices + done);
+    if (!order->shuffled)
+        return;
+    if (order->count <= PF_ORDER_TABLE) {
+        for (int64_t i = 0; i < count; i++)
+            positions[i] = order->table[positions[i]];
         return;
     }
+    for (int64_t done = 0; done < count; done += LANES)
+        walk_cycles(order, positions + done, (int)PF_MIN(count - done, LANES));
+}
+
+void pf_order_fill(const pf_order *order, int64_t first, int64_t count, int64_t *indices)
+{
     for (int64_t i = 0; i < count; i++)
-        indices[i] = order->shuffled ? order->table[first + i] : first + i;
+        indices[i] = first + i;
+    pf_order_map(order, indices, count);
 }

@@ -11,6 +11,7 @@ typedef struct pf_order {
     int64_t count;
     bool shuffled;
     uint64_t sample_key; /* each position's random key is a subkey of this */
+    uint64_t draw_key;   /* for the sampler's own choices */
     int low_bits, high_bits;
     union {
         uint64_t round_keys[PF_ORDER_ROUNDS];
@@ -19,6 +20,9 @@ typedef struct pf_order {
 } pf_order;
 
 void pf_order_init(pf_order *order, int64_t count, bool shuffled, uint64_t seed, int64_t epoch);
+
+/* Replaces each of `count` positions by the sample that stands there. */
+void pf_order_map(const pf_order *order, int64_t *positions, int64_t count);
 
 /* The samples at `count` positions from `first`. */
 void pf_order_fill(const pf_order *order, int64_t first, int64_t count, int64_t *indices);

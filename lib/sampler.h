@@ -1,0 +1,34 @@
+/* Which sample stands at each position of an epoch: a pure function of the seed, the epoch and the
+ * position, whether samples come in order, shuffled, shuffled in blocks or drawn by weight. Stored
+ * runs depend on it: it must never change. */
+#pragma once
+
+#include "lib/source/source.h"
+
+typedef struct pf_sampler {
+    int64_t count;  /* of samples */
+    int64_t length; /* of an epoch, over all ranks */
+    uint64_t seed;
+    bool shuffle;
+    int64_t block;    /* 1 unless runs are shuffled */
+    uint64_t *bounds; /* with weights: each sample's, added to all before it */
+    uint64_t digest;  /* of the block size or the weights; 0 without either */
+} pf_sampler;
+
+/* These three take no memory, and the last two need a config that has passed the first. */
+bool pf_sampler_check(const pinfeed_source *source, const pinfeed_config *config,
+                      pinfeed_error *err);
+int64_t pf_sampler_length(const pinfeed_source *source, const pinfeed_config *config);
+size_t pf_sampler_bytes(const pinfeed_source *source, const pinfeed_config *config);
+
+bool pf_sampler_init(pf_sampler *sampler, const pinfeed_source *source,
+                     const pinfeed_config *config, pinfeed_error *err);
+void pf_sampler_destroy(pf_sampler *sampler);
+
+/* The samples at `count` positions: first, first + step, ... Past the epoch's end the order starts
+ * again. Returns the epoch's key, of which each position's random key is a subkey. */
+uint64_t pf_sampler_fill(const pf_sampler *sampler, int64_t epoch, int64_t first, int64_t step,
+                         int64_t count, int64_t *indices);
+
+/* A sample that could have stood at some position, chosen by `random`. */
+int64_t pf_sampler_any(const pf_sampler *sampler, pf_random *random);
