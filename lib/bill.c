@@ -1,5 +1,6 @@
 #include "lib/bill.h"
 
+#include "lib/sampler.h"
 #include "lib/sized.h"
 #include "lib/slot.h"
 #include "lib/worker.h"
@@ -55,6 +56,8 @@ pinfeed_memory_plan pf_bill_of(const pf_plan *plan, const pinfeed_source *source
 {
     pinfeed_memory_plan bill = pf_bill_of_pool(&plan->pool, settings->device_count);
     add_fixed(&bill, "source", PINFEED_MEMORY_HOST, 1, source->resident_bytes);
+    add_fixed(&bill, "sampling weights", PINFEED_MEMORY_HOST, 1,
+              pf_sampler_bytes(source, &settings->config));
     add_cap(&bill, "scratch for large images", plan->pool.crew.shared_scratch);
     add_cap(&bill, "seek tables", plan->seek_cache);
     add_cap(&bill, "decoded images", plan->image_cache);
