@@ -268,6 +268,7 @@ pinfeed_SOURCES = \
 	tools/check_report.h \
 	tools/check_text.c \
 	tools/command.h \
+	tools/dataset.c tools/dataset.h \
 	tools/draft.c tools/draft.h \
 	tools/dump.c \
 	tools/duplicates.c tools/duplicates.h \

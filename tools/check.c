@@ -1,8 +1,8 @@
 /* pinfeed check: reads a whole dataset, and reports what is wrong with it. */
 #include "check_report.h"
+#include "dataset.h"
 #include "duplicates.h"
 #include "progress.h"
-#include "settings.h"
 
 typedef struct check_settings {
     const char *path, *against;
@@ -83,6 +83,7 @@ static int run_check(char **arguments)
     const option_group groups[] = {
         {"Options", check_options, &settings},
         {"Folders", folder_options, &settings.source},
+        {"Manifests", manifest_options, &settings.source},
         {"Limits", limit_options, &settings.config},
         {0},
     };

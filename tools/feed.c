@@ -1,5 +1,6 @@
 #include "feed.h"
 
+#include "dataset.h"
 #include "progress.h"
 
 static void show_new_warnings(batch_feed *feed)
@@ -57,13 +58,16 @@ static void release_parts(batch_feed *feed)
 bool feed_open(batch_feed *feed, const loader_settings *settings)
 {
     *feed = (batch_feed){.batch_limit = settings->batches, .epoch_limit = settings->epochs};
-    pinfeed_config config = settings->config;
+    pinfeed_config config;
+    feed->failed = !settle_config(settings, &config, &feed->err);
+    if (feed->failed)
+        return false;
     feed->policy = config.on_error;
     if (feed->policy != PINFEED_FAIL) {
         config.on_bad_sample = note_bad_sample;
         config.user = feed;
     }
-    feed->source = open_source(settings->path, &settings->source, &feed->err);
+    feed->source = open_dataset(settings, &feed->err);
     if (feed->source)
         feed->loader = pinfeed_open(feed->source, &config, &feed->err);
     feed->failed = !feed->loader;

@@ -1,9 +1,9 @@
 /* pinfeed index: saves a folder's listing and seek tables. */
 #include <signal.h>
 
+#include "dataset.h"
 #include "json.h"
 #include "progress.h"
-#include "settings.h"
 #include "signals.h"
 
 typedef struct index_settings {
@@ -76,6 +76,7 @@ static int run_index(char **arguments)
     const option_group groups[] = {
         {"Options", index_options, &settings},
         {"Folders", folder_options, &settings.source},
+        {"Manifests", manifest_options, &settings.source},
         {0},
     };
     parse_options(&index_command, groups, arguments, &path);

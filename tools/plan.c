@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dataset.h"
 #include "json.h"
-#include "settings.h"
 
 #define NOT_COUNTED "the CUDA context, the model, and the program's own code and data"
 
@@ -196,12 +196,15 @@ static int run_plan(char **arguments)
         &plan_command, (option_group){"A list gives a table", plan_options, &own}, arguments);
 
     pinfeed_error err;
-    pinfeed_source *source = open_source(settings.path, &settings.source, &err);
+    pinfeed_config config;
+    if (!settle_config(&settings, &config, &err))
+        return report_error(&err);
+    pinfeed_source *source = open_dataset(&settings, &err);
     if (!source)
         return report_error(&err);
     int count = own.batch_sizes.count * own.dtypes.count;
     trial *trials = allocated(calloc((size_t)count, sizeof *trials));
-    plan_all(source, settings.config, &own, trials);
+    plan_all(source, config, &own, trials);
     pinfeed_source_close(source);
     int status = report(trials, count, &settings);
     free(trials);

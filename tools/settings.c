@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define AT(member) offsetof(loader_settings, member)
+#define DEFAULT_FILL INT64_MIN /* leaves it to the library */
 
 const char *read_dtype_number(const char *text, void *value)
 {
@@ -87,6 +88,26 @@ static const char *read_share_or_off(const char *text, void *value)
     return need;
 }
 
+static const char *read_tail(const char *text, void *value)
+{
+    *(pinfeed_tail *)value = strcmp(text, "drop") == 0    ? PINFEED_TAIL_DROP
+                             : strcmp(text, "exact") == 0 ? PINFEED_TAIL_EXACT
+                                                          : PINFEED_TAIL_PAD;
+    return NULL;
+}
+
+static const char *read_split(const char *text, void *value)
+{
+    pinfeed_split_options *split = value;
+    char begin[64];
+    const char *colon = strchr(text, ':');
+    snprintf(begin, sizeof begin, "%.*s", (int)strcspn(text, ":"), text);
+    if (!colon || read_share(begin, &split->begin) || read_share(colon + 1, &split->end) ||
+        split->begin >= split->end)
+        return "two rising shares, such as 0:0.8 or 80%:100%";
+    return NULL;
+}
+
 const option folder_options[] = {
     {"classes", "FILE", read_text, offsetof(pinfeed_source_options, classes),
      "take the classes from a list, or from another folder"},
@@ -94,6 +115,18 @@ const option folder_options[] = {
      "let a class folder have no images"},
     {"max-depth", "N", read_depth, offsetof(pinfeed_source_options, max_depth),
      "of folders within a class (default 64)"},
+    {0},
+};
+
+const option manifest_options[] = {
+    {"root", "DIR", read_text, offsetof(pinfeed_source_options, root),
+     "what its paths are relative to (default: its folder)"},
+    {"path-column", "NAME", read_text, offsetof(pinfeed_source_options, path_column),
+     "by name, or by number from 1"},
+    {"label-columns", "NAMES", read_text, offsetof(pinfeed_source_options, label_columns),
+     "one, or several numeric ones with commas between"},
+    {"mask-column", "NAME", read_text, offsetof(pinfeed_source_options, mask_column),
+     "the one with the masks' paths"},
     {0},
 };
 
@@ -119,6 +152,31 @@ static const option batch_options[] = {
     {"epoch", "N", read_whole, AT(config.epoch), "the first epoch (default 0)"},
     {"epochs", "N", read_count, AT(epochs), "how many epochs (default 1)"},
     {"batches", "N", read_count, AT(batches), "stop after N batches in all"},
+    {0},
+};
+
+static const option sampling_options[] = {
+    {"concat", "SOURCE", read_another_text, AT(more_paths),
+     "append another source, merging classes by name"},
+    {"split", "BEGIN:END", read_split, AT(split), "take a share: 0:0.8 trains, 0.8:1 validates"},
+    {"stratify", NULL, NULL, AT(split.stratify), "take that share of each class"},
+    {"split-seed", "N", read_unsigned, AT(split.seed), "of the split alone (default 0)"},
+    {"balance", NULL, NULL, AT(config.balance), "draw with replacement, each class as often"},
+    {"epoch-samples", "N", read_count, AT(config.epoch_samples),
+     "such draws in an epoch (default: one per sample)"},
+    {"shuffle-block", "N", read_count, AT(config.shuffle_block),
+     "shuffle runs of N samples, for disks that seek"},
+    {0},
+};
+
+static const option rank_options[] = {
+    {"rank", "R", read_int, AT(config.rank), "this process's number, from 0"},
+    {"world", "W", read_small_count, AT(config.world), "how many ranks there are (default 1)"},
+    {"launcher", NULL, NULL, AT(launcher), "take those two from torchrun, MPI or Slurm"},
+    {"tail", "pad|drop|exact", read_tail, AT(config.tail),
+     "samples that do not divide among them (default pad)"},
+    {"save-state", "FILE", read_text, AT(save_state), "write where the run stopped"},
+    {"resume", "FILE", read_text, AT(resume), "go on from there"},
     {0},
 };
 
@@ -150,7 +208,7 @@ static const option resource_options[] = {
     {"seek-cache", "SIZE", read_size_or_off, AT(config.seek_cache),
      "for JPEG seek tables (default up to 1G; 0 is off)"},
     {"cache", "SIZE", read_size_or_zero, AT(config.cache), "for decoded images (default off)"},
-    {"index", "FILE", read_text, AT(source.index_file), "start from what 'pinfeed index' saved"},
+    {"index", "FILE", read_another_text, AT(index_files), "start from what 'pinfeed index' saved"},
     {"simd", "scalar|avx2|avx512|neon", read_text, AT(config.simd),
      "instructions (default: the best here)"},
     {"io", "uring|pread", read_text, AT(config.io),
@@ -162,6 +220,18 @@ static const option image_options[] = {
     {"exact", NULL, NULL, AT(config.exact), "never shrink a JPEG while decoding it"},
     {"exif", "apply|ignore", read_exif, AT(config.ignore_exif),
      "a photo's orientation (default apply)"},
+    {0},
+};
+
+static const option mask_options[] = {
+    {"masks", "DIR", read_another_text, AT(mask_folders),
+     "a mask for each image, of the same path and stem"},
+    {"mask-suffix", "TEXT", read_text, AT(source.mask_suffix), "after that stem, such as _mask"},
+    {"mask-map", "TABLE", read_text, AT(source.mask_map),
+     "values or colours to classes: \"0=0, 255=1\""},
+    {"mask-dtype", "u8|i32|i64", read_dtype, AT(config.mask_dtype), "of masks (default i64)"},
+    {"mask-fill", "N", read_signed, AT(mask_fill),
+     "where a mask is padded or turned (default 255)"},
     {0},
 };
 
@@ -184,35 +254,61 @@ static const option array_options[] = {
     {0},
 };
 
+static void check_one_each(const command *self, const char *name, const text_list *list,
+                           int sources)
+{
+    if (list->count && list->count != sources)
+        usage_error(self,
+                    "give --%s once for each source, in order: there %s %d, and it came %d time%s",
+                    name, sources == 1 ? "is" : "are", sources, list->count, plural(list->count));
+}
+
+static void check_together(const command *self, const loader_settings *settings)
+{
+    check_one_each(self, "index", &settings->index_files, 1 + settings->more_paths.count);
+    check_one_each(self, "masks", &settings->mask_folders, 1 + settings->more_paths.count);
+    if (settings->split.end == 0 && (settings->split.stratify || settings->split.seed))
+        usage_error(self, "--%s needs --split", settings->split.seed ? "split-seed" : "stratify");
+    if (settings->launcher && (settings->config.rank || settings->config.world))
+        usage_error(self, "--launcher sets --rank and --world; give it or them");
+}
+
 loader_settings parse_loader_options(const command *self, option_group own, char **arguments)
 {
     loader_settings settings = {
         .source = {.size = sizeof settings.source},
+        .split = {.size = sizeof settings.split},
         .config = {.size = sizeof settings.config, .device = "auto"},
+        .mask_fill = DEFAULT_FILL,
         .epochs = 1,
         .batches = INT64_MAX,
     };
     const option_group groups[] = {
         own,
         {"Batches", batch_options, &settings},
+        {"Choosing samples", sampling_options, &settings},
+        {"Ranks and resuming", rank_options, &settings},
         {"Output", output_options, &settings},
         {"Resources (a SIZE may end in K, M or G)", resource_options, &settings},
         {"Folders", folder_options, &settings.source},
+        {"Manifests", manifest_options, &settings.source},
         {"Images", image_options, &settings},
+        {"Masks", mask_options, &settings},
         {"Limits", limit_options, &settings.config},
         {"Bad samples", policy_options, &settings},
         {"Arrays", array_options, &settings},
         {0},
     };
     parse_options(self, groups, arguments, &settings.path);
+    check_together(self, &settings);
     return settings;
 }
 
-pinfeed_source *open_source(const char *path, const pinfeed_source_options *options,
-                            pinfeed_error *err)
+bool settle_config(const loader_settings *settings, pinfeed_config *config, pinfeed_error *err)
 {
-    pinfeed_source *source = pinfeed_source_open(path, options, err);
-    for (int i = 0; source && pinfeed_source_warning(source, i); i++)
-        complain("warning: %s", pinfeed_source_warning(source, i));
-    return source;
+    (void)err;
+    *config = settings->config;
+    if (settings->mask_fill != DEFAULT_FILL)
+        config->mask_fill = &settings->mask_fill;
+    return true;
 }

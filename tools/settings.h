@@ -5,8 +5,14 @@
 
 typedef struct loader_settings {
     const char *path;
+    text_list more_paths;
+    text_list index_files, mask_folders; /* empty, or one for each source */
     pinfeed_source_options source;
+    pinfeed_split_options split; /* its `end` is 0 unless there is one */
     pinfeed_config config;
+    int64_t mask_fill;
+    const char *resume, *save_state;
+    bool launcher;
     int64_t epochs;
     int64_t batches; /* INT64_MAX for no limit */
     bool json;
@@ -16,12 +22,12 @@ typedef struct loader_settings {
 loader_settings parse_loader_options(const command *self, option_group own, char **arguments);
 
 /* Tables that other commands share. */
-extern const option folder_options[]; /* for a pinfeed_source_options */
-extern const option limit_options[];  /* for a pinfeed_config */
+extern const option folder_options[], manifest_options[]; /* for a pinfeed_source_options */
+extern const option limit_options[];                      /* for a pinfeed_config */
 
 /* Stores a pinfeed_dtype's number in an int64_t, for read_list. */
 value_reader read_dtype_number;
 
-/* Opens a source and passes on its warnings. */
-pinfeed_source *open_source(const char *path, const pinfeed_source_options *options,
-                            pinfeed_error *err);
+/* The config, with pointers into `settings`, and with the launcher's ranks if they were asked for.
+ */
+bool settle_config(const loader_settings *settings, pinfeed_config *config, pinfeed_error *err);

@@ -49,6 +49,19 @@ const char *read_text(const char *text, void *value)
     return *text ? NULL : "a value";
 }
 
+const char *read_another_text(const char *text, void *value)
+{
+    text_list *list = value;
+    if (list->count == (int)COUNT(list->items))
+        return "to be given at most 64 times";
+    return read_text(text, &list->items[list->count++]);
+}
+
+const char *read_signed(const char *text, void *value)
+{
+    return parse_integer(text, INT64_MIN, INT64_MAX, value) ? NULL : "a whole number";
+}
+
 const char *read_int(const char *text, void *value)
 {
     int64_t wide;

@@ -12,7 +12,14 @@ typedef struct value_list {
     int64_t items[64];
 } value_list;
 
+typedef struct text_list {
+    int count;
+    const char *items[64];
+} text_list;
+
 value_reader read_text;         /* const char *, not empty */
+value_reader read_another_text; /* text_list, for an option that may be repeated */
+value_reader read_signed;       /* int64_t */
 value_reader read_int;          /* int */
 value_reader read_small_count;  /* int, from 1 */
 value_reader read_whole;        /* int64_t, from 0 */
