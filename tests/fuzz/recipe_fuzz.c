@@ -23,7 +23,7 @@ static uint8_t *apply(const pf_recipe *recipe, const pf_draw *draw, int channels
     uint8_t *scratch = aligned_alloc(PF_ARENA_ALIGN, scratch_size);
     uint8_t *out = noise(size, (uintptr_t)recipe);
     pf_recipe_apply(recipe, draw, &image, (pf_arena){scratch, scratch_size},
-                    &(pf_destination){out, .cold = true});
+                    &(pf_destination){out, .cold = true}, NULL);
     free(scratch);
     free(pixels);
     return out;

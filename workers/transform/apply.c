@@ -2,30 +2,33 @@
  * scratch. Stages on u8 come first, then those on floats. */
 #include "workers/transform/transform.h"
 
-/* What a stage's output takes, if it goes to the scratch. */
-static size_t output_bytes(const pf_stage *stage, int channels)
-{
-    return pf_rect_area(stage->view.rect) * channels * (stage->floats ? sizeof(float) : 1);
-}
-
 static bool writes_destination(const pf_draw *draw, int stage)
 {
     return stage == draw->stage_count - 1 && !draw->stages[stage].floats;
 }
 
+/* Of one of the two buffers that the stages write by turns. */
+static size_t buffer_size(const pf_draw *draw, int turn)
+{
+    size_t size = 0;
+    for (int i = turn; i < draw->stage_count && !writes_destination(draw, i); i += 2) {
+        const pf_stage *stage = &draw->stages[i];
+        size_t values = pf_rect_area(stage->view.rect) * stage->channels;
+        size = PF_MAX(size, values * (stage->floats ? sizeof(float) : 1) + PF_PADDING);
+    }
+    return size;
+}
+
 size_t pf_recipe_scratch(const pf_recipe *recipe, const pf_draw *draw)
 {
-    int channels = recipe->options.channels;
     size_t kept = pf_arena_cost(sizeof(pf_writer_scratch));
-    if (channels == 1)
+    if (recipe->options.channels == 1)
         kept += pf_arena_cost(pf_rect_area(draw->region));
+    kept += pf_arena_cost(buffer_size(draw, 0)) + pf_arena_cost(buffer_size(draw, 1));
     size_t working = 0;
-    for (int i = 0; i < draw->stage_count; i++) {
-        const pf_stage *stage = &draw->stages[i];
-        size_t needed = stage->operation->scratch(stage, channels);
+    for (const pf_stage *stage = draw->stages; stage < draw->stages + draw->stage_count; stage++) {
+        size_t needed = stage->operation->scratch(stage, stage->in_channels);
         working = PF_MAX(working, needed);
-        if (!writes_destination(draw, i))
-            kept = pf_add(kept, pf_arena_cost(output_bytes(stage, channels)));
     }
     return pf_add(kept, working);
 }
@@ -72,6 +75,7 @@ static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *des
                        pf_arena scratch)
 {
     const float *floats = NULL;
+    void *buffers[2];
     for (int i = 0; i < draw->stage_count; i++) {
         const pf_stage *stage = &draw->stages[i];
         if (writes_destination(draw, i)) {
@@ -79,7 +83,9 @@ static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *des
             return;
         }
         pf_rect size = stage->view.rect;
-        void *planes = pf_must_take(&scratch, output_bytes(stage, image.channels));
+        if (i < 2)
+            buffers[i] = pf_must_take(&scratch, buffer_size(draw, i));
+        void *planes = buffers[i % 2];
         if (stage->floats) {
             pf_float_input input = {floats, image, destination->ops};
             stage->operation->apply_floats(stage, &input, planes, scratch);
@@ -89,7 +95,8 @@ static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *des
                                 PINFEED_NCHW, false,      destination->ops, destination->scratch};
             stage->operation->apply(stage, &image, &writer, scratch);
         }
-        image = pf_image_planar(planes, size.width, size.height, image.channels);
+        image = pf_image_planar(planes, size.width, size.height, stage->channels);
+        image.padded = true;
     }
     if (floats)
         pf_write_floats(destination, floats, image.channels);
@@ -97,9 +104,10 @@ static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *des
         pf_write(destination, 0, &image);
 }
 
-void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
-                     pf_arena scratch, const pf_destination *out)
+bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
+                     pf_arena scratch, const pf_destination *out, pinfeed_error *err)
 {
+    (void)err;
     const pf_recipe_options *options = &recipe->options;
     pf_writer destination = {
         .data = out->data,
@@ -111,7 +119,7 @@ void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_imag
         .ops = &recipe->ops,
         .scratch = pf_must_take(&scratch, sizeof(pf_writer_scratch)),
     };
-    pf_image image = {.channels = options->channels};
+    pf_image image = {.channels = draw->stage_count ? draw->stages->in_channels : 0};
     if (pf_rect_area(draw->region)) {
         image = with_channels(*pixels, options->channels, &scratch);
         image = pf_image_flip(image, draw->source.flip_x, draw->source.flip_y);
@@ -119,4 +127,5 @@ void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_imag
     run_stages(draw, image, &destination, scratch);
     if (out->cold && !out->unfenced)
         pf_store_fence();
+    return true;
 }

@@ -99,6 +99,27 @@ bool pf_read_bool(const pf_call *call, int parameter, bool *result)
            pf_fail_argument(call, parameter, "True or False");
 }
 
+bool pf_read_number(const pf_call *call, int parameter, double low, double high, double *result)
+{
+    const pf_value *value = &call->values[parameter];
+    if (value->kind == PF_VALUE_ABSENT)
+        return true;
+    *result = value->numbers[0];
+    return (value->kind == PF_VALUE_NUMBER && *result >= low && *result <= high) ||
+           pf_fail_argument(call, parameter, "a number from %g to %g", low, high);
+}
+
+bool pf_read_whole(const pf_call *call, int parameter, int low, int high, int *result)
+{
+    const pf_value *value = &call->values[parameter];
+    if (value->kind == PF_VALUE_ABSENT)
+        return true;
+    if (value->kind != PF_VALUE_NUMBER || !pf_is_whole(value, low, high))
+        return pf_fail_argument(call, parameter, "a whole number from %d to %d", low, high);
+    *result = (int)value->numbers[0];
+    return true;
+}
+
 bool pf_read_choice(const pf_call *call, int parameter, const char *const *choices, int *result)
 {
     const pf_value *value = &call->values[parameter];

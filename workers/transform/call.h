@@ -28,6 +28,8 @@ bool pf_is_whole(const pf_value *value, int low, int high);
 
 /* These leave their result as it is if the argument is absent. None is false. */
 bool pf_read_bool(const pf_call *call, int parameter, bool *result);
+bool pf_read_number(const pf_call *call, int parameter, double low, double high, double *result);
+bool pf_read_whole(const pf_call *call, int parameter, int low, int high, int *result);
 bool pf_read_choice(const pf_call *call, int parameter, const char *const *choices, int *result);
 
 /* (height, width), or one number for both. It must be given. */

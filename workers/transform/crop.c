@@ -88,15 +88,15 @@ static bool read_padding(const pf_call *call, margins *padding)
     return true;
 }
 
-static bool read_fill(const pf_call *call, const pf_flow *flow, double fill[3])
+bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, double fill[3])
 {
-    if (!pf_is_given(call, FILL))
+    if (!pf_is_given(call, parameter))
         return true;
-    if (!pf_read_channels(call, FILL, flow->channels, fill))
+    if (!pf_read_channels(call, parameter, flow->channels, fill))
         return false;
     for (int c = 0; c < 3 && !flow->tensor; c++) {
         if (fill[c] < 0 || fill[c] > 255)
-            return pf_fail_argument(call, FILL, "from 0 to 255");
+            return pf_fail_argument(call, parameter, "from 0 to 255");
     }
     return true;
 }
@@ -119,7 +119,8 @@ static bool read_random_crop(const pf_call *call, void *arguments, pf_flow *flow
     if (!pf_read_size(call, SIZE, &crop->width, &crop->height) ||
         !read_padding(call, &crop->padding) ||
         !pf_read_bool(call, PAD_IF_NEEDED, &crop->pad_if_needed) ||
-        !read_fill(call, flow, crop->fill) || !pf_read_choice(call, PADDING_MODE, borders, &border))
+        !pf_read_fill(call, FILL, flow, crop->fill) ||
+        !pf_read_choice(call, PADDING_MODE, borders, &border))
         return false;
     crop->border = (pf_border)border;
 

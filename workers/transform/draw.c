@@ -45,11 +45,31 @@ pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_oper
                         int width, int height)
 {
     pf_stage *stage = &draw->stages[draw->stage_count++];
-    *stage = (pf_stage){operation, step->before.tensor, draw->width, draw->height,
-                        .view.rect = {0, 0, width, height}};
+    stage->operation = operation;
+    stage->floats = step->before.tensor;
+    stage->in_channels = stage->channels = (uint8_t)draw->channels;
+    stage->in_width = draw->width;
+    stage->in_height = draw->height;
+    stage->view = (pf_view){{0, 0, width, height}};
     draw->width = width;
     draw->height = height;
     return stage;
+}
+
+void pf_draw_channels(pf_draw *draw, int channels)
+{
+    draw->channels = channels;
+    draw->stages[draw->stage_count - 1].channels = (uint8_t)channels;
+}
+
+pf_rect pf_needs_view(const pf_stage *stage)
+{
+    return stage->view.rect;
+}
+
+pf_rect pf_needs_whole(const pf_stage *stage)
+{
+    return (pf_rect){0, 0, stage->in_width, stage->in_height};
 }
 
 /* Moves one axis of the source to the shrunk image. It grows to whole pixels there, and the scaling
@@ -95,6 +115,18 @@ static void shrink_on_load(pf_draw *draw, int max_shrink)
     first->in_height = view->rect.height;
 }
 
+static void hand_back_flips(pf_stage *stage, pf_view *before)
+{
+    pf_view *view = &stage->view;
+    if (view->flip_x)
+        view->rect.x = stage->in_width - view->rect.x - view->rect.width;
+    if (view->flip_y)
+        view->rect.y = stage->in_height - view->rect.y - view->rect.height;
+    before->flip_x ^= view->flip_x;
+    before->flip_y ^= view->flip_y;
+    view->flip_x = view->flip_y = false;
+}
+
 static bool narrow_stages(pf_draw *draw, pinfeed_error *err)
 {
     for (int i = draw->stage_count - 1; i >= 0; i--) {
@@ -105,6 +137,8 @@ static bool narrow_stages(pf_draw *draw, pinfeed_error *err)
                            "pixels",
                            draw->geometry.source_width, draw->geometry.source_height,
                            stage->view.rect.width, stage->view.rect.height, PF_MAX_MADE_PIXELS);
+        if (stage->operation->symmetric)
+            hand_back_flips(stage, view_before(draw, i));
         stage->in = stage->operation->needs(stage);
         if (!pf_rect_area(stage->in)) {
             draw->stage_count -= i;
@@ -126,6 +160,7 @@ bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height
                        width, height, PF_MAX_SIDE);
     draw->width = width;
     draw->height = height;
+    draw->channels = recipe->options.channels;
     draw->shrink = 1;
     draw->geometry = (pinfeed_geometry){width, height, 0, 0, width, height};
     draw->source = (pf_view){{0, 0, width, height}};

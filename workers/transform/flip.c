@@ -6,12 +6,9 @@ enum { P };
 static bool read_flip(const pf_call *call, void *arguments, pf_flow *flow)
 {
     (void)flow;
-    const pf_value *value = &call->values[P];
     double *chance = arguments;
-    *chance = value->kind == PF_VALUE_ABSENT ? 0.5 : value->numbers[0];
-    bool is_number = value->kind == PF_VALUE_ABSENT || value->kind == PF_VALUE_NUMBER;
-    return (is_number && *chance >= 0 && *chance <= 1) ||
-           pf_fail_argument(call, P, "a number from 0 to 1");
+    *chance = 0.5;
+    return pf_read_number(call, P, 0, 1, chance);
 }
 
 static bool happens(const pf_recipe_step *step, pf_random *random)

@@ -20,14 +20,23 @@ typedef struct pf_operation {
     /* The part of the input that the stage's view depends on. It may be empty. */
     pf_rect (*needs)(const pf_stage *stage);
 
-    size_t (*scratch)(const pf_stage *stage, int channels);
+    size_t (*scratch)(const pf_stage *stage, int channels); /* those of its input */
 
     /* Both are given that part, and make the view. */
     void (*apply)(const pf_stage *stage, const pf_image *in, const pf_writer *out,
                   pf_arena scratch);
     void (*apply_floats)(const pf_stage *stage, const pf_float_input *in, float *planes,
                          pf_arena scratch);
+
+    bool moves_no_pixel; /* so a mask skips it, but for its view */
+    /* Flipping its input flips its output. Flips are then handed to the stage before it, and its
+     * own view has none by the time that it is applied. */
+    bool symmetric;
 } pf_operation;
+
+/* For `needs`: of an operation on single pixels, and of one that looks at them all. */
+pf_rect pf_needs_view(const pf_stage *stage);
+pf_rect pf_needs_whole(const pf_stage *stage);
 
 extern const pf_operation pf_pad_operation, pf_resample_operation;
 
@@ -47,6 +56,15 @@ static inline pf_image pf_image_flip(pf_image image, bool flip_x, bool flip_y)
 static inline pf_image pf_image_planar(const uint8_t *data, int width, int height, int channels)
 {
     return (pf_image){data, width, height, channels, width, 1, (ptrdiff_t)width * height};
+}
+
+/* The view's pixels in the input of a stage that moves none. */
+static inline pf_image pf_image_view(const pf_stage *stage, pf_image in)
+{
+    pf_rect rect = stage->view.rect;
+    rect.x -= stage->in.x;
+    rect.y -= stage->in.y;
+    return pf_image_flip(pf_image_crop(in, rect), stage->view.flip_x, stage->view.flip_y);
 }
 
 static inline size_t pf_rect_area(pf_rect rect)

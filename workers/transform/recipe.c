@@ -16,20 +16,25 @@ static const pf_transform *const transforms[] = {
     &pf_random_vertical_flip,
     &pf_to_tensor,
     &pf_normalize,
+    NULL,
 };
 
 enum { MAX_NESTING = 16 };
 
 static const pf_transform *find_transform(const pf_scanner *scanner, pf_text name)
 {
-    const char *names[PF_COUNT(transforms) + 2] = {[PF_COUNT(transforms)] = "Compose"};
-    for (size_t i = 0; i < PF_COUNT(transforms); i++) {
-        names[i] = transforms[i]->name;
-        if (pf_text_is(name, names[i]))
-            return transforms[i];
+    static const pf_transform *const *const lists[] = {transforms, pf_colour_transforms,
+                                                       pf_warp_transforms};
+    const char *nearest = "Compose";
+    for (size_t i = 0; i < PF_COUNT(lists); i++) {
+        for (const pf_transform *const *entry = lists[i]; *entry; entry++) {
+            if (pf_text_is(name, (*entry)->name))
+                return *entry;
+            nearest = pf_nearest_name(name, (const char *[]){nearest, (*entry)->name, NULL});
+        }
     }
     pf_scan_error(scanner, name.start, "unknown transform \"%.*s\"; the nearest is %s",
-                  PF_TEXT(name), pf_nearest_name(name, names));
+                  PF_TEXT(name), nearest);
     return NULL;
 }
 
@@ -50,7 +55,12 @@ static bool parse_step(pf_scanner *scanner, pf_text name, pf_recipe *recipe)
     *step = (pf_recipe_step){transform, calloc(1, transform->arguments_size), recipe->flow};
     if (!step->arguments)
         return pf_fail_memory(scanner->err);
-    return transform->read(&call, step->arguments, &recipe->flow);
+    recipe->flow.stages++;
+    if (!transform->read(&call, step->arguments, &recipe->flow))
+        return false;
+    return recipe->flow.stages <= PF_MAX_STAGES ||
+           pf_fail_at(scanner, name.start, "a recipe may do at most %d operations on an image",
+                      PF_MAX_STAGES);
 }
 
 /* Steps and groups of steps, up to `closer`. torchvision prints no commas between them. */
@@ -114,6 +124,25 @@ static void settle_maps(pf_recipe *recipe)
     pf_pixel_ops_init(&recipe->ops, recipe->options.simd, &recipe->map);
 }
 
+static uint64_t digest_bytes(uint64_t digest, const void *data, size_t size)
+{
+    for (const uint8_t *byte = data; size--; byte++)
+        digest = pf_subkey(digest, *byte);
+    return digest;
+}
+
+static uint64_t digest_of(const pf_recipe *recipe)
+{
+    uint64_t digest = digest_bytes(recipe->flow.tensor, &recipe->map, sizeof recipe->map);
+    for (const pf_recipe_step *step = recipe->steps; step < recipe->steps + recipe->step_count;
+         step++) {
+        digest = digest_bytes(digest, step->transform->name, strlen(step->transform->name) + 1);
+        digest = digest_bytes(digest, step->arguments, step->transform->arguments_size);
+        digest = pf_subkey(digest, step->before.tensor);
+    }
+    return digest;
+}
+
 pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, pinfeed_error *err)
 {
     if (options->channels != 1 && options->channels != 3) {
@@ -140,6 +169,7 @@ pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, p
         return NULL;
     }
     settle_maps(recipe);
+    recipe->digest = digest_of(recipe);
     return recipe;
 }
 
@@ -153,6 +183,16 @@ void pf_recipe_free(pf_recipe *recipe)
 pinfeed_dtype pf_recipe_dtype(const pf_recipe *recipe)
 {
     return recipe->options.dtype;
+}
+
+int pf_recipe_channels(const pf_recipe *recipe)
+{
+    return recipe->flow.channels;
+}
+
+uint64_t pf_recipe_digest(const pf_recipe *recipe)
+{
+    return recipe->digest;
 }
 
 bool pf_recipe_fixed_size(const pf_recipe *recipe, int *width, int *height)

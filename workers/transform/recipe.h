@@ -11,17 +11,20 @@
 
 enum {
     PF_MAX_RECIPE_BYTES = 1 << 16,
-    PF_MAX_STEPS = 32,
+    PF_MAX_STEPS = 64,
+    PF_MAX_STAGES = 64,
     PF_MAX_MADE_PIXELS = 1 << 28, /* in any image that a recipe makes */
 };
 
 typedef struct pf_recipe pf_recipe;
 
 typedef struct pf_recipe_options {
-    int channels; /* of the output: 1 or 3. Input with the other number is converted first. */
+    int channels;        /* of the input: 1 or 3. Input with the other number is converted first. */
     pinfeed_dtype dtype; /* default: u8, or f32 if the recipe has ToTensor or Normalize */
     pinfeed_layout layout;
     pf_simd simd;
+    const pinfeed_custom_transform *customs; /* as the caller gave them, each with its own size */
+    int custom_count;
 } pf_recipe_options;
 
 /* NULL or blank `text` is the empty recipe. Float output is scaled to 0..1 with or without
@@ -29,7 +32,12 @@ typedef struct pf_recipe_options {
 pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, pinfeed_error *err);
 void pf_recipe_free(pf_recipe *recipe);
 
+/* Of the output. */
 pinfeed_dtype pf_recipe_dtype(const pf_recipe *recipe);
+int pf_recipe_channels(const pf_recipe *recipe);
+
+/* Of what the recipe does, however it was spelled. The options play no part. */
+uint64_t pf_recipe_digest(const pf_recipe *recipe);
 
 /* True, with the size, if every image comes out at that size whatever its own. */
 bool pf_recipe_fixed_size(const pf_recipe *recipe, int *width, int *height);
@@ -40,15 +48,15 @@ bool pf_recipe_final_map(const pf_recipe *recipe, pf_pixel_map *map);
 
 /* One image's random choices, and what follows from them. Plain data. */
 typedef struct pf_draw {
-    int width, height; /* of the output */
-    int shrink;        /* decode the image at 1/shrink of its size, */
-    pf_rect region;    /* and only this part of that; empty if the output is all padding */
+    int width, height, channels; /* of the output */
+    int shrink;                  /* decode the image at 1/shrink of its size, */
+    pf_rect region; /* and only this part of that; empty if the output is all padding */
     pinfeed_geometry geometry;
 
     /* The work: flip the region as `source` says, then run the stages. */
     pf_view source;
     int stage_count;
-    pf_stage stages[PF_MAX_STEPS];
+    pf_stage stages[PF_MAX_STAGES];
 } pf_draw;
 
 /* Draws for an image that can be decoded at up to 1/max_shrink; pass 1 for exact pixels. Fails with
@@ -66,6 +74,15 @@ typedef struct pf_destination {
     bool unfenced;   /* the caller will call pf_store_fence, once for a run of samples */
 } pf_destination;
 
-/* `pixels` is the draw's region; it needs no padding. */
-void pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
-                     pf_arena scratch, const pf_destination *out);
+/* `pixels` is the draw's region; it needs no padding. Only a caller's own transform can make this
+ * fail, with PINFEED_ERROR_CALLBACK. */
+bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
+                     pf_arena scratch, const pf_destination *out, pinfeed_error *err);
+
+/* Until lib/stages.c passes `err`: five arguments get a NULL after them. */
+#define PF_TENTH(a, b, c, d, e, f, g, h, i, j, ...) j
+#define PF_AS_GIVEN(...) __VA_ARGS__
+#define PF_AND_NULL(...) __VA_ARGS__, NULL
+#define pf_recipe_apply(...)                                                                       \
+    pf_recipe_apply(PF_TENTH(__VA_ARGS__, PF_AS_GIVEN, PF_AS_GIVEN, PF_AS_GIVEN, PF_AS_GIVEN,      \
+                             PF_AND_NULL, 0)(__VA_ARGS__))

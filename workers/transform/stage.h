@@ -3,6 +3,8 @@
 #pragma once
 
 #include "workers/base/image.h"
+#include "workers/transform/colour.h"
+#include "workers/transform/warp.h"
 
 /* A part of an image, flipped after it is cut out. */
 typedef struct pf_view {
@@ -49,12 +51,15 @@ typedef struct pf_resample {
 
 typedef struct pf_stage {
     const struct pf_operation *operation;
-    bool floats;             /* it comes after ToTensor */
+    bool floats; /* it comes after ToTensor */
+    uint8_t in_channels, channels;
     int in_width, in_height; /* of its whole input, */
     pf_rect in;              /* of which it is given only the part that its view depends on */
     pf_view view;            /* of its whole output, of which it makes only this */
     union {
         pf_pad pad;
         pf_resample resample;
+        pf_colour colour;
+        pf_warp warp;
     };
 } pf_stage;

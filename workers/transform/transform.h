@@ -18,6 +18,7 @@ typedef struct pf_affine {
 /* What is true of every image at some point of a recipe. */
 typedef struct pf_flow {
     int channels;
+    int stages; /* the most that a draw has so far; a step counts as one unless it adds more */
     int width, height; /* 0 if they depend on the image */
     bool tensor;       /* ToTensor or Normalize has been */
     bool floats;       /* a stage may have been added since */
@@ -38,11 +39,12 @@ typedef struct pf_transform {
     const char *parameters[PF_MAX_PARAMETERS + 1]; /* in torchvision's order */
     size_t arguments_size;
 
-    /* Fills `arguments`, which starts as zeros, and moves the flow past the transform. */
+    /* Fills `arguments`, which starts as zeros, and moves the flow past the transform. The recipe's
+     * digest is of those bytes, so they hold no pointer, and nothing of how they were spelled. */
     bool (*read)(const pf_call *call, void *arguments, pf_flow *flow);
 
-    /* Acts on the draw by the functions below, and adds at most one stage. The draw's size is the
-     * image's at this point. NULL if reading did it all. */
+    /* Acts on the draw by the functions below, and adds no more stages than the flow counted. The
+     * draw's size is the image's at this point. NULL if reading did it all. */
     bool (*draw)(const pf_recipe_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err);
 } pf_transform;
 
@@ -53,13 +55,20 @@ extern const pf_transform pf_center_crop, pf_random_crop, pf_resize, pf_random_r
 void pf_draw_crop(pf_draw *draw, pf_rect rect);
 void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y);
 
-/* Adds a stage whose output shows the same scene at this size. The caller fills in its union. */
+/* Adds a stage whose output shows the same scene at this size. Its union is not cleared. */
 pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_operation *operation,
                         int width, int height);
+
+/* Says that the last stage gives this many channels. */
+void pf_draw_channels(pf_draw *draw, int channels);
+
+/* Reads a colour for what lies outside the image. It stays as it is if absent or None. */
+bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, double fill[3]);
 
 struct pf_recipe {
     pf_recipe_options options;
     pf_flow flow; /* at the end */
+    uint64_t digest;
     pf_pixel_map map;
     pf_pixel_ops ops;
     int step_count;

@@ -4,6 +4,7 @@
 
 void pf_pixel_ops_init(pf_pixel_ops *ops, pf_simd simd, const pf_pixel_map *map)
 {
+    ops->simd = simd;
     ops->convert = pf_convert_kernels_for(simd);
     ops->resize = pf_resize_kernels_for(simd);
     for (size_t i = 0; i < PF_COUNT(ops->packed_map.scale); i++) {

@@ -6,6 +6,7 @@
 
 /* A recipe's kernels, and its map as they take it. */
 typedef struct pf_pixel_ops {
+    pf_simd simd;
     const pf_convert_kernels *convert;
     const pf_resize_kernels *resize;
     pf_run_map plane_maps[3], packed_map;
@@ -29,6 +30,13 @@ typedef struct pf_writer {
     const pf_pixel_ops *ops;
     pf_writer_scratch *scratch;
 } pf_writer;
+
+/* True if `data` is dense u8 planes that the caches keep, as it is for every stage but the last. A
+ * stage may then make its pixels right there, without pf_write. */
+static inline bool pf_writer_is_planar(const pf_writer *writer)
+{
+    return writer->dtype == PINFEED_U8 && writer->layout == PINFEED_NCHW && !writer->stream;
+}
 
 /* Writes whole rows, with any strides, from row `y` down. */
 void pf_write(const pf_writer *writer, int y, const pf_image *rows);

@@ -72,7 +72,8 @@ test_blob apply_guarded(const pf_recipe *recipe, const pf_draw *draw, int channe
 
     if (in_size)
         region = arrange(&region, kind, in, in_size);
-    pf_recipe_apply(recipe, draw, &region, (pf_arena){scratch, scratch_size}, &out);
+    cr_assert(
+        pf_recipe_apply(recipe, draw, &region, (pf_arena){scratch, scratch_size}, &out, NULL));
     test_blob result = test_blob_copy(out.data, out_size);
     guarded_free(in, in_size);
     guarded_free(scratch, scratch_size);

@@ -1,0 +1,3 @@
+#include "workers/transform/transform.h"
+
+const pf_transform *const pf_colour_transforms[] = {NULL};
