@@ -1,7 +1,5 @@
 #include "lib/backlog.h"
 
-#include <errno.h>
-
 #include "workers/base/clock.h"
 
 enum {
@@ -75,11 +73,7 @@ void pf_backlog_open(pf_backlog *backlog, pf_item *item)
 {
     const pinfeed_source *source = item->task.slot->loader->source;
     int64_t index = item->run.indices[0];
-    if (source->ops->path(source, index, item->path, sizeof item->path) >= sizeof item->path) {
-        item->read = (pf_read){PF_READ_FAILED, .fd = -1, .failure = ENAMETOOLONG};
-        return;
-    }
-    pf_reader_open(&backlog->reader, &item->read, source->root, item->path + source->root_length);
+    pf_reader_open(&backlog->reader, &item->read, pf_source_locate(source, index, &item->location));
     if (source->ops->expect_table)
         source->ops->expect_table(source, index);
 }

@@ -5,8 +5,6 @@
  * for a file, and shrinks slowly while it has not. */
 #pragma once
 
-#include <limits.h>
-
 #include "lib/tasks.h"
 #include "workers/io/reader.h"
 
@@ -18,7 +16,7 @@ typedef struct pf_item {
 
     pf_read read;
     uint8_t *buffer; /* its room in the read-ahead memory, or NULL if it has found none */
-    char path[PATH_MAX];
+    pf_location location;
 } pf_item;
 
 typedef struct pf_backlog {

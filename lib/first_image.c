@@ -14,27 +14,19 @@ typedef struct loaded_file {
     size_t size;
 } loaded_file;
 
-static bool make_room(loaded_file *file, size_t size, pinfeed_error *err)
+static uint8_t *make_room(void *user, size_t size, pinfeed_error *err)
 {
+    loaded_file *file = user;
     file->size = size;
-    return pf_pages_map(&file->memory, pf_add(size, PF_PADDING), err);
+    return pf_pages_map(&file->memory, pf_add(size, PF_PADDING), err) ? file->memory.base : NULL;
 }
 
-static bool load_from_disk(const pinfeed_source *source, const pf_settings *settings,
-                           const char *path, loaded_file *file, pinfeed_error *err)
+static bool load_from_disk(const pinfeed_source *source, const pf_settings *settings, int64_t index,
+                           loaded_file *file, pinfeed_error *err)
 {
-    pf_reader reader = {0};
-    pf_read read;
-    pf_reader_open(&reader, &read, source->root, path + source->root_length);
-    bool ok = pf_read_check(&read, err) &&
-              pf_check_file_size(read.size, settings->config.max_file_bytes, err) &&
-              make_room(file, read.size, err);
-    if (ok)
-        pf_reader_read(&reader, &read, file->memory.base);
-    pf_reader_finish(&reader, &read);
-    ok = ok && pf_read_check(&read, err);
-    pf_read_close(&read);
-    return ok;
+    pf_location location;
+    return pf_read_location(pf_source_locate(source, index, &location),
+                            settings->config.max_file_bytes, make_room, file, &file->size, err);
 }
 
 /* The source writes the sample's other fields as it hands over the image: they need a place. */
@@ -75,7 +67,7 @@ static bool load_from_source(const pinfeed_source *source, const pf_settings *se
 }
 
 static bool probe(const pinfeed_source *source, const pf_settings *settings, int64_t index,
-                  const char *path, pf_header *header, pinfeed_error *err)
+                  pf_header *header, pinfeed_error *err)
 {
     const pf_field *field = &source->fields[0];
     if (field->kind == PF_FIELD_PIXELS) {
@@ -84,7 +76,7 @@ static bool probe(const pinfeed_source *source, const pf_settings *settings, int
     }
     loaded_file file = {0};
     pf_probe_options options = pf_settings_probe(settings);
-    bool ok = field->kind == PF_FIELD_FILES ? load_from_disk(source, settings, path, &file, err)
+    bool ok = field->kind == PF_FIELD_FILES ? load_from_disk(source, settings, index, &file, err)
                                             : load_from_source(source, settings, index, &file, err);
     ok = ok && pf_probe((pf_bytes){file.memory.base, file.size}, &options, header, err);
     pf_pages_unmap(&file.memory);
@@ -94,12 +86,12 @@ static bool probe(const pinfeed_source *source, const pf_settings *settings, int
 static bool draw_for(const pinfeed_source *source, const pf_settings *settings,
                      const pf_recipe *recipe, int64_t index, pf_draw *draw, pinfeed_error *err)
 {
-    char path[PATH_MAX];
-    pinfeed_source_sample_path(source, index, path, sizeof path);
     pf_header header;
-    if (probe(source, settings, index, path, &header, err) &&
+    if (probe(source, settings, index, &header, err) &&
         pf_recipe_draw(recipe, 0, header.width, header.height, 1, draw, err))
         return true;
+    char path[PATH_MAX];
+    pinfeed_source_sample_path(source, index, path, sizeof path);
     err->index = index;
     return pf_fail_in(err, "%s", *path ? path : "the first image");
 }

@@ -1,9 +1,6 @@
 #include "lib/index/surveyor.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <unistd.h>
 
 #include "lib/source/source.h"
 #include "workers/base/size.h"
@@ -12,17 +9,6 @@
 /* A larger buffer waits for its turn, and is not kept for the next file. */
 #define HUGE_BUFFER (128 * PF_MIB)
 #define MOST_READ_AHEAD (16 * PF_MIB)
-
-/* Room for the root and for what is opened relative to it, so a path that is cut cannot open. */
-typedef struct sample_path {
-    char text[2 * PATH_MAX + 2];
-} sample_path;
-
-static const char *find_path(const pinfeed_source *source, int64_t index, sample_path *path)
-{
-    pinfeed_source_sample_path(source, index, path->text, sizeof path->text);
-    return path->text + source->root_length;
-}
 
 static bool reserve(pf_surveyor *self, pf_pages *pages, size_t size, pinfeed_error *err)
 {
@@ -38,47 +24,37 @@ static bool reserve(pf_surveyor *self, pf_pages *pages, size_t size, pinfeed_err
 
 void pf_surveyor_expect(const pf_surveyor *self, int64_t index)
 {
-    sample_path path;
-    int fd = openat(self->source->root, find_path(self->source, index, &path),
-                    O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd >= 0) {
-        posix_fadvise(fd, 0, MOST_READ_AHEAD, POSIX_FADV_WILLNEED);
-        close(fd);
-    }
+    pf_location location;
+    if (pf_source_locate(self->source, index, &location))
+        pf_read_expect(&location, MOST_READ_AHEAD);
 }
 
-static bool read_open_file(pf_surveyor *self, pf_reader *reader, pf_read *read, pinfeed_error *err)
+static uint8_t *make_room(void *user, size_t size, pinfeed_error *err)
 {
-    self->bytes = read->size;
-    if (!pf_check_file_size(read->size, self->max_file_bytes, &self->problem))
-        return true;
-    if (!reserve(self, &self->file_buffer, pf_add(read->size, PF_PADDING), err))
-        return false;
-    pf_reader_read(reader, read, self->file_buffer.base);
-    pf_reader_finish(reader, read);
-    if (pf_read_check(read, &self->problem))
-        self->file = (pf_bytes){self->file_buffer.base, read->size};
-    return true;
+    pf_surveyor *self = user;
+    bool ok = reserve(self, &self->file_buffer, pf_add(size, PF_PADDING), err);
+    return ok ? self->file_buffer.base : NULL;
 }
 
 bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err)
 {
-    self->bytes = 0;
-    self->file = (pf_bytes){0};
     self->problem.status = PINFEED_OK;
     self->problem.system_error = 0;
 
-    sample_path path;
-    pf_reader reader = {0};
-    pf_read read;
-    pf_reader_open(&reader, &read, self->source->root, find_path(self->source, index, &path));
-    bool ok = !pf_read_check(&read, &self->problem) || read_open_file(self, &reader, &read, err);
-    pf_read_close(&read);
+    pf_location location;
+    size_t size;
+    bool is_read = pf_read_location(pf_source_locate(self->source, index, &location),
+                                    self->max_file_bytes, make_room, self, &size, &self->problem);
+    self->bytes = size;
+    self->file = is_read ? (pf_bytes){self->file_buffer.base, size} : (pf_bytes){0};
 
     int cause = self->problem.system_error;
     if (cause == EMFILE || cause == ENFILE || cause == ENOMEM)
         return pf_fail_errno(err, cause, "cannot read the images; try fewer threads");
-    return ok;
+    if (self->problem.status != PINFEED_ERROR_MEMORY)
+        return true;
+    *err = self->problem;
+    return false;
 }
 
 bool pf_surveyor_decode(pf_surveyor *self, pf_decode_job *job, pinfeed_error *err)

@@ -12,9 +12,11 @@
 #include "lib/source/folder_classes.h"
 #include "lib/source/folder_walk.h"
 #include "lib/source/source.h"
+#include "workers/base/digest.h"
 
 typedef struct folder_source {
     pinfeed_source base;
+    int root;
     pf_listing listing;
     pf_names classes;
     const char **class_names; /* point into `classes` */
@@ -34,25 +36,50 @@ static const folder_source *as_folder(const pinfeed_source *source)
     return (const folder_source *)source;
 }
 
+static int64_t label_of(const pinfeed_source *source, int64_t index)
+{
+    return pf_listing_folder_of(&as_folder(source)->listing, (size_t)index)->label;
+}
+
 static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err)
 {
     (void)err;
-    const pf_listing *listing = &as_folder(source)->listing;
-    for (int64_t i = 0; source->field_count > LABEL && i < run->count; i++) {
-        int64_t *label = pf_run_target(run, LABEL, i);
-        *label = pf_listing_folder_of(listing, (size_t)run->indices[i])->label;
-    }
+    for (int64_t i = 0; source->label_field && i < run->count; i++)
+        *(int64_t *)pf_run_target(run, LABEL, i) = label_of(source, run->indices[i]);
     return true;
+}
+
+/* NULL for the root itself. */
+static const char *folder_of(const pf_listing *listing, int64_t index)
+{
+    if (pf_listing_is_flat(listing))
+        return NULL;
+    return pf_listing_path(listing, pf_listing_folder_of(listing, (size_t)index));
+}
+
+static size_t print_path(const pf_listing *listing, const char *prefix, int64_t index, char *buffer,
+                         size_t size)
+{
+    const char *folder = folder_of(listing, index);
+    return (size_t)snprintf(buffer, size, "%s%s%s%s", prefix, folder ? folder : "",
+                            folder ? "/" : "", pf_names_at(&listing->files, (size_t)index));
 }
 
 static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
 {
+    return print_path(&as_folder(source)->listing, as_folder(source)->prefix, index, buffer, size);
+}
+
+static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+{
+    return print_path(&as_folder(source)->listing, "", index, buffer, size);
+}
+
+static bool locate(const pinfeed_source *source, int64_t index, pf_location *location)
+{
     const pf_listing *listing = &as_folder(source)->listing;
-    const pf_folder *folder = pf_listing_folder_of(listing, (size_t)index);
-    bool is_flat = pf_listing_is_flat(listing);
-    return (size_t)snprintf(buffer, size, "%s%s%s%s", as_folder(source)->prefix,
-                            is_flat ? "" : pf_listing_path(listing, folder), is_flat ? "" : "/",
-                            pf_names_at(&listing->files, (size_t)index));
+    return pf_location_set(location, as_folder(source)->root, folder_of(listing, index),
+                           pf_names_at(&listing->files, (size_t)index));
 }
 
 static size_t table_size(const pinfeed_source *source, int64_t index)
@@ -74,8 +101,8 @@ static void expect_table(const pinfeed_source *source, int64_t index)
 static void destroy(pinfeed_source *source)
 {
     folder_source *self = (folder_source *)source;
-    if (source->root >= 0)
-        close(source->root);
+    if (self->root >= 0)
+        close(self->root);
     pf_index_close(self->index);
     pf_listing_free(&self->listing);
     pf_names_free(&self->classes);
@@ -83,11 +110,21 @@ static void destroy(pinfeed_source *source)
     free(self);
 }
 
-static const pf_source_ops plain_ops = {.fill = fill, .path = path_of, .destroy = destroy};
+static const pf_source_ops plain_ops = {
+    .fill = fill,
+    .label = label_of,
+    .path = path_of,
+    .name = name_of,
+    .locate = locate,
+    .destroy = destroy,
+};
 
 static const pf_source_ops indexed_ops = {
     .fill = fill,
+    .label = label_of,
     .path = path_of,
+    .name = name_of,
+    .locate = locate,
     .table_size = table_size,
     .read_table = read_table,
     .expect_table = expect_table,
@@ -123,8 +160,8 @@ static bool check_options(const char *path, const pinfeed_source_options *option
 
 static bool open_root(folder_source *self, const char *path, pinfeed_error *err)
 {
-    self->base.root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (self->base.root >= 0)
+    self->root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (self->root >= 0)
         return true;
     const char *problem = errno == ENOENT    ? "no such folder; check the path"
                           : errno == ENOTDIR ? "not a folder; give the one that holds the classes"
@@ -158,7 +195,7 @@ static bool list_files(folder_source *self, const char *path, const pinfeed_sour
     pf_warnings *warnings = &self->base.warnings;
     pf_listing known = {0};
     pf_walk walk = {
-        .root = self->base.root,
+        .root = self->root,
         .prefix = self->prefix,
         .known = &known,
         .max_depth = options->max_depth ? PF_MAX(options->max_depth, 0) : PF_DEFAULT_MAX_DEPTH,
@@ -265,6 +302,21 @@ static bool take_classes(folder_source *self, const pinfeed_source_options *opti
                             : take_own_classes(self, options->allow_empty_classes, err);
 }
 
+static uint64_t identity_of(const pf_listing *listing)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < listing->paths.count; i++) {
+        const pf_folder *folder = &listing->folders[i];
+        if (folder->file_count == 0)
+            continue;
+        digest = pf_digest_text(digest, pf_names_at(&listing->paths, i));
+        digest = pf_digest_number(digest, (uint64_t)folder->label);
+        for (size_t j = 0; j < folder->file_count; j++)
+            digest = pf_digest_text(digest, pf_names_at(&listing->files, folder->first_file + j));
+    }
+    return digest;
+}
+
 static bool load(folder_source *self, const char *path, const pinfeed_source_options *options,
                  pinfeed_error *err)
 {
@@ -285,8 +337,9 @@ static bool load(folder_source *self, const char *path, const pinfeed_source_opt
     source->fields = fields;
     source->class_count = (int64_t)self->classes.count;
     source->class_names = self->class_names;
-    source->root_length = strlen(self->prefix);
-    source->resident_bytes = sizeof *self + source->root_length + name_bytes +
+    source->label_field = pf_listing_is_flat(&self->listing) ? 0 : LABEL;
+    source->identity = identity_of(&self->listing);
+    source->resident_bytes = sizeof *self + strlen(self->prefix) + name_bytes +
                              self->classes.count * sizeof *self->class_names +
                              (self->index ? pf_index_resident_bytes(self->index) : 0);
     return true;

@@ -1,11 +1,8 @@
 #include "lib/source/source.h"
 
-#include <fcntl.h>
-
 void pf_source_init(pinfeed_source *source, const pf_source_ops *ops)
 {
     source->ops = ops;
-    source->root = AT_FDCWD;
     atomic_init(&source->references, 1);
 }
 

@@ -128,11 +128,6 @@ struct pinfeed_source {
      * the dataset is mounted. Resume states hold it, so it must never change. */
     uint64_t identity;
 
-    /* A PF_FIELD_FILES path, less its first `root_length` bytes, is opened relative to `root`, so
-     * that the program may change its directory. AT_FDCWD and 0 at first. */
-    int root;
-    size_t root_length;
-
     size_t resident_bytes; /* what it keeps in memory, for the plan */
     size_t scratch_bytes;  /* what a run needs, however many samples it has */
     bool sliceable;        /* `fill` can write a row in slices */
@@ -143,3 +138,10 @@ struct pinfeed_source {
 /* Starts a zeroed source with one reference. */
 void pf_source_init(pinfeed_source *source, const pf_source_ops *ops);
 pinfeed_source *pf_source_retain(pinfeed_source *source);
+
+/* Fills `location` and returns it, or NULL if the path is too long, as the reader takes it. */
+static inline const pf_location *pf_source_locate(const pinfeed_source *source, int64_t index,
+                                                  pf_location *location)
+{
+    return source->ops->locate(source, index, location) ? location : NULL;
+}

@@ -69,12 +69,12 @@ static void repair_checksum(test_blob file)
 /* Whatever the index said, a path stays in the root, and its label is the class that it is in. */
 static void check_sample(const pinfeed_source *source, int64_t index, size_t index_size)
 {
-    size_t size = pinfeed_source_sample_path(source, index, NULL, 0) + 1;
+    size_t size = source->ops->name(source, index, NULL, 0) + 1;
     char *path = malloc(size);
-    pinfeed_source_sample_path(source, index, path, size);
-    char *relative = path + source->root_length;
+    source->ops->name(source, index, path, size);
+    char *relative = path;
     assert(pf_name_is_image(relative) && !strstr(relative, "/."));
-    int64_t label = pf_listing_folder_of(pf_source_listing(source), (size_t)index)->label;
+    int64_t label = pinfeed_source_sample_label(source, index);
     assert(strcmp(pinfeed_source_class_name(plain, label), strsep(&relative, "/")) == 0);
     free(path);
 

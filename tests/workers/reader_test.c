@@ -13,10 +13,12 @@ static void read_many_and_one_that_shrinks(pf_io io)
         cr_skip_test("io_uring is not available");
     static uint8_t buffers[PF_MAX_READS][PF_MAX_READS];
     static const char text[PF_MAX_READS + 1] = "Files of every length up to this";
+    static pf_location locations[PF_MAX_READS];
     pf_read reads[PF_MAX_READS];
     for (int i = 0; i < PF_MAX_READS; i++) {
         test_write(test_path("%d", i), text, (size_t)i);
-        pf_reader_open(&reader, &reads[i], AT_FDCWD, test_path("%d", i));
+        cr_assert(pf_location_set(&locations[i], AT_FDCWD, NULL, test_path("%d", i)));
+        pf_reader_open(&reader, &reads[i], &locations[i]);
     }
     for (int i = 0; i < PF_MAX_READS; i++)
         pf_reader_finish(&reader, &reads[i]);

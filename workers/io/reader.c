@@ -9,7 +9,7 @@
 #include "workers/base/size.h"
 #include "workers/io/uring.h"
 
-enum { NOT_A_FILE = -1, SHRANK = -2 };
+enum { NOT_A_FILE = -1, SHRANK = -2, REWRITTEN = -3 };
 
 /* Without O_NONBLOCK, a FIFO with an image's name would hang the open. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
@@ -34,8 +34,10 @@ static void note_opened(pf_read *read, int result)
         fail(read, errno);
     } else if (!S_ISREG(status.st_mode)) {
         fail(read, NOT_A_FILE);
+    } else if (read->extent.edition && read->extent.edition != pf_file_edition(&status)) {
+        fail(read, REWRITTEN);
     } else {
-        read->size = (size_t)status.st_size;
+        read->size = read->extent.edition ? read->extent.length : (size_t)status.st_size;
         read->state = PF_READ_OPEN;
     }
 }
@@ -57,11 +59,16 @@ static unsigned next_length(const pf_read *read)
     return (unsigned)PF_MIN(read->size - read->filled, LONGEST_READ);
 }
 
+static size_t next_offset(const pf_read *read)
+{
+    return read->extent.offset + read->filled;
+}
+
 static void queue_rest(pf_reader *reader, pf_read *read)
 {
     if (reader->uring && read->state == PF_READ_READING)
         pf_uring_read(reader->uring, read, read->fd, read->buffer + read->filled, next_length(read),
-                      read->filled);
+                      next_offset(read));
 }
 
 static void exchange(pf_reader *reader, bool wait)
@@ -91,18 +98,23 @@ void pf_reader_destroy(pf_reader *reader)
     reader->uring = NULL;
 }
 
-void pf_reader_open(pf_reader *reader, pf_read *read, int directory, const char *path)
+void pf_reader_open(pf_reader *reader, pf_read *read, const pf_location *location)
 {
     *read = (pf_read){.state = PF_READ_OPENING, .fd = -1};
-    if (reader->uring) {
-        pf_uring_open(reader->uring, read, directory, path, OPEN_FLAGS);
+    if (!location) {
+        fail(read, ENAMETOOLONG);
         return;
     }
-    int fd = openat(directory, path, OPEN_FLAGS);
+    read->extent = location->extent;
+    if (reader->uring) {
+        pf_uring_open(reader->uring, read, location->directory, location->path, OPEN_FLAGS);
+        return;
+    }
+    int fd = openat(location->directory, location->path, OPEN_FLAGS);
     note_opened(read, fd < 0 ? -errno : fd);
-    /* The page cache reads ahead where io_uring would. */
-    if (read->state == PF_READ_OPEN)
-        posix_fadvise(fd, 0, 0, POSIX_FADV_WILLNEED);
+    /* The page cache reads ahead where io_uring would. A length of 0 would mean all the rest. */
+    if (read->state == PF_READ_OPEN && read->size > 0)
+        posix_fadvise(fd, (off_t)read->extent.offset, (off_t)read->size, POSIX_FADV_WILLNEED);
 }
 
 void pf_reader_read(pf_reader *reader, pf_read *read, uint8_t *buffer)
@@ -126,7 +138,7 @@ void pf_reader_wait(pf_reader *reader, pf_read *read)
         return;
     }
     ssize_t result =
-        pread(read->fd, read->buffer + read->filled, next_length(read), (off_t)read->filled);
+        pread(read->fd, read->buffer + read->filled, next_length(read), (off_t)next_offset(read));
     note_read(read, result < 0 ? -errno : result);
 }
 
@@ -142,6 +154,9 @@ bool pf_read_check(const pf_read *read, pinfeed_error *err)
         return true;
     if (read->failure == NOT_A_FILE)
         return pf_fail(err, PINFEED_ERROR_IO, "not a regular file");
+    if (read->failure == REWRITTEN)
+        return pf_fail(err, PINFEED_ERROR_IO,
+                       "its archive has changed since the dataset was opened; open it again");
     if (read->failure == SHRANK)
         return pf_fail(err, PINFEED_ERROR_IO,
                        "shrank from %zu to %zu bytes while it was being read", read->size,
@@ -162,4 +177,33 @@ void pf_read_close(pf_read *read)
     if (read->state != PF_READ_IDLE && read->fd >= 0)
         close(read->fd);
     *read = (pf_read){.state = PF_READ_IDLE};
+}
+
+bool pf_read_location(const pf_location *location, int64_t most, pf_room_fn *room, void *user,
+                      size_t *size, pinfeed_error *err)
+{
+    pf_reader reader = {0};
+    pf_read read;
+    pf_reader_open(&reader, &read, location);
+    *size = read.size;
+    bool fits = pf_read_check(&read, err) && pf_check_file_size(read.size, most, err);
+    uint8_t *buffer = fits ? room(user, read.size, err) : NULL;
+    if (buffer) {
+        pf_reader_read(&reader, &read, buffer);
+        pf_reader_finish(&reader, &read);
+    }
+    bool ok = buffer && pf_read_check(&read, err);
+    pf_read_close(&read);
+    return ok;
+}
+
+void pf_read_expect(const pf_location *location, size_t most)
+{
+    const pf_file_extent *extent = &location->extent;
+    size_t size = extent->edition ? PF_MIN(extent->length, most) : most;
+    int fd = size > 0 ? openat(location->directory, location->path, OPEN_FLAGS) : -1;
+    if (fd >= 0) {
+        posix_fadvise(fd, (off_t)extent->offset, (off_t)size, POSIX_FADV_WILLNEED);
+        close(fd);
+    }
 }

@@ -1,23 +1,14 @@
-/* Reading whole files, several at a time, for one thread. A file is opened, which tells its size,
- * and then read into a buffer that the caller finds for it. */
+/* Reading files or parts of them, several at a time, for one thread. A location is opened, which
+ * tells its size, and then read into a buffer that the caller finds for it. */
 #pragma once
 
-#include <limits.h>
-
-#include "workers/base/error.h"
+#include "workers/io/location.h"
 
 #define PF_DEFAULT_MAX_FILE_BYTES (INT64_C(1) << 30)
 
 enum { PF_MAX_READS = 32 }; /* at once, for each reader */
 
 typedef enum pf_io { PF_IO_ANY, PF_IO_URING, PF_IO_PREAD } pf_io;
-
-/* Where some bytes are. The path is relative to a directory that is held open, so that the program
- * may change its own. */
-typedef struct pf_location {
-    int directory;
-    char path[PATH_MAX];
-} pf_location;
 
 typedef enum pf_read_state {
     PF_READ_IDLE,
@@ -28,11 +19,12 @@ typedef enum pf_read_state {
     PF_READ_FAILED,
 } pf_read_state;
 
-/* While a read is busy, the kernel may write to its buffer and read its path. */
+/* While a read is busy, the kernel may write to its buffer and read its location. */
 typedef struct pf_read {
     pf_read_state state;
     int fd;
     int failure; /* an errno, or one of the reader's own causes */
+    pf_file_extent extent;
     size_t size, filled;
     uint8_t *buffer;
 } pf_read;
@@ -47,8 +39,9 @@ bool pf_reader_init(pf_reader *reader, pf_io io, pinfeed_error *err);
 /* No read may be busy. */
 void pf_reader_destroy(pf_reader *reader);
 
-/* These begin a step, which may take until pf_reader_wait. A file may be read more than once. */
-void pf_reader_open(pf_reader *reader, pf_read *read, int directory, const char *path);
+/* These begin a step, which may take until pf_reader_wait. A file may be read more than once. A
+ * NULL location stands for one whose path was too long, and fails as that would. */
+void pf_reader_open(pf_reader *reader, pf_read *read, const pf_location *location);
 void pf_reader_read(pf_reader *reader, pf_read *read, uint8_t *buffer);
 
 /* Hands what was begun to the kernel, and takes note of what has finished. */
@@ -73,3 +66,14 @@ bool pf_check_file_size(size_t size, int64_t most, pinfeed_error *err);
 
 /* The read must not be busy. */
 void pf_read_close(pf_read *read);
+
+/* Returns a buffer for `size` bytes and whatever padding its user wants, or fails with NULL. */
+typedef uint8_t *pf_room_fn(void *user, size_t size, pinfeed_error *err);
+
+/* Opens, checks, reads and closes a location at once, without a reader. `size` is 0 unless it could
+ * be opened. The location and the error are as above. */
+bool pf_read_location(const pf_location *location, int64_t most, pf_room_fn *room, void *user,
+                      size_t *size, pinfeed_error *err);
+
+/* Starts the disk on up to `most` bytes that will be read soon, without waiting for them. */
+void pf_read_expect(const pf_location *location, size_t most);

@@ -151,7 +151,9 @@ Test(index, a_folder_with_its_saved_stamp_is_not_read_again)
     let_times_settle();
     pinfeed_source *source = open_tree(root, NULL);
     uint64_t stamp = pf_source_listing(source)->folders[0].stamp;
-    bool is_trusted = pf_folder_times_are_kept(source->root);
+    pf_location location;
+    cr_assert(pf_source_locate(source, 0, &location));
+    bool is_trusted = pf_folder_times_are_kept(location.directory);
     pinfeed_source_close(source);
     struct stat status;
     if (!is_trusted || stat(root, &status) != 0 || status.st_ctim.tv_nsec == 0)

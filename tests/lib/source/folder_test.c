@@ -191,7 +191,9 @@ Test(folder, paths_keep_the_root_as_given_and_survive_chdir)
         cr_assert_eq(pinfeed_source_sample_path(source, 0, NULL, 0), strlen(cases[i][1]));
         pinfeed_source_sample_path(source, 0, path, sizeof path);
         cr_assert_str_eq(path, cases[i][1]);
-        cr_assert_eq(faccessat(source->root, path + source->root_length, R_OK, 0), 0);
+        pf_location location;
+        cr_assert(pf_source_locate(source, 0, &location));
+        cr_assert_eq(faccessat(location.directory, location.path, R_OK, 0), 0);
         pinfeed_source_close(source);
     }
 }

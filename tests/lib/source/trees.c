@@ -31,14 +31,15 @@ void assert_samples(const pinfeed_source *source, const char *const *paths)
     int64_t index = 0;
     for (; paths[index]; index++) {
         char path[PATH_MAX];
-        cr_assert(pinfeed_source_sample_path(source, index, path, sizeof path), "no %s",
-                  paths[index]);
-        char *relative = path + source->root_length;
+        cr_assert_lt(index, source->count, "no %s", paths[index]);
+        source->ops->name(source, index, path, sizeof path);
+        char *relative = path;
         cr_assert_str_eq(relative, paths[index], "%s for %s", relative, paths[index]);
 
         int64_t label = -1;
         const pf_column columns[] = {{0}, {(uint8_t *)&label, sizeof label, PINFEED_I64}};
         cr_assert(source->ops->fill(source, &(pf_run){columns, .count = 1, &index}, NULL));
+        cr_assert_eq(pinfeed_source_sample_label(source, index), label);
         if (strchr(relative, '/'))
             cr_assert_str_eq(pinfeed_source_class_name(source, label), strsep(&relative, "/"));
         else
