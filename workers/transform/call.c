@@ -1,5 +1,6 @@
 #include "workers/transform/call.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -140,6 +141,53 @@ bool pf_read_choice(const pf_call *call, int parameter, const char *const *choic
         return pf_fail_argument(call, parameter, "%s", list);
     return pf_fail_argument(call, parameter, "%s; the nearest is %s", list,
                             pf_nearest_name(value->word, choices));
+}
+
+bool pf_read_range(const pf_call *call, int parameter, double least, double most, pf_range *result)
+{
+    const pf_value *value = &call->values[parameter];
+    if (value->kind == PF_VALUE_ABSENT)
+        return true;
+    *result = (pf_range){value->numbers[0], value->numbers[1]};
+    if (value->count == 2 && least <= result->low && result->low <= result->high &&
+        result->high <= most)
+        return true;
+    char below[32] = "", above[32] = "";
+    if (isfinite(least))
+        snprintf(below, sizeof below, "%g <= ", least);
+    if (isfinite(most))
+        snprintf(above, sizeof above, " <= %g", most);
+    return pf_fail_argument(call, parameter, "(low, high), with %slow <= high%s", below, above);
+}
+
+bool pf_read_log_range(const pf_call *call, int parameter, pf_log_range *result)
+{
+    pf_range range = {result->low, result->high};
+    if (!pf_read_range(call, parameter, 0, INFINITY, &range))
+        return false;
+    if (range.low == 0)
+        return pf_fail_argument(call, parameter, "above 0");
+    *result = pf_log_range_of(range);
+    return true;
+}
+
+bool pf_read_interpolation(const pf_call *call, int parameter, pf_interpolation *result)
+{
+    static const char *const modes[] = {"nearest", "nearest-exact", "bilinear", "bicubic", NULL};
+    const pf_value *value = &call->values[parameter];
+    int mode = (int)*result;
+    if (value->kind == PF_VALUE_NUMBER) {
+        if (!pf_is_whole(value, PF_MODE_NEAREST, PF_MODE_BICUBIC) ||
+            value->numbers[0] == PF_MODE_NEAREST_EXACT)
+            return pf_fail_argument(call, parameter,
+                                    "nearest, bilinear or bicubic, which Pillow numbers 0, 2 and "
+                                    "3; an argument of two numbers goes in brackets");
+        mode = (int)value->numbers[0];
+    } else if (!pf_read_choice(call, parameter, modes, &mode)) {
+        return false;
+    }
+    *result = (pf_interpolation)mode;
+    return true;
 }
 
 bool pf_read_size(const pf_call *call, int parameter, int *width, int *height)

@@ -1,6 +1,7 @@
 /* A transform's arguments, matched to its parameters and checked. */
 #pragma once
 
+#include "workers/transform/chance.h"
 #include "workers/transform/value.h"
 
 enum { PF_MAX_PARAMETERS = 8, PF_MAX_SIZE_ARGUMENT = 65535 };
@@ -31,6 +32,20 @@ bool pf_read_bool(const pf_call *call, int parameter, bool *result);
 bool pf_read_number(const pf_call *call, int parameter, double low, double high, double *result);
 bool pf_read_whole(const pf_call *call, int parameter, int low, int high, int *result);
 bool pf_read_choice(const pf_call *call, int parameter, const char *const *choices, int *result);
+
+/* (low, high), both from `least` to `most`, which may be infinite. */
+bool pf_read_range(const pf_call *call, int parameter, double least, double most, pf_range *result);
+bool pf_read_log_range(const pf_call *call, int parameter, pf_log_range *result);
+
+/* Numbered as Pillow does, which has no nearest-exact. */
+typedef enum pf_interpolation {
+    PF_MODE_NEAREST,
+    PF_MODE_NEAREST_EXACT,
+    PF_MODE_BILINEAR,
+    PF_MODE_BICUBIC
+} pf_interpolation;
+
+bool pf_read_interpolation(const pf_call *call, int parameter, pf_interpolation *result);
 
 /* (height, width), or one number for both. It must be given. */
 bool pf_read_size(const pf_call *call, int parameter, int *width, int *height);

@@ -6,27 +6,16 @@
 static bool read_filter(const pf_call *call, int interpolation, int antialias, const pf_flow *flow,
                         pf_filter *filter)
 {
-    enum { NEAREST, NEAREST_EXACT, BILINEAR, BICUBIC };
-    static const char *const modes[] = {"nearest", "nearest-exact", "bilinear", "bicubic", NULL};
-    const pf_value *value = &call->values[interpolation];
-    int mode = BILINEAR;
+    pf_interpolation mode = PF_MODE_BILINEAR;
     bool smooth = true;
-    if (value->kind == PF_VALUE_NUMBER) {
-        if (!pf_is_whole(value, NEAREST, BICUBIC) || value->numbers[0] == NEAREST_EXACT)
-            return pf_fail_argument(call, interpolation,
-                                    "nearest, bilinear or bicubic, which Pillow numbers 0, 2 and "
-                                    "3; a size of two numbers goes in brackets");
-        mode = (int)value->numbers[0];
-    } else if (!pf_read_choice(call, interpolation, modes, &mode)) {
-        return false;
-    }
-    if (!pf_read_bool(call, antialias, &smooth))
+    if (!pf_read_interpolation(call, interpolation, &mode) ||
+        !pf_read_bool(call, antialias, &smooth))
         return false;
 
     static const pf_filter pillow[] = {PF_NEAREST, PF_NEAREST, PF_BILINEAR, PF_BICUBIC};
     static const pf_filter torch[] = {PF_TORCH_NEAREST, PF_TORCH_NEAREST_EXACT, PF_TORCH_BILINEAR,
                                       PF_TORCH_BICUBIC};
-    *filter = flow->tensor && (mode < BILINEAR || !smooth) ? torch[mode] : pillow[mode];
+    *filter = flow->tensor && (mode < PF_MODE_BILINEAR || !smooth) ? torch[mode] : pillow[mode];
     return true;
 }
 
@@ -134,72 +123,37 @@ const pf_transform pf_resize = {
 /* ---- RandomResizedCrop ---- */
 
 enum { CROP_SIZE, CROP_SCALE, CROP_RATIO, CROP_INTERPOLATION, CROP_ANTIALIAS };
-enum { ATTEMPTS = 10, RATIO_BITS = 24 };
-
-typedef struct range {
-    double low, high;
-} range;
+enum { ATTEMPTS = 10 };
 
 typedef struct resized_crop_arguments {
     int width, height;
-    range scale, ratio;
-    double roots[RATIO_BITS]; /* high / low, to the powers 1/2, 1/4, 1/8... */
+    pf_range scale;
+    pf_log_range ratio;
     pf_filter filter;
 } resized_crop_arguments;
-
-static bool read_range(const pf_call *call, int parameter, range *result)
-{
-    const pf_value *value = &call->values[parameter];
-    if (value->kind == PF_VALUE_ABSENT)
-        return true;
-    *result = (range){value->numbers[0], value->numbers[1]};
-    return (value->count == 2 && result->low >= 0 && result->low <= result->high) ||
-           pf_fail_argument(call, parameter, "(low, high), with 0 <= low <= high");
-}
 
 static bool read_resized_crop(const pf_call *call, void *arguments, pf_flow *flow)
 {
     resized_crop_arguments *crop = arguments;
-    crop->scale = (range){0.08, 1};
-    crop->ratio = (range){3.0 / 4, 4.0 / 3};
+    crop->scale = (pf_range){0.08, 1};
+    crop->ratio = (pf_log_range){3.0 / 4, 4.0 / 3};
     if (!pf_read_size(call, CROP_SIZE, &crop->width, &crop->height) ||
-        !read_range(call, CROP_SCALE, &crop->scale) ||
-        !read_range(call, CROP_RATIO, &crop->ratio) ||
+        !pf_read_range(call, CROP_SCALE, 0, INFINITY, &crop->scale) ||
+        !pf_read_log_range(call, CROP_RATIO, &crop->ratio) ||
         !read_filter(call, CROP_INTERPOLATION, CROP_ANTIALIAS, flow, &crop->filter))
         return false;
-    if (crop->ratio.low == 0)
-        return pf_fail_argument(call, CROP_RATIO, "above 0");
-
-    double root = crop->ratio.high / crop->ratio.low;
-    for (int bit = 0; bit < RATIO_BITS; bit++)
-        crop->roots[bit] = root = sqrt(root);
     flow->floats |= flow->tensor;
     flow->width = crop->width;
     flow->height = crop->height;
     return true;
 }
 
-/* Log-uniform: low * (high / low)^u, taking u's binary digits one at a time. Unlike exp and log,
- * square roots and products are the same on every platform. */
-static double draw_ratio(const resized_crop_arguments *crop, pf_random *random)
-{
-    uint64_t digits = pf_random_bits(random);
-    double ratio = crop->ratio.low;
-    for (int bit = 0; bit < RATIO_BITS; bit++) {
-        const double factors[] = {1, crop->roots[bit]};
-        ratio *= factors[digits >> bit & 1];
-    }
-    return ratio;
-}
-
 static pf_rect draw_box(const resized_crop_arguments *crop, pf_random *random, int width,
                         int height)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        range scale = crop->scale;
-        double share = scale.low + (scale.high - scale.low) * pf_random_unit(random);
-        double area = share * width * height;
-        double ratio = draw_ratio(crop, random);
+        double area = pf_random_in(random, crop->scale) * width * height;
+        double ratio = pf_random_log_in(random, &crop->ratio);
         double box_width = rint(sqrt(area * ratio));
         double box_height = rint(sqrt(area / ratio));
         if (box_width > 0 && box_width <= width && box_height > 0 && box_height <= height) {
