@@ -80,6 +80,8 @@ libinternal_la_SOURCES = \
 	lib/source/callback.c \
 	lib/source/callback_fields.c lib/source/callback_fields.h \
 	lib/source/classes.c lib/source/classes.h \
+	lib/source/composite.c lib/source/composite.h \
+	lib/source/concat.c \
 	lib/source/folder.c lib/source/folder.h \
 	lib/source/folder_classes.c lib/source/folder_classes.h \
 	lib/source/folder_listing.c lib/source/folder_listing.h \
@@ -88,7 +90,8 @@ libinternal_la_SOURCES = \
 	lib/source/folder_walk.c lib/source/folder_walk.h \
 	lib/source/growth.h \
 	lib/source/open.c \
-	lib/source/source.c lib/source/source.h
+	lib/source/source.c lib/source/source.h \
+	lib/source/subset.c
 
 if HAVE_CUDA
 libinternal_la_SOURCES += \
@@ -366,6 +369,7 @@ SHELL_TESTS = \
 	tests/tools/bench.sh \
 	tests/tools/bottleneck.sh \
 	tests/tools/check.sh \
+	tests/tools/choosing.sh \
 	tests/tools/demo.sh \
 	tests/tools/dump.sh \
 	tests/tools/faults.sh \
@@ -453,6 +457,8 @@ tests_loader_suite_SOURCES = \
 	tests/lib/photos_test.c \
 	tests/lib/plan_test.c \
 	tests/lib/pool_test.c \
+	tests/lib/sampler_test.c \
+	tests/lib/source/composite_test.c \
 	tests/workers/base_test.c \
 	tests/workers/reader_test.c \
 	tests/workers/scratch_test.c

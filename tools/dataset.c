@@ -20,7 +20,27 @@ static pinfeed_source *open_part(const loader_settings *settings, int number, pi
                        err);
 }
 
+static pinfeed_source *open_parts(const loader_settings *settings, pinfeed_error *err)
+{
+    int count = 1 + settings->more_paths.count;
+    if (count == 1)
+        return open_part(settings, 0, err);
+    pinfeed_source *parts[1 + COUNT(settings->more_paths.items)];
+    int opened = 0;
+    while (opened < count && (parts[opened] = open_part(settings, opened, err)))
+        opened++;
+    pinfeed_source *whole = opened == count ? pinfeed_source_concat(parts, count, err) : NULL;
+    while (opened > 0)
+        pinfeed_source_close(parts[--opened]);
+    return whole;
+}
+
 pinfeed_source *open_dataset(const loader_settings *settings, pinfeed_error *err)
 {
-    return open_part(settings, 0, err);
+    pinfeed_source *whole = open_parts(settings, err);
+    if (!whole || settings->split.end == 0)
+        return whole;
+    pinfeed_source *share = pinfeed_source_split(whole, &settings->split, err);
+    pinfeed_source_close(whole);
+    return share;
 }

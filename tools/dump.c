@@ -34,13 +34,14 @@ static bool is_same_file(const char *a, const char *b)
 static bool spares_inputs(const draft *file, const loader_settings *settings)
 {
     const char *inputs[] = {settings->path, settings->source.labels, settings->source.targets};
-    for (size_t i = 0; i < COUNT(inputs); i++) {
-        if (is_same_file(file->path, inputs[i])) {
-            complain("writing %s would replace an input; choose another --out", file->path);
-            return false;
-        }
-    }
-    return true;
+    bool clash = false;
+    for (size_t i = 0; i < COUNT(inputs); i++)
+        clash |= is_same_file(file->path, inputs[i]);
+    for (int i = 0; i < settings->more_paths.count; i++)
+        clash |= is_same_file(file->path, settings->more_paths.items[i]);
+    if (clash)
+        complain("writing %s would replace an input; choose another --out", file->path);
+    return !clash;
 }
 
 static bool create_files(dump *self, const char *folder, const loader_settings *settings)

@@ -247,3 +247,16 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
     job work = job_for(field, &one, PINFEED_U8, pixels);
     return fill_field(&work, err);
 }
+
+int64_t pf_array_label(const pinfeed_source *source, int64_t index)
+{
+    const pf_array_field *field = &((const pf_array_source *)source)->arrays[source->label_field];
+    _Alignas(double) uint8_t stored[sizeof(double)];
+    size_t size = field->box.element_size;
+    if (!pf_storage_read(&field->array->bytes, (uint64_t)origin_of(field, index), stored, size, NULL))
+        return -1;
+    int64_t label;
+    job work = job_for(field, &(pf_run){.simd = PF_SIMD_SCALAR}, PINFEED_I64, &label);
+    pf_recast_line(&work.recast, &(pf_line){stored, 1, {(int64_t)size, 1}}, &label);
+    return PF_MAX(label, -1);
+}

@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "workers/base/digest.h"
+
 /* An image in a file is read whole into a worker's scratch. */
 #define LARGEST_IMAGE (256 * PF_MIB)
+
+enum { IDENTITY_PROBES = 64 };
 
 static void destroy(pinfeed_source *source)
 {
@@ -22,8 +26,27 @@ static void destroy(pinfeed_source *source)
     free(self);
 }
 
-static const pf_source_ops ops = {
-    .fill = pf_array_fill, .image = pf_array_image, .destroy = destroy};
+static const pinfeed_scaling *scaling_of(const pinfeed_source *source, const char *field)
+{
+    const pf_array_source *self = (const pf_array_source *)source;
+    for (int number = 0; number < source->field_count; number++) {
+        const pf_array_field *candidate = &self->arrays[number];
+        if (candidate->statistics && strcmp(candidate->name, field) == 0)
+            return &candidate->scaling;
+    }
+    return NULL;
+}
+
+static const pf_source_ops plain_ops = {
+    .fill = pf_array_fill, .image = pf_array_image, .scaling = scaling_of, .destroy = destroy};
+
+static const pf_source_ops labelled_ops = {
+    .fill = pf_array_fill,
+    .image = pf_array_image,
+    .label = pf_array_label,
+    .scaling = scaling_of,
+    .destroy = destroy,
+};
 
 /* ---- The samples ---- */
 
@@ -128,6 +151,29 @@ static bool add_classes(pinfeed_source *source, const pinfeed_array_field *label
 
 /* ---- The source ---- */
 
+/* Reading all of an array would take too long, so its shape and a few values stand for it. Takes
+ * the box before it is simplified. */
+static bool add_to_identity(pinfeed_source *source, const pf_array_field *field, pinfeed_error *err)
+{
+    const pf_box *box = &field->box;
+    uint64_t digest = source->identity;
+    for (int axis = 0; axis < box->ndim; axis++)
+        digest = pf_digest_number(digest, (uint64_t)box->axes[axis].length);
+    pf_random random = {0};
+    for (int probe = 0; probe < IDENTITY_PROBES; probe++) {
+        int64_t sample = (int64_t)pf_random_below(&random, (uint64_t)source->count);
+        int64_t at = field->origin + sample * field->pitch;
+        for (const pf_box_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
+            at += (int64_t)pf_random_below(&random, (uint64_t)axis->length) * axis->step.from;
+        uint8_t value[sizeof(double)];
+        if (!pf_storage_read(&field->array->bytes, (uint64_t)at, value, box->element_size, err))
+            return false;
+        digest = pf_digest_bytes(digest, value, box->element_size);
+    }
+    source->identity = digest;
+    return true;
+}
+
 static void account_for(pf_array_source *self, int number)
 {
     const pf_array_field *field = &self->arrays[number];
@@ -167,11 +213,17 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
         return pf_fail_memory(err);
     pf_field *offer = &self->fields[number];
     *offer = (pf_field){field->name, PF_FIELD_VALUES, {delivered_type(wanted)}, .castable = true};
+    bool gives_classes = wanted->role == PINFEED_LABEL && self->base.class_count == 0;
     if ((wanted->scaling && !pf_array_scale(field, wanted->scaling, cut->range, err)) ||
         (wanted->role == PINFEED_LABEL && !add_classes(&self->base, wanted, err)) ||
         !place_samples(field, &offer->shape, wanted->role, cut, err) ||
-        !pf_array_unroll_statistics(field, err))
+        !pf_array_unroll_statistics(field, err) || !add_to_identity(&self->base, field, err))
         return false;
+
+    if (gives_classes && number > 0 && offer->shape.ndim == 0 && offer->shape.dtype == PINFEED_I64) {
+        self->base.label_field = number;
+        self->base.ops = &labelled_ops;
+    }
 
     account_for(self, number);
     if (number == 0 && !cut->window && !wanted->scaling && view->dtype == PINFEED_U8 &&
@@ -212,7 +264,7 @@ pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int cou
     pf_array_source *self = calloc(1, sizeof *self);
     pinfeed_source *source = (pinfeed_source *)self;
     if (source)
-        pf_source_init(source, &ops);
+        pf_source_init(source, &plain_ops);
     pinfeed_array_field *ours = calloc((size_t)count, sizeof *ours);
     bool ok = self && ours ? pf_array_read_fields(ours, fields, count, err) &&
                                  build(self, ours, count, options, err)
@@ -221,16 +273,5 @@ pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int cou
     if (ok)
         return source;
     pinfeed_source_close(source);
-    return NULL;
-}
-
-const pinfeed_scaling *pinfeed_source_scaling(const pinfeed_source *source, const char *field)
-{
-    const pf_array_source *self = (const pf_array_source *)source;
-    for (int number = 0; source->ops == &ops && field && number < source->field_count; number++) {
-        const pf_array_field *candidate = &self->arrays[number];
-        if (candidate->statistics && strcmp(candidate->name, field) == 0)
-            return &candidate->scaling;
-    }
     return NULL;
 }

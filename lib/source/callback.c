@@ -6,6 +6,7 @@
 
 #include "lib/sized.h"
 #include "lib/source/callback_fields.h"
+#include "workers/base/digest.h"
 
 enum { NO_LENGTH = -1 };
 
@@ -244,6 +245,19 @@ static bool copy_class_names(callback_source *source, pinfeed_error *err)
     return true;
 }
 
+/* Only the callback knows the samples, so their form has to stand for them. */
+static void describe_fields(pinfeed_source *source)
+{
+    for (int number = 0; number < source->field_count; number++) {
+        const pf_field *field = &source->fields[number];
+        source->identity = pf_digest_text(source->identity, field->name);
+        source->identity = pf_digest_number(source->identity, pf_shape_bytes(&field->shape));
+        if (source->class_count && strcmp(field->name, "label") == 0 && field->shape.ndim == 0 &&
+            field->shape.dtype == PINFEED_I64)
+            source->label_field = number;
+    }
+}
+
 pinfeed_source *pinfeed_source_callback(const pinfeed_callbacks *callbacks, pinfeed_error *err)
 {
     static const pf_source_ops ops = {
@@ -272,5 +286,6 @@ pinfeed_source *pinfeed_source_callback(const pinfeed_callbacks *callbacks, pinf
     }
     base->field_count = source->fields.count;
     base->fields = source->fields.all;
+    describe_fields(base);
     return base;
 }

@@ -50,6 +50,11 @@ int64_t pinfeed_source_sample_label(const pinfeed_source *source, int64_t index)
     return known ? source->ops->label(source, index) : -1;
 }
 
+const pinfeed_scaling *pinfeed_source_scaling(const pinfeed_source *source, const char *field)
+{
+    return source->ops->scaling && field ? source->ops->scaling(source, field) : NULL;
+}
+
 const char *pinfeed_source_warning(const pinfeed_source *source, int number)
 {
     return pf_warning_at(&source->warnings, number);

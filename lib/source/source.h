@@ -109,6 +109,9 @@ typedef struct pf_source_ops {
     /* A hint that the table will be read soon, if there is one. */
     void (*expect_table)(const pinfeed_source *source, int64_t index);
 
+    /* As pinfeed_source_scaling. */
+    const pinfeed_scaling *(*scaling)(const pinfeed_source *source, const char *field);
+
     /* Frees the source and all that it points to. */
     void (*destroy)(pinfeed_source *source);
 } pf_source_ops;

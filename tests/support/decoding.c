@@ -1,11 +1,13 @@
 #include "tests/support/decoding.h"
 
+#include <endian.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <jpeglib.h>
+#include <libdeflate.h>
 
 #include "tests/support/guarded.h"
 #include "workers/codec/png_fast.h"
@@ -209,6 +211,50 @@ const char *test_check_regions(const pf_decode_job *probed, uint64_t seed, int r
     return broken;
 }
 
+/* The image data as one chunk, deflated anew; empty unless it inflates and passes its checksum. */
+static test_blob deflate_again(const pf_png_outline *outline)
+{
+    size_t size = (1 + pf_png_row_bytes(outline)) * (size_t)outline->height;
+    size_t room = libdeflate_zlib_compress_bound(NULL, size);
+    uint8_t *joined = malloc(outline->deflated_size + size);
+    test_blob chunk = {malloc(8 + room + PF_PNG_CRC_SIZE)};
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(1);
+    if (!joined || !chunk.data || !inflater || !deflater)
+        abort();
+    uint8_t *scanlines = joined;
+    for (pf_bytes chunks = outline->data; chunks.size > 0;) {
+        pf_bytes payload = pf_png_next_payload(&chunks);
+        scanlines = mempcpy(scanlines, payload.data, payload.size);
+    }
+    if (libdeflate_zlib_decompress(inflater, joined, outline->deflated_size, scanlines, size,
+                                   NULL) == LIBDEFLATE_SUCCESS) {
+        size_t length = libdeflate_zlib_compress(deflater, scanlines, size, chunk.data + 8, room);
+        uint8_t *type = mempcpy(chunk.data, &(uint32_t){htobe32(length)}, 4);
+        uint8_t *crc = (uint8_t *)mempcpy(type, "IDAT", 4) + length;
+        memcpy(crc, &(uint32_t){htobe32(libdeflate_crc32(0, type, 4 + length))}, PF_PNG_CRC_SIZE);
+        chunk.size = 8 + length + PF_PNG_CRC_SIZE;
+    }
+    libdeflate_free_compressor(deflater);
+    libdeflate_free_decompressor(inflater);
+    free(joined);
+    return chunk;
+}
+
+/* libdeflate reads a few deflate codes that zlib refuses. If the checksum vouches for what they
+ * give, libpng gets to judge the same scanlines in a stream without them. */
+static void retry_with_plain_codes(pf_decode_job *oracle, pf_png_outline outline)
+{
+    test_blob chunk = deflate_again(&outline);
+    if (chunk.size) {
+        outline.data = (pf_bytes){chunk.data, chunk.size};
+        outline.deflated_size = chunk.size - 8 - PF_PNG_CRC_SIZE;
+        oracle->ok = oracle->damaged = false;
+        pf_libpng_decode(oracle, &outline);
+    }
+    free(chunk.data);
+}
+
 const char *test_check_png_paths(const pf_decode_job *probed, uint64_t seed, bool *was_fast)
 {
     pf_png_outline outline;
@@ -224,6 +270,8 @@ const char *test_check_png_paths(const pf_decode_job *probed, uint64_t seed, boo
     test_reserve(&oracle, pf_libpng_scratch(&oracle, &outline));
     *was_fast = pf_png_fast_decode(&fast, &outline, draw_simd(&random));
     pf_libpng_decode(&oracle, &outline);
+    if (*was_fast && (!oracle.ok || oracle.damaged))
+        retry_with_plain_codes(&oracle, outline);
 
     const char *broken = NULL;
     if (!oracle.ok && oracle.err->status != PINFEED_ERROR_DATA)

@@ -28,5 +28,6 @@ test_blob test_plain_libjpeg(test_blob file, int shrink);
  * equal the whole, in RGB and in grey, with a seek table and without, or all of them fail. */
 const char *test_check_regions(const pf_decode_job *probed, uint64_t seed, int regions);
 
-/* What the fast path for PNG takes, libpng finds flawless, and gives the same pixels. */
+/* libpng finds the scanlines that the fast path for PNG takes flawless, and gives the same pixels.
+ */
 const char *test_check_png_paths(const pf_decode_job *probed, uint64_t seed, bool *was_fast);

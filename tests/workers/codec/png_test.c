@@ -120,6 +120,28 @@ Test(png, a_changed_pixel_is_refused_even_if_the_checksum_comes_after_the_last_r
     free(file.data);
 }
 
+/* zlib refuses the length code 286. Most releases of libdeflate take it for 285, a run of 258. */
+Test(png, a_reserved_deflate_code_is_refused_or_read_as_the_checksum_says)
+{
+    uint8_t stream[] = {0x78, 0x01, 0x63, 0x60, 0x1f, 0x03, 0x00, 0x99, 0xdb, 0x07, 0x16};
+    uint8_t sevens[3 * 259];
+    memset(sevens, 7, sizeof sevens);
+    test_blob file = test_make_png((test_png_kind){259, 1, .depth = 8}, 0, NULL);
+    replace_payload(&file, "IDAT", stream, sizeof stream);
+    pinfeed_error err;
+    bool was_fast;
+    pf_decode_job job = test_job(file, (pf_probe_options){0}, &err);
+    cr_expect_null(test_check_png_paths(&job, 0, &was_fast));
+    if (was_fast)
+        expect_pixels(file, sevens, sizeof sevens, 0);
+    else
+        expect_refusal(file, "PNG");
+    stream[sizeof stream - 1]++;
+    replace_payload(&file, "IDAT", stream, sizeof stream);
+    expect_refusal(file, "PNG");
+    free(file.data);
+}
+
 Test(png, the_last_row_can_fail_the_first)
 {
     test_blob file = test_make_png((test_png_kind){1, 3, .depth = 8}, 0, NULL);

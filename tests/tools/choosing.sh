@@ -1,0 +1,31 @@
+#!/bin/bash
+# shellcheck source=tests/tools/common.bash
+source "${srcdir:?}/tests/tools/common.bash"
+draw shapes 4
+mkdir more
+cp -r shapes/ring more/ring
+cp -r shapes/ring more/aa
+small=(--device cpu --transform 'CenterCrop(4)')
+
+# The class `aa` sorts first, and moves the others up.
+exits 0 pinfeed dump shapes --concat more --out joined "${small[@]}"
+same "$(numbers d8 joined/label.npy | cut -d ' ' -f 1,9,20,21,25)" "1 3 5 0 3"
+
+# A stratified split shares no file, whatever the loaders' seeds.
+exits 0 pinfeed dump shapes --split 0:75% --stratify --seed 1 --out train "${small[@]}"
+exits 0 pinfeed dump shapes --split 0.75:1 --stratify --seed 2 --out val "${small[@]}"
+same "$(numbers d8 val/label.npy)" "0 1 2 3 4"
+same "$(value path <(cat train/samples.jsonl val/samples.jsonl) | xargs -n1 | sort | xargs)" \
+    "$(find shapes -type f | sort | xargs)"
+exits 0 pinfeed dump shapes --split 0.75:1 --stratify --split-seed 1 --out other "${small[@]}"
+[[ $(value path other/samples.jsonl) != "$(value path val/samples.jsonl)" ]] || fail "one split"
+
+# `aa` has a seventh of the files, and `ring` two; each gets a sixth of the draws.
+exits 0 pinfeed dump shapes --concat more --balance --epoch-samples 3000 --out even "${small[@]}"
+rings=$(grep -c /ring/ even/samples.jsonl)
+holds "$rings > 420 && $rings < 580"
+
+refuses 2 "two rising shares" bench shapes --split 0.8
+refuses 2 "--stratify needs --split" bench shapes --stratify
+refuses 2 "once for each source" bench shapes --concat more --masks masks
+refuses 1 "missing: no such" bench shapes --concat missing
