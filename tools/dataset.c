@@ -25,7 +25,7 @@ static pinfeed_source *open_parts(const loader_settings *settings, pinfeed_error
     int count = 1 + settings->more_paths.count;
     if (count == 1)
         return open_part(settings, 0, err);
-    pinfeed_source *parts[1 + COUNT(settings->more_paths.items)];
+    pinfeed_source *parts[1 + COUNT(settings->more_paths.items)] = {0};
     int opened = 0;
     while (opened < count && (parts[opened] = open_part(settings, opened, err)))
         opened++;

@@ -248,15 +248,24 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
     return fill_field(&work, err);
 }
 
+bool pf_array_read_element(const pf_array_field *field, int64_t at, void *out, pinfeed_error *err)
+{
+    const pf_storage *bytes = &field->array->bytes;
+    if (bytes->in_file)
+        return pf_storage_read(bytes, (uint64_t)at, out, field->box.element_size, err);
+    memcpy(out, bytes->data + at, field->box.element_size);
+    return true;
+}
+
 int64_t pf_array_label(const pinfeed_source *source, int64_t index)
 {
     const pf_array_field *field = &((const pf_array_source *)source)->arrays[source->label_field];
     _Alignas(double) uint8_t stored[sizeof(double)];
-    size_t size = field->box.element_size;
-    if (!pf_storage_read(&field->array->bytes, (uint64_t)origin_of(field, index), stored, size, NULL))
+    if (!pf_array_read_element(field, origin_of(field, index), stored, NULL))
         return -1;
     int64_t label;
     job work = job_for(field, &(pf_run){.simd = PF_SIMD_SCALAR}, PINFEED_I64, &label);
-    pf_recast_line(&work.recast, &(pf_line){stored, 1, {(int64_t)size, 1}}, &label);
+    pf_line line = {stored, 1, {(int64_t)field->box.element_size, 1}};
+    pf_recast_line(&work.recast, &line, &label);
     return PF_MAX(label, -1);
 }

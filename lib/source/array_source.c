@@ -166,7 +166,7 @@ static bool add_to_identity(pinfeed_source *source, const pf_array_field *field,
         for (const pf_box_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
             at += (int64_t)pf_random_below(&random, (uint64_t)axis->length) * axis->step.from;
         uint8_t value[sizeof(double)];
-        if (!pf_storage_read(&field->array->bytes, (uint64_t)at, value, box->element_size, err))
+        if (!pf_array_read_element(field, at, value, err))
             return false;
         digest = pf_digest_bytes(digest, value, box->element_size);
     }
@@ -220,7 +220,8 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
         !pf_array_unroll_statistics(field, err) || !add_to_identity(&self->base, field, err))
         return false;
 
-    if (gives_classes && number > 0 && offer->shape.ndim == 0 && offer->shape.dtype == PINFEED_I64) {
+    if (gives_classes && number > 0 && offer->shape.ndim == 0 &&
+        offer->shape.dtype == PINFEED_I64) {
         self->base.label_field = number;
         self->base.ops = &labelled_ops;
     }

@@ -61,6 +61,9 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
                     pf_image_ref *image, pinfeed_error *err);
 int64_t pf_array_label(const pinfeed_source *source, int64_t index);
 
+/* The stored bytes of the element at this place, which a caller's strides can make negative. */
+bool pf_array_read_element(const pf_array_field *field, int64_t at, void *out, pinfeed_error *err);
+
 /* ---- array_statistics.c ---- */
 
 /* Copies the caller's statistics into the field, or fits them to `range`. */

@@ -102,11 +102,10 @@ static pinfeed_source *take_shares(pinfeed_source *source, const groups *from,
     for (int64_t group = 0; group < from->count; group++)
         total += share_of(split, from->sizes[group]);
     if (total == 0) {
-        pf_error_set(err, PINFEED_ERROR_DATA,
-                     "split: the share from %g to %g%s has none of the %" PRId64
-                     " samples; make it wider",
-                     split->begin, split->end, split->stratify ? " of each class" : "",
-                     source->count);
+        pf_error_set(
+            err, PINFEED_ERROR_DATA,
+            "split: the share from %g to %g%s has none of the %" PRId64 " samples; make it wider",
+            split->begin, split->end, split->stratify ? " of each class" : "", source->count);
         return NULL;
     }
     int64_t *chosen = new_indices(total, err);

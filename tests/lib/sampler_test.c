@@ -87,7 +87,7 @@ Test(sampler, never_changes)
     int64_t got[3];
     take(1000, CONFIG(.shuffle = true, .shuffle_block = 10, .seed = 1), 2, 1, &got[0]);
     take(1000, CONFIG(.balance = true, .seed = 1), 2, 2, &got[1]);
-    cr_expect_arr_eq(got, ((int64_t[]){0, 0, 0}), sizeof got, "%ld, %ld, %ld", got[0], got[1], got[2]);
+    cr_expect_arr_eq(got, ((int64_t[]){963, 877, 4}), sizeof got);
 }
 
 static void expect_refusal(const pinfeed_config *config, const char *words)

@@ -147,7 +147,7 @@ Test(composite, a_split_never_changes)
     pinfeed_source *whole = numbered_source(1000, 3, NULL);
     int64_t got[3];
     drain(pinfeed_source_split(whole, SPLIT(.end = 0.003, .seed = 1), &err), got);
-    cr_expect_arr_eq(got, ((int64_t[]){0, 0, 0}), sizeof got, "%ld, %ld, %ld", got[0], got[1], got[2]);
+    cr_expect_arr_eq(got, ((int64_t[]){59, 578, 876}), sizeof got);
     pinfeed_source_close(whole);
 }
 
@@ -173,7 +173,8 @@ Test(composite, folders_merge_their_classes_by_name)
     for (int i = 0; i < 5; i++) {
         char path[4096];
         pinfeed_source_sample_path(joined, i, path, sizeof path);
-        const char *name = pinfeed_source_class_name(joined, pinfeed_source_sample_label(joined, i));
+        const char *name =
+            pinfeed_source_class_name(joined, pinfeed_source_sample_label(joined, i));
         cr_expect_str_eq(path, test_path("%s/%s/photo.jpg", i < 2 ? "one" : "two", name));
     }
     const uint8_t *pixels = pinfeed_field(batch, "image")->host;
