@@ -3,7 +3,10 @@
 
 #include "lib/source/source.h"
 
-#define PF_MASK_FIELD {.name = "mask", .kind = PF_FIELD_MASK, .shape = {PINFEED_I64}}
+#define PF_MASK_FIELD                                                                              \
+    {                                                                                              \
+        .name = "mask", .kind = PF_FIELD_MASK, .shape = { PINFEED_I64 }                            \
+    }
 
 /* The images with the masks that the options ask for, or as they are if those ask for none. It
  * takes over the caller's reference even if it fails, and passes NULL on. */

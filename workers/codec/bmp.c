@@ -192,12 +192,20 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .channels = channels,
         .orientation = 1,
         .max_shrink = 1,
+        .indexed = outline.bits <= 8,
         .colour =
             outline.bits <= 8 && !outline.grey ? "palette" : pf_colour_name(channels, outline.bits),
         .depth = outline.bits <= 8 ? outline.bits : __builtin_popcount(outline.masks[0]),
     };
     return pf_check_pixels(header, options, err) &&
            (outline.run_lengths || has_all_rows(&outline) || pf_bmp_fail_truncated(err));
+}
+
+static void keep_indices(pf_bmp_outline *outline)
+{
+    outline->grey = true;
+    for (size_t i = 0; i < PF_COUNT(outline->palette); i++)
+        outline->palette[i][0] = (uint8_t)i;
 }
 
 static void decode(pf_decode_job *job, pf_simd simd)
@@ -207,6 +215,8 @@ static void decode(pf_decode_job *job, pf_simd simd)
     uint8_t *out = pf_take_region(job);
     if (!out || !pf_bmp_read_outline(job->file, &outline, job->err))
         return;
+    if (job->raw)
+        keep_indices(&outline);
     if (outline.run_lengths) {
         job->ok = decode_runs(&outline, job->region, out) || pf_bmp_fail_truncated(job->err);
     } else {

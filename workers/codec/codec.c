@@ -80,6 +80,7 @@ static pf_decode_job as_stored(const pf_decode_job *job)
         .header = job->header,
         .shrink = job->shrink,
         .channels = job->header.channels,
+        .raw = job->raw,
         .table = job->table,
         .record = job->record,
         .scratch = job->scratch,

@@ -49,6 +49,7 @@ typedef struct pf_header {
     int channels;    /* 1 for a grey file, else 3 */
     int orientation; /* EXIF's 1 to 8 */
     int max_shrink;  /* it can be decoded at 1/1, 1/2, ... 1/max_shrink of its size */
+    bool indexed;    /* it has a palette, if only a grey one */
     bool seekable;   /* of a kind that a seek table may speed up */
 
     /* For reports. "bilevel", "grey", "grey+alpha", "palette", "rgb", "rgba" or "cmyk"; YCbCr
@@ -68,6 +69,11 @@ typedef struct pf_decode_job {
     int shrink;     /* 1, 2, 4 or 8; each side becomes pf_shrunk(side, shrink) */
     pf_rect region; /* of the shrunk image; empty to check the file and record its table only */
     int channels;   /* 1 or 3 */
+
+    /* For a mask, whose header has orientation 1, and whose `channels`, here and in the header, are
+     * the bytes of a value. A palette gives its indices, a PGM its samples unscaled, and grey of
+     * more than 8 bits gives u16 in the host's order. */
+    bool raw;
 
     /* Seek tables are opaque, the same on every platform, and know which bytes they were made from:
      * one for other bytes, or of another version, is ignored. */

@@ -21,10 +21,16 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .channels = outline.indexed || outline.samples >= 3 ? 3 : 1,
         .orientation = outline.orientation,
         .max_shrink = 1,
+        .indexed = outline.indexed,
         .colour = outline.indexed ? "palette" : pf_colour_name(outline.samples, outline.depth),
         .depth = outline.depth,
     };
     return true;
+}
+
+static size_t colours_size(const pf_decode_job *job, const pf_png_outline *outline)
+{
+    return job->raw ? 0 : pf_png_palette_size(outline, job->region);
 }
 
 static size_t scratch(const pf_decode_job *job)
@@ -34,7 +40,7 @@ static size_t scratch(const pf_decode_job *job)
         return 0;
     size_t fast = pf_png_fast_scratch(job, &outline);
     size_t libpng = pf_libpng_scratch(job, &outline);
-    return pf_arena_cost(pf_png_palette_size(&outline, job->region)) + PF_MAX(fast, libpng);
+    return pf_arena_cost(colours_size(job, &outline)) + PF_MAX(fast, libpng);
 }
 
 static void decode(pf_decode_job *job, pf_simd simd)
@@ -42,10 +48,10 @@ static void decode(pf_decode_job *job, pf_simd simd)
     pf_png_outline outline;
     if (!pf_png_read_outline(job->file, &outline, job->err))
         return;
-    uint8_t *colours = pf_arena_take(&job->scratch, pf_png_palette_size(&outline, job->region));
+    uint8_t *colours = pf_arena_take(&job->scratch, colours_size(job, &outline));
     if (!pf_png_fast_decode(job, &outline, simd))
         pf_libpng_decode(job, &outline);
-    if (job->ok && outline.indexed)
+    if (job->ok && outline.indexed && !job->raw)
         job->pixels = pf_png_apply_palette(&outline, job->pixels, colours);
 }
 

@@ -72,18 +72,18 @@ static void read_bytes(png_structp png, png_bytep out, size_t size)
 
 /* ---- Decoding a region ---- */
 
-static int channels_of(const pf_png_outline *outline)
+static int pixel_bytes(const pf_decode_job *job, const pf_png_outline *outline)
 {
-    return outline->samples >= 3 ? 3 : 1;
+    return outline->indexed ? 1 : job->channels;
 }
 
 /* The region's rows at full width, because an interlaced file fills them in several passes. */
 static size_t rows_size(const pf_decode_job *job, const pf_png_outline *outline)
 {
-    return pf_padded_rows((size_t)outline->width * channels_of(outline), job->region.height);
+    return pf_padded_rows((size_t)outline->width * pixel_bytes(job, outline), job->region.height);
 }
 
-/* Asks for 8-bit samples and no alpha, and returns the number of passes. */
+/* Asks for no alpha, and 8-bit samples unless they are raw, and returns the number of passes. */
 static int start(reader *self)
 {
     png_structp png = self->png;
@@ -101,7 +101,10 @@ static int start(reader *self)
         png_set_packing(png);
     else
         png_set_expand_gray_1_2_4_to_8(png);
-    png_set_strip_16(png);
+    if (!self->job->raw)
+        png_set_strip_16(png);
+    else if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+        png_set_swap(png);
     png_set_strip_alpha(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, self->info);
@@ -112,7 +115,7 @@ static int start(reader *self)
 static void read_file(reader *self)
 {
     int passes = start(self);
-    int channels = channels_of(self->outline);
+    int channels = pixel_bytes(self->job, self->outline);
     ptrdiff_t stride = self->outline->width * channels;
     if (png_get_rowbytes(self->png, self->info) != (size_t)stride)
         png_error(self->png, "its rows have an unexpected size");

@@ -10,6 +10,7 @@ typedef struct outline {
     int width, height, channels;
     int maxval;
     bool text, bitmap;
+    bool raw;      /* grey samples are wanted as they are */
     pf_bytes rest; /* what has not been read */
 } outline;
 
@@ -99,6 +100,15 @@ static void fill_levels(const outline *file, uint8_t *levels)
     }
 }
 
+/* Returns where the next sample goes. */
+static uint8_t *put_sample(const outline *file, const uint8_t *levels, uint16_t value, uint8_t *out)
+{
+    if (file->raw && file->maxval > 255)
+        return mempcpy(out, &value, sizeof value);
+    *out = file->raw ? (uint8_t)value : levels[value];
+    return out + 1;
+}
+
 /* Reads every sample, whatever the region. */
 static bool decode_text(outline *file, const uint8_t *levels, pf_rect region, uint8_t *out,
                         pinfeed_error *err)
@@ -116,7 +126,7 @@ static bool decode_text(outline *file, const uint8_t *levels, pf_rect region, ui
                                "the %s file has a sample of %d, over its maxval of %d", file->name,
                                value, file->maxval);
             if (wanted && i >= first && i < end)
-                *out++ = levels[value];
+                out = put_sample(file, levels, (uint16_t)value, out);
         }
     }
     return true;
@@ -134,13 +144,13 @@ static void decode_binary(const outline *file, const uint8_t *levels, pf_rect re
 {
     size_t first = (size_t)region.x * file->channels;
     size_t count = (size_t)region.width * file->channels;
-    for (int y = 0; y < region.height; y++, out += count) {
+    for (int y = 0; y < region.height; y++) {
         const uint8_t *row = file->rest.data + (region.y + y) * row_bytes(file);
         if (file->maxval == 255)
-            memcpy(out, row + first, count);
+            out = mempcpy(out, row + first, count);
         else
             for (size_t i = 0; i < count; i++)
-                out[i] = levels[binary_sample(file, row, first + i)];
+                out = put_sample(file, levels, (uint16_t)binary_sample(file, row, first + i), out);
     }
 }
 
@@ -186,6 +196,7 @@ static void decode(pf_decode_job *job, pf_simd simd)
     uint8_t *levels = pf_take_scratch(job, MAX_MAXVAL + 1);
     if (!out || !levels || !read_outline(job->file, &file, job->err))
         return;
+    file.raw = job->raw && !file.bitmap;
     fill_levels(&file, levels);
     if (file.text) {
         job->ok = decode_text(&file, levels, job->region, out, job->err);

@@ -66,17 +66,23 @@ static bool read_block(pf_tiff_file *file, const pf_tiff_outline *image, pf_rect
 }
 
 /* Converts what the block has of the job's region. */
-static void place_block(const pf_tiff_outline *image, const uint8_t *block, pf_rect place,
+static bool place_block(const pf_tiff_outline *image, const uint8_t *block, pf_rect place,
                         const pf_decode_job *job, uint8_t *out)
 {
     pf_rect region = job->region;
     int left = PF_MAX(place.x, region.x);
     int right = PF_MIN(place.x + place.width, region.x + region.width);
     int bottom = PF_MIN(place.y + place.height, region.y + region.height);
-    for (int y = PF_MAX(place.y, region.y); y < bottom && left < right; y++)
-        pf_tiff_convert(
-            &image->samples, block + (y - place.y) * image->row_size, left - place.x, right - left,
-            out + (y - region.y) * job->pixels.row_stride + (left - region.x) * job->channels);
+    for (int y = PF_MAX(place.y, region.y); y < bottom && left < right; y++) {
+        const uint8_t *row = block + (y - place.y) * image->row_size;
+        uint8_t *to =
+            out + (y - region.y) * job->pixels.row_stride + (left - region.x) * job->channels;
+        if (!job->raw)
+            pf_tiff_convert(&image->samples, row, left - place.x, right - left, to);
+        else if (!pf_tiff_values(&image->samples, row, left - place.x, right - left, to, job->err))
+            return false;
+    }
+    return true;
 }
 
 static bool decode_blocks(pf_tiff_file *file, const pf_tiff_outline *image, uint8_t *block,
@@ -93,7 +99,8 @@ static bool decode_blocks(pf_tiff_file *file, const pf_tiff_outline *image, uint
             if (!read_block(file, image, place, block))
                 return pf_tiff_fail(file, job->err);
             job->damaged |= file->complaint[0] != '\0';
-            place_block(image, block, place, job, out);
+            if (!place_block(image, block, place, job, out))
+                return false;
         }
     }
     return true;
@@ -130,6 +137,7 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .channels = pf_tiff_channels(image.samples.colours),
         .orientation = image.orientation,
         .max_shrink = 1,
+        .indexed = image.samples.colours == PF_TIFF_PALETTE,
         .colour = colour_name(&image),
         .depth = image.samples.bits,
     };

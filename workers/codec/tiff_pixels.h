@@ -28,3 +28,7 @@ int pf_tiff_channels(pf_tiff_colours colours);
 /* Converts `count` pixels of a row, from `first` on. */
 void pf_tiff_convert(const pf_tiff_samples *samples, const uint8_t *row, int first, int count,
                      uint8_t *out);
+
+/* The same for a raw job. Fails if a sample is not a whole number that u16 holds. */
+bool pf_tiff_values(const pf_tiff_samples *samples, const uint8_t *row, int first, int count,
+                    uint8_t *out, pinfeed_error *err);

@@ -41,9 +41,10 @@ pf_rect pf_stored_region(pf_rect upright, int orientation, int width, int height
     return region;
 }
 
-/* The same pixels, seen upright through their strides. */
-static pf_image upright_view(pf_image image, struct turn turn)
+pf_image pf_upright_view(pf_image stored, int orientation)
 {
+    struct turn turn = turns[orientation];
+    pf_image image = stored;
     if (turn.mirror_x) {
         image.data += (image.width - 1) * image.pixel_stride;
         image.pixel_stride = -image.pixel_stride;
@@ -93,7 +94,7 @@ size_t pf_upright_size(int width, int height, int channels)
 
 pf_image pf_upright_copy(pf_image stored, int orientation, int channels, uint8_t *memory)
 {
-    pf_image view = upright_view(stored, turns[orientation]);
+    pf_image view = pf_upright_view(stored, orientation);
     ptrdiff_t stride = (ptrdiff_t)row_size(view.width, channels);
     int strip = turns[orientation].transpose ? STRIP : view.width;
     for (int x = 0; x < view.width; x += strip)

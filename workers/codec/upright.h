@@ -12,6 +12,9 @@ int pf_upright_max_shrink(const pf_header *stored);
 /* Where an upright region lies in the stored image, whose sides are given. */
 pf_rect pf_stored_region(pf_rect upright, int orientation, int width, int height);
 
+/* The same pixels, seen upright through their strides. */
+pf_image pf_upright_view(pf_image stored, int orientation);
+
 /* The memory that pf_upright_copy needs for an upright image of this size. */
 size_t pf_upright_size(int width, int height, int channels);
 
