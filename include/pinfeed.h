@@ -462,7 +462,7 @@ typedef struct pinfeed_config {
 
     /* Where they go */
     const char *device; /* "cpu" (default), "cuda" (the current one), "cuda:1", "cuda:0,2", or
-                           "auto": "cuda" if it can be had, or else "cpu" and a warning */
+                           "auto": "cuda" if it can be had, or else "cpu" and a warning; "auto:1" */
     bool manual_copy;   /* deliver pinned host memory, and leave the copy to the caller */
     bool host_convert;  /* normalise and cast images on the host even for a GPU */
 

@@ -25,10 +25,10 @@ void pf_note_bad_row(pf_slot *slot, int64_t row, const pinfeed_error *why)
     slot->causes[row] = *why;
 }
 
-int64_t pf_replacement(const pf_run *run, int64_t samples, int attempt)
+int64_t pf_replacement(const pf_run *run, const pf_sampler *sampler, int attempt)
 {
     pf_random random = {pf_subkey(pf_subkey(pf_run_key(run, 0), REPLACEMENT_BRANCH), attempt)};
-    return attempt < MOST_ATTEMPTS ? (int64_t)pf_random_below(&random, (uint64_t)samples) : -1;
+    return attempt < MOST_ATTEMPTS ? pf_sampler_any(sampler, &random) : -1;
 }
 
 static void move_row(const pinfeed_batch *part, int64_t from, int64_t to)
@@ -71,15 +71,24 @@ void pf_count_bad_samples(pinfeed_loader *loader, const pf_slot *slot)
     }
 }
 
-static int64_t most_bad(const pf_settings *settings)
+static int64_t share_of(int64_t length, double share)
 {
-    int64_t length = settings->batching.epoch_length;
-    double share = settings->config.max_bad_share;
     if (share == 0)
         return PF_MAX(length / USUAL_SHARE_DIVISOR, PF_MIN(length / 2, USUAL_LEAST_ALLOWED));
     if (share < 0 || share >= 1)
         return share < 0 ? 0 : length;
     return (int64_t)(share * (double)length * (1 + 1e-12)); /* 0.29 of 100 is 29 */
+}
+
+/* Ranks cannot add up their counts, so each has its own allowance. Rounding must not take away
+ * from all of them what one rank would have had. */
+static int64_t most_bad(const pf_settings *settings)
+{
+    const pf_batching *batching = &settings->batching;
+    double share = settings->config.max_bad_share;
+    int64_t own = share_of(batching->epoch_length, share);
+    int64_t of_all = share_of(batching->positions, share);
+    return batching->world == 1 ? own : PF_MAX(own, pf_div_up(of_all, batching->world));
 }
 
 bool pf_check_bad_share(const pinfeed_loader *loader, pinfeed_error *err)

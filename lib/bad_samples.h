@@ -11,7 +11,7 @@ bool pf_is_bad_sample(const pinfeed_error *err);
 void pf_note_bad_row(pf_slot *slot, int64_t row, const pinfeed_error *why);
 
 /* The sample to try in a bad one's place; -1 once so many have failed that none will do. */
-int64_t pf_replacement(const pf_run *run, int64_t samples, int attempt);
+int64_t pf_replacement(const pf_run *run, const pf_sampler *sampler, int attempt);
 
 /* Closes the gaps that a filled slot's bad rows leave. */
 void pf_close_gaps(pf_slot *slot);

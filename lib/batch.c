@@ -12,17 +12,20 @@ pinfeed_batch *pf_batch_present(pinfeed_batch *part)
     const pf_batching *batching = &loader->settings.batching;
     const pf_span *span = &part->slot->span;
     uint8_t *base = part->device_slot ? part->device_slot->memory : part->host;
-    int64_t into_batch = span->start.position - span->batch_start;
+    int64_t into_batch = span->start.row - span->batch_start;
     bool is_whole = span->count == span->batch_count;
+    /* A rank pads at most its last row of the epoch, and never while it skips. */
+    int64_t last_position = pf_span_position(batching, span, part->first_row + part->count - 1);
     part->info = (pinfeed_batch_info){
         .count = part->count,
         .epoch = span->start.epoch,
-        .number = span->batch_start / batching->batch_size,
+        .number = pf_span_batch_number(batching, span),
         .whole_count = span->batch_count - (is_whole ? pf_slot_skipped(part->slot) : 0),
         .micro_number = into_batch / batching->micro_batch,
         .last = pf_span_is_last(span),
         .base = base,
         .bytes = pf_layout_delivered_bytes(layout, part->count),
+        .padded = part->count > 0 && last_position >= batching->positions,
     };
     for (int i = 0; i < layout->field_count; i++) {
         const pf_place *place = &layout->fields[i];
@@ -68,8 +71,11 @@ bool pinfeed_describe_sample(const pinfeed_batch *batch, int64_t row, pinfeed_sa
     int64_t origin = batch->first_row + row;
     if (pf_slot_skipped(slot))
         origin = slot->origins[origin];
+    const pf_batching *batching = &slot->loader->settings.batching;
+    int64_t position = pf_span_position(batching, &slot->span, origin);
     pinfeed_sample_info ours = {
-        .position = slot->span.start.position + origin,
+        .position = position,
+        .padded = position >= batching->positions,
         .index = indices[row],
         .replaces = slot->bad_rows && slot->is_bad[origin] ? slot->causes[origin].index : -1,
         .geometry = layout->recipe ? &slot->geometry[origin] : NULL,

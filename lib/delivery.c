@@ -5,6 +5,7 @@
 #include "lib/batch.h"
 #include "lib/pool.h"
 #include "lib/sharing.h"
+#include "lib/state.h"
 
 #define NEVER INT64_MAX
 #define NS_PER_MS INT64_C(1000000)
@@ -20,11 +21,11 @@ static void sleep_until(pf_ring *ring, int64_t deadline)
     pthread_cond_timedwait(&ring->progress, &ring->lock, &until);
 }
 
-static void begin_epoch(pinfeed_loader *loader, int64_t epoch)
+static void begin_at(pinfeed_loader *loader, pf_epoch_cursor start)
 {
-    loader->delivered = (pf_epoch_cursor){epoch, 0};
+    loader->delivered = start;
     loader->bad_in_epoch = 0;
-    loader->batch_begun = false;
+    loader->batch_begun = start.row > 0;
 }
 
 /* False, with the status to return, if something comes before the next batch. */
@@ -40,8 +41,8 @@ static bool may_deliver(pinfeed_loader *loader, pinfeed_error *err)
     }
     if (!pf_check_bad_share(loader, err))
         return false;
-    if (loader->delivered.position == loader->settings.batching.epoch_length) {
-        begin_epoch(loader, loader->delivered.epoch + 1);
+    if (pf_cursor_is_at_end(&loader->settings.batching, loader->delivered)) {
+        begin_at(loader, (pf_epoch_cursor){loader->delivered.epoch + 1});
         return pf_fail(err, PINFEED_END, "the epoch is over");
     }
     return true;
@@ -89,7 +90,7 @@ static outcome take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *e
 {
     pf_ring *ring = loader->ring;
     pf_ring_unqueue(ring, slot);
-    loader->delivered.position += slot->span.count;
+    loader->delivered.row += slot->span.count;
     ring->favourite_run += ring->favourite == loader;
     pf_count_bad_samples(loader, slot);
 
@@ -267,6 +268,26 @@ pinfeed_status pinfeed_release(pinfeed_batch *batch, pinfeed_stream stream)
     return err.status;
 }
 
+static bool is_same_place(pf_epoch_cursor a, pf_epoch_cursor b)
+{
+    return a.epoch == b.epoch && a.origin == b.origin && a.row == b.row;
+}
+
+static void seek(pinfeed_loader *loader, pf_epoch_cursor start)
+{
+    pf_ring *ring = loader->ring;
+    pf_epoch_cursor wanted = pf_cursor_wrap(&loader->settings.batching, start);
+    pf_ring_lock(ring);
+    /* A caller that sets each epoch in turn keeps what was prefetched for it. */
+    const pf_slot *first = pf_ring_first_of(ring, loader);
+    if (!first || !is_same_place(first->span.start, wanted)) {
+        pf_ring_rewind(ring, loader, 0);
+        loader->scheduled = wanted;
+    }
+    begin_at(loader, start);
+    pf_ring_unlock(ring);
+}
+
 pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch, pinfeed_error *err)
 {
     if (!pf_loader_check_process(loader, err))
@@ -275,16 +296,33 @@ pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch, pinfeed_
         pf_error_set(err, PINFEED_ERROR_USAGE, "epoch: %" PRId64 " is out of range", epoch);
         return PINFEED_ERROR_USAGE;
     }
-    pf_ring *ring = loader->ring;
-    pf_ring_lock(ring);
-    /* A caller that sets each epoch in turn keeps what was prefetched for it. */
-    const pf_slot *first = pf_ring_first_of(ring, loader);
-    if (!first || first->span.start.epoch != epoch || first->span.start.position != 0) {
-        pf_ring_rewind(ring, loader, 0);
-        loader->scheduled = (pf_epoch_cursor){epoch, 0};
-    }
-    begin_epoch(loader, epoch);
-    pf_ring_unlock(ring);
+    seek(loader, (pf_epoch_cursor){epoch});
+    return PINFEED_OK;
+}
+
+void pinfeed_get_state(pinfeed_loader *loader, pinfeed_state *state)
+{
+    /* In a child of fork() nobody would give up the lock, and nothing moves. */
+    bool running = pf_loader_check_process(loader, NULL);
+    if (running)
+        pf_ring_lock(loader->ring);
+    pf_progress progress = pf_progress_at(&loader->settings.batching, loader->delivered);
+    if (running)
+        pf_ring_unlock(loader->ring);
+    pf_lineage lineage = pf_lineage_of(loader->source, &loader->sampler);
+    pf_state_write(state, &lineage, progress);
+}
+
+pinfeed_status pinfeed_set_state(pinfeed_loader *loader, const pinfeed_state *state,
+                                 pinfeed_error *err)
+{
+    if (!pf_loader_check_process(loader, err))
+        return PINFEED_ERROR_USAGE;
+    pf_lineage lineage = pf_lineage_of(loader->source, &loader->sampler);
+    pf_progress progress;
+    if (!pf_state_read(state, &lineage, &progress, err))
+        return PINFEED_ERROR_DATA;
+    seek(loader, pf_cursor_at(&loader->settings.batching, progress));
     return PINFEED_OK;
 }
 

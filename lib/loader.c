@@ -5,7 +5,9 @@
 
 #include "lib/image_cache.h"
 #include "lib/pool.h"
+#include "lib/state.h"
 #include "workers/base/clock.h"
+#include "workers/base/digest.h"
 
 bool pf_loader_plan(pinfeed_loader *loader, pinfeed_error *err)
 {
@@ -16,6 +18,17 @@ bool pf_loader_plan(pinfeed_loader *loader, pinfeed_error *err)
     pf_layout_arrange(&loader->layout, plan->slot_rows);
     return pf_cache_init(&loader->seek_tables, (size_t)source->count, plan->seek_cache, err) &&
            pf_image_cache_init(&loader->images, source->count, plan->image_cache, err);
+}
+
+static uint64_t fingerprint(const pinfeed_loader *loader)
+{
+    pf_lineage lineage = pf_lineage_of(loader->source, &loader->sampler);
+    uint64_t digest = pf_lineage_digest(&lineage);
+    if (!loader->layout.recipe)
+        return digest;
+    digest = pf_digest_number(digest, pf_recipe_digest(loader->layout.recipe));
+    digest = pf_digest_number(digest, loader->settings.config.exact);
+    return pf_digest_number(digest, loader->settings.config.ignore_exif);
 }
 
 void pf_loader_describe(pinfeed_loader *loader, const pinfeed_pool *pool)
@@ -35,6 +48,9 @@ void pf_loader_describe(pinfeed_loader *loader, const pinfeed_pool *pool)
         .simd = pf_simd_name(loader->settings.simd),
         .io = pf_crew_io(&pool->crew) == PF_IO_URING ? "uring" : "pread",
         .simulated = gpus->count > 0 && pf_device_is_simulated(gpus->devices[0]),
+        .rank = batching->rank,
+        .world = batching->world,
+        .fingerprint = fingerprint(loader),
     };
     for (int i = 0; i < gpus->count; i++)
         loader->info.devices[i] = gpus->ordinals[i];
@@ -47,6 +63,13 @@ static bool set_up(pinfeed_loader *loader, pinfeed_error *err)
         return false;
     if (!pf_layout_init(&loader->layout, loader->source, settings, &loader->warnings, err))
         return false;
+    if (!pf_sampler_init(&loader->sampler, loader->source, &settings->config, err))
+        return false;
+    const pf_batching *batching = &settings->batching;
+    if (batching->tail == PINFEED_TAIL_DROP && batching->epoch_length == 0)
+        pf_warn(&loader->warnings,
+                "tail drop leaves every epoch empty, as there are fewer samples than the %d ranks",
+                batching->world);
     loader->pool = pf_pool_get(settings->config.pool, err);
     return loader->pool && pf_pool_join(loader->pool, loader, err);
 }
@@ -59,7 +82,7 @@ static pinfeed_loader *create(pinfeed_source *source, const pf_settings *setting
         pf_error_set_memory(err);
         return NULL;
     }
-    pf_epoch_cursor start = {settings->config.epoch, 0};
+    pf_epoch_cursor start = {settings->config.epoch};
     *loader = (pinfeed_loader){
         .source = pf_source_retain(source),
         .settings = *settings,
@@ -116,6 +139,7 @@ void pf_loader_destroy(pinfeed_loader *loader)
     pf_cache_destroy(&loader->seek_tables);
     pf_cache_destroy(&loader->images);
     pf_layout_destroy(&loader->layout);
+    pf_sampler_destroy(&loader->sampler);
     pinfeed_source_close(loader->source);
     free(loader);
 }

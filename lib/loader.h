@@ -6,6 +6,7 @@
 
 #include "lib/cache.h"
 #include "lib/plan.h"
+#include "lib/sampler.h"
 #include "lib/tally.h"
 
 struct pinfeed_loader {
@@ -14,6 +15,7 @@ struct pinfeed_loader {
     pinfeed_pool *pool;
     struct pf_ring *ring; /* the pool's */
     pf_settings settings;
+    pf_sampler sampler;
     pf_layout layout;
     pf_plan plan;
     pinfeed_loader_info info;
@@ -29,7 +31,7 @@ struct pinfeed_loader {
 
     /* Under the ring's lock */
     pinfeed_loader *next;      /* among the ring's */
-    pf_epoch_cursor delivered; /* at the epoch's length until PINFEED_END has been given */
+    pf_epoch_cursor delivered; /* at the epoch's end until PINFEED_END has been given */
     pf_epoch_cursor scheduled; /* where its next slot will start */
     int64_t bad_in_epoch;      /* skipped or replaced, and */
     pinfeed_error last_bad;    /* the last of them */

@@ -276,7 +276,7 @@ bool pf_plan_make(pf_plan *plan, const pinfeed_source *source, const pf_settings
     const pinfeed_config *config = &settings->config;
     plan_request request = {source, settings, layout,
                             layout->recipe ? source->fields[0].kind : PF_FIELD_VALUES};
-    int64_t rows = PF_MIN(settings->batching.micro_batch, settings->batching.epoch_length);
+    int64_t rows = PF_CLAMP(settings->batching.epoch_length, 1, settings->batching.micro_batch);
     *plan = usual_plan(&request, rows);
     if (!fit_host(plan, &request))
         return fail_budget("memory", config->memory, host_bytes(plan, &request),

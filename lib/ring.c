@@ -55,6 +55,8 @@ pf_slot *pf_ring_start_slot(pf_ring *ring)
     pf_slot *slot = ring->free;
     if (!slot || !loader || ring->paused || ring->failed)
         return NULL;
+    if (loader->settings.batching.epoch_length == 0) /* a rank that no sample is left for */
+        return NULL;
     ring->free = slot->next;
     ring->free_count--;
 

@@ -8,6 +8,8 @@
 
 #define PF_LAST_EPOCH (INT64_MAX / 2) /* leaves room to count on */
 
+enum { PF_MOST_THREADS = 1024 };
+
 typedef struct pf_settings {
     pinfeed_config config; /* its strings are the caller's, and good only during their call */
     pf_batching batching;
@@ -22,6 +24,9 @@ typedef struct pf_settings {
 /* Touches neither the source's files nor CUDA. */
 bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
                       const pinfeed_config *config, pinfeed_error *err);
+
+/* The part of that which understands `config.device`. */
+bool pf_settings_read_device(pf_settings *settings, pinfeed_error *err);
 
 pf_probe_options pf_settings_probe(const pf_settings *settings);
 

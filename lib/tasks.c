@@ -1,7 +1,6 @@
 #include "lib/tasks.h"
 
 #include "lib/bad_samples.h"
-#include "lib/order.h"
 
 /* Slots are started one at a time, as the last one runs out of tasks. */
 static pf_slot *slot_with_tasks(pf_ring *ring)
@@ -90,21 +89,17 @@ void pf_task_finish(pf_ring *ring, const pf_task *task, const pf_tally *tally,
 pf_run pf_task_begin(const pf_task *task, int64_t *own_index, pf_arena source_scratch)
 {
     const pinfeed_loader *loader = task->slot->loader;
-    const pinfeed_config *config = &loader->settings.config;
-    pf_epoch_cursor start = task->slot->span.start;
-    pf_order order;
-    pf_order_init(&order, loader->source->count, config->shuffle, config->seed, start.epoch);
-
+    const pf_batching *batching = &loader->settings.batching;
+    const pf_span *span = &task->slot->span;
     pf_run run = {
         .columns = task->part->columns,
         .first_row = task->row - task->part->first_row,
         .count = task->count,
         .slice = task->slice,
         .slices = loader->plan.row_slices,
-        .epoch = start.epoch,
-        .first_position = start.position + task->row,
-        .position_step = 1,
-        .epoch_key = order.sample_key,
+        .epoch = span->start.epoch,
+        .first_position = pf_span_position(batching, span, task->row),
+        .position_step = batching->world,
         .simd = loader->settings.simd,
         .cold = loader->plan.cold,
         .scratch = source_scratch,
@@ -112,7 +107,8 @@ pf_run pf_task_begin(const pf_task *task, int64_t *own_index, pf_arena source_sc
     /* The slices of a row run at the same time, so only the first may touch the field. */
     int index_field = loader->layout.field_count - 1;
     int64_t *indices = task->slice == 0 ? pf_run_target(&run, index_field, 0) : own_index;
-    pf_order_fill(&order, run.first_position, run.count, indices);
+    run.epoch_key = pf_sampler_fill(&loader->sampler, run.epoch, run.first_position,
+                                    run.position_step, run.count, indices);
     run.indices = indices;
     return run;
 }

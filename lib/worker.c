@@ -68,8 +68,8 @@ static bool replace_row(pf_worker *worker, pf_item *item, pinfeed_error *err)
     const pinfeed_loader *loader = item->task.slot->loader;
     int64_t *index = pf_run_target(&item->run, loader->layout.field_count - 1, 0);
     pinfeed_error cause = *err;
-    for (int attempt = 0;
-         (*index = pf_replacement(&item->run, loader->source->count, attempt)) >= 0; attempt++) {
+    for (int attempt = 0; (*index = pf_replacement(&item->run, &loader->sampler, attempt)) >= 0;
+         attempt++) {
         pf_backlog_close(&worker->backlog, item);
         if (run_item(worker, item, err))
             return true;

@@ -95,7 +95,7 @@ int pf_cgroup_cores(const char *membership, const char *mount)
 
 int pf_usable_cores(void)
 {
-    cpu_set_t masks[16]; /* room for 16,384 CPUs: the call fails if the kernel knows of more */
+    cpu_set_t masks[PF_CPU_SETS];
     int allowed = sched_getaffinity(0, sizeof masks, masks) ? 1 : CPU_COUNT_S(sizeof masks, masks);
     return tighter(allowed, pf_cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
