@@ -523,6 +523,9 @@ PINFEED_API pinfeed_status pinfeed_release(pinfeed_batch *batch, pinfeed_stream 
 PINFEED_API pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch,
                                              pinfeed_error *err);
 
+/* The epoch that the next batch or PINFEED_END belongs to: where a resumed loop starts. */
+PINFEED_API int64_t pinfeed_get_epoch(pinfeed_loader *loader);
+
 /* Where a run has got to, over all its ranks. It is the same on every platform: store its bytes. */
 typedef struct pinfeed_state {
     unsigned char bytes[256];
@@ -532,7 +535,7 @@ typedef struct pinfeed_state {
 PINFEED_API void pinfeed_get_state(pinfeed_loader *loader, pinfeed_state *state);
 
 /* Goes on from there, with any batch size, threads and ranks. A state that is damaged, or of other
- * data or another order, is refused with what differs. */
+ * data or another order, is refused with PINFEED_ERROR_DATA and what differs. */
 PINFEED_API pinfeed_status pinfeed_set_state(pinfeed_loader *loader, const pinfeed_state *state,
                                              pinfeed_error *err);
 

@@ -300,15 +300,25 @@ pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch, pinfeed_
     return PINFEED_OK;
 }
 
-void pinfeed_get_state(pinfeed_loader *loader, pinfeed_state *state)
+static pf_epoch_cursor read_cursor(pinfeed_loader *loader)
 {
     /* In a child of fork() nobody would give up the lock, and nothing moves. */
-    bool running = pf_loader_check_process(loader, NULL);
-    if (running)
-        pf_ring_lock(loader->ring);
-    pf_progress progress = pf_progress_at(&loader->settings.batching, loader->delivered);
-    if (running)
-        pf_ring_unlock(loader->ring);
+    if (!pf_loader_check_process(loader, NULL))
+        return loader->delivered;
+    pf_ring_lock(loader->ring);
+    pf_epoch_cursor cursor = loader->delivered;
+    pf_ring_unlock(loader->ring);
+    return cursor;
+}
+
+int64_t pinfeed_get_epoch(pinfeed_loader *loader)
+{
+    return read_cursor(loader).epoch;
+}
+
+void pinfeed_get_state(pinfeed_loader *loader, pinfeed_state *state)
+{
+    pf_progress progress = pf_progress_at(&loader->settings.batching, read_cursor(loader));
     pf_lineage lineage = pf_lineage_of(loader->source, &loader->sampler);
     pf_state_write(state, &lineage, progress);
 }
