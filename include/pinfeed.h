@@ -194,6 +194,9 @@ typedef struct pinfeed_geometry {
      * outside the image, and a crop after a resize makes it fractional. */
     double x, y, width, height;
     bool flip_horizontal, flip_vertical; /* applied to that box */
+    /* A rotation, an affine map or a policy's shear or shift moved the pixels as well. The box and
+     * the flips then tell only what the other steps drew, and do not locate the output's pixels. */
+    bool warped;
 } pinfeed_geometry;
 
 /* ---- Composing sources: each result numbers its samples from 0, and keeps its parts open --- */

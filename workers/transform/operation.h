@@ -40,6 +40,10 @@ pf_rect pf_needs_whole(const pf_stage *stage);
 
 extern const pf_operation pf_pad_operation, pf_resample_operation;
 
+/* The column or row of the given input that a padded view shows there; outside it for the fill. */
+int pf_pad_column(const pf_stage *stage, int x);
+int pf_pad_row(const pf_stage *stage, int y);
+
 static inline pf_image pf_image_flip(pf_image image, bool flip_x, bool flip_y)
 {
     if (flip_x) {

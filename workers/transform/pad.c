@@ -42,15 +42,14 @@ static pf_rect needs(const pf_stage *stage)
     return pf_rect_area(rect) ? rect : (pf_rect){0};
 }
 
-/* The column or row of the given input that the output's shows; outside it for the fill. */
-static int column_at(const pf_stage *stage, int x)
+int pf_pad_column(const pf_stage *stage, int x)
 {
     pf_rect rect = stage->view.rect;
     x = stage->view.flip_x ? rect.width - 1 - x : x;
     return fold(rect.x + x, stage->in_width, stage->pad.border) - stage->in.x;
 }
 
-static int row_at(const pf_stage *stage, int y)
+int pf_pad_row(const pf_stage *stage, int y)
 {
     pf_rect rect = stage->view.rect;
     y = stage->view.flip_y ? rect.height - 1 - y : y;
@@ -61,7 +60,7 @@ static int *list_columns(const pf_stage *stage, pf_arena *scratch)
 {
     int *columns = pf_must_take(scratch, stage->view.rect.width * sizeof(int));
     for (int x = 0; x < stage->view.rect.width; x++)
-        columns[x] = column_at(stage, x);
+        columns[x] = pf_pad_column(stage, x);
     return columns;
 }
 
@@ -101,7 +100,7 @@ static void copy_around(const pf_stage *stage, const pf_image *in, pf_planes pla
     int width = stage->view.rect.width;
     ptrdiff_t step = in->pixel_stride;
     for (int y = 0; y < stage->view.rect.height; y++) {
-        const uint8_t *from = in->data + row_at(stage, y) * in->row_stride;
+        const uint8_t *from = in->data + pf_pad_row(stage, y) * in->row_stride;
         uint8_t *to = planes.data + y * planes.row_stride;
         int done = y >= inside.y && y < inside.y + inside.height ? inside.width : 0;
         for (int c = 0; c < in->channels; c++) {
@@ -135,7 +134,7 @@ static void apply_floats(const pf_stage *stage, const pf_float_input *in, float 
     float *row = pf_must_take(&scratch, stage->in.width * sizeof(float));
     for (int c = 0; c < in->image.channels; c++) {
         for (int y = 0; y < stage->view.rect.height; y++) {
-            int at = row_at(stage, y);
+            int at = pf_pad_row(stage, y);
             bool on_input = at >= 0 && at < stage->in.height;
             if (on_input)
                 pf_read_floats(in, c, at, row);

@@ -1,3 +1,219 @@
-#include "workers/transform/transform.h"
+/* The warp operation. As in Pillow, an output pixel whose middle falls outside the input gets the
+ * fill, unblended, and a filter that reaches outside repeats the edge. */
+#include <string.h>
 
-const pf_transform *const pf_warp_transforms[] = {NULL};
+#include "workers/transform/operation.h"
+
+enum { BAND_ROWS = 16 };
+
+#define PIXEL (INT64_C(1) << PF_POINT_BITS)
+
+typedef struct span {
+    int start, end;
+} span;
+
+/* The pixels of a line that the taps around these four coordinates touch. */
+static span reach(const int64_t corners[4], int taps, int length)
+{
+    int64_t low = PF_MIN(PF_MIN(corners[0], corners[1]), PF_MIN(corners[2], corners[3]));
+    int64_t high = PF_MAX(PF_MAX(corners[0], corners[1]), PF_MAX(corners[2], corners[3]));
+    if (high < 0 || low >= length * PIXEL)
+        return (span){0};
+    int start = (int)(PF_MAX(low, 0) / PIXEL) - taps / 2;
+    int end = (int)(high / PIXEL) + 1 + taps / 2;
+    return (span){PF_MAX(start, 0), PF_MIN(end, length)};
+}
+
+static pf_rect needs(const pf_stage *stage)
+{
+    pf_rect view = stage->view.rect;
+    int64_t xs[4], ys[4];
+    for (int i = 0; i < 4; i++) {
+        pf_point corner = pf_grid_point(&stage->warp.grid, view.x + i % 2 * (view.width - 1),
+                                        view.y + i / 2 * (view.height - 1));
+        xs[i] = corner.x;
+        ys[i] = corner.y;
+    }
+    span columns = reach(xs, stage->warp.taps, stage->in_width);
+    span rows = reach(ys, stage->warp.taps, stage->in_height);
+    pf_rect rect = {columns.start, rows.start, columns.end - columns.start, rows.end - rows.start};
+    return pf_rect_area(rect) ? rect : (pf_rect){0};
+}
+
+pf_grid pf_view_grid(const pf_stage *stage)
+{
+    const pf_view *view = &stage->view;
+    pf_grid grid = stage->warp.grid;
+    grid.origin = pf_grid_point(&grid, view->rect.x + (view->flip_x ? view->rect.width - 1 : 0),
+                                view->rect.y + (view->flip_y ? view->rect.height - 1 : 0));
+    grid.origin.x -= stage->in.x * PIXEL;
+    grid.origin.y -= stage->in.y * PIXEL;
+    if (view->flip_x)
+        grid.across = (pf_point){-grid.across.x, -grid.across.y};
+    if (view->flip_y)
+        grid.down = (pf_point){-grid.down.x, -grid.down.y};
+    return grid;
+}
+
+/* Keeps those i of `within` for which start + i * step lies on a line of `length` pixels. */
+static span clip(span within, int64_t start, int64_t step, int length)
+{
+    int64_t last = length * PIXEL - 1;
+    if (step < 0) {
+        start = last - start;
+        step = -step;
+    }
+    if (start > last || (start < 0 && step == 0))
+        return (span){0};
+    if (step == 0)
+        return within;
+    int64_t first = PF_MAX(start < 0 ? pf_div_up(-start, step) : 0, within.start);
+    int64_t end = PF_MIN((last - start) / step + 1, within.end);
+    return first < end ? (span){(int)first, (int)end} : (span){0};
+}
+
+/* The part of row `y` that shows the input. */
+static span shown(const pf_stage *stage, const pf_grid *grid, int y)
+{
+    pf_point start = pf_grid_point(grid, 0, y);
+    span columns =
+        clip((span){0, stage->view.rect.width}, start.x, grid->across.x, stage->in.width);
+    return clip(columns, start.y, grid->across.y, stage->in.height);
+}
+
+/* The input is copied into a frame of taps / 2 repeated pixels, so that no tap needs a check. */
+static size_t framed(const pf_stage *stage, int length)
+{
+    return (size_t)length + (size_t)(stage->warp.taps / 2 * 2);
+}
+
+static size_t framed_area(const pf_stage *stage)
+{
+    return framed(stage, stage->in.width) * framed(stage, stage->in.height);
+}
+
+/* The frame and the filter's half width all but cancel: this is where the first tap is in there. */
+static pf_point first_tap(const pf_stage *stage, const pf_grid *grid, int x, int y)
+{
+    pf_point half = {PIXEL / 2, PIXEL / 2};
+    return pf_point_step(pf_grid_point(grid, x, y), half, stage->warp.taps > 1);
+}
+
+/* Fills in the frame around pixels of `size` bytes. */
+static void repeat_edges(const pf_stage *stage, uint8_t *data, size_t size)
+{
+    size_t margin = stage->warp.taps / 2;
+    size_t stride = framed(stage, stage->in.width) * size;
+    uint8_t *top = data + margin * stride;
+    uint8_t *bottom = top + (stage->in.height - 1) * stride;
+    for (size_t i = 1; i <= margin; i++) {
+        for (uint8_t *row = top; row <= bottom; row += stride) {
+            uint8_t *left = row + margin * size;
+            uint8_t *right = left + (stage->in.width - 1) * size;
+            memcpy(left - i * size, left, size);
+            memcpy(right + i * size, right, size);
+        }
+    }
+    for (size_t i = 1; i <= margin; i++) {
+        memcpy(top - i * stride, top, stride);
+        memcpy(bottom + i * stride, bottom, stride);
+    }
+}
+
+/* Of the first pixel of the input's row `y`, in pixels from the frame's corner. */
+static size_t place_in_frame(const pf_stage *stage, int y)
+{
+    size_t margin = stage->warp.taps / 2;
+    return (y + margin) * framed(stage, stage->in.width) + margin;
+}
+
+static size_t band_area(const pf_stage *stage)
+{
+    return (size_t)stage->view.rect.width * PF_MIN(stage->view.rect.height, BAND_ROWS);
+}
+
+static size_t scratch_size(const pf_stage *stage, int channels)
+{
+    if (stage->floats)
+        return pf_array_cost(framed_area(stage), sizeof(float));
+    return pf_arena_cost(framed_area(stage) * channels + PF_PADDING) +
+           pf_array_cost(band_area(stage), channels);
+}
+
+static const uint8_t *pack_input(const pf_stage *stage, const pf_image *in, const pf_writer *out,
+                                 pf_arena *scratch)
+{
+    if (!pf_rect_area(stage->in))
+        return NULL;
+    uint8_t *pixels = pf_must_take(scratch, framed_area(stage) * in->channels + PF_PADDING);
+    pf_writer packer = {NULL,         in->width, 1,        PINFEED_U8,
+                        PINFEED_NHWC, false,     out->ops, out->scratch};
+    for (int y = 0; y < in->height; y++) {
+        pf_image row = pf_image_crop(*in, (pf_rect){0, y, in->width, 1});
+        packer.data = pixels + place_in_frame(stage, y) * in->channels;
+        pf_write(&packer, 0, &row);
+    }
+    repeat_edges(stage, pixels, in->channels);
+    return pixels;
+}
+
+static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
+{
+    pf_warp_kernel *sample = pf_warp_kernel_for(out->ops->simd);
+    pf_grid grid = pf_view_grid(stage);
+    pf_warp_line line = {
+        .pixels = pack_input(stage, in, out, &scratch),
+        .row_stride = (int)framed(stage, stage->in.width) * in->channels,
+        .channels = in->channels,
+        .taps = stage->warp.taps,
+        .step = grid.across,
+    };
+    uint8_t *planes = pf_must_take(&scratch, band_area(stage) * in->channels);
+    for (int top = 0; top < out->height; top += BAND_ROWS) {
+        int rows = PF_MIN(out->height - top, BAND_ROWS);
+        pf_image band = pf_image_planar(planes, out->width, rows, in->channels);
+        for (int c = 0; c < in->channels; c++)
+            memset(planes + c * band.channel_stride, (int)stage->warp.fill[c], band.channel_stride);
+        for (int y = 0; y < rows; y++) {
+            span columns = shown(stage, &grid, top + y);
+            line.start = first_tap(stage, &grid, columns.start, top + y);
+            line.count = columns.end - columns.start;
+            sample(planes + y * band.row_stride + columns.start, band.channel_stride, &line);
+        }
+        pf_write(out, top, &band);
+    }
+}
+
+/* Nearest or bilinear: there is no bicubic warp on floats, as there is none in torchvision. */
+static float sample_floats(const pf_stage *stage, const float *plane, pf_point at)
+{
+    size_t stride = framed(stage, stage->in.width);
+    const float *upper = plane + at.y / PIXEL * stride + at.x / PIXEL;
+    if (stage->warp.taps == 1)
+        return *upper;
+    float above = PF_LINEAR(upper[0], upper[1], pf_fraction(at.x));
+    float below = PF_LINEAR(upper[stride], upper[stride + 1], pf_fraction(at.x));
+    return PF_LINEAR(above, below, pf_fraction(at.y));
+}
+
+static void apply_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
+                         pf_arena scratch)
+{
+    pf_grid grid = pf_view_grid(stage);
+    float *plane = pf_must_take(&scratch, framed_area(stage) * sizeof *plane);
+    for (int c = 0; c < in->image.channels; c++) {
+        for (int y = 0; y < stage->in.height; y++)
+            pf_read_floats(in, c, y, plane + place_in_frame(stage, y));
+        if (pf_rect_area(stage->in))
+            repeat_edges(stage, (uint8_t *)plane, sizeof *plane);
+        for (int y = 0; y < stage->view.rect.height; y++) {
+            span columns = shown(stage, &grid, y);
+            for (int x = 0; x < stage->view.rect.width; x++)
+                *planes++ = x >= columns.start && x < columns.end
+                                ? sample_floats(stage, plane, first_tap(stage, &grid, x, y))
+                                : stage->warp.fill[c];
+        }
+    }
+}
+
+const pf_operation pf_warp_operation = {needs, scratch_size, apply, apply_floats};

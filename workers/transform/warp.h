@@ -1,9 +1,31 @@
-/* Transforms that turn, shear and shift an image. */
+/* The operation that turns, shears and scales an image. */
 #pragma once
 
+#include "workers/kernels/warp.h"
+
+/* Where the middles of the output's pixels fall in the input. */
+typedef struct pf_grid {
+    pf_point origin, across, down;
+} pf_grid;
+
 typedef struct pf_warp {
-    int unused;
+    pf_grid grid;
+    int taps;      /* along each axis, as in pf_warp_line */
+    float fill[3]; /* in levels, or in the output's units if the stage works on floats */
 } pf_warp;
+
+struct pf_stage;
+
+/* The grid of the stage's view, in the part of the input that the stage is given. A point outside
+ * that part is outside the whole input too, and shows the fill. */
+pf_grid pf_view_grid(const struct pf_stage *stage);
+
+static inline pf_point pf_grid_point(const pf_grid *grid, int x, int y)
+{
+    return pf_point_step(pf_point_step(grid->origin, grid->down, y), grid->across, x);
+}
+
+extern const struct pf_operation pf_warp_operation;
 
 /* Ends with NULL. */
 extern const struct pf_transform *const pf_warp_transforms[];

@@ -1,0 +1,47 @@
+/* Kernels that sample an image along a straight line. Positions are exact integers, and each float
+ * operation is one that IEEE 754 defines, so every level gives the same bytes. */
+#pragma once
+
+#include "workers/base/image.h"
+#include "workers/base/simd.h"
+
+enum { PF_POINT_BITS = 32 };
+
+/* In units of 2^-PF_POINT_BITS pixels. */
+typedef struct pf_point {
+    int64_t x, y;
+} pf_point;
+
+static inline pf_point pf_point_step(pf_point from, pf_point step, int64_t times)
+{
+    return (pf_point){from.x + step.x * times, from.y + step.y * times};
+}
+
+/* How far a coordinate is past the start of its pixel. */
+static inline float pf_fraction(int64_t coordinate)
+{
+    return (float)(int32_t)((uint32_t)coordinate >> 8) * 0x1p-24F;
+}
+
+/* A sample is made from a square of `taps` by `taps` pixels: 1 for nearest, 2 for bilinear and 4
+ * for bicubic. Its point's whole part is the top left one, and the fractions give the weights. */
+typedef struct pf_warp_line {
+    const uint8_t *pixels; /* packed and padded, under 2 GiB, and holding every tap */
+    int row_stride, channels, taps;
+    pf_point start, step;
+    int count;
+} pf_warp_line;
+
+/* Writes `count` values to each channel's plane. They are rounded down, as Pillow's are. */
+typedef void pf_warp_kernel(uint8_t *to, ptrdiff_t plane_stride, const pf_warp_line *line);
+
+pf_warp_kernel pf_warp_scalar, pf_warp_avx2;
+
+pf_warp_kernel *pf_warp_kernel_for(pf_simd level);
+
+/* From a to b, and from b to c, as t goes from 0 to 1. They take floats or vectors of them. The
+ * cubic is Keys's with a slope of -1, which Pillow uses for warps though not for resizing. */
+#define PF_LINEAR(a, b, t) ((a) + ((b) - (a)) * (t))
+#define PF_CUBIC(a, b, c, d, t)                                                                    \
+    ((b) + (t) * ((c) - (a) +                                                                      \
+                  (t) * (((a) - (b)) * 2 + ((c) - (d)) - (t) * (((a) - (b)) + ((c) - (d))))))
