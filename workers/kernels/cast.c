@@ -96,23 +96,13 @@ PF_INLINE any_integer integer_of(element value, pinfeed_dtype type)
     }
 }
 
-static inline float from_f16(uint16_t half)
-{
-    uint32_t sign = (half & 0x8000U) << 16;
-    element value = {.u32 = sign | (half & 0x7fffU) << 13};
-    if ((half & 0x7c00) != 0x7c00)
-        return value.f32 * 0x1p112F; /* moves the exponent's bias, and suits subnormals too */
-    value.u32 |= 0x7f800000U;
-    return value.f32;
-}
-
 PF_INLINE double double_of(element value, pinfeed_dtype type)
 {
     switch (type) {
     case PINFEED_F16:
-        return from_f16(value.u16);
+        return pf_from_f16(value.u16);
     case PINFEED_BF16:
-        return (element){.u32 = (uint32_t)value.u16 << 16}.f32;
+        return pf_from_bf16(value.u16);
     case PINFEED_F32:
         return value.f32;
     case PINFEED_U64:

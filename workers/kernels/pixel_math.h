@@ -29,6 +29,26 @@ PF_SHARED_INLINE uint32_t pf_float_bits(float value)
     return bits;
 }
 
+PF_SHARED_INLINE float pf_float_of(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+PF_SHARED_INLINE float pf_from_bf16(uint16_t half)
+{
+    return pf_float_of((uint32_t)half << 16);
+}
+
+PF_SHARED_INLINE float pf_from_f16(uint16_t half)
+{
+    uint32_t bits = (half & 0x8000U) << 16 | (half & 0x7fffU) << 13;
+    if ((half & 0x7c00) == 0x7c00)
+        return pf_float_of(bits | 0x7f800000U);
+    return pf_float_of(bits) * pf_float_of((127U + 112) << 23); /* rebiases subnormals too */
+}
+
 /* Drops `shift` bits, rounding to nearest and ties to even. */
 PF_SHARED_INLINE uint32_t pf_round_off(uint32_t bits, uint32_t shift)
 {

@@ -2,16 +2,30 @@
  * scratch. Stages on u8 come first, then those on floats. */
 #include "workers/transform/transform.h"
 
-static bool writes_destination(const pf_draw *draw, int stage)
+/* How many stages make an image. Those after them only paint on the destination. */
+static int count_makers(const pf_draw *draw)
 {
-    return stage == draw->stage_count - 1 && !draw->stages[stage].floats;
+    int count = draw->stage_count;
+    for (; count > 0; count--) {
+        const pf_stage *last = &draw->stages[count - 1];
+        if (!last->operation->paint || last->view.flip_x || last->view.flip_y)
+            break;
+    }
+    return count;
+}
+
+/* How many stages write to the scratch. */
+static int count_buffered(const pf_draw *draw)
+{
+    int makers = count_makers(draw);
+    return makers - (makers > 0 && !draw->stages[makers - 1].floats);
 }
 
 /* Of one of the two buffers that the stages write by turns. */
 static size_t buffer_size(const pf_draw *draw, int turn)
 {
     size_t size = 0;
-    for (int i = turn; i < draw->stage_count && !writes_destination(draw, i); i += 2) {
+    for (int i = turn, end = count_buffered(draw); i < end; i += 2) {
         const pf_stage *stage = &draw->stages[i];
         size_t values = pf_rect_area(stage->view.rect) * stage->channels;
         size = PF_MAX(size, values * (stage->floats ? sizeof(float) : 1) + PF_PADDING);
@@ -71,17 +85,23 @@ void pf_read_floats(const pf_float_input *input, int c, int y, float *to)
     }
 }
 
-static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *destination,
-                       pf_arena scratch)
+static bool run_stage(const pf_stage *stage, const pf_image *in, const pf_writer *out,
+                      pf_arena scratch, pinfeed_error *err)
+{
+    if (stage->operation->attempt)
+        return stage->operation->attempt(stage, in, out, scratch, err);
+    stage->operation->apply(stage, in, out, scratch);
+    return true;
+}
+
+static bool run_makers(const pf_draw *draw, pf_image image, const pf_writer *destination,
+                       pf_arena scratch, pinfeed_error *err)
 {
     const float *floats = NULL;
     void *buffers[2];
-    for (int i = 0; i < draw->stage_count; i++) {
+    int buffered = count_buffered(draw);
+    for (int i = 0; i < buffered; i++) {
         const pf_stage *stage = &draw->stages[i];
-        if (writes_destination(draw, i)) {
-            stage->operation->apply(stage, &image, destination, scratch);
-            return;
-        }
         pf_rect size = stage->view.rect;
         if (i < 2)
             buffers[i] = pf_must_take(&scratch, buffer_size(draw, i));
@@ -93,21 +113,24 @@ static void run_stages(const pf_draw *draw, pf_image image, const pf_writer *des
         } else {
             pf_writer writer = {planes,       size.width, size.height,      PINFEED_U8,
                                 PINFEED_NCHW, false,      destination->ops, destination->scratch};
-            stage->operation->apply(stage, &image, &writer, scratch);
+            if (!run_stage(stage, &image, &writer, scratch, err))
+                return false;
         }
         image = pf_image_planar(planes, size.width, size.height, stage->channels);
         image.padded = true;
     }
+    if (buffered < count_makers(draw))
+        return run_stage(&draw->stages[buffered], &image, destination, scratch, err);
     if (floats)
         pf_write_floats(destination, floats, image.channels);
     else
         pf_write(destination, 0, &image);
+    return true;
 }
 
 bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
                      pf_arena scratch, const pf_destination *out, pinfeed_error *err)
 {
-    (void)err;
     const pf_recipe_options *options = &recipe->options;
     pf_writer destination = {
         .data = out->data,
@@ -124,8 +147,10 @@ bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_imag
         image = with_channels(*pixels, options->channels, &scratch);
         image = pf_image_flip(image, draw->source.flip_x, draw->source.flip_y);
     }
-    run_stages(draw, image, &destination, scratch);
+    bool made = run_makers(draw, image, &destination, scratch, err);
+    for (int i = count_makers(draw); made && i < draw->stage_count; i++)
+        draw->stages[i].operation->paint(&draw->stages[i], &destination);
     if (out->cold && !out->unfenced)
         pf_store_fence();
-    return true;
+    return made;
 }

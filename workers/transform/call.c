@@ -6,7 +6,7 @@
 
 #include "workers/transform/recipe.h"
 
-static bool find_parameter(const pf_call *call, pf_text keyword, int *parameter)
+bool pf_find_parameter(const pf_call *call, pf_text keyword, int *parameter)
 {
     for (*parameter = 0; call->parameters[*parameter]; ++*parameter) {
         if (pf_text_is(keyword, call->parameters[*parameter]))
@@ -33,7 +33,7 @@ bool pf_scan_call(pf_call *call)
             return pf_fail_at(scanner, start, "%.*s takes no arguments", PF_TEXT(call->name));
         if (pf_scan_keyword(scanner, &keyword)) {
             by_keyword = true;
-            if (!find_parameter(call, keyword, &parameter))
+            if (!pf_find_parameter(call, keyword, &parameter))
                 return false;
         } else if (by_keyword) {
             return pf_fail_at(scanner, start, "a positional argument cannot follow a keyword");
@@ -181,7 +181,7 @@ bool pf_read_interpolation(const pf_call *call, int parameter, pf_interpolation 
             value->numbers[0] == PF_MODE_NEAREST_EXACT)
             return pf_fail_argument(call, parameter,
                                     "nearest, bilinear or bicubic, which Pillow numbers 0, 2 and "
-                                    "3; an argument of two numbers goes in brackets");
+                                    "3; a pair of numbers goes in brackets");
         mode = (int)value->numbers[0];
     } else if (!pf_read_choice(call, parameter, modes, &mode)) {
         return false;

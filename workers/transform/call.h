@@ -13,6 +13,9 @@ typedef struct pf_call {
     pf_value values[PF_MAX_PARAMETERS];
 } pf_call;
 
+/* Fails if there is none of that name. */
+bool pf_find_parameter(const pf_call *call, pf_text keyword, int *parameter);
+
 /* Reads the brackets after the name, if there are any, into `values`. */
 bool pf_scan_call(pf_call *call);
 

@@ -1,7 +1,8 @@
-/* CenterCrop and RandomCrop. */
+/* CenterCrop, RandomCrop and Pad. */
 #include "workers/transform/transform.h"
 
 enum { SIZE, PADDING, PAD_IF_NEEDED, FILL, PADDING_MODE };
+enum { PAD_PADDING, PAD_FILL, PAD_MODE };
 
 typedef struct margins {
     int left, top, right, bottom;
@@ -15,6 +16,14 @@ typedef struct crop_arguments {
     pf_border border;
 } crop_arguments;
 
+void pf_map_fill(const pf_recipe_step *step, const double fill[3], float result[3])
+{
+    for (int c = 0; c < 3; c++) {
+        double mapped = fill[c] * step->later.scale[c] + step->later.bias[c];
+        result[c] = (float)(step->before.tensor ? mapped : fill[c]);
+    }
+}
+
 /* Crops, and pads first if `rect` reaches outside the image. */
 static void take(const pf_recipe_step *step, pf_draw *draw, pf_rect rect)
 {
@@ -23,10 +32,7 @@ static void take(const pf_recipe_step *step, pf_draw *draw, pf_rect rect)
         rect.y + rect.height > draw->height) {
         pf_stage *stage = pf_draw_stage(draw, step, &pf_pad_operation, draw->width, draw->height);
         stage->pad.border = crop->border;
-        for (int c = 0; c < 3; c++) {
-            double mapped = crop->fill[c] * step->later.scale[c] + step->later.bias[c];
-            stage->pad.fill[c] = (float)(stage->floats ? mapped : crop->fill[c]);
-        }
+        pf_map_fill(step, crop->fill, stage->pad.fill);
     }
     pf_draw_crop(draw, rect);
 }
@@ -70,22 +76,35 @@ static bool is_printed_by_v2(const pf_call *call)
            mode->kind == PF_VALUE_WORD && mode->word.start == mode->text.start;
 }
 
-static bool read_padding(const pf_call *call, margins *padding)
+static bool read_margins(const pf_call *call, int parameter, margins *padding)
 {
-    const pf_value *value = &call->values[PADDING];
-    if (!pf_is_given(call, PADDING))
-        return true;
-    if (!pf_is_whole(value, -PF_MAX_SIZE_ARGUMENT, PF_MAX_SIZE_ARGUMENT) || value->count == 3)
-        return pf_fail_argument(call, PADDING, "1, 2 or 4 whole numbers, of at most %d",
+    const pf_value *value = &call->values[parameter];
+    if (!pf_is_whole(value, -PF_MAX_SIZE_ARGUMENT, PF_MAX_SIZE_ARGUMENT) || 4 % value->count)
+        return pf_fail_argument(call, parameter, "1, 2 or 4 whole numbers, of at most %d",
                                 PF_MAX_SIZE_ARGUMENT);
     int sides[4];
     for (int i = 0; i < 4; i++)
         sides[i] = (int)value->numbers[i % value->count];
-    if (value->count == 4 && is_printed_by_v2(call))
-        *padding = (margins){sides[0], sides[2], sides[1], sides[3]};
-    else
-        *padding = (margins){sides[0], sides[1], sides[2], sides[3]};
+    *padding = (margins){sides[0], sides[1], sides[2], sides[3]};
     return true;
+}
+
+static bool read_padding(const pf_call *call, margins *pad)
+{
+    if (pf_is_given(call, PADDING) && !read_margins(call, PADDING, pad))
+        return false;
+    if (call->values[PADDING].count == 4 && is_printed_by_v2(call))
+        *pad = (margins){pad->left, pad->right, pad->top, pad->bottom};
+    return true;
+}
+
+static bool read_border(const pf_call *call, int parameter, pf_border *result)
+{
+    static const char *const borders[] = {"constant", "edge", "reflect", "symmetric", NULL};
+    int border = PF_BORDER_CONSTANT;
+    bool known = pf_read_choice(call, parameter, borders, &border);
+    *result = (pf_border)border;
+    return known;
 }
 
 bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, double fill[3])
@@ -113,16 +132,13 @@ static int count_places(const crop_arguments *crop, int length, int wanted, int 
 
 static bool read_random_crop(const pf_call *call, void *arguments, pf_flow *flow)
 {
-    static const char *const borders[] = {"constant", "edge", "reflect", "symmetric", NULL};
     crop_arguments *crop = arguments;
-    int border = PF_BORDER_CONSTANT;
     if (!pf_read_size(call, SIZE, &crop->width, &crop->height) ||
         !read_padding(call, &crop->padding) ||
         !pf_read_bool(call, PAD_IF_NEEDED, &crop->pad_if_needed) ||
         !pf_read_fill(call, FILL, flow, crop->fill) ||
-        !pf_read_choice(call, PADDING_MODE, borders, &border))
+        !read_border(call, PADDING_MODE, &crop->border))
         return false;
-    crop->border = (pf_border)border;
 
     margins pad = crop->padding;
     int most_width = flow->width + pad.left + pad.right;
@@ -174,6 +190,49 @@ static bool draw_random_crop(const pf_recipe_step *step, pf_random *random, pf_d
     take(step, draw, (pf_rect){x, y, crop->width, crop->height});
     return true;
 }
+
+static bool read_pad(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    crop_arguments *crop = arguments;
+    if (!read_margins(call, PAD_PADDING, &crop->padding) ||
+        !pf_read_fill(call, PAD_FILL, flow, crop->fill) ||
+        !read_border(call, PAD_MODE, &crop->border))
+        return false;
+    flow->floats |= flow->tensor;
+    if (!flow->width)
+        return true;
+    margins pad = crop->padding;
+    if (flow->width + PF_MIN(pad.left, 0) + PF_MIN(pad.right, 0) < 1 ||
+        flow->height + PF_MIN(pad.top, 0) + PF_MIN(pad.bottom, 0) < 1)
+        return pf_fail_argument(call, PAD_PADDING, "one that leaves some of these %dx%d images",
+                                flow->width, flow->height);
+    flow->width += pad.left + pad.right;
+    flow->height += pad.top + pad.bottom;
+    return (int64_t)flow->width * flow->height <= PF_MAX_MADE_PIXELS ||
+           pf_fail_argument(call, PAD_PADDING, "one that gives at most %d pixels",
+                            PF_MAX_MADE_PIXELS);
+}
+
+static bool draw_pad(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                     pinfeed_error *err)
+{
+    (void)random;
+    const crop_arguments *crop = step->arguments;
+    margins pad = crop->padding;
+    if (!cut_margins(draw, &pad, err))
+        return false;
+    pf_rect rect = {-pad.left, -pad.top, pad.left + draw->width + pad.right,
+                    pad.top + draw->height + pad.bottom};
+    if (rect.width > PF_MAX_SIDE || rect.height > PF_MAX_SIDE)
+        return pf_fail(err, PINFEED_ERROR_DATA, "a %dx%d image would have a side of over %d",
+                       draw->width, draw->height, PF_MAX_SIDE);
+    take(step, draw, rect);
+    return true;
+}
+
+const pf_transform pf_padding = {
+    "Pad", {"padding", "fill", "padding_mode"}, sizeof(crop_arguments), read_pad, draw_pad,
+};
 
 const pf_transform pf_center_crop = {
     "CenterCrop", {"size"}, sizeof(crop_arguments), read_center_crop, draw_center_crop,

@@ -152,6 +152,16 @@ static bool narrow_stages(pf_draw *draw, pinfeed_error *err)
     return true;
 }
 
+int pf_next_step(const pf_recipe *recipe, uint64_t key, int step)
+{
+    while (step < recipe->step_count && recipe->steps[step].transform == &pf_branching) {
+        const pf_branch *branch = recipe->steps[step].arguments;
+        double roll = pf_random_unit(&(pf_random){pf_subkey(key, branch->roller)});
+        step = roll >= branch->taken.low && roll < branch->taken.high ? step + 1 : branch->end;
+    }
+    return step;
+}
+
 bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height, int max_shrink,
                     pf_draw *draw, pinfeed_error *err)
 {
@@ -166,7 +176,7 @@ bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height
     draw->source = (pf_view){{0, 0, width, height}};
     draw->stage_count = 0;
 
-    for (int i = 0; i < recipe->step_count; i++) {
+    for (int i = 0; (i = pf_next_step(recipe, key, i)) < recipe->image_steps; i++) {
         const pf_recipe_step *step = &recipe->steps[i];
         pf_random random = {pf_subkey(key, i)};
         if (!step->transform->draw(step, &random, draw, err))

@@ -1,9 +1,72 @@
-/* ToTensor and Normalize. They add no step: they only change the recipe's map. */
+/* ToTensor, Normalize and their kin. They add no step: at most they change the recipe's map. */
 #include <float.h>
 
 #include "workers/transform/transform.h"
 
 enum { MEAN, STD, INPLACE };
+enum { DTYPE, SCALE };
+
+/* The way that torchvision holds u8 pixels makes no difference here. */
+static bool read_nothing(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    (void)call, (void)arguments, (void)flow;
+    return true;
+}
+
+static bool read_to_pillow(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    (void)arguments;
+    if (pf_is_given(call, 0))
+        return pf_fail_argument(call, 0, "None");
+    return !flow->tensor || pf_fail_at(call->scanner, call->name.start,
+                                       "ToPILImage cannot follow ToTensor: floats stay floats");
+}
+
+/* torchvision prints no dtype. Of several conversions, all but the last are then to uint8. */
+static bool is_last_conversion(const pf_call *call)
+{
+    pf_scanner ahead = *call->scanner;
+    while (pf_scan_peek(&ahead)) {
+        pf_text name;
+        if (!pf_scan_name(&ahead, &name))
+            ahead.at++;
+        else if (pf_text_is(name, "ToDtype") || pf_text_is(name, "ConvertImageDtype"))
+            return false;
+    }
+    return true;
+}
+
+static bool convert(const pf_call *call, bool scaled, pf_flow *flow)
+{
+    enum { UINT8, FLOAT32 };
+    static const char *const names[] = {"uint8", "float32",  "float", "float16",
+                                        "half",  "bfloat16", NULL};
+    static const pinfeed_dtype dtypes[] = {PINFEED_U8,  PINFEED_F32, PINFEED_F32,
+                                           PINFEED_F16, PINFEED_F16, PINFEED_BF16};
+    int choice = flow->tensor || is_last_conversion(call) ? FLOAT32 : UINT8;
+    if (!pf_read_choice(call, DTYPE, names, &choice))
+        return false;
+    if (choice == UINT8)
+        return !flow->tensor || pf_fail_argument(call, DTYPE, "a float type: floats stay floats");
+    for (int c = 0; c < 3 && !scaled && !flow->tensor; c++)
+        flow->map.scale[c] = 1;
+    flow->tensor = true;
+    flow->dtype = dtypes[choice];
+    return true;
+}
+
+static bool read_to_dtype(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    (void)arguments;
+    bool scaled = false;
+    return pf_read_bool(call, SCALE, &scaled) && convert(call, scaled, flow);
+}
+
+static bool read_convert_dtype(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    (void)arguments;
+    return convert(call, true, flow);
+}
 
 static bool read_to_tensor(const pf_call *call, void *arguments, pf_flow *flow)
 {
@@ -14,7 +77,6 @@ static bool read_to_tensor(const pf_call *call, void *arguments, pf_flow *flow)
 
 static bool read_preset(const pf_call *call, int channels, double mean[3], double std[3])
 {
-
     if (!pf_text_resembles(call->values[MEAN].word, "imagenet"))
         return pf_fail_argument(call, MEAN, "numbers, or the word imagenet");
     if (channels != 3)
@@ -54,6 +116,15 @@ static bool read_normalize(const pf_call *call, void *arguments, pf_flow *flow)
     return true;
 }
 
-const pf_transform pf_to_tensor = {"ToTensor", .read = read_to_tensor};
-
-const pf_transform pf_normalize = {"Normalize", {"mean", "std", "inplace"}, .read = read_normalize};
+const pf_transform *const pf_tensor_transforms[] = {
+    &(const pf_transform){"ToTensor", .read = read_to_tensor},
+    &(const pf_transform){"Normalize", {"mean", "std", "inplace"}, .read = read_normalize},
+    &(const pf_transform){"ToDtype", {"dtype", "scale"}, .read = read_to_dtype},
+    &(const pf_transform){"ConvertImageDtype", {"dtype"}, .read = read_convert_dtype},
+    &(const pf_transform){"ToPILImage", {"mode"}, .read = read_to_pillow},
+    &(const pf_transform){"PILToTensor", .read = read_nothing},
+    &(const pf_transform){"ToImage", .read = read_nothing},
+    &(const pf_transform){"ToPureTensor", .read = read_nothing},
+    &(const pf_transform){"Identity", .read = read_nothing},
+    NULL,
+};

@@ -28,6 +28,14 @@ typedef struct pf_operation {
     void (*apply_floats)(const pf_stage *stage, const pf_float_input *in, float *planes,
                          pf_arena scratch);
 
+    /* In place of `apply`, for an operation that can fail. */
+    bool (*attempt)(const pf_stage *stage, const pf_image *in, const pf_writer *out,
+                    pf_arena scratch, pinfeed_error *err);
+
+    /* If it only draws over its input: does that to an output which holds the view's pixels. At the
+     * end of a draw this is all that runs, and the stage before writes the destination. */
+    void (*paint)(const pf_stage *stage, const pf_writer *out);
+
     bool moves_no_pixel; /* so a mask skips it, but for its view */
     /* Flipping its input flips its output. Flips are then handed to the stage before it, and its
      * own view has none by the time that it is applied. */

@@ -1,106 +1,24 @@
-/* From text to a recipe. */
+/* A recipe's life, and what can be asked of it. */
 #include "workers/transform/recipe.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "workers/base/digest.h"
 #include "workers/base/tensor.h"
-#include "workers/transform/transform.h"
-
-static const pf_transform *const transforms[] = {
-    &pf_random_resized_crop,
-    &pf_resize,
-    &pf_center_crop,
-    &pf_random_crop,
-    &pf_random_horizontal_flip,
-    &pf_random_vertical_flip,
-    &pf_to_tensor,
-    &pf_normalize,
-    NULL,
-};
-
-enum { MAX_NESTING = 16 };
-
-static const pf_transform *find_transform(const pf_scanner *scanner, pf_text name)
-{
-    static const pf_transform *const *const lists[] = {transforms, pf_colour_transforms,
-                                                       pf_warp_transforms};
-    const char *nearest = "Compose";
-    for (size_t i = 0; i < PF_COUNT(lists); i++) {
-        for (const pf_transform *const *entry = lists[i]; *entry; entry++) {
-            if (pf_text_is(name, (*entry)->name))
-                return *entry;
-            nearest = pf_nearest_name(name, (const char *[]){nearest, (*entry)->name, NULL});
-        }
-    }
-    pf_scan_error(scanner, name.start, "unknown transform \"%.*s\"; the nearest is %s",
-                  PF_TEXT(name), nearest);
-    return NULL;
-}
-
-static bool parse_step(pf_scanner *scanner, pf_text name, pf_recipe *recipe)
-{
-    const pf_transform *transform = find_transform(scanner, name);
-    if (!transform)
-        return false;
-    pf_call call = {scanner, name, transform->parameters};
-    if (!pf_scan_call(&call))
-        return false;
-    if (!transform->draw)
-        return transform->read(&call, NULL, &recipe->flow);
-
-    if (recipe->step_count == PF_MAX_STEPS)
-        return pf_fail_at(scanner, name.start, "a recipe may have at most %d steps", PF_MAX_STEPS);
-    pf_recipe_step *step = &recipe->steps[recipe->step_count++];
-    *step = (pf_recipe_step){transform, calloc(1, transform->arguments_size), recipe->flow};
-    if (!step->arguments)
-        return pf_fail_memory(scanner->err);
-    recipe->flow.stages++;
-    if (!transform->read(&call, step->arguments, &recipe->flow))
-        return false;
-    return recipe->flow.stages <= PF_MAX_STAGES ||
-           pf_fail_at(scanner, name.start, "a recipe may do at most %d operations on an image",
-                      PF_MAX_STAGES);
-}
-
-/* Steps and groups of steps, up to `closer`. torchvision prints no commas between them. */
-static bool parse_steps(pf_scanner *scanner, char closer, int depth, pf_recipe *recipe)
-{
-    if (depth > MAX_NESTING)
-        return pf_fail_at(scanner, scanner->at, "the recipe is nested too deeply");
-    pf_text name;
-    pf_scan_keyword(scanner, &name); /* train = Compose(transforms=[...]) */
-    while (pf_scan_peek(scanner) != closer) {
-        bool ok;
-        if (!*scanner->at)
-            ok = pf_scan_expected(scanner, closer == ')' ? "\")\"" : "\"]\"");
-        else if (pf_scan_take(scanner, '['))
-            ok = parse_steps(scanner, ']', depth + 1, recipe);
-        else if (pf_scan_take(scanner, '('))
-            ok = parse_steps(scanner, ')', depth + 1, recipe);
-        else if (!pf_scan_name(scanner, &name))
-            ok = pf_scan_expected(scanner, "a transform");
-        else if (pf_text_is(name, "Compose"))
-            ok = pf_scan_peek(scanner) == '(' || pf_scan_expected(scanner, "\"(\"");
-        else
-            ok = parse_step(scanner, name, recipe);
-        if (!ok)
-            return false;
-        pf_scan_take(scanner, ',');
-    }
-    scanner->at += closer != '\0';
-    return true;
-}
+#include "workers/transform/custom.h"
+#include "workers/transform/parse.h"
 
 static bool choose_dtype(pf_recipe *recipe, pinfeed_error *err)
 {
     pinfeed_dtype *dtype = &recipe->options.dtype;
+    bool floats = recipe->flow.tensor || recipe->flow.mixing == PF_MIX_BLEND;
     if (*dtype == PINFEED_DTYPE_DEFAULT)
-        *dtype = recipe->flow.tensor ? PINFEED_F32 : PINFEED_U8;
-    if (*dtype == PINFEED_U8 && recipe->flow.tensor)
+        *dtype = recipe->flow.dtype ? recipe->flow.dtype : floats ? PINFEED_F32 : PINFEED_U8;
+    if (*dtype == PINFEED_U8 && floats)
         return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "dtype: u8 cannot hold what ToTensor and Normalize give; take them out of "
-                       "the recipe, or ask for f16, bf16 or f32");
+                       "dtype: u8 cannot hold what ToTensor, Normalize and MixUp give; take them "
+                       "out of the recipe, or ask for f16, bf16 or f32");
     if (*dtype == PINFEED_U8 || *dtype == PINFEED_F16 || *dtype == PINFEED_BF16 ||
         *dtype == PINFEED_F32)
         return true;
@@ -115,8 +33,8 @@ static void settle_maps(pf_recipe *recipe)
     for (int c = 0; c < 3; c++) {
         recipe->map.scale[c] = (float)whole->scale[c];
         recipe->map.bias[c] = (float)whole->bias[c];
-        for (pf_recipe_step *step = recipe->steps; step < recipe->steps + recipe->step_count;
-             step++) {
+        for (int i = 0; i < recipe->step_count; i++) {
+            pf_recipe_step *step = &recipe->steps[i];
             step->later.scale[c] = whole->scale[c] / step->before.map.scale[c];
             step->later.bias[c] = whole->bias[c] - step->before.map.bias[c] * step->later.scale[c];
         }
@@ -124,21 +42,15 @@ static void settle_maps(pf_recipe *recipe)
     pf_pixel_ops_init(&recipe->ops, recipe->options.simd, &recipe->map);
 }
 
-static uint64_t digest_bytes(uint64_t digest, const void *data, size_t size)
-{
-    for (const uint8_t *byte = data; size--; byte++)
-        digest = pf_subkey(digest, *byte);
-    return digest;
-}
-
+/* Resume states hold this, so a transform's arguments must keep their layout. */
 static uint64_t digest_of(const pf_recipe *recipe)
 {
-    uint64_t digest = digest_bytes(recipe->flow.tensor, &recipe->map, sizeof recipe->map);
-    for (const pf_recipe_step *step = recipe->steps; step < recipe->steps + recipe->step_count;
-         step++) {
-        digest = digest_bytes(digest, step->transform->name, strlen(step->transform->name) + 1);
-        digest = digest_bytes(digest, step->arguments, step->transform->arguments_size);
-        digest = pf_subkey(digest, step->before.tensor);
+    uint64_t digest = pf_digest_bytes(recipe->flow.tensor, &recipe->map, sizeof recipe->map);
+    for (int i = 0; i < recipe->step_count; i++) {
+        const pf_recipe_step *step = &recipe->steps[i];
+        digest = pf_digest_text(digest, step->transform->name);
+        digest = pf_digest_bytes(digest, step->arguments, step->transform->arguments_size);
+        digest = pf_digest_number(digest, step->before.tensor);
     }
     return digest;
 }
@@ -163,8 +75,8 @@ pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, p
     }
     recipe->options = *options;
     recipe->flow = (pf_flow){options->channels, .map.scale = {1 / 255.0, 1 / 255.0, 1 / 255.0}};
-    pf_scanner scanner = {text, text, err};
-    if (!parse_steps(&scanner, '\0', 0, recipe) || !choose_dtype(recipe, err)) {
+    if (!pf_customs_copy(&recipe->customs, options->customs, options->custom_count, err) ||
+        !pf_parse_steps(recipe, text, err) || !choose_dtype(recipe, err)) {
         pf_recipe_free(recipe);
         return NULL;
     }
@@ -175,8 +87,12 @@ pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, p
 
 void pf_recipe_free(pf_recipe *recipe)
 {
-    for (int i = 0; recipe && i < recipe->step_count; i++)
+    if (!recipe)
+        return;
+    for (int i = 0; i < recipe->step_count; i++)
         free(recipe->steps[i].arguments);
+    free(recipe->steps);
+    pf_customs_free(recipe->customs);
     free(recipe);
 }
 

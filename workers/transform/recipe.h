@@ -11,8 +11,7 @@
 
 enum {
     PF_MAX_RECIPE_BYTES = 1 << 16,
-    PF_MAX_STEPS = 64,
-    PF_MAX_STAGES = 64,
+    PF_MAX_STAGES = 64,           /* for one image; a draw has room for them all */
     PF_MAX_MADE_PIXELS = 1 << 28, /* in any image that a recipe makes */
 };
 

@@ -49,6 +49,20 @@ typedef struct pf_resample {
     bool down_first; /* pixels are rounded and clamped between the passes, so their order shows */
 } pf_resample;
 
+/* Channel c of the box becomes value[c], plus spread[c] times normal noise if it is `noisy`. */
+typedef struct pf_erase {
+    pf_rect box;
+    bool noisy;
+    float value[3], spread[3]; /* in the units of a pf_pad's fill */
+    uint64_t key;
+} pf_erase;
+
+/* A caller's own transform. It points into the recipe. */
+typedef struct pf_callout {
+    const struct pf_recipe_step *step;
+    uint64_t key;
+} pf_callout;
+
 typedef struct pf_stage {
     const struct pf_operation *operation;
     bool floats; /* it comes after ToTensor */
@@ -59,6 +73,8 @@ typedef struct pf_stage {
     union {
         pf_pad pad;
         pf_resample resample;
+        pf_erase erase;
+        pf_callout callout;
         pf_colour colour;
         pf_warp warp;
     };

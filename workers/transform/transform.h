@@ -15,14 +15,19 @@ typedef struct pf_affine {
     double scale[3], bias[3];
 } pf_affine;
 
+/* What may be done to a batch. The later in this list, the more it asks of the images' type. */
+typedef enum pf_mixing { PF_MIX_NONE, PF_MIX_CUT, PF_MIX_BLEND } pf_mixing;
+
 /* What is true of every image at some point of a recipe. */
 typedef struct pf_flow {
     int channels;
     int stages; /* the most that a draw has so far; a step counts as one unless it adds more */
-    int width, height; /* 0 if they depend on the image */
-    bool tensor;       /* ToTensor or Normalize has been */
-    bool floats;       /* a stage may have been added since */
-    pf_affine map;     /* from the source's levels */
+    int width, height;   /* 0 if they depend on the image */
+    bool tensor;         /* ToTensor or Normalize has been */
+    bool floats;         /* a stage may have been added since */
+    pf_affine map;       /* from u8 levels to the values here, once `tensor` is set */
+    pinfeed_dtype dtype; /* the one that ToDtype named, if any */
+    pf_mixing mixing;
 } pf_flow;
 
 typedef struct pf_recipe_step {
@@ -37,19 +42,23 @@ typedef struct pf_recipe_step {
 typedef struct pf_transform {
     const char *name;
     const char *parameters[PF_MAX_PARAMETERS + 1]; /* in torchvision's order */
-    size_t arguments_size;
+    size_t arguments_size; /* 0 if reading does it all: then it takes no step */
 
     /* Fills `arguments`, which starts as zeros, and moves the flow past the transform. The recipe's
      * digest is of those bytes, so they hold no pointer, and nothing of how they were spelled. */
     bool (*read)(const pf_call *call, void *arguments, pf_flow *flow);
 
     /* Acts on the draw by the functions below, and adds no more stages than the flow counted. The
-     * draw's size is the image's at this point. NULL if reading did it all. */
+     * draw's size is the image's at this point. NULL for one that acts on the batch. */
     bool (*draw)(const pf_recipe_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err);
 } pf_transform;
 
-extern const pf_transform pf_center_crop, pf_random_crop, pf_resize, pf_random_resized_crop,
-    pf_random_horizontal_flip, pf_random_vertical_flip, pf_to_tensor, pf_normalize;
+extern const pf_transform pf_center_crop, pf_random_crop, pf_padding, pf_resize,
+    pf_random_resized_crop, pf_random_horizontal_flip, pf_random_vertical_flip, pf_random_erasing,
+    pf_mix_up, pf_cut_mix;
+
+/* ToTensor, Normalize and their kin. Ends with NULL. */
+extern const pf_transform *const pf_tensor_transforms[];
 
 /* `rect` must be inside the image, unless the last stage pads. */
 void pf_draw_crop(pf_draw *draw, pf_rect rect);
@@ -65,12 +74,30 @@ void pf_draw_channels(pf_draw *draw, int channels);
 /* Reads a colour for what lies outside the image. It stays as it is if absent or None. */
 bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, double fill[3]);
 
+/* The same as a stage wants it: in levels, or after ToTensor in the output's units. */
+void pf_map_fill(const pf_recipe_step *step, const double fill[3], float result[3]);
+
 struct pf_recipe {
     pf_recipe_options options;
     pf_flow flow; /* at the end */
     uint64_t digest;
     pf_pixel_map map;
     pf_pixel_ops ops;
+    struct pf_custom *customs;
     int step_count;
-    pf_recipe_step steps[PF_MAX_STEPS];
+    int image_steps; /* those after them act on the batch */
+    pf_recipe_step *steps;
 };
+
+/* RandomApply and RandomChoice become branches: steps that guard the steps after them. The branches
+ * of one choice roll the same number, and have ranges that do not overlap. */
+typedef struct pf_branch {
+    int roller;     /* the step whose key gives the number */
+    int end;        /* the first step after those that it guards */
+    pf_range taken; /* if the number is in this, short of its high end */
+} pf_branch;
+
+extern const pf_transform pf_branching;
+
+/* The first step from `step` on that acts for this key, or the count of steps. */
+int pf_next_step(const pf_recipe *recipe, uint64_t key, int step);

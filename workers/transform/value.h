@@ -11,12 +11,14 @@ typedef enum pf_value_kind {
     PF_VALUE_LIST
 } pf_value_kind;
 
+enum { PF_MAX_NUMBERS = 32 };
+
 typedef struct pf_value {
     pf_value_kind kind;
     pf_text text; /* as written */
     pf_text word;
     int count; /* of finite numbers */
-    double numbers[4];
+    double numbers[PF_MAX_NUMBERS];
 } pf_value;
 
 bool pf_scan_value(pf_scanner *scanner, pf_value *value);

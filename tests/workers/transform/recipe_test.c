@@ -99,7 +99,7 @@ Test(recipe, errors_give_the_column_the_cause_and_the_nearest_name)
         {"Resize(9, bicubik)", "column 11: Resize: interpolation is bicubik, but must be nearest, "
                                "nearest-exact, bilinear or bicubic; the nearest is bicubic"},
         {"RandomCrop(9, padding_mode='reflekt')", "the nearest is reflect"},
-        {"Resize(224, 224)", "a size of two numbers goes in brackets"},
+        {"Resize(224, 224)", "a pair of numbers goes in brackets"},
         {"Resize(9, 1)", "Pillow numbers 0, 2 and 3"},
         {"CenterCrop()", "column 1: CenterCrop needs size"},
         {"CenterCrop(0)", "column 12: CenterCrop: size is 0, but must be a whole number from 1"},
@@ -129,7 +129,7 @@ Test(recipe, errors_give_the_column_the_cause_and_the_nearest_name)
         {"Normalize(imagenet, 1)", "left out"},
         {"Normalize(1/0, 1)", "column 11: 1/0 is not a finite number"},
         {"Normalize((1, 1e999), 1)", "1e999 is not a finite number"},
-        {"Normalize([1] * 1e9, 1)", "more than 4 numbers"},
+        {"Normalize([1] * 1e9, 1)", "more than 32 numbers"},
         {"Normalize((a, 1), 1)", "expected a number, not \"a\""},
         {"Resize(9", "column 9: expected \",\" or \")\", but the recipe ends"},
         {"Compose([Resize(9)", "expected \"]\", but the recipe ends"},
@@ -168,10 +168,10 @@ Test(recipe, the_longest_one_runs_and_a_longer_one_is_refused)
 {
     static const char step[] = "RandomCrop(8, 1, padding_mode=edge)";
     size_t length = strlen(step);
-    char text[sizeof step * (PF_MAX_STEPS + 1)];
-    for (size_t i = 0; i <= PF_MAX_STEPS; i++)
+    char text[sizeof step * (PF_MAX_STAGES + 1)];
+    for (size_t i = 0; i <= PF_MAX_STAGES; i++)
         memcpy(text + i * length, step, sizeof step);
-    expect_error(text, RGB_OPTIONS, "at most 32 steps");
+    expect_error(text, RGB_OPTIONS, "at most 64 operations");
     test_blob got = apply_text(text + length, 0, 8, 8);
     cr_assert_eq(got.size, (size_t)8 * 8 * 3);
     free(got.data);

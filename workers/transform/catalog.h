@@ -1,0 +1,9 @@
+/* The transforms that a recipe can name. */
+#pragma once
+
+#include "workers/transform/transform.h"
+
+/* The caller's own come first, so that no later release takes a name from them. An unknown name
+ * gives NULL, and an error that has the nearest one. */
+const pf_transform *pf_find_transform(const pf_recipe *recipe, const pf_scanner *scanner,
+                                      pf_text name);

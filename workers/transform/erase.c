@@ -1,0 +1,212 @@
+/* RandomErasing. */
+#include "workers/transform/transform.h"
+
+enum { P, SCALE, RATIO, VALUE, INPLACE };
+enum { ATTEMPTS = 10 };
+
+typedef struct erase_arguments {
+    double chance;
+    pf_range scale;
+    pf_log_range ratio;
+    double value[3];
+    bool noisy;
+} erase_arguments;
+
+/* A run of one channel's values in the output. */
+typedef struct run {
+    size_t at; /* in elements */
+    ptrdiff_t step;
+    int count;
+} run;
+
+static void fill_run(const pf_writer *out, run values, float value)
+{
+    ptrdiff_t step = values.step;
+    if (out->dtype == PINFEED_U8) {
+        uint8_t *to = (uint8_t *)out->data + values.at;
+        for (int i = 0; i < values.count; i++)
+            to[i * step] = (uint8_t)value;
+    } else if (out->dtype == PINFEED_F32) {
+        float *to = (float *)out->data + values.at;
+        for (int i = 0; i < values.count; i++)
+            to[i * step] = value;
+    } else {
+        uint16_t *to = (uint16_t *)out->data + values.at;
+        uint16_t bits = out->dtype == PINFEED_F16 ? pf_to_f16(value) : pf_to_bf16(value);
+        for (int i = 0; i < values.count; i++)
+            to[i * step] = bits;
+    }
+}
+
+/* A row's noise starts at the box's left edge, wherever a later crop puts the run's. */
+static void fill_with_noise(const pf_writer *out, run values, const pf_erase *erase, int c,
+                            pf_rect row)
+{
+    pf_random random = {pf_subkey(erase->key, (uint64_t)row.y * 3 + c)};
+    for (int i = erase->box.x - row.x; i < values.count; i++) {
+        float value = (float)pf_random_normal(&random) * erase->spread[c] + erase->value[c];
+        if (i >= 0)
+            pf_store_float(out->data, values.at + i * values.step, value, out->dtype);
+    }
+}
+
+/* Where channel `c` of a piece of the input's row lies in the output. */
+static run place(const pf_stage *stage, const pf_writer *out, int c, pf_rect row)
+{
+    const pf_view *view = &stage->view;
+    int x = row.x - view->rect.x;
+    int y = row.y - view->rect.y;
+    size_t pixel = (size_t)(view->flip_y ? out->height - 1 - y : y) * out->width +
+                   (view->flip_x ? out->width - 1 - x : x);
+    ptrdiff_t step = view->flip_x ? -1 : 1;
+    if (out->layout == PINFEED_NCHW)
+        return (run){c * pf_rect_area(view->rect) + pixel, step, row.width};
+    return (run){pixel * stage->channels + c, step * stage->channels, row.width};
+}
+
+static void paint(const pf_stage *stage, const pf_writer *out)
+{
+    const pf_erase *erase = &stage->erase;
+    pf_rect box = erase->box, view = stage->view.rect;
+    int left = PF_MAX(box.x, view.x);
+    int right = PF_MIN(box.x + box.width, view.x + view.width);
+    int bottom = PF_MIN(box.y + box.height, view.y + view.height);
+    if (out->stream)
+        pf_store_fence();
+    for (int c = 0; left < right && c < stage->channels; c++) {
+        float value = erase->value[c];
+        if (!stage->floats && out->dtype != PINFEED_U8) {
+            const pf_run_map *map = &out->ops->plane_maps[c];
+            value = pf_map_pixel((uint8_t)value, map->scale[0], map->bias[0]);
+        }
+        for (pf_rect row = {left, PF_MAX(box.y, view.y), right - left, 1}; row.y < bottom;
+             row.y++) {
+            if (erase->noisy)
+                fill_with_noise(out, place(stage, out, c, row), erase, c, row);
+            else
+                fill_run(out, place(stage, out, c, row), value);
+        }
+    }
+}
+
+static size_t scratch_size(const pf_stage *stage, int channels)
+{
+    (void)stage, (void)channels;
+    return 0;
+}
+
+static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
+{
+    (void)scratch;
+    pf_image view = pf_image_view(stage, *in);
+    pf_write(out, 0, &view);
+    paint(stage, out);
+}
+
+static void reverse(float *row, int count)
+{
+    for (float *last = row + count - 1; row < last; row++, last--) {
+        float first = *row;
+        *row = *last;
+        *last = first;
+    }
+}
+
+static void apply_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
+                         pf_arena scratch)
+{
+    (void)scratch;
+    pf_writer out = {planes, stage->in.width, stage->in.height, PINFEED_F32, PINFEED_NCHW};
+    for (int c = 0; c < stage->channels; c++) {
+        for (int y = 0; y < out.height; y++, planes += out.width) {
+            pf_read_floats(in, c, stage->view.flip_y ? out.height - 1 - y : y, planes);
+            if (stage->view.flip_x)
+                reverse(planes, out.width);
+        }
+    }
+    paint(stage, &out);
+}
+
+static const pf_operation erase_operation = {
+    pf_needs_view, scratch_size, apply, apply_floats, .paint = paint, .moves_no_pixel = true,
+};
+
+/* v2 prints every argument, except for a value that is "random". */
+static bool may_hide_noise(const pf_call *call)
+{
+    return !pf_is_given(call, VALUE) && pf_is_given(call, P) && pf_is_given(call, SCALE) &&
+           pf_is_given(call, RATIO) && pf_is_given(call, INPLACE);
+}
+
+static bool read_value(const pf_call *call, const pf_flow *flow, erase_arguments *erase)
+{
+    const pf_value *value = &call->values[VALUE];
+    if (may_hide_noise(call))
+        return pf_fail_argument(call, VALUE,
+                                "v2 does not print it when it is 'random', so add value='random' "
+                                "or value=0");
+    if (value->kind != PF_VALUE_WORD)
+        return pf_read_fill(call, VALUE, flow, erase->value);
+    erase->noisy = true;
+    if (!pf_text_resembles(value->word, "random"))
+        return pf_fail_argument(call, VALUE, "numbers, or 'random'");
+    return flow->tensor || pf_fail_argument(call, VALUE, "from 0 to 255 before ToTensor");
+}
+
+static bool read_erasing(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    erase_arguments *erase = arguments;
+    erase->chance = 0.5;
+    erase->scale = (pf_range){0.02, 0.33};
+    erase->ratio = (pf_log_range){0.3, 3.3};
+    bool inplace;
+    flow->floats |= flow->tensor;
+    return pf_read_number(call, P, 0, 1, &erase->chance) &&
+           pf_read_range(call, SCALE, 0, 1, &erase->scale) &&
+           pf_read_log_range(call, RATIO, &erase->ratio) && read_value(call, flow, erase) &&
+           pf_read_bool(call, INPLACE, &inplace);
+}
+
+/* Empty if no attempt fits. */
+static pf_rect draw_box(const erase_arguments *erase, pf_random *random, int width, int height)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        double area = pf_random_in(random, erase->scale) * width * height;
+        double ratio = pf_random_log_in(random, &erase->ratio);
+        double box_height = rint(sqrt(area * ratio));
+        double box_width = rint(sqrt(area / ratio));
+        if (box_width < width && box_height < height) {
+            pf_rect box = {.width = (int)box_width, .height = (int)box_height};
+            box.y = (int)pf_random_below(random, height - box.height + 1);
+            box.x = (int)pf_random_below(random, width - box.width + 1);
+            return box;
+        }
+    }
+    return (pf_rect){0};
+}
+
+static bool draw_erasing(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                         pinfeed_error *err)
+{
+    (void)err;
+    const erase_arguments *erase = step->arguments;
+    if (pf_random_unit(random) >= erase->chance)
+        return true;
+    pf_rect box = draw_box(erase, random, draw->width, draw->height);
+    if (!pf_rect_area(box))
+        return true;
+    pf_stage *stage = pf_draw_stage(draw, step, &erase_operation, draw->width, draw->height);
+    stage->erase = (pf_erase){box, erase->noisy, .key = pf_random_bits(random)};
+    pf_map_fill(step, erase->value, stage->erase.value);
+    for (int c = 0; c < 3; c++)
+        stage->erase.spread[c] = (float)step->later.scale[c];
+    return true;
+}
+
+const pf_transform pf_random_erasing = {
+    .name = "RandomErasing",
+    .parameters = {"p", "scale", "ratio", "value", "inplace"},
+    .arguments_size = sizeof(erase_arguments),
+    .read = read_erasing,
+    .draw = draw_erasing,
+};
