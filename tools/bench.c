@@ -46,8 +46,9 @@ static void sleep_for(double seconds)
         continue;
 }
 
-static epoch_result time_epoch(batch_feed *feed, int64_t number, double step_seconds)
+static epoch_result time_epoch(batch_feed *feed, double step_seconds)
 {
+    int64_t number = pinfeed_get_epoch(feed->loader);
     double start = seconds_now();
     int64_t first = feed->samples;
     for (int64_t before = first; feed_next_batch(feed); before = feed->samples) {
@@ -86,20 +87,19 @@ static int run_bench(char **arguments)
 
     double start = seconds_now();
     batch_feed feed;
-    if (!feed_open(&feed, &settings))
+    if (!feed_open(&feed, &settings) || !feed_draft_state(&feed, &settings))
         return feed_close(&feed);
     bench_result result = {.info = feed.info, .open_seconds = seconds_now() - start};
     if (!settings.json)
         print_bench_heading(&result);
 
     while (feed_next_epoch(&feed)) {
-        int64_t number = (int64_t)((uint64_t)settings.config.epoch + (uint64_t)result.epoch_count);
-        epoch_result epoch = time_epoch(&feed, number, own.step_ms / 1000);
+        epoch_result epoch = time_epoch(&feed, own.step_ms / 1000);
         add_epoch(&result, epoch);
         if (!settings.json && !feed.failed)
             print_bench_epoch(&result, &epoch);
     }
-    if (finish_result(&result, &feed, start))
+    if (finish_result(&result, &feed, start) && feed_publish(&feed))
         (settings.json ? print_bench_json : print_bench_summary)(&result);
     free(result.epochs);
     return feed_close(&feed);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "bottleneck.h"
-#include "json.h"
+#include "feed.h"
 #include "progress.h"
 #include "text.h"
 
@@ -22,6 +22,8 @@ static bottleneck bottleneck_of(const bench_result *result)
 void print_bench_heading(const bench_result *result)
 {
     const pinfeed_loader_info *info = result->info;
+    if (info->world > 1)
+        printf("Rank %d of %d: ", info->rank, info->world);
     printf("%s sample%s an epoch in batches of %s, on %d thread%s (%s, %s), to %s",
            format_count(info->samples_per_epoch).text, plural(info->samples_per_epoch),
            format_count(info->batch_size).text, info->threads, plural(info->threads), info->simd,
@@ -119,6 +121,7 @@ static void write_epochs(json *out, const bench_result *result)
 
 static void write_setup(json *out, const pinfeed_loader_info *info)
 {
+    write_rank_keys(out, info);
     json_integer(out, "batch_size", info->batch_size);
     json_integer(out, "threads", info->threads);
     json_string(out, "simd", info->simd);

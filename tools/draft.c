@@ -94,6 +94,22 @@ draft *draft_create(const char *folder, const char *name, const char *extension)
     return NULL;
 }
 
+draft *draft_create_at(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
+        complain("cannot replace %s: it is not a regular file", path);
+        return NULL;
+    }
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return draft_create(".", path, "");
+    char *folder = allocated(strndup(path, (size_t)(slash - path)));
+    draft *self = draft_create(folder, slash + 1, "");
+    free(folder);
+    return self;
+}
+
 bool draft_check(const draft *self)
 {
     return !ferror(self->file) || cannot("write", self->path, errno);

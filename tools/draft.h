@@ -19,6 +19,9 @@ bool make_folder(const char *folder);
 /* Starts folder/name. The draft belongs to this module, and lasts until drafts_discard. */
 draft *draft_create(const char *folder, const char *name, const char *extension);
 
+/* The same for a path that the user gave, whose folder must exist. */
+draft *draft_create_at(const char *path);
+
 /* Whether all writes to the file have worked. Call it straight after them, while errno is theirs.
  */
 bool draft_check(const draft *self);

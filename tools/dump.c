@@ -1,6 +1,5 @@
 /* pinfeed dump: writes what the loader delivers to .npy files. */
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "draft.h"
 #include "feed.h"
@@ -23,37 +22,16 @@ typedef struct dump {
     int field_count;
 } dump;
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-/* `pinfeed dump x.npy --out .` would replace the user's data with what was made of it. */
-static bool spares_inputs(const draft *file, const loader_settings *settings)
-{
-    const char *inputs[] = {settings->path, settings->source.labels, settings->source.targets};
-    bool clash = false;
-    for (size_t i = 0; i < COUNT(inputs); i++)
-        clash |= is_same_file(file->path, inputs[i]);
-    for (int i = 0; i < settings->more_paths.count; i++)
-        clash |= is_same_file(file->path, settings->more_paths.items[i]);
-    if (clash)
-        complain("writing %s would replace an input; choose another --out", file->path);
-    return !clash;
-}
-
 static bool create_files(dump *self, const char *folder, const loader_settings *settings)
 {
     self->field_count = self->feed.info->field_count;
     self->files = allocated(calloc((size_t)self->field_count + 1, sizeof(draft *)));
-    if (!make_folder(folder))
+    if (!make_folder(folder) || !feed_draft_state(&self->feed, settings))
         return false;
     for (int i = 0; i < self->field_count; i++) {
         const pinfeed_tensor *field = pinfeed_describe_field_at(self->feed.loader, i);
         self->files[i] = draft_create(folder, field->name, ".npy");
-        if (!self->files[i] || !spares_inputs(self->files[i], settings))
+        if (!self->files[i] || !spares_inputs(self->files[i], settings, "--out"))
             return false;
         npy_write_header(self->files[i]->file, field, 0);
     }
@@ -91,7 +69,7 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
         json_integer(&out, "batch", info->number);
         json_integer(&out, "position", sample.position);
         json_integer(&out, "index", sample.index);
-        json_bool(&out, "padded", false);
+        json_bool(&out, "padded", sample.padded);
         json_bool(&out, "replaced", sample.replaces >= 0);
         if (sample.geometry)
             write_image_keys(&out, self->feed.source, &sample);
@@ -149,6 +127,7 @@ static void print_summary(const dump *self, bool as_json)
         json_integer(&out, "batches", feed->batches);
         json_integer(&out, "skipped", feed->policy == PINFEED_SKIP ? feed->bad_samples : 0);
         json_integer(&out, "replaced", feed->policy == PINFEED_REPLACE ? feed->bad_samples : 0);
+        write_rank_keys(&out, feed->info);
         json_array(&out, "files");
         for (int i = 0; i <= self->field_count; i++)
             json_string(&out, NULL, self->files[i]->path);
@@ -175,10 +154,9 @@ static int run_dump(char **arguments)
 
     dump self = {0};
     bool done = feed_open(&self.feed, &settings) && create_files(&self, own.out, &settings) &&
-                write_batches(&self) && finish_headers(&self) && drafts_publish();
+                write_batches(&self) && finish_headers(&self) && feed_publish(&self.feed);
     if (done)
         print_summary(&self, settings.json);
-    drafts_discard();
     free(self.files);
     int status = feed_close(&self.feed);
     return status == EXIT_DONE && !done ? EXIT_FAILED : status;

@@ -1,7 +1,11 @@
 #include "feed.h"
 
+#include <inttypes.h>
+#include <sys/stat.h>
+
 #include "dataset.h"
 #include "progress.h"
+#include "state_file.h"
 
 static void show_new_warnings(batch_feed *feed)
 {
@@ -75,7 +79,45 @@ bool feed_open(batch_feed *feed, const loader_settings *settings)
         return false;
     feed->info = pinfeed_describe(feed->loader);
     show_new_warnings(feed);
-    return true;
+    feed->complained = settings->resume && !resume_from(settings->resume, feed->loader);
+    return !feed->complained;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool is_listed(const char *path, const text_list *list)
+{
+    for (int i = 0; i < list->count; i++)
+        if (is_same_file(path, list->items[i]))
+            return true;
+    return false;
+}
+
+bool spares_inputs(const draft *file, const loader_settings *settings, const char *flag)
+{
+    const pinfeed_source_options *source = &settings->source;
+    const char *inputs[] = {settings->path, source->labels, source->targets, source->classes};
+    bool is_input = is_listed(file->path, &settings->more_paths) ||
+                    is_listed(file->path, &settings->index_files);
+    for (size_t i = 0; i < COUNT(inputs); i++)
+        is_input = is_input || is_same_file(file->path, inputs[i]);
+    if (is_input)
+        complain("writing %s would replace an input; choose another %s", file->path, flag);
+    return !is_input;
+}
+
+bool feed_draft_state(batch_feed *feed, const loader_settings *settings)
+{
+    if (!settings->save_state)
+        return true;
+    feed->state = draft_create_at(settings->save_state);
+    feed->complained = !feed->state || !spares_inputs(feed->state, settings, "--save-state");
+    return !feed->complained;
 }
 
 bool feed_next_epoch(batch_feed *feed)
@@ -105,6 +147,13 @@ bool feed_next_batch(batch_feed *feed)
     return true;
 }
 
+bool feed_publish(batch_feed *feed)
+{
+    feed->complained =
+        (feed->state && !write_state(feed->state, feed->loader)) || !drafts_publish();
+    return !feed->complained;
+}
+
 int feed_close(batch_feed *feed)
 {
     if (feed->loader) {
@@ -114,5 +163,17 @@ int feed_close(batch_feed *feed)
         pinfeed_close(feed->loader);
     }
     pinfeed_source_close(feed->source);
-    return feed->failed ? report_error(&feed->err) : EXIT_DONE;
+    drafts_discard();
+    if (feed->failed)
+        return report_error(&feed->err);
+    return feed->complained ? EXIT_FAILED : EXIT_DONE;
+}
+
+void write_rank_keys(json *out, const pinfeed_loader_info *info)
+{
+    char digits[17]; /* text, as many readers of JSON would round the number */
+    snprintf(digits, sizeof digits, "%016" PRIx64, info->fingerprint);
+    json_integer(out, "rank", info->rank);
+    json_integer(out, "world", info->world);
+    json_string(out, "fingerprint", digits);
 }

@@ -10,6 +10,8 @@
  */
 #pragma once
 
+#include "draft.h"
+#include "json.h"
 #include "settings.h"
 
 typedef struct batch_feed {
@@ -28,6 +30,9 @@ typedef struct batch_feed {
     size_t named_count;
     bool some_unnamed;
 
+    draft *state; /* for --save-state */
+
+    bool complained; /* of a failure that is not in `err` */
     bool failed;
     pinfeed_error err;
 } batch_feed;
@@ -35,8 +40,20 @@ typedef struct batch_feed {
 /* feed_close must follow, whatever the result, and until then the feed must not move. */
 bool feed_open(batch_feed *feed, const loader_settings *settings);
 
+/* Starts the file of --save-state, so that a bad path fails before the run. Drafts that are started
+ * later are published earlier, so a state never claims samples that were not written. */
+bool feed_draft_state(batch_feed *feed, const loader_settings *settings);
+
 bool feed_next_epoch(batch_feed *feed);
 bool feed_next_batch(batch_feed *feed);
 
+/* After a run that did not fail: saves the state, and publishes all drafts. */
+bool feed_publish(batch_feed *feed);
+
 /* Returns the exit status. */
 int feed_close(batch_feed *feed);
+
+/* `pinfeed dump x.npy --out .` would replace the user's data. Complains, naming `flag`. */
+bool spares_inputs(const draft *file, const loader_settings *settings, const char *flag);
+
+void write_rank_keys(json *out, const pinfeed_loader_info *info);

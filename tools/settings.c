@@ -306,9 +306,8 @@ loader_settings parse_loader_options(const command *self, option_group own, char
 
 bool settle_config(const loader_settings *settings, pinfeed_config *config, pinfeed_error *err)
 {
-    (void)err;
     *config = settings->config;
     if (settings->mask_fill != DEFAULT_FILL)
         config->mask_fill = &settings->mask_fill;
-    return true;
+    return !settings->launcher || pinfeed_read_launcher(config, NULL, err) == PINFEED_OK;
 }

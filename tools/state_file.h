@@ -1,0 +1,10 @@
+/* The files of --resume and --save-state. These functions complain when they fail. */
+#pragma once
+
+#include "draft.h"
+#include "pinfeed.h"
+
+bool resume_from(const char *path, pinfeed_loader *loader);
+
+/* Fills the draft, down to the disk: a machine may go as soon as its job has stopped. */
+bool write_state(const draft *file, pinfeed_loader *loader);
