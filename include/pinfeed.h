@@ -120,8 +120,9 @@ typedef struct pinfeed_source_options {
     /* Manifests. Naming a column also says that a table is a manifest, and not an array. */
     const char *root;          /* what its paths are relative to; default: its own folder */
     const char *path_column;   /* by name, or by number from 1; default: the usual names */
-    const char *label_columns; /* likewise; several numeric ones are listed with commas */
-    const char *mask_column;
+    const char *label_columns; /* likewise, or "none"; several numeric ones as "a,b" or "2-5". The
+                                  type may follow: ":names", ":i64" or ":f32" */
+    const char *mask_column;   /* as path_column, or "none" */
 
     /* Segmentation masks: the field `mask` */
     const char *masks;       /* a folder with a mask for each image, of the same path and stem */

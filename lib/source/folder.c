@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "lib/index/reader.h"
-#include "lib/sized.h"
 #include "lib/source/folder_classes.h"
 #include "lib/source/folder_walk.h"
 #include "lib/source/source.h"
@@ -136,22 +135,8 @@ const pf_listing *pf_source_listing(const pinfeed_source *source)
     return source->ops->destroy == destroy ? &as_folder(source)->listing : NULL;
 }
 
-static bool check_options(const char *path, const pinfeed_source_options *options,
-                          pinfeed_error *err)
+static bool check_options(const pinfeed_source_options *options, pinfeed_error *err)
 {
-    if (!path || !*path)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "no folder was named; give the dataset's path");
-    const char *foreign = options->labels      ? "labels"
-                          : options->targets   ? "targets"
-                          : options->window    ? "window"
-                          : options->horizon   ? "horizon"
-                          : options->time_axis ? "time_axis"
-                                               : NULL;
-    if (foreign)
-        return pf_fail(
-            err, PINFEED_ERROR_USAGE,
-            "%s: the option `%s` is for array files, not a folder of images; leave it out", path,
-            foreign);
     if (options->max_depth < PINFEED_OFF)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "max_depth is %d; it must be positive, or PINFEED_OFF", options->max_depth);
@@ -345,12 +330,10 @@ static bool load(folder_source *self, const char *path, const pinfeed_source_opt
     return true;
 }
 
-pinfeed_source *pinfeed_source_folder(const char *path, const pinfeed_source_options *options,
-                                      pinfeed_error *err)
+pinfeed_source *pf_folder_open(const char *path, const pinfeed_source_options *options,
+                               pinfeed_error *err)
 {
-    pinfeed_source_options ours;
-    if (!pf_sized_read(&ours, sizeof ours, options, "pinfeed_source_options", err) ||
-        !check_options(path, &ours, err))
+    if (!check_options(options, err))
         return NULL;
 
     size_t length = strlen(path);
@@ -359,9 +342,9 @@ pinfeed_source *pinfeed_source_folder(const char *path, const pinfeed_source_opt
         (void)pf_fail_memory(err);
         return NULL;
     }
-    pf_source_init(&self->base, ours.index_file ? &indexed_ops : &plain_ops);
+    pf_source_init(&self->base, options->index_file ? &indexed_ops : &plain_ops);
     snprintf(self->prefix, length + sizeof "/", "%s%s", path, path[length - 1] == '/' ? "" : "/");
-    if (!load(self, path, &ours, err)) {
+    if (!load(self, path, options, err)) {
         destroy(&self->base);
         return NULL;
     }

@@ -1,17 +1,71 @@
-/* pinfeed_source_open: from a path and the command line's options to a source of the right kind. */
+/* From a path and the command line's options to a source of the right kind. */
 #include "lib/sized.h"
 #include "lib/source/array_source.h"
+#include "lib/source/folder.h"
+#include "lib/source/manifest.h"
+#include "lib/source/masks.h"
 
-static bool check_options(const char *path, const pinfeed_source_options *options,
-                          pinfeed_error *err)
+/* ---- Which options go with which kind ---- */
+
+typedef enum kind { FOLDER = 1, MANIFEST = 2, TARS = 4, ARRAYS = 8 } kind;
+enum { IMAGES = FOLDER | MANIFEST | TARS };
+
+static const char *noun_for(unsigned kinds)
 {
-    if (options->index_file)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "%s: an index is for a folder of images, not for arrays", path);
-    if (options->classes || options->max_depth)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "%s: the option `%s` is for a folder of images, not for arrays", path,
-                       options->classes ? "classes" : "max_depth");
+    switch (kinds) {
+    case FOLDER:
+        return "a folder of images";
+    case MANIFEST:
+        return "a manifest";
+    case TARS:
+        return "tar shards";
+    case ARRAYS:
+        return "array files";
+    case FOLDER | TARS:
+        return "class folders";
+    default:
+        return "image files";
+    }
+}
+
+static bool refuse_foreign_options(const char *path, kind found,
+                                   const pinfeed_source_options *options, pinfeed_error *err)
+{
+    const struct {
+        const char *name;
+        bool is_set;
+        unsigned kinds;
+    } all[] = {
+        {"index_file", options->index_file, IMAGES},
+        {"classes", options->classes, IMAGES},
+        {"max_depth", options->max_depth, FOLDER},
+        {"allow_empty_classes", options->allow_empty_classes, FOLDER | TARS},
+        {"root", options->root, MANIFEST},
+        {"path_column", options->path_column, MANIFEST},
+        {"label_columns", options->label_columns, MANIFEST},
+        {"mask_column", options->mask_column, MANIFEST},
+        {"masks", options->masks, IMAGES},
+        {"mask_suffix", options->mask_suffix, IMAGES},
+        {"mask_map", options->mask_map, IMAGES},
+        {"labels", options->labels, ARRAYS},
+        {"targets", options->targets, ARRAYS},
+        {"time_axis", options->time_axis, ARRAYS},
+        {"window", options->window, ARRAYS},
+        {"horizon", options->horizon, ARRAYS},
+    };
+    for (size_t n = 0; n < PF_COUNT(all); n++) {
+        if (all[n].is_set && !(all[n].kinds & found))
+            return pf_fail(err, PINFEED_ERROR_USAGE,
+                           "%s: the option `%s` is for %s, not for %s; leave it out", path,
+                           all[n].name, noun_for(all[n].kinds), noun_for(found));
+    }
+    return true;
+}
+
+/* ---- Arrays ---- */
+
+static bool check_array_options(const pinfeed_source_options *options, pinfeed_error *err)
+{
     if (options->labels && options->targets)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "labels and targets are both the field y; give one");
@@ -63,21 +117,59 @@ static pinfeed_source *open_arrays(const char *path, const pinfeed_source_option
     };
     pinfeed_array_options cutting = {sizeof cutting, options->window, options->horizon};
     pinfeed_source *source = NULL;
-    if (fields[0].array && check_options(path, options, err) &&
-        open_y(&fields[1], &fields[0], options, err))
+    /* Options come second: a mistyped folder or manifest ends up here too. */
+    if (fields[0].array && refuse_foreign_options(path, ARRAYS, options, err) &&
+        check_array_options(options, err) && open_y(&fields[1], &fields[0], options, err))
         source = pinfeed_source_arrays(fields, fields[1].array ? 2 : 1, &cutting, err);
     pinfeed_array_close(fields[0].array);
     pinfeed_array_close(fields[1].array);
     return source;
 }
 
+/* ---- Any kind ---- */
+
+static kind kind_at(const char *path, const pinfeed_source_options *options)
+{
+    if (!pf_array_is_at(path))
+        return FOLDER;
+    bool is_said =
+        options->root || options->path_column || options->label_columns || options->mask_column;
+    return pf_manifest_is_at(path, is_said) ? MANIFEST : ARRAYS;
+}
+
+static pinfeed_source *open_kind(kind found, const char *path,
+                                 const pinfeed_source_options *options, pinfeed_error *err)
+{
+    if (found == ARRAYS)
+        return open_arrays(path, options, err);
+    if (!refuse_foreign_options(path, found, options, err))
+        return NULL;
+    pinfeed_source *images =
+        (found == FOLDER ? pf_folder_open : pf_manifest_open)(path, options, err);
+    return images && pf_source_has_masks(images) ? images
+                                                 : pf_source_with_masks(images, options, err);
+}
+
+static bool read_request(const char *path, const pinfeed_source_options *theirs,
+                         pinfeed_source_options *ours, pinfeed_error *err)
+{
+    return pf_sized_read(ours, sizeof *ours, theirs, "pinfeed_source_options", err) &&
+           ((path && *path) || pf_fail(err, PINFEED_ERROR_USAGE,
+                                       "no folder was named, nor a file; give the dataset's path"));
+}
+
+pinfeed_source *pinfeed_source_folder(const char *path, const pinfeed_source_options *options,
+                                      pinfeed_error *err)
+{
+    pinfeed_source_options ours;
+    return read_request(path, options, &ours, err) ? open_kind(FOLDER, path, &ours, err) : NULL;
+}
+
 pinfeed_source *pinfeed_source_open(const char *path, const pinfeed_source_options *options,
                                     pinfeed_error *err)
 {
-    if (!path || !pf_array_is_at(path))
-        return pinfeed_source_folder(path, options, err);
     pinfeed_source_options ours;
-    if (!pf_sized_read(&ours, sizeof ours, options, "pinfeed_source_options", err))
-        return NULL;
-    return open_arrays(path, &ours, err);
+    return read_request(path, options, &ours, err)
+               ? open_kind(kind_at(path, &ours), path, &ours, err)
+               : NULL;
 }

@@ -1,4 +1,4 @@
-/* Reading UTF-8 that may not be valid. */
+/* Reading UTF-8 that may not be valid, and writing it. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,4 +24,15 @@ static inline size_t pf_utf8_decode(const uint8_t *text, uint32_t *code)
     }
     bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+/* Writes up to four bytes, and returns their end. */
+static inline uint8_t *pf_utf8_put(uint8_t *out, uint32_t code)
+{
+    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (uint8_t)(leads[more] | code >> 6 * more);
+    while (more-- > 0)
+        *out++ = (uint8_t)(0x80 | (code >> 6 * more & 0x3f));
+    return out;
 }

@@ -35,17 +35,6 @@ static void take_sample(pf_csv_cursor cursor, sample *first)
 
 /* ---- The delimiter ---- */
 
-/* Spreadsheets may name it in a first line, "sep=;". */
-static bool take_stated_delimiter(pf_csv_cursor *cursor)
-{
-    size_t length = pf_csv_starts_with((pf_csv_cell){cursor->at, cursor->end - cursor->at}, "sep=");
-    if (length == 0 || cursor->at + length == cursor->end)
-        return false;
-    cursor->delimiter = cursor->at[length];
-    cursor->at += length + 1;
-    return true;
-}
-
 /* The one that sets the most numbers free. A decimal comma looks like a delimiter too, so those
  * that never occur in a number come first, and win if they come close. */
 static char find_delimiter(pf_csv_cursor cursor, sample *first)
@@ -274,7 +263,7 @@ bool pf_csv_find_layout(const char *start, const char *end, pf_csv_layout *layou
 {
     sample first;
     pf_csv_cursor text = {start, end, .line = 1};
-    if (!take_stated_delimiter(&text))
+    if (!pf_csv_take_stated_delimiter(&text))
         text.delimiter = find_delimiter(text, &first);
     take_sample(text, &first);
     *layout = (pf_csv_layout){.width = usual_width(&first)};

@@ -27,6 +27,16 @@ size_t pf_csv_starts_with(pf_csv_cell cell, const char *token)
     return at;
 }
 
+bool pf_csv_take_stated_delimiter(pf_csv_cursor *cursor)
+{
+    size_t length = pf_csv_starts_with((pf_csv_cell){cursor->at, cursor->end - cursor->at}, "sep=");
+    if (length == 0 || cursor->at + length == cursor->end)
+        return false;
+    cursor->delimiter = cursor->at[length];
+    cursor->at += length + 1;
+    return true;
+}
+
 static const char *skip_blanks(const pf_csv_cursor *cursor, const char *at)
 {
     while (at < cursor->end && is_blank(*at) && !(*at == '\t' && cursor->delimiter == '\t'))
@@ -49,10 +59,10 @@ static void pass(pf_csv_cursor *cursor, const char *to)
 }
 
 /* A spreadsheet's "#N/A" is no comment, and nor is a first column called "#". */
-static bool starts_comment(const char *at, const char *end)
+static bool starts_comment(const pf_csv_cursor *cursor, const char *at)
 {
-    return *at == '#' && (at + 1 == end || at[1] == ' ' || at[1] == '#' || ends_line(at[1]) ||
-                          (at[1] >= 'a' && at[1] <= 'z'));
+    return *at == '#' && (at + 1 == cursor->end || at[1] == ' ' || at[1] == '#' ||
+                          ends_line(at[1]) || (!cursor->has_words && at[1] >= 'a' && at[1] <= 'z'));
 }
 
 bool pf_csv_next_row(pf_csv_cursor *cursor)
@@ -64,7 +74,7 @@ bool pf_csv_next_row(pf_csv_cursor *cursor)
         const char *at = skip_blanks(cursor, cursor->at);
         if (at == cursor->end)
             return false;
-        if (!ends_line(*at) && !starts_comment(at, cursor->end)) {
+        if (!ends_line(*at) && !starts_comment(cursor, at)) {
             cursor->in_row = true;
             return true;
         }
@@ -90,7 +100,7 @@ static const char *closing_quote(const pf_csv_cursor *cursor, const char *at)
     return proper ? at : NULL;
 }
 
-static pf_csv_cell trimmed(const char *start, const char *end)
+pf_csv_cell pf_csv_trimmed(const char *start, const char *end)
 {
     for (;;) {
         if (start < end && is_blank(*start))
@@ -119,7 +129,7 @@ bool pf_csv_next_cell(pf_csv_cursor *cursor, pf_csv_cell *cell)
     }
     while (!ends_cell(cursor, at))
         at++;
-    *cell = quote ? trimmed(start + 1, quote) : trimmed(start, at);
+    *cell = quote ? pf_csv_trimmed(start + 1, quote) : pf_csv_trimmed(start, at);
 
     if (cursor->delimiter == ' ')
         at = skip_blanks(cursor, at);

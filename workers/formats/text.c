@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "workers/base/size.h"
+#include "workers/base/utf8.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 enum { DOS_END = 0x1a };
@@ -38,16 +39,6 @@ bool pf_text_detect(const uint8_t *lead, size_t size)
     return true;
 }
 
-static uint8_t *put_utf8(uint8_t *out, unsigned code)
-{
-    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (uint8_t)(leads[more] | code >> 6 * more);
-    while (more-- > 0)
-        *out++ = (uint8_t)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
-}
-
 static bool from_utf16(pf_storage *file, encoding kind, pinfeed_error *err)
 {
     pf_storage text;
@@ -61,7 +52,7 @@ static bool from_utf16(pf_storage *file, encoding kind, pinfeed_error *err)
             code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
             at += 2;
         }
-        out = put_utf8(out, code);
+        out = pf_utf8_put(out, code);
     }
     text.size = (uint64_t)(out - text.data);
     pf_storage_replace(file, text);
@@ -82,5 +73,54 @@ bool pf_text_load(pf_storage *file, const char **start, const char **end, pinfee
         *start += mark;
     if (*end > *start && (*end)[-1] == DOS_END)
         --*end;
+    return true;
+}
+
+/* ---- Windows-1252 ---- */
+
+/* The length of the character at `at`, or 0 if the bytes there are not UTF-8. */
+static size_t utf8_length(const char *at, const char *end)
+{
+    if ((uint8_t)*at < 0x80)
+        return 1;
+    uint8_t padded[5] = {0};
+    uint32_t code;
+    memcpy(padded, at, PF_MIN((size_t)(end - at), sizeof padded - 1));
+    return pf_utf8_decode(padded, &code);
+}
+
+static uint32_t from_windows(uint8_t byte)
+{
+    static const uint16_t not_latin_1[0x20] = {
+        0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
+        0x2039, 0x0152, 0x008d, 0x017d, 0x008f, 0x0090, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0x009d, 0x017e, 0x0178,
+    };
+    return byte < 0xa0 ? not_latin_1[byte - 0x80] : byte;
+}
+
+bool pf_text_make_utf8(pf_storage *file, const char **start, const char **end, bool *changed,
+                       pinfeed_error *err)
+{
+    size_t strays = 0, length;
+    for (const char *at = *start; at < *end; at += PF_MAX(length, 1)) {
+        length = utf8_length(at, *end);
+        strays += length == 0;
+    }
+    *changed = strays > 0;
+    if (!*changed)
+        return true;
+
+    pf_storage text;
+    if (!pf_storage_allocate(&text, pf_add((size_t)(*end - *start), pf_mul(strays, 2)), err))
+        return false;
+    uint8_t *out = text.owned;
+    for (const char *at = *start; at < *end; at += PF_MAX(length, 1)) {
+        length = utf8_length(at, *end);
+        out = length ? mempcpy(out, at, length) : pf_utf8_put(out, from_windows((uint8_t)*at));
+    }
+    pf_storage_replace(file, text);
+    *start = (const char *)text.data;
+    *end = (const char *)out;
     return true;
 }
