@@ -10,5 +10,5 @@ enum { PF_GAUSSIAN_REACH = 4, PF_MAX_SIGMA = PF_MAX_BLUR_RADIUS / PF_GAUSSIAN_RE
  * of a level. Either `radius` is at most PF_MAX_BLUR_RADIUS, or `sigma` at most PF_MAX_SIGMA. */
 int pf_gaussian_radius(double sigma, int radius);
 
-/* For a radius that the above gave. The weights add up to one, so a flat image stays as it is. */
+/* For a radius that the above gave. The weights add up to one. */
 void pf_gaussian_taps(double sigma, int radius, pf_blur_taps *taps);
