@@ -90,12 +90,14 @@ PF_INLINE void load_table(table *to, const uint8_t entries[256])
 
 PF_INLINE bytes entries_at(const table *from, bytes levels)
 {
-    bytes index = levels & 127;
+    __m256i index = (__m256i)(levels & 127);
     __m256i low = _mm256_setzero_si256(), high = low;
 #pragma GCC unroll 8
-    for (int i = 0; i < 8; i++, index -= 16) {
-        low ^= _mm256_shuffle_epi8(from->changes[0][i], (__m256i)index);
-        high ^= _mm256_shuffle_epi8(from->changes[1][i], (__m256i)index);
+    for (int i = 0; i < 8; i++) {
+        low ^= _mm256_shuffle_epi8(from->changes[0][i], index);
+        high ^= _mm256_shuffle_epi8(from->changes[1][i], index);
+        /* It never saturates, but a plain subtraction would become seven constants to load. */
+        index = _mm256_subs_epi8(index, _mm256_set1_epi8(16));
     }
     return (bytes)_mm256_blendv_epi8(low, high, (__m256i)levels);
 }
