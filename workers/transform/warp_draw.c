@@ -11,9 +11,7 @@ enum {
 };
 
 const pf_transform *const pf_warp_transforms[] = {
-    &pf_random_rotation,
-    &pf_random_affine,
-    NULL,
+    &pf_random_rotation, &pf_random_affine, &pf_rand_augment, &pf_trivial_augment_wide, NULL,
 };
 
 bool pf_read_sampling(const pf_call *call, int interpolation, int fill, pf_flow *flow,

@@ -177,3 +177,32 @@ Test(mask_geometry, is_not_read_when_nothing_of_it_shows)
     pf_draw draw = draw_text("RandomRotation((90, 90), center=(500, 0))", 0, 3, 1, 1);
     cr_expect(same_bytes(apply_mask(&draw, NULL, PINFEED_U8, 9), test_blob_copy("\t\t\t", 3)));
 }
+
+Test(mask_geometry, follows_a_policy_in_its_warps_and_not_in_its_colours)
+{
+    const char *text = "ColorJitter(0.4, 0.4, 0.4, 0.1), GaussianBlur(5), RandomSolarize(9, p=1), "
+                       "RandomCrop(30), RandomHorizontalFlip(1)";
+    int warped = 0;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        pf_draw draw = draw_text(text, seed, 50, 40, 1);
+        pair out = transform_both(text, seed, 50, 40);
+        int left = (int)draw.geometry.x, top = (int)draw.geometry.y;
+        for (int i = 0; i < 30 * 30; i += 7)
+            cr_assert_eq(out.mask[i], places[top + i / 30][left + 29 - i % 30]);
+        free(out.image);
+        free(out.mask);
+
+        bool moved = draw_text("TrivialAugmentWide()", seed, 50, 40, 1).geometry.warped;
+        out = transform_both("TrivialAugmentWide()", seed, 50, 40);
+        for (size_t i = 0; i < out.area; i++) {
+            const uint8_t *red = out.image + i;
+            int32_t shown = red[2 * out.area] ? red[out.area] * SIDE + *red : FILL;
+            if (out.mask[i] != (moved ? shown : places[i / 50][i % 50]))
+                cr_assert_fail("seed %d: %d at %zu", (int)seed, out.mask[i], i);
+        }
+        warped += moved;
+        free(out.image);
+        free(out.mask);
+    }
+    cr_expect(warped > 45 && warped < 100, "%d of 200, and 5 operations in 14 warp", warped);
+}
