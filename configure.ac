@@ -63,6 +63,21 @@ PF_OPTIONAL([URING], [liburing], [liburing >= 2.0], [read files with pread only]
   [PF_PACKAGES([liburing-dev], [liburing-devel], [liburing])])
 AM_CONDITIONAL([HAVE_LIBURING], [test "$have_liburing" = yes])
 
+dnl Only an example uses MPI. Debian's mpi-c is whichever of the other two is the default.
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [do not build examples/train_mpi])])
+have_mpi=no
+mpi_summary="no, turned off"
+AS_IF([test "$with_mpi" != no], [
+  mpi_packages="PF_PACKAGES([libopenmpi-dev or libmpich-dev], [openmpi-devel], [openmpi])"
+  for mpi_module in mpi-c ompi-c mpich; do
+    PKG_CHECK_EXISTS([$mpi_module], [break])
+  done
+  PKG_CHECK_MODULES([MPI], [$mpi_module], [have_mpi=yes mpi_summary=yes],
+    [mpi_summary="no, so no train_mpi example ($mpi_packages)"
+     AS_IF([test "$with_mpi" = yes], [missing="$missing
+  MPI ($mpi_packages)"])])])
+AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
+
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes tests_summary=yes],
   [have_criterion=no
    tests_summary="no, needs Criterion (PF_PACKAGES([libcriterion-dev], [none, build it from source], [none]))"])
@@ -114,5 +129,6 @@ pinfeed $PACKAGE_VERSION
   TIFF       $libtiff_summary
   io_uring   $liburing_summary
   CUDA       $cuda_summary
+  MPI        $mpi_summary
   tests      $tests_summary
 ])

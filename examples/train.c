@@ -15,82 +15,9 @@
 
 #include <pinfeed.h>
 
-#define TRAIN_RECIPE                                                                               \
-    "RandomResizedCrop(24, scale=(0.8, 1.0)), RandomHorizontalFlip(), Normalize(imagenet)"
-#define TEST_RECIPE "Resize(25), CenterCrop(24), Normalize(imagenet)"
+#include "perceptron.h"
 
-enum { INPUTS = 3 * 24 * 24, HIDDEN = 64, HOLD_OUT_EVERY = 5 };
-
-/* ---- The model: one hidden layer, trained by stochastic gradient descent ---- */
-
-typedef struct output {
-    float weights[HIDDEN], bias, probability;
-} output;
-
-typedef struct model {
-    float weights[INPUTS][HIDDEN], biases[HIDDEN], hidden[HIDDEN];
-    int64_t class_count;
-    output outputs[]; /* one for each class */
-} model;
-
-static model *model_create(int64_t class_count)
-{
-    model *net = calloc(1, sizeof *net + (size_t)class_count * sizeof(output));
-    if (!net)
-        return NULL;
-    net->class_count = class_count;
-    for (int i = 0; i < INPUTS; i++)
-        for (int h = 0; h < HIDDEN; h++)
-            net->weights[i][h] = (2 * (float)rand() / (float)RAND_MAX - 1) / sqrtf(INPUTS);
-    return net;
-}
-
-/* Sets each class's probability, and returns the likeliest. */
-static int64_t predict(model *net, const float *restrict image)
-{
-    memcpy(net->hidden, net->biases, sizeof net->hidden);
-    for (int i = 0; i < INPUTS; i++)
-        for (int h = 0; h < HIDDEN; h++)
-            net->hidden[h] += image[i] * net->weights[i][h];
-    for (int h = 0; h < HIDDEN; h++)
-        net->hidden[h] = fmaxf(net->hidden[h], 0);
-
-    output *end = net->outputs + net->class_count;
-    output *best = net->outputs;
-    for (output *out = net->outputs; out < end; out++) {
-        out->probability = out->bias;
-        for (int h = 0; h < HIDDEN; h++)
-            out->probability += net->hidden[h] * out->weights[h];
-        if (out->probability > best->probability)
-            best = out;
-    }
-    float top = best->probability, sum = 0;
-    for (output *out = net->outputs; out < end; out++)
-        sum += out->probability = expf(out->probability - top);
-    for (output *out = net->outputs; out < end; out++)
-        out->probability /= sum;
-    return best - net->outputs;
-}
-
-/* One step down the gradient of the cross-entropy, for the image that was just predicted. */
-static void learn(model *net, const float *restrict image, int64_t label, float rate)
-{
-    float steps[HIDDEN] = {0};
-    for (int64_t c = 0; c < net->class_count; c++) {
-        output *out = &net->outputs[c];
-        float step = rate * ((float)(c == label) - out->probability);
-        for (int h = 0; h < HIDDEN; h++) {
-            steps[h] += net->hidden[h] > 0 ? step * out->weights[h] : 0;
-            out->weights[h] += step * net->hidden[h];
-        }
-        out->bias += step;
-    }
-    for (int h = 0; h < HIDDEN; h++)
-        net->biases[h] += steps[h];
-    for (int i = 0; i < INPUTS; i++)
-        for (int h = 0; h < HIDDEN; h++)
-            net->weights[i][h] += image[i] * steps[h];
-}
+enum { HOLD_OUT_EVERY = 5 };
 
 /* ---- The data ---- */
 
@@ -181,7 +108,7 @@ static score run_epoch(model *net, const split *data, float rate)
             loss -= logf(fmaxf(net->outputs[labels[row]].probability, 1e-30F));
             seen++;
             if (rate > 0)
-                learn(net, image, labels[row], rate);
+                learn(net, net, image, labels[row], rate);
         }
         pinfeed_release(batch, NULL);
     }

@@ -1,5 +1,5 @@
-/* Several threads open, use, cancel, rewind and close loaders at random, on shared pools and their
- * own, and check every batch. It has a plain main so that it runs under ThreadSanitizer.
+/* Several threads open, use, cancel, rewind, resume and close loaders at random, on shared pools
+ * and their own, and check every batch. It has a plain main so that it runs under ThreadSanitizer.
  *
  * Usage: stress [SECONDS [SEED]] */
 #include <pthread.h>
@@ -19,6 +19,10 @@
 
 enum { USERS = 2, PHOTOS = 12, EPOCHS = 4, MOST_PARTS = 2 };
 
+typedef struct place {
+    int64_t epoch, position;
+} place;
+
 typedef struct user {
     pthread_t thread;
     pf_random random;
@@ -26,8 +30,12 @@ typedef struct user {
     pinfeed_pool *pool;
     pinfeed_source *source;
     pinfeed_loader *loader;
-    bool skips;              /* its order is the source's, and it ends on a good sample */
-    int64_t epoch, position; /* what must come next */
+    bool skips; /* its order is the source's, and it ends on a good sample */
+    int world;
+    int64_t count; /* of the source */
+    int64_t end;   /* no position that is the rank's to deliver is this high */
+    place next, saved;
+    pinfeed_state state; /* of `saved` */
 } user;
 
 static pinfeed_source *photos;
@@ -103,21 +111,35 @@ static void open_loader(user *self)
     self->source = of_photos ? NULL
                              : numbered_source(1 + 4 * below(self, 10), 3 + below(self, 900),
                                                config.on_error ? fail_some : NULL);
-    self->loader = must_open(of_photos ? photos : self->source, &config);
-    self->epoch = self->position = 0;
+    pinfeed_source *source = of_photos ? photos : self->source;
+    config.world = self->world = self->skips ? 1 : 1 + (int)below(self, 4);
+    config.rank = (int)below(self, config.world);
+    config.tail = (pinfeed_tail)below(self, 3);
+    self->loader = must_open(source, &config);
+
+    int64_t count = self->count = pinfeed_source_count(source);
+    self->end = config.tail == PINFEED_TAIL_EXACT  ? count
+                : config.tail == PINFEED_TAIL_DROP ? count - count % config.world
+                                                   : pf_div_up(count, config.world) * config.world;
+    self->next = self->saved = (place){0, config.rank};
+    pinfeed_get_state(self->loader, &self->state);
 }
 
 static void check_part(user *self, const pinfeed_batch *part)
 {
     const pinfeed_batch_info *info = pinfeed_describe_batch(part);
-    check(info->epoch == self->epoch, "a batch of the wrong epoch");
-    for (int64_t row = 0; row < info->count; row++, self->position++) {
+    check(info->epoch == self->next.epoch, "a batch of the wrong epoch");
+    for (int64_t row = 0; row < info->count; row++, self->next.position += self->world) {
         pinfeed_sample_info sample = {.size = sizeof sample};
         pinfeed_describe_sample(part, row, &sample);
-        self->position += self->skips && self->position % 4 == 1;
-        check(sample.position == self->position, "a sample out of order");
-        if (!self->source && self->epoch < EPOCHS)
-            check(digest_row(part, row) == photo_digests[self->epoch][self->position],
+        self->next.position += self->skips && self->next.position % 4 == 1;
+        check(sample.position == self->next.position, "a sample out of order");
+        check(sample.position < self->end, "a late end");
+        check(sample.padded == (sample.position >= self->count) &&
+                  sample.padded == (row >= info->count - info->padded),
+              "padding that is marked wrongly");
+        if (!self->source && self->next.epoch < EPOCHS && !sample.padded)
+            check(digest_row(part, row) == photo_digests[self->next.epoch][self->next.position],
                   "a photo with the wrong bytes");
     }
     check(!self->source || is_numbered_right(part), "a sample with the wrong bytes");
@@ -129,6 +151,26 @@ static void *cancel(void *loader)
     must_get_stats(loader);
     pinfeed_cancel(loader);
     return NULL;
+}
+
+static void start_epoch(user *self, int64_t epoch)
+{
+    self->next = (place){epoch, pinfeed_describe(self->loader)->rank};
+}
+
+static void perhaps_jump(user *self)
+{
+    int64_t choice = below(self, 24);
+    if (choice < 2) {
+        start_epoch(self, below(self, EPOCHS));
+        pinfeed_set_epoch(self->loader, self->next.epoch, NULL);
+    } else if (choice < 4) {
+        check(pinfeed_set_state(self->loader, &self->state, NULL) == PINFEED_OK, "a refused state");
+        self->next = self->saved;
+    } else if (choice < 8) {
+        pinfeed_get_state(self->loader, &self->state);
+        self->saved = self->next;
+    }
 }
 
 /* Leaves the batch's parts, if one came, to the caller. */
@@ -145,9 +187,8 @@ static void take_batch(user *self, pinfeed_batch **parts)
     if (cancels)
         pthread_join(canceller, NULL);
     if (status == PINFEED_END) {
-        check(self->position == pinfeed_describe(self->loader)->samples_per_epoch, "an early end");
-        self->epoch++;
-        self->position = 0;
+        check(self->next.position >= self->end, "an early end");
+        start_epoch(self, self->next.epoch + 1);
     }
 }
 
@@ -168,11 +209,7 @@ static void *use_loaders(void *argument)
         pinfeed_batch *parts[MOST_PARTS] = {0};
         for (int64_t steps = below(self, 60); steps > 0; steps--) {
             release_parts(self, parts);
-            if (below(self, 12) == 0) {
-                self->epoch = below(self, EPOCHS);
-                self->position = 0;
-                pinfeed_set_epoch(self->loader, self->epoch, NULL);
-            }
+            perhaps_jump(self);
             take_batch(self, parts);
         }
         pinfeed_close(self->loader);

@@ -29,7 +29,7 @@ build_and_run() {
 
 cp "$srcdir/tests/tools/installed.c" user.c
 cp user.c user.cpp
-cp "$srcdir/examples/train.c" .
+cp "$srcdir"/examples/{train.c,perceptron.h} .
 
 exits 0 "$(find root -type f -name pinfeed)" bench shapes --transform 'CenterCrop(8)'
 same "$(find root -name 'libcuda*')" ""
