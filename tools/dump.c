@@ -55,6 +55,7 @@ static void write_image_keys(json *out, const pinfeed_source *source,
     json_end(out);
     json_bool(out, "flip", geometry->flip_horizontal);
     json_bool(out, "flip_vertical", geometry->flip_vertical);
+    json_bool(out, "warped", geometry->warped);
 }
 
 static bool write_samples(const dump *self, const pinfeed_batch *batch)

@@ -18,7 +18,8 @@ same "$(numbers d8 index.npy)" "0 1 2 3 4 5 6 7 8 9"
 same "$(value batch samples.jsonl)" "0 0 0 0 1 1 1 1 2 2"
 sed -n 6p samples.jsonl | grep -qxE '\{"epoch": 0, "batch": 1, "position": 5, "index": 5, '`
     `'"padded": false, "replaced": false, "path": "shapes/ring/0001.png", '`
-    `'"crop": \[[0-9]+, [0-9]+, 6, 4\], "flip": false, "flip_vertical": false\}' ||
+    `'"crop": \[[0-9]+, [0-9]+, 6, 4\], "flip": false, "flip_vertical": false, '`
+    `'"warped": false\}' ||
     fail "a wrong line: $(sed -n 6p samples.jsonl)"
 touch plain
 same "$(stat -c %a image.npy)" "$(stat -c %a plain)"
