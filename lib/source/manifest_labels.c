@@ -77,9 +77,10 @@ typedef struct survey {
 
     pf_dictionary spellings;
     uint32_t first[LOOK_COUNT]; /* the first spelling of each look, or PF_NO_ENTRY */
-    bool are_folders;           /* each is a folder in its image's path */
-    bool are_text;              /* some are written as no number would be */
-    pf_dictionary classes;      /* the names, once they are known, in the order of their labels */
+    size_t count[LOOK_COUNT];
+    bool are_folders;      /* each is a folder in its image's path */
+    bool are_text;         /* some are written as no number would be */
+    pf_dictionary classes; /* the names, once they are known, in the order of their labels */
 } survey;
 
 static const char *spelling_of(const survey *self, uint32_t number)
@@ -89,7 +90,7 @@ static const char *spelling_of(const survey *self, uint32_t number)
 
 static bool has(const survey *self, look which)
 {
-    return self->first[which] != PF_NO_ENTRY;
+    return self->count[which] > 0;
 }
 
 /* Blames the first row that has the spelling. */
@@ -126,6 +127,7 @@ static bool survey_row(survey *self, const pf_table *table, size_t row)
                              self->err);
     look which = look_of(label.text);
     self->first[which] = PF_MIN(self->first[which], *number);
+    self->count[which]++;
     self->are_text |= (label.text[0] == '0' && label.length > 1) ||
                       (table->format == PF_TABLE_JSON && pf_jsonl_is_string(table->cells[column]));
     return true;
@@ -171,29 +173,24 @@ static bool is_below_classes(const survey *self, int64_t label)
     return !self->request->class_list || (label >= 0 && label < (int64_t)self->classes.names.count);
 }
 
-static int compare_but_for_case(const void *a, const void *b)
-{
-    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
-}
-
+/* A class that is spelled in two ways shifts the label of every later one. */
 static bool warn_of_twins(const survey *self)
 {
-    size_t count = self->labels->spelling_count;
-    const char **sorted = calloc(count + 1, sizeof *sorted);
-    if (!sorted)
-        return pf_fail_memory(self->err);
-    for (uint32_t n = 0; n < count; n++)
-        sorted[n] = spelling_of(self, n);
-    qsort(sorted, count, sizeof *sorted, compare_but_for_case);
-    size_t n = 1;
-    while (n < count && compare_but_for_case(&sorted[n - 1], &sorted[n]) != 0)
-        n++;
-    if (n < count)
-        pf_warn(self->request->warnings,
-                "\"%s\" and \"%s\" differ only in case, but are two classes", sorted[n - 1],
-                sorted[n]);
-    free(sorted);
-    return true;
+    pf_dictionary keys = {0};
+    bool ok = true;
+    for (uint32_t n = 0, twin; n < self->labels->spelling_count; n++) {
+        char key[PATH_MAX];
+        pf_spelling_key(spelling_of(self, n), key);
+        ok = pf_dictionary_add(&keys, key, &twin, self->err);
+        if (ok && twin != n)
+            pf_warn(self->request->warnings,
+                    "\"%s\" and \"%s\" are two classes, but differ only in case, signs or accents",
+                    spelling_of(self, twin), spelling_of(self, n));
+        if (!ok || twin != n)
+            break;
+    }
+    pf_dictionary_free(&keys);
+    return ok;
 }
 
 static bool label_by_name(survey *self)
@@ -208,7 +205,7 @@ static bool label_by_name(survey *self)
     }
     labels->class_count = (int64_t)self->classes.names.count;
     labels->class_names = pf_dictionary_finish(&self->classes);
-    return self->request->class_list || warn_of_twins(self);
+    return self->request->class_list || self->are_folders || warn_of_twins(self);
 }
 
 static bool label_by_number(survey *self)
@@ -276,7 +273,8 @@ static bool choose_type(const survey *self, pf_label_type *type)
                              "this is a class, " AS_NAMES);
     if (has_numbers && has_text) {
         uint32_t number = PF_MIN(self->first[WHOLE], self->first[FRACTION]);
-        return fail_spelling(self, PF_MAX(number, self->first[WORD]),
+        bool words_are_rarer = self->count[WORD] <= self->count[WHOLE] + self->count[FRACTION];
+        return fail_spelling(self, words_are_rarer ? self->first[WORD] : number,
                              "makes the labels a mix of numbers and words; correct it, or if all "
                              "are classes, " AS_NAMES);
     }

@@ -27,10 +27,11 @@ static bool expand_if_gzipped(pf_storage *file, pinfeed_error *err)
 bool pf_manifest_detect(pf_storage *file, bool is_said_to)
 {
     const char *start, *end;
-    return expand_if_gzipped(file, NULL) && starts_as_text(file) &&
-           pf_storage_narrow(file, 0, PF_MIN(file->size, DETECTED_BYTES), NULL) &&
-           pf_text_load(file, &start, &end, NULL) &&
-           (is_said_to || pf_table_lists_images(start, end));
+    if (!expand_if_gzipped(file, NULL))
+        return false;
+    return (is_said_to && starts_as_text(file)) ||
+           (pf_storage_narrow(file, 0, PF_MIN(file->size, DETECTED_BYTES), NULL) &&
+            pf_text_load(file, &start, &end, NULL) && pf_table_lists_images(start, end));
 }
 
 static bool read_table(pf_manifest_rows *rows, const pf_table *table,

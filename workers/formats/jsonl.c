@@ -54,6 +54,21 @@ static bool take(pf_jsonl_cursor *cursor, char letter)
     return found;
 }
 
+/* Between objects: comments, Markdown's fences, and the byte order marks of joined files. */
+static void skip_asides(pf_jsonl_cursor *cursor)
+{
+    while (peek(cursor) != '{') {
+        pf_csv_cell rest = rest_of(cursor);
+        size_t mark = pf_csv_starts_with(rest, BYTE_ORDER_MARK);
+        if (!mark && !pf_csv_starts_with(rest, "#") && !pf_csv_starts_with(rest, "//") &&
+            !pf_csv_starts_with(rest, "```"))
+            return;
+        cursor->at += mark;
+        while (!mark && cursor->at < cursor->end && *cursor->at != '\n' && *cursor->at != '\r')
+            cursor->at++;
+    }
+}
+
 /* The UTF-16 unit that "\uXXXX" stands for, or -1. */
 static int32_t escaped_unit(const char *at, const char *end)
 {
@@ -142,6 +157,7 @@ static const char *take_value(pf_jsonl_cursor *cursor, pf_csv_cell *value)
 bool pf_jsonl_start(pf_jsonl_cursor *cursor, const char *start, const char *end)
 {
     *cursor = (pf_jsonl_cursor){start, end, .line = 1};
+    skip_asides(cursor);
     cursor->in_list = take(cursor, '[');
     pf_jsonl_cursor ahead = *cursor;
     return take(&ahead, '{') && (take(&ahead, '"') || take(&ahead, '\''));
@@ -152,8 +168,7 @@ pinfeed_status pf_jsonl_next_object(pf_jsonl_cursor *cursor, pinfeed_error *err)
     take(cursor, ',');
     if (cursor->in_list && take(cursor, ']'))
         cursor->in_list = false;
-    peek(cursor);
-    cursor->at += pf_csv_starts_with(rest_of(cursor), BYTE_ORDER_MARK); /* of a joined file */
+    skip_asides(cursor);
     cursor->after_member = false;
     if (take(cursor, '{'))
         return PINFEED_OK;

@@ -30,10 +30,11 @@ bool pf_table_next_cell(const pf_table *table, pf_csv_cursor *row, size_t column
 {
     if (table->format == PF_TABLE_LIST && column == 0 && take_spaced_path(row, cell))
         return true;
+    char delimiter = row->delimiter;
     if (table->format == PF_TABLE_LIST && column == 1 && !table->splits_words)
         row->delimiter = '\n';
     bool found = pf_csv_next_cell(row, cell);
-    row->delimiter = table->text.delimiter;
+    row->delimiter = delimiter;
     return found;
 }
 
@@ -133,7 +134,7 @@ static bool names_paths(const row *names)
 /* A title in a list falls into words as a header does, so there the counts must be alike. */
 static bool may_head(const pf_table *table, const row *names, const row *data)
 {
-    return names->filled >= PF_MIN(data->filled, 2) &&
+    return (names->filled > 1 || names->width >= data->width || data->filled == 1) &&
            (table->format != PF_TABLE_LIST || names->width <= data->width);
 }
 

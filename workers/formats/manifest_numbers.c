@@ -32,7 +32,7 @@ static const char *read_number(const pf_table *table, pf_csv_cell cell, char mar
             return "could be thousands or decimals; save the numbers without thousands "
                    "separators, or with more or fewer than three decimals";
         if (fabs(value) > FLT_MAX)
-            return "is too large for a label";
+            return "is infinite, or too large for f32";
         *out = (float)value;
         return NULL;
     }

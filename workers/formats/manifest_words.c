@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "workers/base/size.h"
+#include "workers/base/utf8.h"
 
 pf_column_role pf_usual_role(pf_csv_cell name)
 {
@@ -48,4 +49,29 @@ bool pf_ends_like_image(pf_csv_cell text)
             return true;
     }
     return false;
+}
+
+void pf_spelling_key(const char *name, char *key)
+{
+    enum { ACCENTED = '~', FULL_WIDTH_SHIFT = 0xff01 - '!' };
+    char *out = key;
+    for (size_t length; *name; name += length) {
+        uint32_t code;
+        length = pf_utf8_decode((const uint8_t *)name, &code);
+        length = PF_MAX(length, 1);
+        if (code >= '!' + FULL_WIDTH_SHIFT && code <= '~' + FULL_WIDTH_SHIFT)
+            code -= FULL_WIDTH_SHIFT;
+        bool is_composed = (code >= 0xc0 && code < 0x250) || (code >= 0x1e00 && code < 0x1f00);
+        bool is_combining = code >= 0x300 && code < 0x370;
+        bool is_sign = code < 0xc0 || (code >= 0x2000 && code < 0x2070) || code == 0xfeff;
+        if (is_combining && out > key)
+            out[-1] = ACCENTED;
+        else if (is_composed)
+            *out++ = ACCENTED;
+        else if ((code >= '0' && code <= '9') || ((code | 0x20) >= 'a' && (code | 0x20) <= 'z'))
+            *out++ = (char)(code | 0x20);
+        else if (!is_sign)
+            out = mempcpy(out, name, length);
+    }
+    *out = '\0';
 }

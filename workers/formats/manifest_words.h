@@ -1,4 +1,4 @@
-/* What a word in a manifest suggests: an image's name, or a column's usual one. */
+/* What a word in a manifest suggests: an image's name, a column's usual one, or a misspelling. */
 #pragma once
 
 #include "workers/formats/csv_scan.h"
@@ -16,3 +16,7 @@ pf_column_role pf_usual_role(pf_csv_cell name);
 
 /* Also for formats that cannot be decoded, whose rows are bad samples and not stray text. */
 bool pf_ends_like_image(pf_csv_cell text);
+
+/* Writes a key, no longer than the name, that is the same for names that differ only in ASCII case,
+ * signs, full-width forms, or how a Latin letter's accent is encoded. */
+void pf_spelling_key(const char *name, char *key);
