@@ -161,6 +161,11 @@ PINFEED_API const char *pinfeed_source_class_name(const pinfeed_source *source, 
 PINFEED_API size_t pinfeed_source_sample_path(const pinfeed_source *source, int64_t index,
                                               char *buffer, size_t size);
 
+/* Copies sample `index`'s file as it is stored, even from a tar, into a buffer of `*size` bytes,
+ * and sets `*size` to the file's. With `buffer` NULL it only sets that. */
+PINFEED_API pinfeed_status pinfeed_source_read_file(const pinfeed_source *source, int64_t index,
+                                                    void *buffer, size_t *size, pinfeed_error *err);
+
 /* Sample `index`'s class, or -1 if it has none or only a callback knows it. */
 PINFEED_API int64_t pinfeed_source_sample_label(const pinfeed_source *source, int64_t index);
 
@@ -182,8 +187,8 @@ typedef struct pinfeed_index_summary {
     uint64_t file_bytes, table_bytes, index_bytes;
 } pinfeed_index_summary;
 
-/* Reads every file of a folder source, and saves the listing and the seek tables to `path`, whole
- * or not at all. `options` and `summary` may be NULL. */
+/* Reads every image file of a source, and saves their seek tables to `path`, whole or not at all,
+ * with the listing if it is a folder or tars. `options` and `summary` may be NULL. */
 PINFEED_API pinfeed_status pinfeed_index_write(const pinfeed_source *source, const char *path,
                                                const pinfeed_index_options *options,
                                                pinfeed_index_summary *summary, pinfeed_error *err);
@@ -689,12 +694,12 @@ typedef struct pinfeed_stats {
 PINFEED_API pinfeed_status pinfeed_get_stats(pinfeed_loader *loader, pinfeed_stats *stats,
                                              pinfeed_error *err);
 
-/* ---- Checking a folder of images ---------------------------------------------------------- */
+/* ---- Checking image files ----------------------------------------------------------------- */
 
 /* What pinfeed_check found in one file. */
 typedef struct pinfeed_file_report {
     int64_t index;
-    int64_t label;         /* -1 in a flat folder */
+    int64_t label;         /* -1 if it has no class */
     pinfeed_status status; /* PINFEED_OK, or the error that a loader would meet */
     const char *cause;     /* of that error, without the path; otherwise NULL */
     uint64_t bytes;
@@ -724,7 +729,7 @@ typedef struct pinfeed_check_options {
     int64_t max_file_bytes;
 } pinfeed_check_options;
 
-/* Reads and decodes every file of a folder source, in parallel, in memory that does not grow with
+/* Reads and decodes every image file of a source, in parallel, in memory that does not grow with
  * their number. A bad file is reported, and does not fail the call. */
 PINFEED_API pinfeed_status pinfeed_check(const pinfeed_source *source,
                                          const pinfeed_check_options *options, pinfeed_error *err);

@@ -14,7 +14,7 @@ typedef struct check_settings {
 #define AT(member) offsetof(check_settings, member)
 
 static const option check_options[] = {
-    {"against", "FOLDER", read_text, AT(against), "also find the files that this one has too"},
+    {"against", "SOURCE", read_text, AT(against), "also find the files that this one has too"},
     {"threads", "N", read_small_count, AT(config.threads),
      "workers (default: the cores that it may use)"},
     {"json", NULL, NULL, AT(json), "print the result as one JSON object"},
@@ -76,6 +76,18 @@ static int check_sources(const check_settings *settings, const pinfeed_source *s
     return status;
 }
 
+/* It takes the first source's options, unless it is of a kind that refuses them. */
+static pinfeed_source *open_against(const check_settings *settings, pinfeed_error *err)
+{
+    pinfeed_source_options options = settings->source;
+    options.classes = NULL; /* its labels play no part */
+    pinfeed_source *source = open_source(settings->against, &options, err);
+    if (source || err->status != PINFEED_ERROR_USAGE)
+        return source;
+    options = (pinfeed_source_options){sizeof options, .allow_empty_classes = true};
+    return open_source(settings->against, &options, err);
+}
+
 static int run_check(char **arguments)
 {
     /* An empty class is a finding, and no reason to look no further. */
@@ -93,10 +105,8 @@ static int run_check(char **arguments)
     pinfeed_error err;
     pinfeed_source *source = open_source(settings.path, &settings.source, &err);
     pinfeed_source *against = NULL;
-    if (source && settings.against) {
-        settings.source.classes = NULL; /* its labels play no part */
-        against = open_source(settings.against, &settings.source, &err);
-    }
+    if (source && settings.against)
+        against = open_against(&settings, &err);
     bool opened = source && (against || !settings.against);
     int status = opened ? check_sources(&settings, source, against, start) : report_error(&err);
     pinfeed_source_close(against);
@@ -107,7 +117,7 @@ static int run_check(char **arguments)
 const command check_command = {
     .name = "check",
     .summary = "Read a whole dataset, and report what is wrong with it",
-    .arguments = "FOLDER [options]",
+    .arguments = "SOURCE [options]",
     .details =
         "Decodes every image. Reports bad, damaged, misnamed and rotated files, exact duplicates,\n"
         "classes, sizes, formats, and the mean and deviation of each channel. Exits with 1 if a\n"

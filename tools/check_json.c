@@ -23,7 +23,7 @@ static void write_classes(json *out, const findings *found)
     json_array(out, "classes");
     for (int64_t i = 0; has_labels && i < pinfeed_source_class_count(found->source); i++) {
         json_object(out, NULL);
-        json_string(out, "name", pinfeed_source_class_name(found->source, i));
+        json_string(out, "name", class_name(found, i, &(figure){0}));
         json_integer(out, "count", found->class_counts[i]);
         json_end(out);
     }

@@ -52,7 +52,7 @@ static void print_sizes(const findings *found)
 static void print_class(const findings *found, int64_t label)
 {
     printf("%16s  ", format_count(found->class_counts[label]).text);
-    print_text(stdout, pinfeed_source_class_name(found->source, label));
+    print_text(stdout, class_name(found, label, &(figure){0}));
 }
 
 static void print_classes(const findings *found)
@@ -60,7 +60,7 @@ static void print_classes(const findings *found)
     int64_t count = pinfeed_source_class_count(found->source);
     int64_t fewest, most;
     if (!find_extreme_classes(found, &fewest, &most)) {
-        printf(LABEL "none: the folder is flat\n", "classes");
+        printf(LABEL "none: the images have no labels\n", "classes");
         return;
     }
     int64_t low = found->class_counts[fewest];

@@ -1,62 +1,39 @@
 #include "duplicates.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "command.h"
 #include "progress.h"
 #include "text.h"
 
-enum { PIECE = 64 << 10 };
-
-typedef struct open_file {
-    file_path path;
-    int fd;
-    char piece[PIECE];
-} open_file;
-
-static bool cannot_compare(const open_file *file, const char *cause)
+/* The file's bytes from malloc; or NULL, with a warning. */
+static void *read_again(const findings *found, const checked_file *file)
 {
-    complain("warning: %s: cannot read it again, to look for copies: %s", file->path.text, cause);
-    return false;
-}
-
-static bool open_again(open_file *file, const findings *found, int64_t number)
-{
-    file->path = path_of(found, number);
-    file->fd = open(file->path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    return file->fd >= 0 || cannot_compare(file, strerror(errno));
-}
-
-static bool read_piece(open_file *file, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t got = read(file->fd, file->piece + done, size - done);
-        if (got <= 0)
-            return cannot_compare(file, got < 0 ? strerror(errno) : "it has shrunk");
-        done += (size_t)got;
-    }
-    return true;
+    int64_t index;
+    const pinfeed_source *source = source_of(found, file->number, &index);
+    size_t size = file->bytes;
+    void *bytes = allocated(malloc(size + 1));
+    pinfeed_error err;
+    bool is_read = pinfeed_source_read_file(source, index, bytes, &size, &err) == PINFEED_OK;
+    if (is_read && size == file->bytes)
+        return bytes;
+    if (is_read)
+        complain("warning: %s has shrunk, so it is not compared",
+                 path_of(found, file->number).text);
+    else
+        complain("warning: cannot read it again, to look for copies: %s", err.message);
+    free(bytes);
+    return NULL;
 }
 
 static bool have_same_bytes(const findings *found, const checked_file *a, const checked_file *b)
 {
-    open_file first, second;
-    first.fd = second.fd = -1;
-    bool same = open_again(&first, found, a->number) && open_again(&second, found, b->number);
-    for (uint64_t left = a->bytes; same && left > 0;) {
-        size_t size = left < PIECE ? (size_t)left : PIECE;
-        same = read_piece(&first, size) && read_piece(&second, size) &&
-               memcmp(first.piece, second.piece, size) == 0;
-        left -= size;
-    }
-    if (first.fd >= 0)
-        close(first.fd);
-    if (second.fd >= 0)
-        close(second.fd);
+    void *first = read_again(found, a);
+    void *second = first ? read_again(found, b) : NULL;
+    bool same = second && memcmp(first, second, a->bytes) == 0;
+    free(first);
+    free(second);
     return same;
 }
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "command.h"
-#include "text.h"
 
 void findings_init(findings *found, const pinfeed_source *source, const pinfeed_source *against)
 {
@@ -85,14 +84,14 @@ static const char *const turns[] = {
 void add_own_file(findings *found, const pinfeed_file_report *report)
 {
     found->bytes += report->bytes;
-    found->has_labels = report->label >= 0;
+    found->has_labels |= report->label >= 0;
     if (report->status != PINFEED_OK) {
         add_remark(&found->bad, report->index, report->cause);
         return;
     }
     found->good++;
     keep_file(found, report->index, report);
-    if (found->has_labels)
+    if (report->label >= 0)
         found->class_counts[report->label]++;
     if (report->damaged)
         add_remark(&found->damaged, report->index, NULL);
@@ -192,11 +191,25 @@ bool find_extreme_classes(const findings *found, int64_t *fewest, int64_t *most)
     return found->has_labels;
 }
 
+const pinfeed_source *source_of(const findings *found, int64_t number, int64_t *index)
+{
+    int64_t own = pinfeed_source_count(found->source);
+    *index = number < own ? number : number - own;
+    return number < own ? found->source : found->against;
+}
+
 file_path path_of(const findings *found, int64_t number)
 {
     file_path path;
-    int64_t own = pinfeed_source_count(found->source);
-    pinfeed_source_sample_path(number < own ? found->source : found->against,
-                               number < own ? number : number - own, path.text, sizeof path.text);
+    int64_t index;
+    const pinfeed_source *source = source_of(found, number, &index);
+    pinfeed_source_sample_path(source, index, path.text, sizeof path.text);
     return path;
+}
+
+const char *class_name(const findings *found, int64_t label, figure *number)
+{
+    const char *name = pinfeed_source_class_name(found->source, label);
+    snprintf(number->text, sizeof number->text, "%lld", (long long)label);
+    return name ? name : number->text;
 }

@@ -1,9 +1,9 @@
-/* What `pinfeed check` has learnt of a folder, added up file by file. */
+/* What `pinfeed check` has learnt of a dataset, added up file by file. */
 #pragma once
 
 #include <limits.h>
 
-#include "pinfeed.h"
+#include "text.h"
 
 /* Files are numbered through the source, and then on through the one that it is checked against. */
 typedef struct checked_file {
@@ -95,4 +95,9 @@ typedef struct file_path {
     char text[2 * PATH_MAX]; /* the root, and what is opened relative to it */
 } file_path;
 
+/* Which of the two sources has the file of this number, and where. */
+const pinfeed_source *source_of(const findings *found, int64_t number, int64_t *index);
 file_path path_of(const findings *found, int64_t number);
+
+/* A class with no name goes by its number, which is written to `number`. */
+const char *class_name(const findings *found, int64_t label, figure *number);

@@ -1,4 +1,4 @@
-/* pinfeed index: saves a folder's listing and seek tables. */
+/* pinfeed index: saves a dataset's listing and seek tables. */
 #include <signal.h>
 
 #include "dataset.h"
@@ -105,8 +105,8 @@ static int run_index(char **arguments)
 
 const command index_command = {
     .name = "index",
-    .summary = "Save a folder's listing and seek tables, for a fast start",
-    .arguments = "FOLDER --out FILE [options]",
+    .summary = "Save a dataset's listing and seek tables, for a fast start",
+    .arguments = "SOURCE --out FILE [options]",
     .details = "Reads every image once, and saves the listing and the JPEG seek tables. With\n"
                "--index FILE, a later run starts at once and decodes at full speed from its first\n"
                "epoch. The images are not changed.",

@@ -1,15 +1,16 @@
 /* pinfeed_check: a survey that decodes each file whole. */
 #include <libdeflate.h>
+#include <string.h>
 #include <strings.h>
 
 #include "lib/check/channel_sums.h"
 #include "lib/index/survey.h"
 #include "lib/sized.h"
-#include "lib/source/folder.h"
+#include "lib/source/source.h"
 #include "workers/io/reader.h"
 
 typedef struct check {
-    const pf_listing *listing;
+    const pinfeed_source *source;
     pinfeed_check_options options;
 } check;
 
@@ -85,12 +86,12 @@ static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
     finding *found = place;
     pinfeed_file_report *report = &found->report;
     report->index = index;
-    report->label = pf_listing_folder_of(self->listing, (size_t)index)->label;
+    report->label = pinfeed_source_sample_label(self->source, index);
     report->status = found->problem.status;
     report->cause = report->status == PINFEED_OK ? NULL : found->problem.message;
-    report->misnamed =
-        report->format && !ends_in_one_of(pf_names_at(&self->listing->files, (size_t)index),
-                                          pf_format_extensions(found->format));
+    char name[PATH_MAX];
+    self->source->ops->name(self->source, index, name, sizeof name);
+    report->misnamed = report->format && !ends_in_one_of(name, pf_format_extensions(found->format));
     return self->options.on_file(self->options.user, report) ||
            pf_fail(err, PINFEED_CANCELLED, "cancelled");
 }
@@ -98,8 +99,9 @@ static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
 static bool check_arguments(const check *self, pinfeed_error *err)
 {
     const pinfeed_check_options *options = &self->options;
-    if (!self->listing)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "only a folder of images can be checked");
+    if (!self->source || !pf_source_has_files(self->source))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "only image files can be checked: a folder, a manifest or tars");
     if (!options->on_file)
         return pf_fail(err, PINFEED_ERROR_USAGE, "on_file is NULL; it is what gets the results");
     if (options->max_pixels < 0 || options->max_file_bytes < 0 || options->max_scans < 0)
@@ -114,7 +116,7 @@ pinfeed_status pinfeed_check(const pinfeed_source *source, const pinfeed_check_o
     pinfeed_error unheard;
     if (!err)
         err = &unheard;
-    check self = {.listing = source ? pf_source_listing(source) : NULL};
+    check self = {source};
     if (!pf_sized_read(&self.options, sizeof self.options, options, "pinfeed_check_options", err) ||
         !check_arguments(&self, err))
         return err->status;

@@ -1,10 +1,10 @@
 /* pinfeed_index_write: a survey that records each file's size and seek table. */
 #include <stdlib.h>
 
+#include "lib/index/catalogue.h"
 #include "lib/index/survey.h"
 #include "lib/index/writer.h"
 #include "lib/sized.h"
-#include "lib/source/folder.h"
 #include "workers/base/clock.h"
 #include "workers/base/size.h"
 
@@ -12,6 +12,7 @@
 #define PROGRESS_INTERVAL (PF_NS_PER_SECOND / 10)
 
 typedef struct build {
+    const pinfeed_source *source;
     const pinfeed_index_options *options;
     pf_index_writer *writer;
     int64_t total;
@@ -67,15 +68,18 @@ static bool report(build *self, int64_t done, pinfeed_error *err)
 static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
 {
     build *self = user;
-    return pf_index_writer_add(self->writer, &((finding *)place)->entry, err) &&
+    pf_index_entry *entry = &((finding *)place)->entry;
+    entry->key = pf_index_key(self->source, index);
+    return pf_index_writer_add(self->writer, entry, err) &&
            (pf_now() < self->next_report || report(self, index + 1, err));
 }
 
 static bool check_arguments(const pinfeed_source *source, const char *path,
                             const pinfeed_index_options *options, pinfeed_error *err)
 {
-    if (!source || !pf_source_listing(source))
-        return pf_fail(err, PINFEED_ERROR_USAGE, "only a folder of images can have an index");
+    if (!source || !pf_source_has_files(source))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "only image files can have an index: a folder, a manifest or tars");
     if (!path || !*path)
         return pf_fail(err, PINFEED_ERROR_USAGE, "the index has no path; name a file to write");
     return pf_file_survey_check_threads(options->threads, err);
@@ -85,10 +89,10 @@ static bool write_index(const pinfeed_source *source, const char *path,
                         const pinfeed_index_options *options, pinfeed_index_summary *summary,
                         pinfeed_error *err)
 {
-    pf_index_writer *writer = pf_index_writer_open(path, pf_source_listing(source), err);
+    pf_index_writer *writer = pf_index_writer_open(path, source, err);
     if (!writer)
         return false;
-    build self = {options, writer, .total = pinfeed_source_count(source)};
+    build self = {source, options, writer, .total = pinfeed_source_count(source)};
     pf_file_survey survey = {
         .source = source,
         .threads = options->threads,

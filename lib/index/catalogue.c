@@ -3,13 +3,22 @@
 #include <limits.h>
 #include <string.h>
 
-#include "workers/base/size.h"
+#include "lib/index/saved_shards.h"
+#include "workers/base/digest.h"
+
+uint64_t pf_index_key(const pinfeed_source *source, int64_t index)
+{
+    char name[PATH_MAX];
+    source->ops->name(source, index, name, sizeof name);
+    return pf_digest_text(0, name);
+}
 
 size_t pf_catalogue_end(const pf_index_header *header)
 {
     size_t records = pf_add(pf_mul(le64toh(header->folder_count), sizeof(pf_index_folder)),
                             pf_mul(le64toh(header->file_count), sizeof(pf_index_file)));
-    return pf_add(sizeof *header, pf_add(records, le64toh(header->name_bytes)));
+    size_t rest = pf_add(le64toh(header->name_bytes), le64toh(header->shard_bytes));
+    return pf_add(sizeof *header, pf_add(records, rest));
 }
 
 pf_catalogue pf_catalogue_at(const pf_index_header *header, const uint8_t *file)
@@ -18,11 +27,13 @@ pf_catalogue pf_catalogue_at(const pf_index_header *header, const uint8_t *file)
         .folder_count = le64toh(header->folder_count),
         .file_count = le64toh(header->file_count),
         .name_bytes = le64toh(header->name_bytes),
+        .shard_bytes = le64toh(header->shard_bytes),
         .folders = file + sizeof *header,
     };
     const uint8_t *names = catalogue.folders + catalogue.folder_count * sizeof(pf_index_folder);
     catalogue.names = (const char *)names;
-    catalogue.files = names + catalogue.name_bytes;
+    catalogue.shards = names + catalogue.name_bytes;
+    catalogue.files = catalogue.shards + catalogue.shard_bytes;
     return catalogue;
 }
 
@@ -36,20 +47,6 @@ static pf_index_folder folder_at(const pf_catalogue *catalogue, size_t number)
 static const char *after(const char *name)
 {
     return name + strlen(name) + 1;
-}
-
-static bool is_folder_path(const char *path)
-{
-    char parts[PATH_MAX];
-    size_t size = strlen(path) + 1;
-    if (size > sizeof parts)
-        return false;
-    for (char *rest = memcpy(parts, path, size); rest;) {
-        const char *name = strsep(&rest, "/");
-        if (!*name || pf_name_is_hidden(name))
-            return false;
-    }
-    return true;
 }
 
 /* Checks one folder's files, and returns what follows them; NULL if they are wrong. */
@@ -67,16 +64,15 @@ bool pf_catalogue_is_sound(const pf_catalogue *catalogue)
 {
     const char *name = catalogue->names;
     const char *end = name + catalogue->name_bytes;
-    if (name == end || end[-1] != '\0')
+    if (name < end && end[-1] != '\0')
         return false;
 
     const char *previous = NULL;
-    size_t files = 0;
     for (size_t i = 0; i < catalogue->folder_count; i++) {
         if (name == end)
             return false;
         bool is_flat = catalogue->folder_count == 1 && strcmp(name, PF_FLAT_ROOT) == 0;
-        if (!(is_flat || is_folder_path(name)) ||
+        if (!(is_flat || pf_path_is_listed(name)) ||
             (previous && pf_folder_compare(previous, name) >= 0))
             return false;
         previous = name;
@@ -84,9 +80,8 @@ bool pf_catalogue_is_sound(const pf_catalogue *catalogue)
         name = check_files(after(name), end, count);
         if (!name)
             return false;
-        files += count;
     }
-    return name == end && files == catalogue->file_count;
+    return name == end && pf_saved_shards_are_sound(catalogue->shards, catalogue->shard_bytes);
 }
 
 bool pf_catalogue_list(const pf_catalogue *catalogue, pf_listing *listing, pinfeed_error *err)

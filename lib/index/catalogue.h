@@ -3,12 +3,16 @@
 
 #include "lib/index/format.h"
 #include "lib/source/folder_listing.h"
+#include "lib/source/source.h"
 
 typedef struct pf_catalogue {
-    size_t folder_count, file_count, name_bytes;
-    const uint8_t *folders, *files; /* records, not aligned */
+    size_t folder_count, file_count, name_bytes, shard_bytes;
+    const uint8_t *folders, *shards, *files; /* records, not aligned */
     const char *names;
 } pf_catalogue;
+
+/* What a sample's table is found by: the digest of its name within its dataset. */
+uint64_t pf_index_key(const pinfeed_source *source, int64_t index);
 
 /* Where it ends in the file; SIZE_MAX on overflow. */
 size_t pf_catalogue_end(const pf_index_header *header);

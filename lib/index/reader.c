@@ -10,6 +10,7 @@
 
 #include "lib/index/catalogue.h"
 #include "lib/index/format.h"
+#include "lib/index/saved_shards.h"
 #include "workers/base/size.h"
 
 #define REMEDY "delete it and run `pinfeed index` again"
@@ -19,8 +20,15 @@ typedef struct table_place {
     uint32_t size, checksum;
 } table_place;
 
+typedef struct keyed_file {
+    uint64_t key;
+    size_t number;
+} keyed_file;
+
 struct pf_index {
     int fd;
+    uint64_t identity;
+    keyed_file *keys; /* until it is matched */
     size_t file_count;
     table_place *tables;
     char path[];
@@ -87,13 +95,15 @@ static bool place_tables(pf_index *index, const pf_catalogue *catalogue, uint64_
 {
     index->file_count = catalogue->file_count;
     index->tables = calloc(index->file_count + 1, sizeof *index->tables);
-    if (!index->tables)
+    index->keys = calloc(index->file_count + 1, sizeof *index->keys);
+    if (!index->tables || !index->keys)
         return pf_fail_memory(err);
     for (size_t i = 0; i < index->file_count; i++) {
         pf_index_file file;
         memcpy(&file, catalogue->files + i * sizeof file, sizeof file);
         index->tables[i] =
             (table_place){offset, le32toh(file.table_bytes), le32toh(file.table_checksum)};
+        index->keys[i] = (keyed_file){le64toh(file.key), i};
         offset = pf_add(offset, index->tables[i].size);
     }
     if (offset != size)
@@ -102,7 +112,8 @@ static bool place_tables(pf_index *index, const pf_catalogue *catalogue, uint64_
 }
 
 static bool take_catalogue(pf_index *index, const pf_index_header *header, const uint8_t *bytes,
-                           uint64_t size, pf_listing *saved, pinfeed_error *err)
+                           uint64_t size, pf_listing *folders, pf_shards *shards,
+                           pinfeed_error *err)
 {
     size_t end = pf_catalogue_end(header);
     if (memcmp(bytes, header, sizeof *header) != 0 ||
@@ -113,11 +124,13 @@ static bool take_catalogue(pf_index *index, const pf_index_header *header, const
     pf_catalogue catalogue = pf_catalogue_at(header, bytes);
     if (!pf_catalogue_is_sound(&catalogue))
         return damaged(index, "its listing is malformed", err);
+    index->identity = le64toh(header->identity);
     return place_tables(index, &catalogue, end, size, err) &&
-           pf_catalogue_list(&catalogue, saved, err);
+           (!folders || pf_catalogue_list(&catalogue, folders, err)) &&
+           (!shards || pf_saved_shards_read(catalogue.shards, catalogue.shard_bytes, shards, err));
 }
 
-static bool load(pf_index *index, pf_listing *saved, pinfeed_error *err)
+static bool load(pf_index *index, pf_listing *folders, pf_shards *shards, pinfeed_error *err)
 {
     uint64_t size;
     pf_index_header header;
@@ -131,12 +144,13 @@ static bool load(pf_index *index, pf_listing *saved, pinfeed_error *err)
     if (!bytes)
         return pf_fail_memory(err);
     bool ok = read_at(index, bytes, end, 0, err) &&
-              take_catalogue(index, &header, bytes, size, saved, err);
+              take_catalogue(index, &header, bytes, size, folders, shards, err);
     free(bytes);
     return ok;
 }
 
-pf_index *pf_index_open(const char *path, pf_listing *saved, pinfeed_error *err)
+pf_index *pf_index_open(const char *path, pf_listing *folders, pf_shards *shards,
+                        pinfeed_error *err)
 {
     size_t path_size = strlen(path) + 1;
     pf_index *index = calloc(1, sizeof *index + path_size);
@@ -145,63 +159,78 @@ pf_index *pf_index_open(const char *path, pf_listing *saved, pinfeed_error *err)
         return NULL;
     }
     memcpy(index->path, path, path_size);
-    if (!load(index, saved, err)) {
+    if (!load(index, folders, shards, err)) {
         pf_index_close(index);
         return NULL;
     }
     return index;
 }
 
-/* Moves the tables of the files that both folders have into `tables`, and counts those files. */
-static size_t match_files(const pf_index *index, const pf_listing *saved, const pf_folder *before,
-                          const pf_listing *present, const pf_folder *now, table_place *tables)
+static int by_key(const void *left, const void *right)
 {
+    const keyed_file *a = left;
+    const keyed_file *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* Names that repeat are paired in their order. A wrong pair costs only time, since a table is
+ * ignored unless it was made from the file's bytes. */
+static size_t move_tables(pf_index *index, keyed_file *present, size_t count, table_place *tables)
+{
+    qsort(index->keys, index->file_count, sizeof *index->keys, by_key);
+    qsort(present, count, sizeof *present, by_key);
     size_t matched = 0;
-    size_t from = before->first_file;
-    size_t to = now->first_file;
-    while (from < before->first_file + before->file_count &&
-           to < now->first_file + now->file_count) {
-        int order =
-            pf_name_compare(pf_names_at(&saved->files, from), pf_names_at(&present->files, to));
-        if (order == 0) {
-            tables[to] = index->tables[from];
+    for (size_t from = 0, to = 0; from < index->file_count && to < count;) {
+        keyed_file before = index->keys[from];
+        keyed_file now = present[to];
+        if (before.key == now.key) {
+            tables[now.number] = index->tables[before.number];
             matched++;
         }
-        from += order <= 0;
-        to += order >= 0;
+        from += before.key <= now.key;
+        to += before.key >= now.key;
     }
     return matched;
 }
 
-bool pf_index_match(pf_index *index, const pf_listing *saved, const pf_listing *present,
-                    pf_warnings *warnings, pinfeed_error *err)
+static bool match_by_key(pf_index *index, const pinfeed_source *source, pf_index_changes *changes,
+                         pinfeed_error *err)
 {
-    table_place *tables = calloc(present->files.count + 1, sizeof *tables);
-    if (!tables)
+    size_t count = (size_t)source->count;
+    keyed_file *present = calloc(count, sizeof *present);
+    table_place *tables = present ? calloc(count, sizeof *tables) : NULL;
+    if (!tables) {
+        free(present);
         return pf_fail_memory(err);
-    size_t files = 0;
-    int64_t classes = 0;
-    for (size_t i = 0; i < present->paths.count; i++) {
-        const char *path = pf_names_at(&present->paths, i);
-        const pf_folder *before = pf_listing_find(saved, path);
-        if (before) {
-            files += match_files(index, saved, before, present, &present->folders[i], tables);
-            classes += pf_path_is_class(path);
-        }
     }
+    for (size_t i = 0; i < count; i++)
+        present[i] = (keyed_file){pf_index_key(source, (int64_t)i), i};
+    size_t matched = move_tables(index, present, count, tables);
+    *changes = (pf_index_changes){count - matched, index->file_count - matched};
+    free(present);
     free(index->tables);
     index->tables = tables;
-    index->file_count = present->files.count;
-
-    if (files < PF_MAX(saved->files.count, present->files.count) ||
-        classes < PF_MAX(saved->class_count, present->class_count))
-        pf_warn(warnings,
-                "%s: the index is out of date (files: %zu added, %zu removed; classes: %lld added, "
-                "%lld removed), so the folder is used as it is now; run `pinfeed index` again",
-                index->path, present->files.count - files, saved->files.count - files,
-                (long long)(present->class_count - classes),
-                (long long)(saved->class_count - classes));
+    index->file_count = count;
     return true;
+}
+
+bool pf_index_match(pf_index *index, const pinfeed_source *source, pf_index_changes *changes,
+                    pinfeed_error *err)
+{
+    *changes = (pf_index_changes){0};
+    bool is_same =
+        index->identity == source->identity && index->file_count == (size_t)source->count;
+    bool ok = is_same || match_by_key(index, source, changes, err);
+    free(index->keys);
+    index->keys = NULL;
+    return ok;
+}
+
+const char *pf_index_path(const pf_index *index)
+{
+    return index->path;
 }
 
 size_t pf_index_table_size(const pf_index *index, size_t file)
@@ -237,6 +266,7 @@ void pf_index_close(pf_index *index)
         return;
     if (index->fd >= 0)
         close(index->fd);
+    free(index->keys);
     free(index->tables);
     free(index);
 }

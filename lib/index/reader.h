@@ -2,17 +2,24 @@
 #pragma once
 
 #include "lib/source/folder_listing.h"
+#include "lib/source/tar_shard.h"
 
 typedef struct pf_index pf_index;
 
-/* Checks all of the file but its tables, and adds its folders and files to `saved`, which the
- * caller frees even on failure. Files are numbered as in `saved`. */
-pf_index *pf_index_open(const char *path, pf_listing *saved, pinfeed_error *err);
+/* Checks all of the file but its tables, and fills `folders` and `shards` with what it lists. They
+ * may be NULL, and the caller frees them even on failure. */
+pf_index *pf_index_open(const char *path, pf_listing *folders, pf_shards *shards,
+                        pinfeed_error *err);
 
-/* Numbers the files as in `present` instead, keeping the tables of those whose path is in both, and
- * warns if the two differ. */
-bool pf_index_match(pf_index *index, const pf_listing *saved, const pf_listing *present,
-                    pf_warnings *warnings, pinfeed_error *err);
+typedef struct pf_index_changes {
+    size_t added, removed;
+} pf_index_changes;
+
+/* Numbers the files as the source does, keeping the tables of those whose name is in both. */
+bool pf_index_match(pf_index *index, const pinfeed_source *source, pf_index_changes *changes,
+                    pinfeed_error *err);
+
+const char *pf_index_path(const pf_index *index);
 
 /* 0 if the file has no table. */
 size_t pf_index_table_size(const pf_index *index, size_t file);

@@ -1,4 +1,4 @@
-/* Reading every file of a folder source. Threads examine the files side by side, and the caller
+/* Reading every image file of a source. Threads examine the files side by side, and the caller
  * takes what they found in order, so the result does not depend on the threads. */
 #pragma once
 

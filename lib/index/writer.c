@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/index/catalogue.h"
+#include "lib/index/saved_shards.h"
 #include "lib/index/staged.h"
 #include "workers/base/size.h"
 
@@ -46,9 +47,11 @@ static bool append(const pf_staged *file, section *part, const void *data, size_
     return true;
 }
 
-static bool add_to_catalogue(pf_index_writer *writer, const void *data, size_t size,
-                             pinfeed_error *err)
+static bool add_to_catalogue(void *user, const void *data, size_t size, pinfeed_error *err)
 {
+    pf_index_writer *writer = user;
+    if (size == 0) /* libdeflate takes a NULL buffer as a request to start again */
+        return true;
     writer->checksum = libdeflate_crc32(writer->checksum, data, size);
     return append(&writer->file, &writer->catalogue, data, size, err);
 }
@@ -80,9 +83,13 @@ static bool add_listing(pf_index_writer *writer, const pf_listing *listing, pinf
     return true;
 }
 
-pf_index_writer *pf_index_writer_open(const char *path, const pf_listing *listing,
+pf_index_writer *pf_index_writer_open(const char *path, const pinfeed_source *source,
                                       pinfeed_error *err)
 {
+    static const pf_listing no_listing;
+    static const pf_shards no_shards;
+    const pf_listing *listing = source->listing ? source->listing : &no_listing;
+    const pf_shards *shards = source->shards ? source->shards : &no_shards;
     pf_index_writer *writer = calloc(1, sizeof *writer);
     if (!writer) {
         (void)pf_fail_memory(err);
@@ -91,8 +98,10 @@ pf_index_writer *pf_index_writer_open(const char *path, const pf_listing *listin
     writer->header = (pf_index_header){
         .version = htole32(PF_INDEX_VERSION),
         .folder_count = htole64(listing->paths.count),
-        .file_count = htole64(listing->files.count),
+        .file_count = htole64((uint64_t)source->count),
         .name_bytes = htole64(listing->paths.text_size + listing->files.text_size),
+        .shard_bytes = htole64(pf_saved_shards_size(shards)),
+        .identity = htole64(source->identity),
     };
     memcpy(writer->header.magic, PF_INDEX_MAGIC, sizeof writer->header.magic);
     writer->checksum = libdeflate_crc32(0, (uint8_t *)&writer->header + PF_INDEX_CHECKED_FROM,
@@ -100,7 +109,8 @@ pf_index_writer *pf_index_writer_open(const char *path, const pf_listing *listin
     writer->catalogue.offset = sizeof writer->header;
     writer->tables.offset = pf_catalogue_end(&writer->header);
 
-    if (!pf_staged_open(&writer->file, path, err) || !add_listing(writer, listing, err)) {
+    if (!pf_staged_open(&writer->file, path, err) || !add_listing(writer, listing, err) ||
+        !pf_saved_shards_write(shards, add_to_catalogue, writer, err)) {
         pf_index_writer_close(writer);
         return NULL;
     }
@@ -110,6 +120,7 @@ pf_index_writer *pf_index_writer_open(const char *path, const pf_listing *listin
 bool pf_index_writer_add(pf_index_writer *writer, const pf_index_entry *entry, pinfeed_error *err)
 {
     pf_index_file record = {
+        .key = htole64(entry->key),
         .bytes = htole64(entry->bytes),
         .width = htole32((uint32_t)entry->width),
         .height = htole32((uint32_t)entry->height),

@@ -1,7 +1,7 @@
 /* Writing an index file, in memory that does not depend on its size. */
 #pragma once
 
-#include "lib/source/folder_listing.h"
+#include "lib/source/source.h"
 
 typedef struct pf_index_writer pf_index_writer;
 
@@ -11,13 +11,14 @@ typedef struct pf_index_entry {
     int width, height;
     const uint8_t *table;
     size_t table_size;
+    uint64_t key;
 } pf_index_entry;
 
-/* `path` must outlive the writer. */
-pf_index_writer *pf_index_writer_open(const char *path, const pf_listing *listing,
+/* Takes the source's count, identity and any listing. `path` must outlive the writer. */
+pf_index_writer *pf_index_writer_open(const char *path, const pinfeed_source *source,
                                       pinfeed_error *err);
 
-/* Called for each file of the listing, in order. */
+/* Called for each file of the source, in order. */
 bool pf_index_writer_add(pf_index_writer *writer, const pf_index_entry *entry, pinfeed_error *err);
 
 /* Puts the file in its place, and fills all of `summary` but its size. */

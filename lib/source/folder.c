@@ -7,28 +7,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/index/reader.h"
 #include "lib/source/folder_classes.h"
 #include "lib/source/folder_walk.h"
-#include "lib/source/source.h"
+#include "lib/source/images.h"
+#include "lib/source/indexed.h"
 #include "workers/base/digest.h"
 
 typedef struct folder_source {
     pinfeed_source base;
     int root;
     pf_listing listing;
-    pf_names classes;
-    const char **class_names; /* point into `classes` */
-    pf_index *index;          /* NULL without an index file */
-    char prefix[];            /* the root as it was given, ending in a slash */
+    pf_class_list classes;
+    char prefix[]; /* the root as it was given, ending in a slash */
 } folder_source;
-
-enum { IMAGE, LABEL };
-
-static const pf_field fields[] = {
-    [IMAGE] = {.name = "image", .kind = PF_FIELD_FILES, .shape = {PINFEED_U8}},
-    [LABEL] = {.name = "label", .kind = PF_FIELD_VALUES, .shape = {PINFEED_I64}},
-};
 
 static const folder_source *as_folder(const pinfeed_source *source)
 {
@@ -38,14 +29,6 @@ static const folder_source *as_folder(const pinfeed_source *source)
 static int64_t label_of(const pinfeed_source *source, int64_t index)
 {
     return pf_listing_folder_of(&as_folder(source)->listing, (size_t)index)->label;
-}
-
-static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err)
-{
-    (void)err;
-    for (int64_t i = 0; source->label_field && i < run->count; i++)
-        *(int64_t *)pf_run_target(run, LABEL, i) = label_of(source, run->indices[i]);
-    return true;
 }
 
 /* NULL for the root itself. */
@@ -81,59 +64,26 @@ static bool locate(const pinfeed_source *source, int64_t index, pf_location *loc
                            pf_names_at(&listing->files, (size_t)index));
 }
 
-static size_t table_size(const pinfeed_source *source, int64_t index)
-{
-    return pf_index_table_size(as_folder(source)->index, (size_t)index);
-}
-
-static bool read_table(const pinfeed_source *source, int64_t index, uint8_t *table,
-                       pinfeed_error *err)
-{
-    return pf_index_read_table(as_folder(source)->index, (size_t)index, table, err);
-}
-
-static void expect_table(const pinfeed_source *source, int64_t index)
-{
-    pf_index_expect_table(as_folder(source)->index, (size_t)index);
-}
-
 static void destroy(pinfeed_source *source)
 {
     folder_source *self = (folder_source *)source;
     if (self->root >= 0)
         close(self->root);
-    pf_index_close(self->index);
+    pf_index_close(source->index);
     pf_listing_free(&self->listing);
-    pf_names_free(&self->classes);
-    free(self->class_names);
+    pf_class_list_free(&self->classes);
     free(self);
 }
 
-static const pf_source_ops plain_ops = {
-    .fill = fill,
+static const pf_source_ops ops = {
+    .fill = pf_fill_labels,
     .label = label_of,
     .path = path_of,
     .name = name_of,
     .locate = locate,
+    PF_INDEXED_OPS,
     .destroy = destroy,
 };
-
-static const pf_source_ops indexed_ops = {
-    .fill = fill,
-    .label = label_of,
-    .path = path_of,
-    .name = name_of,
-    .locate = locate,
-    .table_size = table_size,
-    .read_table = read_table,
-    .expect_table = expect_table,
-    .destroy = destroy,
-};
-
-const pf_listing *pf_source_listing(const pinfeed_source *source)
-{
-    return source->ops->destroy == destroy ? &as_folder(source)->listing : NULL;
-}
 
 static bool check_options(const pinfeed_source_options *options, pinfeed_error *err)
 {
@@ -173,118 +123,22 @@ static bool check_not_empty(const pf_walk *walk, const char *path, pinfeed_error
                    PF_IMAGE_EXTENSIONS);
 }
 
-static bool list_files(folder_source *self, const char *path, const pinfeed_source_options *options,
-                       pinfeed_error *err)
+static bool list_files(folder_source *self, const char *path, const pf_listing *known,
+                       const pinfeed_source_options *options, pinfeed_error *err)
 {
-    const char *index = options->index_file;
-    pf_warnings *warnings = &self->base.warnings;
-    pf_listing known = {0};
     pf_walk walk = {
         .root = self->root,
         .prefix = self->prefix,
-        .known = &known,
+        .known = known,
         .max_depth = options->max_depth ? PF_MAX(options->max_depth, 0) : PF_DEFAULT_MAX_DEPTH,
         .listing = &self->listing,
     };
-    if (index)
-        self->index = pf_index_open(index, &known, err);
-    bool ok = (!index || self->index) && pf_walk_root(&walk, err) &&
-              check_not_empty(&walk, path, err) &&
-              (!index || pf_index_match(self->index, &known, &self->listing, warnings, err));
-    pf_listing_free(&known);
+    if (!pf_walk_root(&walk, err) || !check_not_empty(&walk, path, err))
+        return false;
     if (*walk.left_out)
-        pf_warn(warnings, "%s: %s", path, walk.left_out);
-    if (walk.ignored_images > 0)
-        pf_warn(warnings, "%s: ignored %zu image%s beside the class folders, in no class", path,
-                walk.ignored_images, walk.ignored_images == 1 ? "" : "s");
-    return ok;
-}
-
-/* Counts the classes that have no images, and names the first. */
-static bool find_empty_classes(const folder_source *self, size_t *count, const char **first,
-                               pinfeed_error *err)
-{
-    const pf_listing *listing = &self->listing;
-    bool *has_images = calloc(self->classes.count + 1, sizeof *has_images);
-    if (!has_images)
-        return pf_fail_memory(err);
-    for (size_t i = 0; i < listing->paths.count; i++) {
-        if (listing->folders[i].file_count > 0)
-            has_images[listing->folders[i].label] = true;
-    }
-    *count = 0;
-    for (size_t label = 0; label < self->classes.count; label++) {
-        if (!has_images[label] && (*count)++ == 0)
-            *first = pf_names_at(&self->classes, label);
-    }
-    free(has_images);
+        pf_warn(&self->base.warnings, "%s: %s", path, walk.left_out);
+    pf_warn_of_loose_images(&self->base.warnings, path, walk.ignored_images);
     return true;
-}
-
-static bool take_own_classes(folder_source *self, bool may_be_empty, pinfeed_error *err)
-{
-    size_t empty;
-    const char *first = NULL;
-    if (!pf_classes_of(&self->listing, &self->classes, err) ||
-        !find_empty_classes(self, &empty, &first, err))
-        return false;
-
-    const char *training = pf_classes_training_split(&self->classes);
-    bool refused = empty > 0 && !may_be_empty;
-    if (training) {
-        static const char format[] = "%s: its folders look like a dataset's splits, but would be "
-                                     "taken for its classes; did you mean %s%s?";
-        if (refused)
-            return pf_fail(err, PINFEED_ERROR_DATA, format, self->prefix, self->prefix, training);
-        pf_warn(&self->base.warnings, format, self->prefix, self->prefix, training);
-    }
-    if (!refused)
-        return true;
-
-    char others[64] = "";
-    if (empty > 1)
-        snprintf(others, sizeof others, ", one of %zu such classes", empty);
-    return pf_fail(err, PINFEED_ERROR_DATA,
-                   "%s%s: a class with no images (%s)%s; remove the folder, or set "
-                   "allow_empty_classes to keep its number",
-                   self->prefix, first, PF_IMAGE_EXTENSIONS, others);
-}
-
-static bool take_listed_classes(folder_source *self, const char *list, pinfeed_error *err)
-{
-    pf_listing *listing = &self->listing;
-    if (!pf_classes_assign(&self->classes, listing, err))
-        return false;
-    for (size_t i = 0; i < listing->paths.count; i++) {
-        const char *path = pf_names_at(&listing->paths, i);
-        if (listing->folders[i].label < 0 && listing->folders[i].file_count > 0)
-            return pf_fail(err, PINFEED_ERROR_DATA,
-                           "%s%.*s: this class is not in the class list %s, which starts with "
-                           "\"%s\"; add it there, or move the folder away",
-                           self->prefix, (int)strcspn(path, "/"), path, list,
-                           pf_names_at(&self->classes, 0));
-    }
-
-    /* It is what a list is for, but it is also how a heading or a misspelling shows. */
-    size_t empty;
-    const char *first = NULL;
-    if (!find_empty_classes(self, &empty, &first, err))
-        return false;
-    if (empty > 0)
-        pf_warn(&self->base.warnings,
-                "%s: no images for %zu of the %zu classes in %s, such as \"%s\"; each keeps its "
-                "label",
-                self->prefix, empty, self->classes.count, list, first);
-    return true;
-}
-
-static bool take_classes(folder_source *self, const pinfeed_source_options *options,
-                         pinfeed_error *err)
-{
-    if (pf_listing_is_flat(&self->listing))
-        return true;
-    return options->classes ? take_listed_classes(self, options->classes, err)
-                            : take_own_classes(self, options->allow_empty_classes, err);
 }
 
 static uint64_t identity_of(const pf_listing *listing)
@@ -302,32 +156,31 @@ static uint64_t identity_of(const pf_listing *listing)
     return digest;
 }
 
+static bool describe(folder_source *self, const pinfeed_source_options *options, pinfeed_error *err)
+{
+    pinfeed_source *source = &self->base;
+    pf_labelling labelling = {&self->listing, &self->classes.names, self->prefix,
+                              &source->warnings};
+    if (!pf_classes_settle(&labelling, options, err))
+        return false;
+    source->count = (int64_t)self->listing.files.count;
+    source->listing = &self->listing;
+    source->identity = identity_of(&self->listing);
+    source->resident_bytes = sizeof *self + strlen(self->prefix) + pf_listing_trim(&self->listing);
+    return pf_images_describe(source, !pf_listing_is_flat(&self->listing), &self->classes, err);
+}
+
 static bool load(folder_source *self, const char *path, const pinfeed_source_options *options,
                  pinfeed_error *err)
 {
-    if (!open_root(self, path, err) ||
-        (options->classes && !pf_classes_read(options->classes, &self->classes, err)) ||
-        !list_files(self, path, options, err) || !take_classes(self, options, err))
-        return false;
-    size_t name_bytes = pf_listing_trim(&self->listing) + pf_names_trim(&self->classes);
-    self->class_names = calloc(self->classes.count + 1, sizeof *self->class_names);
-    if (!self->class_names)
-        return pf_fail_memory(err);
-    for (size_t i = 0; i < self->classes.count; i++)
-        self->class_names[i] = pf_names_at(&self->classes, i);
-
-    pinfeed_source *source = &self->base;
-    source->count = (int64_t)self->listing.files.count;
-    source->field_count = pf_listing_is_flat(&self->listing) ? 1 : PF_COUNT(fields);
-    source->fields = fields;
-    source->class_count = (int64_t)self->classes.count;
-    source->class_names = self->class_names;
-    source->label_field = pf_listing_is_flat(&self->listing) ? 0 : LABEL;
-    source->identity = identity_of(&self->listing);
-    source->resident_bytes = sizeof *self + strlen(self->prefix) + name_bytes +
-                             self->classes.count * sizeof *self->class_names +
-                             (self->index ? pf_index_resident_bytes(self->index) : 0);
-    return true;
+    pf_listing known = {0};
+    bool ok = open_root(self, path, err) &&
+              (!options->classes || pf_classes_read(options->classes, &self->classes.names, err)) &&
+              pf_source_open_index(&self->base, options->index_file, &known, NULL, err) &&
+              list_files(self, path, &known, options, err) && describe(self, options, err) &&
+              pf_source_match_index(&self->base, &known, err);
+    pf_listing_free(&known);
+    return ok;
 }
 
 pinfeed_source *pf_folder_open(const char *path, const pinfeed_source_options *options,
@@ -342,7 +195,7 @@ pinfeed_source *pf_folder_open(const char *path, const pinfeed_source_options *o
         (void)pf_fail_memory(err);
         return NULL;
     }
-    pf_source_init(&self->base, options->index_file ? &indexed_ops : &plain_ops);
+    pf_source_init(&self->base, &ops);
     snprintf(self->prefix, length + sizeof "/", "%s%s", path, path[length - 1] == '/' ? "" : "/");
     if (!load(self, path, options, err)) {
         destroy(&self->base);

@@ -234,3 +234,92 @@ const char *pf_classes_training_split(const pf_names *classes)
     bool are_splits = classes->count == 1 || (others > 0 && 2 * (1 + others) >= classes->count);
     return are_splits ? found : NULL;
 }
+
+/* ---- Labelling a listing ---- */
+
+/* Counts the classes that have no images, and names the first. */
+static bool find_empty_classes(const pf_labelling *self, size_t *count, const char **first,
+                               pinfeed_error *err)
+{
+    const pf_listing *listing = self->listing;
+    bool *has_images = calloc(self->classes->count + 1, sizeof *has_images);
+    if (!has_images)
+        return pf_fail_memory(err);
+    for (size_t i = 0; i < listing->paths.count; i++) {
+        if (listing->folders[i].file_count > 0)
+            has_images[listing->folders[i].label] = true;
+    }
+    *count = 0;
+    for (size_t label = 0; label < self->classes->count; label++) {
+        if (!has_images[label] && (*count)++ == 0)
+            *first = pf_names_at(self->classes, label);
+    }
+    free(has_images);
+    return true;
+}
+
+static bool take_own_classes(const pf_labelling *self, bool may_be_empty, pinfeed_error *err)
+{
+    size_t empty;
+    const char *first = NULL;
+    if (!pf_classes_of(self->listing, self->classes, err) ||
+        !find_empty_classes(self, &empty, &first, err))
+        return false;
+
+    const char *training = pf_classes_training_split(self->classes);
+    bool refused = empty > 0 && !may_be_empty;
+    if (training) {
+        static const char format[] = "%s: its folders look like a dataset's splits, but would be "
+                                     "taken for its classes; did you mean %s%s?";
+        if (refused)
+            return pf_fail(err, PINFEED_ERROR_DATA, format, self->prefix, self->prefix, training);
+        pf_warn(self->warnings, format, self->prefix, self->prefix, training);
+    }
+    if (!refused)
+        return true;
+
+    char others[64] = "";
+    if (empty > 1)
+        snprintf(others, sizeof others, ", one of %zu such classes", empty);
+    return pf_fail(err, PINFEED_ERROR_DATA,
+                   "%s%s: a class with no images (%s)%s; remove the folder, or set "
+                   "allow_empty_classes to keep its number",
+                   self->prefix, first, PF_IMAGE_EXTENSIONS, others);
+}
+
+static bool take_listed_classes(const pf_labelling *self, const char *list, pinfeed_error *err)
+{
+    pf_listing *listing = self->listing;
+    if (!pf_classes_assign(self->classes, listing, err))
+        return false;
+    for (size_t i = 0; i < listing->paths.count; i++) {
+        const char *path = pf_names_at(&listing->paths, i);
+        if (listing->folders[i].label < 0 && listing->folders[i].file_count > 0)
+            return pf_fail(err, PINFEED_ERROR_DATA,
+                           "%s%.*s: this class is not in the class list %s, which starts with "
+                           "\"%s\"; add it there, or move the folder away",
+                           self->prefix, (int)strcspn(path, "/"), path, list,
+                           pf_names_at(self->classes, 0));
+    }
+
+    /* It is what a list is for, but it is also how a heading or a misspelling shows. */
+    size_t empty;
+    const char *first = NULL;
+    if (!find_empty_classes(self, &empty, &first, err))
+        return false;
+    if (empty > 0)
+        pf_warn(self->warnings,
+                "%s: no images for %zu of the %zu classes in %s, such as \"%s\"; each keeps its "
+                "label",
+                self->prefix, empty, self->classes->count, list, first);
+    return true;
+}
+
+bool pf_classes_settle(const pf_labelling *self, const pinfeed_source_options *options,
+                       pinfeed_error *err)
+{
+    if (pf_listing_is_flat(self->listing))
+        return true;
+    return options->classes ? take_listed_classes(self, options->classes, err)
+                            : take_own_classes(self, options->allow_empty_classes, err);
+}

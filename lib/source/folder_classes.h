@@ -14,3 +14,15 @@ bool pf_classes_assign(const pf_names *classes, pf_listing *listing, pinfeed_err
 
 /* If the classes look like a dataset's splits, the one for training; otherwise NULL. */
 const char *pf_classes_training_split(const pf_names *classes);
+
+typedef struct pf_labelling {
+    pf_listing *listing;
+    pf_names *classes;  /* those that the options list, if any */
+    const char *prefix; /* the root as messages show it */
+    pf_warnings *warnings;
+} pf_labelling;
+
+/* Labels the folders by the class list, or else adds their own classes to it. Refuses or warns of
+ * classes that are empty, not listed, or really splits. */
+bool pf_classes_settle(const pf_labelling *self, const pinfeed_source_options *options,
+                       pinfeed_error *err);

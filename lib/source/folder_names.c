@@ -1,5 +1,6 @@
 #include "lib/source/folder_names.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,26 @@ bool pf_name_is_image(const char *name)
             return true;
     }
     return false;
+}
+
+bool pf_path_is_listed(const char *path)
+{
+    char parts[PATH_MAX];
+    size_t size = strlen(path) + 1;
+    if (size > sizeof parts)
+        return false;
+    for (char *rest = memcpy(parts, path, size); rest;) {
+        const char *name = strsep(&rest, "/");
+        if (!*name || pf_name_is_hidden(name))
+            return false;
+    }
+    return true;
+}
+
+const char *pf_path_last_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 /* A stray byte counts as the surrogate that Python makes of it. */

@@ -8,6 +8,12 @@
 bool pf_name_is_hidden(const char *name);
 bool pf_name_is_image(const char *name);
 
+/* Whether a walk could find this path: it is not too long, and no part of it is empty or hidden. */
+bool pf_path_is_listed(const char *path);
+
+/* What follows the last slash, or all of it. */
+const char *pf_path_last_name(const char *path);
+
 /* Orders names as Python orders them: by code point, where a byte that is not valid UTF-8 stands
  * for U+DC00 plus its value. */
 int pf_name_compare(const char *a, const char *b);

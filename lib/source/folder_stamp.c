@@ -33,7 +33,7 @@ bool pf_folder_times_are_kept(int fd)
     return false;
 }
 
-uint64_t pf_folder_stamp(const struct stat *status, struct timespec now)
+static uint64_t stamp_times(uint64_t which, const struct stat *status, struct timespec now)
 {
     /* The change time, because rsync, tar and cp put the modification time back. Times with a
      * fraction advance by the kernel's tick; those without, by up to two seconds. */
@@ -44,7 +44,7 @@ uint64_t pf_folder_stamp(const struct stat *status, struct timespec now)
         return PF_NO_STAMP;
 
     const uint64_t facts[] = {
-        status->st_ino,
+        which,
         (uint64_t)changed.tv_sec,
         (uint64_t)changed.tv_nsec,
         (uint64_t)status->st_mtim.tv_sec,
@@ -54,4 +54,19 @@ uint64_t pf_folder_stamp(const struct stat *status, struct timespec now)
     for (size_t i = 0; i < PF_COUNT(facts); i++)
         stamp = pf_subkey(stamp, facts[i]);
     return stamp;
+}
+
+uint64_t pf_folder_stamp(const struct stat *status, struct timespec now)
+{
+    return stamp_times(status->st_ino, status, now);
+}
+
+uint64_t pf_file_stamp(int fd, const struct stat *status, struct timespec now)
+{
+    /* A mounted bucket does know its files' times, but numbers their inodes anew at each mount. */
+    enum { FUSE = 0x65735546 };
+    struct statfs system;
+    bool are_kept = pf_folder_times_are_kept(fd) ||
+                    (fstatfs(fd, &system) == 0 && system.f_type == FUSE && status->st_ctime > 0);
+    return are_kept ? stamp_times((uint64_t)status->st_size, status, now) : PF_NO_STAMP;
 }

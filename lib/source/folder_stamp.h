@@ -1,4 +1,4 @@
-/* Proof that a folder still has the entries that it had, without reading it. */
+/* Proof that a folder or a file still holds what it held, without reading it. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,3 +14,6 @@ bool pf_folder_times_are_kept(int fd);
  * PF_NO_STAMP if the last change is so recent that the next could get the same time. `status` must
  * be taken after `now`, and before the folder is read. */
 uint64_t pf_folder_stamp(const struct stat *status, struct timespec now);
+
+/* The same for the contents of the open file; also PF_NO_STAMP if its times prove nothing. */
+uint64_t pf_file_stamp(int fd, const struct stat *status, struct timespec now);

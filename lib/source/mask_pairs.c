@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/source/folder.h"
+#include "lib/source/folder_listing.h"
 
 typedef struct matcher {
     pf_mask_pairs *pairs;
@@ -272,7 +272,7 @@ static bool pair(matcher *m, int64_t index, size_t file)
  * or if there is none, by not being JPEGs. */
 static bool is_mask(const matcher *m, const char *name)
 {
-    if (!m->among_images || !pf_source_listing(m->images))
+    if (!m->among_images || !m->images->listing)
         return false;
     size_t stem = stem_length(name);
     size_t suffix = strlen(m->pairs->suffix);

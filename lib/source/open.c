@@ -4,6 +4,7 @@
 #include "lib/source/folder.h"
 #include "lib/source/manifest.h"
 #include "lib/source/masks.h"
+#include "lib/source/tar.h"
 
 /* ---- Which options go with which kind ---- */
 
@@ -130,6 +131,8 @@ static pinfeed_source *open_arrays(const char *path, const pinfeed_source_option
 
 static kind kind_at(const char *path, const pinfeed_source_options *options)
 {
+    if (pf_tar_is_at(path))
+        return TARS;
     if (!pf_array_is_at(path))
         return FOLDER;
     bool is_said =
@@ -144,8 +147,9 @@ static pinfeed_source *open_kind(kind found, const char *path,
         return open_arrays(path, options, err);
     if (!refuse_foreign_options(path, found, options, err))
         return NULL;
-    pinfeed_source *images =
-        (found == FOLDER ? pf_folder_open : pf_manifest_open)(path, options, err);
+    pinfeed_source *images = found == FOLDER ? pf_folder_open(path, options, err)
+                             : found == TARS ? pf_tar_open(path, options, err)
+                                             : pf_manifest_open(path, options, err);
     return images && pf_source_has_masks(images) ? images
                                                  : pf_source_with_masks(images, options, err);
 }

@@ -59,3 +59,41 @@ const char *pinfeed_source_warning(const pinfeed_source *source, int number)
 {
     return pf_warning_at(&source->warnings, number);
 }
+
+typedef struct caller_buffer {
+    uint8_t *data;
+    size_t size;
+} caller_buffer;
+
+static uint8_t *offer_buffer(void *user, size_t size, pinfeed_error *err)
+{
+    const caller_buffer *buffer = user;
+    if (buffer->data && size <= buffer->size)
+        return buffer->data;
+    pf_error_set(err, PINFEED_ERROR_USAGE, "its %zu bytes do not fit the buffer", size);
+    return NULL;
+}
+
+pinfeed_status pinfeed_source_read_file(const pinfeed_source *source, int64_t index, void *buffer,
+                                        size_t *size, pinfeed_error *err)
+{
+    pinfeed_error unheard;
+    if (!err)
+        err = &unheard;
+    if (!size || !pf_source_has_files(source) || index < 0 || index >= source->count) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "%s",
+                     size ? "the source has no file of that number" : "size is NULL");
+        return err->status;
+    }
+    pf_location location;
+    caller_buffer room = {buffer, *size};
+    if (pf_read_location(pf_source_locate(source, index, &location), INT64_MAX, offer_buffer, &room,
+                         size, err) ||
+        (!buffer && err->status == PINFEED_ERROR_USAGE))
+        return PINFEED_OK;
+    char path[sizeof err->message];
+    pinfeed_source_sample_path(source, index, path, sizeof path);
+    pf_error_prefix(err, "%s", path);
+    err->index = index;
+    return err->status;
+}

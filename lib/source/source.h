@@ -131,6 +131,11 @@ struct pinfeed_source {
      * the dataset is mounted. Resume states hold it, so it must never change. */
     uint64_t identity;
 
+    /* The index file that it was opened with, and what a new one would list. Each may be NULL. */
+    struct pf_index *index;
+    const struct pf_listing *listing;
+    const struct pf_shards *shards;
+
     size_t resident_bytes; /* what it keeps in memory, for the plan */
     size_t scratch_bytes;  /* what a run needs, however many samples it has */
     bool sliceable;        /* `fill` can write a row in slices */
@@ -141,6 +146,11 @@ struct pinfeed_source {
 /* Starts a zeroed source with one reference. */
 void pf_source_init(pinfeed_source *source, const pf_source_ops *ops);
 pinfeed_source *pf_source_retain(pinfeed_source *source);
+
+static inline bool pf_source_has_files(const pinfeed_source *source)
+{
+    return source->fields[0].kind == PF_FIELD_FILES && source->ops->locate && source->ops->name;
+}
 
 /* Fills `location` and returns it, or NULL if the path is too long, as the reader takes it. */
 static inline const pf_location *pf_source_locate(const pinfeed_source *source, int64_t index,

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "lib/index/catalogue.h"
-#include "lib/source/folder.h"
+#include "lib/source/folder_listing.h"
 #include "lib/source/source.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -47,7 +47,7 @@ static test_blob build_around(const uint8_t *data, size_t size)
             folders[header.folder_count - 1].file_count++;
             header.file_count++;
         } else {
-            const pf_folder *real = pf_listing_find(pf_source_listing(plain), name);
+            const pf_folder *real = pf_listing_find(plain->listing, name);
             folders[header.folder_count++].stamp = real ? real->stamp : 0;
         }
     }

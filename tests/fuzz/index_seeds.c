@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/index/writer.h"
+#include "lib/source/folder_listing.h"
 #include "tests/support/files.h"
 
 static const char names[] = "a\0001.jpg\0a/x\0002.jpg\0a/x-y\0003.jpg\0a/x/z\0004.jpg\0"
@@ -11,7 +12,8 @@ static const char names[] = "a\0001.jpg\0a/x\0002.jpg\0a/x-y\0003.jpg\0a/x/z\000
 static bool write_whole(const pf_listing *listing)
 {
     pinfeed_index_summary summary;
-    pf_index_writer *writer = pf_index_writer_open("whole", listing, NULL);
+    pinfeed_source source = {.count = (int64_t)listing->files.count, .listing = listing};
+    pf_index_writer *writer = pf_index_writer_open("whole", &source, NULL);
     if (!writer)
         return false;
     bool ok = true;

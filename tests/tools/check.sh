@@ -73,4 +73,4 @@ exits 1 pinfeed check one --max-file-size 100 --json
 has out '"good": 0' '"mean": null' max_file_bytes
 exits 1 pinfeed check one --max-pixels 100
 refuses 1 "missing" check set --against missing
-refuses 2 "only a folder of images" check pixels/image.npy
+refuses 2 "only image files" check pixels/image.npy

@@ -42,12 +42,25 @@ static void note_opened(pf_read *read, int result)
     }
 }
 
+/* A write changes a file's time before its bytes, so one that could have reached the read shows. */
+static void finish(pf_read *read)
+{
+    struct stat status;
+    uint64_t edition = read->extent.edition;
+    if (edition && fstat(read->fd, &status) != 0)
+        fail(read, errno);
+    else if (edition && edition != pf_file_edition(&status))
+        fail(read, REWRITTEN);
+    else
+        read->state = PF_READ_DONE;
+}
+
 static void note_read(pf_read *read, ssize_t result)
 {
     if (result > 0)
         read->filled += (size_t)result;
     if (read->filled == read->size)
-        read->state = PF_READ_DONE;
+        finish(read);
     else if (result == 0)
         fail(read, SHRANK);
     else if (result < 0 && result != -EINTR)

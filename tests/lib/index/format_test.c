@@ -8,9 +8,9 @@
 
 #include "lib/index/catalogue.h"
 #include "lib/index/writer.h"
-#include "lib/source/folder.h"
 #include "lib/source/folder_stamp.h"
 #include "tests/lib/source/trees.h"
+#include "workers/base/digest.h"
 
 enum { LARGEST_BLOB = 600 << 10 };
 
@@ -31,11 +31,18 @@ static const char *save_listing(const pf_listing *listing)
     const char *path = test_path("index");
     pinfeed_error err;
     pinfeed_index_summary summary;
-    pf_index_writer *writer = pf_index_writer_open(path, listing, &err);
+    pinfeed_source source = {
+        .count = (int64_t)listing->files.count, .listing = listing, .identity = 3};
+    pf_index_writer *writer = pf_index_writer_open(path, &source, &err);
     cr_assert(writer, "%s", err.message);
     for (size_t i = 0; i < listing->files.count; i++) {
         size_t size = make_blob(pf_names_at(&listing->files, i), blob);
-        cr_assert(pf_index_writer_add(writer, &(pf_index_entry){1000, 64, 48, blob, size}, &err));
+        char name[PATH_MAX];
+        snprintf(name, sizeof name, "%s/%s",
+                 pf_listing_path(listing, pf_listing_folder_of(listing, i)),
+                 pf_names_at(&listing->files, i));
+        pf_index_entry entry = {1000, 64, 48, blob, size, pf_digest_text(0, name)};
+        cr_assert(pf_index_writer_add(writer, &entry, &err));
     }
     cr_assert(pf_index_writer_commit(writer, &summary, &err), "%s", err.message);
     pf_index_writer_close(writer);
@@ -47,7 +54,7 @@ static const char *save_tree(const char *const *names)
     const char *root = make_tree("set", names);
     let_times_settle();
     pinfeed_source *source = open_tree(root, NULL);
-    const char *path = save_listing(pf_source_listing(source));
+    const char *path = save_listing(source->listing);
     pinfeed_source_close(source);
     return path;
 }
@@ -60,7 +67,7 @@ static const char *read_tables(const pinfeed_source *source, pinfeed_error *err)
     static char owners[16];
     char *end = owners;
     for (int64_t i = 0; i < source->count; i++) {
-        const char *name = pf_names_at(&pf_source_listing(source)->files, (size_t)i);
+        const char *name = pf_names_at(&source->listing->files, (size_t)i);
         size_t size = source->ops->table_size(source, i);
         if (size == 0)
             continue;
@@ -113,9 +120,11 @@ Test(index, the_layout_is_the_documented_one)
 {
     static const char expected[] = "\x89PFINDEX\1\0\0\0CRC!"
                                    "\1\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0\10\0\0\0\0\0\0\0"
+                                   "\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"
                                    "\2\1\0\0\0\0\0\0\1\0\0\0\0\0\0\0"
                                    "c\0"
                                    "1.jpg\0"
+                                   "THE KEY!"
                                    "\xe8\3\0\0\0\0\0\0\100\0\0\0\60\0\0\0\11\0\0\0CRC!";
     enum { END = sizeof expected - 1 };
     pf_listing listing = {0};
@@ -128,6 +137,8 @@ Test(index, the_layout_is_the_documented_one)
                              htole32(libdeflate_crc32(0, file.data + END, 9))};
     uint8_t bytes[END];
     memcpy(bytes, expected, END);
+    const uint64_t key = htole64(pf_digest_text(0, "c/1.jpg"));
+    memcpy(bytes + END - sizeof(pf_index_file), &key, sizeof key);
     memcpy(bytes + 12, &sums[0], sizeof sums[0]);
     memcpy(bytes + END - 4, &sums[1], sizeof sums[1]);
     cr_assert_arr_eq(file.data, bytes, END);
@@ -150,7 +161,7 @@ Test(index, a_folder_with_its_saved_stamp_is_not_read_again)
     const char *root = make_tree("set", NAMES("a/1.jpg"));
     let_times_settle();
     pinfeed_source *source = open_tree(root, NULL);
-    uint64_t stamp = pf_source_listing(source)->folders[0].stamp;
+    uint64_t stamp = source->listing->folders[0].stamp;
     pf_location location;
     cr_assert(pf_source_locate(source, 0, &location));
     bool is_trusted = pf_folder_times_are_kept(location.directory);

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/source/folder.h"
+#include "lib/source/folder_listing.h"
 #include "lib/source/folder_stamp.h"
 #include "tests/lib/source/trees.h"
 
@@ -59,7 +59,7 @@ Test(folder, a_walk_meets_folders_in_the_order_that_lookups_assume)
         snprintf(root, sizeof root, "set%d", (int)seed);
         grow_tree(root, 0, &(pf_random){seed}, &folders);
         pinfeed_source *source = open_tree(test_path("%s", root), NULL);
-        const pf_listing *listing = pf_source_listing(source);
+        const pf_listing *listing = source->listing;
         cr_assert_eq(listing->paths.count, folders);
         for (size_t i = 0; i < folders; i++)
             cr_assert_eq(pf_listing_find(listing, pf_names_at(&listing->paths, i)),

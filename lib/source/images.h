@@ -1,0 +1,22 @@
+/* What folders and tars share: their fields and their class names. */
+#pragma once
+
+#include "lib/source/folder_names.h"
+#include "lib/source/source.h"
+
+/* Starts zeroed. */
+typedef struct pf_class_list {
+    pf_names names;
+    const char **pointers; /* to each of them, once a source is described */
+} pf_class_list;
+
+void pf_class_list_free(pf_class_list *classes);
+
+void pf_warn_of_loose_images(pf_warnings *warnings, const char *path, size_t count);
+
+/* Gives the source the field `image`, perhaps `label`, and any classes that the list names. */
+bool pf_images_describe(pinfeed_source *source, bool is_labelled, pf_class_list *classes,
+                        pinfeed_error *err);
+
+/* The `fill` operation of such a source. */
+bool pf_fill_labels(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
