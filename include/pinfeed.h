@@ -455,6 +455,7 @@ typedef struct pinfeed_config {
     int custom_transform_count;
     pinfeed_dtype mask_dtype; /* u8, i32 or i64 (the default) */
     const int64_t *mask_fill; /* where a mask is padded or turned; default 255 */
+    bool upright_masks; /* they were drawn on photos as EXIF turns them, so are not turned again */
 
     /* Which ones are bad, and what then */
     int64_t max_pixels;     /* of an image, by its header; default 2^28 */

@@ -28,7 +28,7 @@ void pf_backlog_destroy(pf_backlog *backlog)
 
 static pf_item *item_at(pf_backlog *backlog, int age)
 {
-    return &backlog->items[(backlog->first + age) % PF_MAX_READS];
+    return &backlog->items[(backlog->first + age) % PF_MAX_ITEMS];
 }
 
 pf_item *pf_backlog_oldest(pf_backlog *backlog)
@@ -50,6 +50,19 @@ pf_item *pf_backlog_push(pf_backlog *backlog, const pf_task *task, pf_arena sour
     item->task = *task;
     item->run = pf_task_begin(task, &item->own_index, source_scratch);
     item->tally = (pf_tally){0};
+    item->mask = NULL;
+    item->is_mask = false;
+    return item;
+}
+
+pf_item *pf_backlog_push_mask(pf_backlog *backlog, pf_item *image)
+{
+    pf_item *item = image->mask = item_at(backlog, backlog->count++);
+    item->task = image->task;
+    item->run = image->run;
+    item->tally = (pf_tally){0};
+    item->mask = NULL;
+    item->is_mask = true;
     return item;
 }
 
@@ -65,7 +78,7 @@ void pf_backlog_close(pf_backlog *backlog, pf_item *item)
 void pf_backlog_pop(pf_backlog *backlog)
 {
     pf_backlog_close(backlog, pf_backlog_oldest(backlog));
-    backlog->first = (backlog->first + 1) % PF_MAX_READS;
+    backlog->first = (backlog->first + 1) % PF_MAX_ITEMS;
     backlog->count--;
 }
 
@@ -73,6 +86,11 @@ void pf_backlog_open(pf_backlog *backlog, pf_item *item)
 {
     const pinfeed_source *source = item->task.slot->loader->source;
     int64_t index = item->run.indices[0];
+    if (item->is_mask) {
+        bool found = source->ops->locate_mask(source, index, &item->location);
+        pf_reader_open(&backlog->reader, &item->read, found ? &item->location : NULL);
+        return;
+    }
     pf_reader_open(&backlog->reader, &item->read, pf_source_locate(source, index, &item->location));
     if (source->ops->expect_table)
         source->ops->expect_table(source, index);

@@ -17,12 +17,18 @@ typedef struct pf_item {
     pf_read read;
     uint8_t *buffer; /* its room in the read-ahead memory, or NULL if it has found none */
     pf_location location;
+
+    /* A sample's mask is read as an item of its own, which follows the image's. */
+    struct pf_item *mask;
+    bool is_mask;
 } pf_item;
+
+enum { PF_MAX_ITEMS = PF_MAX_READS + 1 }; /* the last may be a mask that is not open yet */
 
 typedef struct pf_backlog {
     pf_reader reader;
     pf_pages memory;
-    pf_item items[PF_MAX_READS]; /* a circular queue */
+    pf_item items[PF_MAX_ITEMS]; /* a circular queue */
     int first, count;
     int depth, most_depth;
     int prompt_reads; /* since the depth last changed */
@@ -40,6 +46,7 @@ void pf_backlog_destroy(pf_backlog *backlog);
 
 bool pf_backlog_wants_more(pf_backlog *backlog);
 pf_item *pf_backlog_push(pf_backlog *backlog, const pf_task *task, pf_arena source_scratch);
+pf_item *pf_backlog_push_mask(pf_backlog *backlog, pf_item *image);
 pf_item *pf_backlog_oldest(pf_backlog *backlog);
 
 /* Waits for the item's read if one is under way, closes its file and frees its room. */

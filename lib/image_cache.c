@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-enum { SCALES = 4 }; /* 1/1 to 1/8 */
+/* An image has a key for each scale from 1/1 to 1/8, and then one for its mask. */
+enum { SCALES = 4, KEYS = SCALES + 1 };
 
 typedef struct entry {
     pf_header header;
@@ -12,7 +13,12 @@ typedef struct entry {
 
 static size_t key_of(int64_t index, int shrink)
 {
-    return pf_add(pf_mul((size_t)index, SCALES), (size_t)__builtin_ctz((unsigned)shrink));
+    return pf_add(pf_mul((size_t)index, KEYS), (size_t)__builtin_ctz((unsigned)shrink));
+}
+
+static size_t mask_key(int64_t index)
+{
+    return pf_add(key_of(index, 1), SCALES);
 }
 
 static const entry *find(const pf_cache *cache, int64_t index, int shrink)
@@ -77,4 +83,28 @@ void pf_image_cache_add(pf_cache *cache, int64_t index, const pf_decode_job *job
         memcpy(added->pixels + y * row_bytes(job), job->pixels.data + y * job->pixels.row_stride,
                row_bytes(job));
     pf_cache_publish(cache, key, added);
+}
+
+const pf_mask_plane *pf_image_cache_mask(const pf_cache *cache, int64_t index)
+{
+    return (const pf_mask_plane *)pf_cache_find(cache, mask_key(index)).data;
+}
+
+void pf_image_cache_add_mask(pf_cache *cache, int64_t index, const pf_mask_plane *mask)
+{
+    if (pf_image_cache_mask(cache, index))
+        return;
+    const pf_image *values = &mask->values;
+    size_t row_size = (size_t)values->width * (size_t)values->pixel_stride;
+    pf_mask_plane *added =
+        pf_cache_claim(cache, mask_key(index), sizeof *added + row_size * (size_t)values->height);
+    if (!added)
+        return;
+    uint8_t *rows = (uint8_t *)(added + 1);
+    for (int y = 0; y < values->height; y++)
+        memcpy(rows + y * row_size, values->data + y * values->row_stride, row_size);
+    *added = *mask;
+    added->values.data = rows;
+    added->values.row_stride = (ptrdiff_t)row_size;
+    pf_cache_publish(cache, mask_key(index), added);
 }

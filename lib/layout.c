@@ -1,11 +1,14 @@
 #include "lib/layout.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/first_image.h"
+#include "lib/source/masks.h"
 
 enum { FIELD_ALIGN = 256 }; /* what DLPack asks for */
+enum { USUAL_MASK_FILL = 255 };
 
 static bool is_blank(const char *text)
 {
@@ -43,14 +46,17 @@ static bool shape_images(pf_layout *layout, const pinfeed_source *source,
         .dtype = config->dtype,
         .layout = config->layout,
         .simd = settings->simd,
+        .customs = config->custom_transforms,
+        .custom_count = config->custom_transform_count,
     };
     layout->recipe = pf_recipe_parse(config->transform, &options, err);
     if (!layout->recipe)
         return false;
 
+    layout->decoded_channels = options.channels;
     pf_conversion *image = &layout->conversion;
     *image = (pf_conversion){
-        .channels = options.channels,
+        .channels = pf_recipe_channels(layout->recipe),
         .dtype = pf_recipe_dtype(layout->recipe),
         .layout = config->layout,
     };
@@ -62,6 +68,37 @@ static bool shape_images(pf_layout *layout, const pinfeed_source *source,
         config->layout == PINFEED_NCHW
             ? (pf_shape){image->dtype, 3, {image->channels, image->height, image->width}}
             : (pf_shape){image->dtype, 3, {image->height, image->width, image->channels}};
+    return true;
+}
+
+static bool fits(int64_t number, pinfeed_dtype dtype)
+{
+    if (dtype == PINFEED_U8)
+        return number >= 0 && number <= UINT8_MAX;
+    return dtype == PINFEED_I64 || (number >= INT32_MIN && number <= INT32_MAX);
+}
+
+static bool shape_masks(pf_layout *layout, const pinfeed_source *source,
+                        const pinfeed_config *config, pinfeed_error *err)
+{
+    pf_mask_layout mask = {
+        .field = source->field_count - 1,
+        .dtype = config->mask_dtype ? config->mask_dtype : PINFEED_I64,
+        .fill = config->mask_fill ? *config->mask_fill : USUAL_MASK_FILL,
+    };
+    if (mask.dtype != PINFEED_U8 && mask.dtype != PINFEED_I32 && mask.dtype != PINFEED_I64)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "mask_dtype must be u8, i32 or i64");
+    if (!fits(mask.fill, mask.dtype))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "mask_fill is %" PRId64 ", which does not fit the mask_dtype %s", mask.fill,
+                       pinfeed_dtype_name(mask.dtype));
+    if (config->upright_masks && config->ignore_exif)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "upright_masks cannot match photos that ignore_exif leaves as stored; set "
+                       "only one");
+    layout->mask = mask;
+    layout->fields[mask.field].shape =
+        (pf_shape){mask.dtype, 2, {layout->conversion.height, layout->conversion.width}};
     return true;
 }
 
@@ -85,7 +122,8 @@ bool pf_layout_init(pf_layout *layout, const pinfeed_source *source, const pf_se
     pf_field_kind kind = source->fields[0].kind;
     if (kind == PF_FIELD_VALUES || (kind == PF_FIELD_PIXELS && is_blank(config->transform)))
         return shape_values(layout, &source->fields[0], config, warnings, err);
-    if (!shape_images(layout, source, settings, err))
+    if (!shape_images(layout, source, settings, err) ||
+        (pf_source_has_masks(source) && !shape_masks(layout, source, config, err)))
         return false;
     bool wanted = pf_settings_managed(settings) && !config->host_convert &&
                   pf_device_has_kernel() && pf_dtype_is_float(layout->conversion.dtype);

@@ -15,11 +15,19 @@ typedef struct pf_place {
     size_t staged_offset, staged_sample_bytes;
 } pf_place;
 
+typedef struct pf_mask_layout {
+    int field; /* 0 if there are no masks */
+    pinfeed_dtype dtype;
+    int64_t fill;
+} pf_mask_layout;
+
 typedef struct pf_layout {
     pf_recipe *recipe;        /* NULL if the source writes the first field itself */
+    int decoded_channels;     /* what the recipe takes */
     pf_conversion conversion; /* the images' size and type; the map is set if `convertible` */
     bool convertible;         /* a GPU could do the recipe's last step */
     bool device_converts;
+    pf_mask_layout mask;
     int parts;
     int field_count; /* the source's, and `index` */
     pf_place *fields;

@@ -266,7 +266,8 @@ static void finish(pf_plan *plan, const plan_request *request)
     if (request->kind == PF_FIELD_FILES) {
         /* No thread may hoard the ring's tasks while others have none. */
         int64_t share = PF_MAX(ring->slots - 1, 1) * plan->slot_rows / plan->pool.crew.threads;
-        plan->most_reads = (int)PF_CLAMP(share, 1, PF_MAX_READS);
+        int64_t files = request->layout->mask.field ? 2 : 1;
+        plan->most_reads = (int)PF_CLAMP(share * files, 1, PF_MAX_READS);
     }
 }
 

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "lib/image_cache.h"
+#include "lib/intake.h"
+#include "lib/mask_stages.h"
 #include "workers/base/clock.h"
 
 enum { RECIPE_BRANCH = 0 };
@@ -49,12 +51,14 @@ static bool draw(image_work *image, int width, int height, int max_shrink, pinfe
     return true;
 }
 
-static void transform(const image_work *image, const pf_image *region, pf_arena scratch)
+static bool transform(const image_work *image, const pf_image *region, pf_arena scratch,
+                      pinfeed_error *err)
 {
     const pf_task *task = &image->item->task;
     pf_destination destination = pf_task_destination(task, image->sample);
-    pf_recipe_apply(image->loader->layout.recipe, image->draw, region, scratch, &destination);
     task->slot->geometry[task->row + image->sample] = image->draw->geometry;
+    return pf_recipe_apply(image->loader->layout.recipe, image->draw, region, scratch, &destination,
+                           err);
 }
 
 static bool transform_whole(const image_work *image, const pf_image *whole, pinfeed_error *err)
@@ -64,8 +68,7 @@ static bool transform_whole(const image_work *image, const pf_image *whole, pinf
     if (!pf_scratch_reserve(&image->worker->scratch, need, &scratch, err))
         return false;
     pf_image region = pf_image_crop(*whole, image->draw->region);
-    transform(image, &region, scratch);
-    return true;
+    return transform(image, &region, scratch, err);
 }
 
 static bool tell_source(const image_work *image, pinfeed_error *err)
@@ -100,7 +103,7 @@ static bool probe(image_work *image, pf_bytes file, pinfeed_error *err)
 {
     pf_probe_options options = pf_settings_probe(&image->loader->settings);
     pf_decode_job *job = &image->job;
-    *job = (pf_decode_job){.file = file, .channels = image->loader->layout.conversion.channels};
+    *job = (pf_decode_job){.file = file, .channels = image->loader->layout.decoded_channels};
     if (!pf_probe(file, &options, &job->header, err) ||
         !draw(image, job->header.width, job->header.height, job->header.max_shrink, err))
         return false;
@@ -154,48 +157,12 @@ static size_t choose_work(image_work *image, size_t limit)
     return scratch_for(image, job);
 }
 
-/* Brings in bytes that are not in the read-ahead memory: a large file's, or a callback's. */
-static bool load(image_work *image, uint8_t *buffer, pinfeed_error *err)
+static bool plan_work(void *user, pf_bytes file, size_t limit, size_t *need, pinfeed_error *err)
 {
-    if (image->item->read.state != PF_READ_IDLE)
-        return pf_backlog_read_into(&image->worker->backlog, image->item, buffer, err);
-    if (image->ref.size)
-        memcpy(buffer, image->ref.data, image->ref.size);
-    return true;
-}
-
-/* Probes, draws and reserves. Bytes that have no room of their own go into the scratch; if the
- * header then asks for more, they are given up and loaded again, because a thread that waited for
- * scratch while it held some could deadlock. */
-static bool prepare(image_work *image, pf_arena *scratch, pinfeed_error *err)
-{
-    pf_item *item = image->item;
-    pf_scratch *memory = &image->worker->scratch;
-    size_t size = item->read.state == PF_READ_IDLE ? image->ref.size : item->read.size;
-    if (!pf_check_file_size(size, image->loader->settings.config.max_file_bytes, err))
+    if (!probe(user, file, err))
         return false;
-    size_t for_file = pf_padded_cost(size);
-    size_t limit = pf_scratch_limit(memory);
-    size_t for_work_at_most = limit - PF_MIN(for_file, limit);
-    if (item->buffer) {
-        if (!probe(image, (pf_bytes){item->buffer, size}, err))
-            return false;
-        /* Whether a file was read ahead is a matter of timing, and must not decide if it fits. */
-        size_t for_work = choose_work(image, for_work_at_most);
-        size_t need = for_work <= for_work_at_most ? for_work : pf_add(for_file, for_work);
-        return pf_scratch_reserve(memory, need, scratch, err);
-    }
-    for (size_t need = pf_scratch_guess(memory, for_file);;) {
-        if (!pf_scratch_reserve(memory, need, scratch, err))
-            return false;
-        uint8_t *buffer = pf_arena_take(scratch, for_file);
-        if (!load(image, buffer, err) || !probe(image, (pf_bytes){buffer, size}, err))
-            return false;
-        size_t for_work = choose_work(image, for_work_at_most);
-        if (for_work <= scratch->left)
-            return true;
-        need = pf_add(for_file, for_work);
-    }
+    *need = choose_work(user, limit);
+    return true;
 }
 
 static void feed_caches(const image_work *image)
@@ -247,8 +214,9 @@ static bool decode_and_transform(image_work *image, pinfeed_error *err)
     int64_t start = pf_now();
     int64_t read_before = tally->read_time;
     int64_t waited_before = image->worker->scratch.waited;
+    pf_intake intake = {image->item, {image->ref.data, image->ref.size}, 0, plan_work, image};
     pf_arena scratch;
-    if (!prepare(image, &scratch, err))
+    if (!pf_take_in(image->worker, &intake, &scratch, err))
         return blame(image, err);
     int64_t waited = image->worker->scratch.waited - waited_before;
     tally->scratch_wait_time += waited;
@@ -262,9 +230,9 @@ static bool decode_and_transform(image_work *image, pinfeed_error *err)
     pf_image region = image->job.pixels;
     if (image->fills_cache)
         region = pf_image_crop(region, image->draw->region);
-    transform(image, &region, scratch);
+    bool ok = transform(image, &region, scratch, err);
     tally->transform_time += pf_now() - decoded;
-    return true;
+    return ok || blame(image, err);
 }
 
 /* Sets `served` if the decoded cache has the image at the scale that its draw asks for. */
@@ -276,6 +244,7 @@ static bool try_cache(image_work *image, bool *served, pinfeed_error *err)
         return true;
     int64_t start = pf_now();
     pf_image whole;
+    image->job.header = *header;
     if (!draw(image, header->width, header->height, header->max_shrink, err))
         return false;
     *served = pf_image_cache_find(images, image->index, image->draw->shrink, &whole);
@@ -302,5 +271,11 @@ bool pf_stages_encoded(pf_worker *worker, pf_item *item, pinfeed_error *err)
     if (!try_cache(&image, &served, err) ||
         (!served && !pf_backlog_await(&worker->backlog, item, err)))
         return blame(&image, err);
-    return served || decode_and_transform(&image, err);
+    if (!served && !decode_and_transform(&image, err))
+        return false;
+    if (!item->mask)
+        return true;
+    pf_backlog_close(&worker->backlog, item); /* the mask may need its room */
+    return pf_stages_mask(worker, item->mask, &choices, image.job.header.orientation, err) ||
+           blame(&image, err);
 }

@@ -8,8 +8,20 @@
 static bool needs_file(const pf_item *item)
 {
     const pinfeed_loader *loader = item->task.slot->loader;
+    if (item->is_mask)
+        return !pf_image_cache_mask(&loader->images, item->run.indices[0]);
     return loader->source->fields[0].kind == PF_FIELD_FILES &&
            !pf_image_cache_header(&loader->images, item->run.indices[0]);
+}
+
+/* Returns the time that it took. A mask that would be one open file too many waits for its turn. */
+static int64_t open_ahead(pf_backlog *backlog, pf_item *item)
+{
+    if (!needs_file(item) || backlog->count > backlog->most_depth)
+        return 0;
+    int64_t start = pf_now();
+    pf_backlog_open(backlog, item);
+    return pf_now() - start;
 }
 
 static bool claim(pf_worker *worker, pf_task *task)
@@ -31,11 +43,9 @@ static bool top_up(pf_worker *worker)
     pf_task task;
     while (pf_backlog_wants_more(backlog) && claim(worker, &task)) {
         pf_item *item = pf_backlog_push(backlog, &task, source_scratch);
-        if (!needs_file(item))
-            continue;
-        int64_t start = pf_now();
-        pf_backlog_open(backlog, item);
-        reading += pf_now() - start;
+        reading += open_ahead(backlog, item);
+        if (task.slot->loader->layout.mask.field)
+            reading += open_ahead(backlog, pf_backlog_push_mask(backlog, item));
     }
     if (backlog->count == 0)
         return false;
@@ -71,6 +81,8 @@ static bool replace_row(pf_worker *worker, pf_item *item, pinfeed_error *err)
     for (int attempt = 0; (*index = pf_replacement(&item->run, &loader->sampler, attempt)) >= 0;
          attempt++) {
         pf_backlog_close(&worker->backlog, item);
+        if (item->mask)
+            pf_backlog_close(&worker->backlog, item->mask);
         if (run_item(worker, item, err))
             return true;
         if (!pf_is_bad_sample(err))
@@ -121,6 +133,10 @@ void *pf_worker_run(void *argument)
         pf_scratch_finish(&worker->scratch);
         pf_task task = item->task;
         pf_tally tally = item->tally;
+        if (item->mask) {
+            pf_tally_add(&tally, &item->mask->tally);
+            pf_backlog_pop(&worker->backlog);
+        }
         pf_backlog_pop(&worker->backlog);
         pf_task_finish(worker->ring, &task, &tally, ok ? NULL : &err);
     }

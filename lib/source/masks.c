@@ -1,7 +1,9 @@
 #include "lib/source/masks.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/source/mask_pairs.h"
 #include "workers/codec/mask_map.h"
@@ -200,12 +202,28 @@ pinfeed_source *pf_source_with_masks(pinfeed_source *images, const pinfeed_sourc
     return source;
 }
 
+static bool starts_as_jpeg(const pinfeed_source *source, int64_t index)
+{
+    pf_location mask;
+    if (!source->ops->locate_mask(source, index, &mask))
+        return false;
+    int fd = openat(mask.directory, mask.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return false;
+    uint8_t lead[2];
+    bool is_jpeg = pread(fd, lead, sizeof lead, (off_t)mask.extent.offset) == sizeof lead &&
+                   lead[0] == 0xff && lead[1] == 0xd8;
+    close(fd);
+    return is_jpeg;
+}
+
+/* Opening every mask would take too long, but the first gives away a set that was just renamed. */
 void pf_warn_of_jpeg_masks(pinfeed_source *source)
 {
     for (int64_t index = 0; index < source->count; index++) {
         char path[PATH_MAX];
         source->ops->mask_path(source, index, path, sizeof path);
-        if (pf_name_is_jpeg(path)) {
+        if (pf_name_is_jpeg(path) || (index == 0 && starts_as_jpeg(source, index))) {
             pf_warn(&source->warnings,
                     "%s: JPEG changes a mask's values near edges; use PNG, or a mask_map of ranges "
                     "such as 0-127=0, 128-255=1",
