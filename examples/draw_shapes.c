@@ -1,9 +1,10 @@
 /* Draws a small labelled set of JPEG and PNG files, for trying pinfeed without a dataset.
  *
- *     draw_shapes FOLDER [IMAGES_PER_CLASS]
+ *     draw_shapes FOLDER [IMAGES_PER_CLASS [MASK_FOLDER]]
  *
  * Each image is one light shape on a dark, grainy ground. Colour, size and place are random, so
- * only the outline tells the class. Every run draws the same pictures.
+ * only the outline tells the class. Every run draws the same pictures. A mask is a palette PNG
+ * whose indices are 0 for the ground and 1 for the shape.
  */
 #include <errno.h>
 #include <math.h>
@@ -26,6 +27,7 @@ static const char *const shape_names[] = {"circle", "cross", "ring", "square", "
 typedef struct picture {
     int width, height;
     uint8_t rgb[MOST_SIDE * MOST_SIDE * 3];
+    uint8_t mask[MOST_SIDE * MOST_SIDE];
 } picture;
 
 /* Knuth's 64-bit congruential generator; rand() differs from one C library to the next. */
@@ -73,6 +75,7 @@ static void draw(picture *image, shape kind)
     for (int y = 0; y < image->height; y++) {
         for (int x = 0; x < image->width; x++) {
             bool inside = covers(kind, (x - centre_x) / size, (y - centre_y) / size);
+            image->mask[y * image->width + x] = inside;
             double grain = uniform(-12, 12);
             for (int c = 0; c < 3; c++)
                 *out++ = (uint8_t)((inside ? ink[c] : ground[c]) + grain);
@@ -117,17 +120,35 @@ static bool write_png(FILE *file, const picture *image)
     return png_image_write_to_stdio(&png, file, 0, image->rgb, 0, NULL);
 }
 
+static void save_mask(const char *path, const picture *image)
+{
+    static const uint8_t palette[][3] = {{0, 0, 0}, {230, 120, 20}};
+    png_image png = {
+        .version = PNG_IMAGE_VERSION,
+        .width = (png_uint_32)image->width,
+        .height = (png_uint_32)image->height,
+        .format = PNG_FORMAT_RGB_COLORMAP,
+        .colormap_entries = 2,
+    };
+    if (!png_image_write_to_file(&png, path, 0, image->mask, 0, palette))
+        fail(path);
+}
+
 static void make_folder(const char *path)
 {
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
         fail(path);
 }
 
-static void draw_class(const char *folder, shape kind, long count)
+static void draw_class(const char *folder, const char *masks, shape kind, long count)
 {
     char path[8192];
     snprintf(path, sizeof path, "%s/%s", folder, shape_names[kind]);
     make_folder(path);
+    if (masks) {
+        snprintf(path, sizeof path, "%s/%s", masks, shape_names[kind]);
+        make_folder(path);
+    }
     for (long number = 0; number < count; number++) {
         picture image;
         draw(&image, kind);
@@ -142,20 +163,27 @@ static void draw_class(const char *folder, shape kind, long count)
             write_jpeg(file, &image);
         if (fclose(file) != 0)
             fail(path);
+        if (masks) {
+            snprintf(path, sizeof path, "%s/%s/%04ld.png", masks, shape_names[kind], number);
+            save_mask(path, &image);
+        }
     }
 }
 
 int main(int argc, char **argv)
 {
     char *rest = NULL;
-    long count = argc == 3 ? strtol(argv[2], &rest, 10) : 300;
-    if (argc < 2 || argc > 3 || argv[1][0] == '-' || count < 1 || (rest && *rest)) {
-        fputs("Usage: draw_shapes FOLDER [IMAGES_PER_CLASS]\n", stderr);
+    long count = argc >= 3 ? strtol(argv[2], &rest, 10) : 300;
+    if (argc < 2 || argc > 4 || argv[1][0] == '-' || count < 1 || (rest && *rest)) {
+        fputs("Usage: draw_shapes FOLDER [IMAGES_PER_CLASS [MASK_FOLDER]]\n", stderr);
         return 2;
     }
+    const char *masks = argc == 4 ? argv[3] : NULL;
     make_folder(argv[1]);
+    if (masks)
+        make_folder(masks);
     for (shape kind = 0; kind < SHAPE_COUNT; kind++)
-        draw_class(argv[1], kind, count);
+        draw_class(argv[1], masks, kind, count);
     printf("Drew %ld images of each of %d shapes in %s\n", count, SHAPE_COUNT, argv[1]);
     return 0;
 }

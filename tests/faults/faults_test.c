@@ -6,6 +6,7 @@
 #include "tests/faults/inject.h"
 #include "tests/lib/expect.h"
 #include "tests/lib/loading.h"
+#include "tests/support/masks.h"
 #include "tests/support/photos.h"
 #include "workers/base/random.h"
 
@@ -13,7 +14,7 @@ TestSuite(injected, .timeout = 300);
 
 typedef bool job(uint64_t *digest, pinfeed_error *err);
 
-static const char *folder, *index_file, *table;
+static const char *folder, *index_file, *masked, *table;
 
 static bool drain(pinfeed_source *source, const pinfeed_config *config, uint64_t *digest,
                   pinfeed_error *err)
@@ -58,6 +59,15 @@ static bool index_photos(uint64_t *digest, pinfeed_error *err)
                        CONFIG(.transform = TRAINING_RECIPE, .threads = 1, .slots = 1, .io = "pread",
                               .memory = 16 << 20),
                        digest, err);
+}
+
+static bool load_masks(uint64_t *digest, pinfeed_error *err)
+{
+    pinfeed_source_options options = {sizeof options, .masks = masked, .mask_suffix = "_mask",
+                                      .mask_map = "0=1, *=0"};
+    return drain(pinfeed_source_folder(masked, &options, err),
+                 CONFIG(.threads = 1, .slots = 1, .cache = 1 << 20, .memory = 16 << 20), digest,
+                 err);
 }
 
 static bool load_table(uint64_t *digest, pinfeed_error *err)
@@ -126,6 +136,14 @@ Test(injected, into_loaders_on_a_pool)
 Test(injected, into_writing_and_using_an_index)
 {
     sweep_all(index_photos);
+}
+
+Test(injected, into_masks_beside_their_images)
+{
+    masked = test_path("masked");
+    test_write_mask(test_path("masked/a.pgm"), 20, 20, 256, 0);
+    test_write_mask(test_path("masked/a_mask.pgm"), 20, 20, 2, 0);
+    sweep_all(load_masks);
 }
 
 Test(injected, into_an_array_file)
