@@ -169,6 +169,8 @@ static pinfeed_source *images_alone(masked_source *self, pinfeed_error *err)
     }
     pinfeed_source *subset = pinfeed_source_subset(&self->base, kept, count, err);
     free(kept);
+    if (subset)
+        subset->warnings = self->base.warnings;
     return subset;
 }
 
