@@ -260,8 +260,8 @@ libavx512_la_SOURCES = \
 # ---- The pinfeed command ----
 
 bin_PROGRAMS = pinfeed
-pinfeed_CPPFLAGS = $(PUBLIC_CPPFLAGS)
-pinfeed_LDADD = libpinfeed.la
+pinfeed_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(PNG_CFLAGS)
+pinfeed_LDADD = libpinfeed.la $(PNG_LIBS)
 pinfeed_SOURCES = \
 	tools/bench.c \
 	tools/bench_report.c tools/bench_report.h \
@@ -277,6 +277,7 @@ pinfeed_SOURCES = \
 	tools/duplicates.c tools/duplicates.h \
 	tools/feed.c tools/feed.h \
 	tools/findings.c tools/findings.h \
+	tools/font.c tools/font.h \
 	tools/h2d.c tools/h2d.h \
 	tools/h2d_output.c \
 	tools/index.c \
@@ -286,8 +287,10 @@ pinfeed_SOURCES = \
 	tools/options.c tools/options.h \
 	tools/pinfeed.c \
 	tools/plan.c \
+	tools/preview.c \
 	tools/progress.c tools/progress.h \
 	tools/settings.c tools/settings.h \
+	tools/sheet.c tools/sheet.h \
 	tools/signals.c tools/signals.h \
 	tools/text.c tools/text.h \
 	tools/values.c tools/values.h
@@ -379,6 +382,7 @@ SHELL_TESTS = \
 	tests/tools/install.sh \
 	tests/tools/messy.sh \
 	tests/tools/plan.sh \
+	tests/tools/preview.sh \
 	tests/tools/usage.sh
 
 check_LTLIBRARIES = tests/libsupport.la tests/tools/bad_disk.la tests/tools/slow_disk.la

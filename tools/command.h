@@ -16,4 +16,4 @@ typedef struct command {
 } command;
 
 extern const command bench_command, dump_command, plan_command, check_command, index_command,
-    h2d_command;
+    preview_command, h2d_command;

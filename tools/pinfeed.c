@@ -7,18 +7,18 @@
 
 static const command *const commands[] = {
     &bench_command, &dump_command, &plan_command, &check_command,
-    &index_command, &h2d_command,  NULL,
+    &index_command, &preview_command, &h2d_command,  NULL,
 };
 
 static void print_usage(FILE *out)
 {
     fputs("Usage: pinfeed COMMAND [SOURCE] [options]\n\n"
           "Streams training data to a GPU. SOURCE is a folder of images, with a subfolder for\n"
-          "each class if they have classes, or an array file.\n\n"
+          "each class if they have classes; a manifest; tar shards; or an array file.\n\n"
           "Commands:\n",
           out);
     for (const command *const *each = commands; *each; each++)
-        fprintf(out, "  %-7s%s\n", (*each)->name, (*each)->summary);
+        fprintf(out, "  %-9s%s\n", (*each)->name, (*each)->summary);
     fputs("\n'pinfeed COMMAND --help' lists a command's options; 'pinfeed --version' gives the "
           "version.\n"
           "Exit status: 0 done, 1 bad data or a failed run, 2 bad usage.\n",

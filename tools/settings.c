@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define AT(member) offsetof(loader_settings, member)
-#define DEFAULT_FILL INT64_MIN /* leaves it to the library */
 
 const char *read_dtype_number(const char *text, void *value)
 {

@@ -3,6 +3,8 @@
 
 #include "options.h"
 
+#define DEFAULT_FILL INT64_MIN /* as `mask_fill`, leaves it to the library */
+
 typedef struct loader_settings {
     const char *path;
     text_list more_paths;

@@ -1,0 +1,219 @@
+/* pinfeed preview: a contact sheet of one batch, as the trainer would get it. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "draft.h"
+#include "feed.h"
+#include "json.h"
+#include "progress.h"
+#include "sheet.h"
+
+#define DEFAULT_RECIPE "Resize(128), CenterCrop(128)"
+
+enum { DEFAULT_COUNT = 32, IGNORED = 255 };
+
+typedef struct preview {
+    const char *out;
+    int64_t count;
+    batch_feed feed;
+    const pinfeed_batch *batch;
+    int64_t mask_fill;
+    sheet sheet;
+} preview;
+
+static const option preview_options[] = {
+    {"out", "FILE", read_text, offsetof(preview, out), "the PNG file to write"},
+    {"batch", "N", read_count, offsetof(preview, count), "samples on the sheet (default 32)"},
+    {0},
+};
+
+/* ---- Pictures ---- */
+
+/* The background is left clear, what a loss ignores is white, and other classes get hues that lie
+ * far from their neighbours'. */
+static void lay_over(double rgb[3], int64_t class, int64_t fill)
+{
+    if (class == 0)
+        return;
+    double hue = (double)class * 2.39996; /* the golden angle */
+    for (int c = 0; c < 3; c++) {
+        double tint = class == fill ? 255 : 127.5 * (1 + cos(hue - c * 2 * M_PI / 3));
+        rgb[c] = (rgb[c] + tint) / 2;
+    }
+}
+
+static void draw_sample(const preview *self, int row)
+{
+    const pinfeed_loader_info *info = self->feed.info;
+    const pinfeed_tensor *image = pinfeed_field_at(self->batch, 0);
+    const pinfeed_tensor *mask = pinfeed_field(self->batch, "mask");
+    bool has_mask = mask && mask->dtype == PINFEED_I64 && mask->ndim == 3 &&
+                    mask->shape[1] == image->shape[1] && mask->shape[2] == image->shape[2];
+    int channels = (int)image->shape[3];
+    const float *values = (const float *)image->host + row * image->strides[0];
+    const int64_t *classes = has_mask ? (const int64_t *)mask->host + row * mask->strides[0] : NULL;
+    for (int y = 0; y < image->shape[1]; y++) {
+        for (int x = 0; x < image->shape[2]; x++, values += channels) {
+            double levels[3];
+            for (int c = 0, from = 0; c < 3; c++, from = c % channels) {
+                double level = (values[from] - info->image_bias[from]) / info->image_scale[from];
+                levels[c] = fmin(fmax(level, 0), 255);
+            }
+            if (classes)
+                lay_over(levels, *classes++, self->mask_fill);
+            uint8_t rgb[3];
+            for (int c = 0; c < 3; c++)
+                rgb[c] = (uint8_t)(levels[c] + 0.5);
+            sheet_set_pixel(&self->sheet, row, x, y, rgb);
+        }
+    }
+}
+
+/* ---- Captions ---- */
+
+typedef struct caption {
+    char text[256];
+} caption;
+
+static caption name_of(const preview *self, int64_t label)
+{
+    caption name;
+    const char *given = pinfeed_source_class_name(self->feed.source, label);
+    if (given)
+        snprintf(name.text, sizeof name.text, "%s", given);
+    else
+        snprintf(name.text, sizeof name.text, "class %" PRId64, label);
+    return name;
+}
+
+static int64_t index_of(const preview *self, int64_t row)
+{
+    return ((const int64_t *)pinfeed_field(self->batch, "index")->host)[row];
+}
+
+/* Its class, or else the name of its file, or else its number. */
+static caption caption_of(const preview *self, int64_t row)
+{
+    int64_t index = index_of(self, row);
+    int64_t label = pinfeed_source_sample_label(self->feed.source, index);
+    if (label >= 0)
+        return name_of(self, label);
+    caption result;
+    char path[PATH_MAX];
+    if (pinfeed_source_sample_path(self->feed.source, index, path, sizeof path))
+        snprintf(result.text, sizeof result.text, "%s", basename(path));
+    else
+        snprintf(result.text, sizeof result.text, "sample %" PRId64, index);
+    return result;
+}
+
+/* ---- The command ---- */
+
+static bool draw_sheet(preview *self)
+{
+    self->batch = self->feed.parts[0];
+    const pinfeed_tensor *image = pinfeed_field_at(self->batch, 0);
+    self->count = image->shape[0];
+    if (!sheet_create(&self->sheet, self->count, (int)image->shape[2], (int)image->shape[1])) {
+        complain("the sheet would be too large; give a smaller --batch, or resize the images");
+        return false;
+    }
+    for (int row = 0; row < self->count; row++) {
+        draw_sample(self, row);
+        sheet_set_caption(&self->sheet, row, caption_of(self, row).text);
+    }
+    return true;
+}
+
+static bool take_batch(batch_feed *feed)
+{
+    if (feed_next_epoch(feed) && feed_next_batch(feed))
+        return true;
+    if (!feed->failed)
+        complain("there is nothing to show: this epoch has no batch");
+    return false;
+}
+
+static bool save(const preview *self)
+{
+    draft *file = draft_create_at(self->out);
+    if (!file)
+        return false;
+    bool written = sheet_write_png(&self->sheet, file->file);
+    if (!draft_check(file))
+        return false;
+    if (!written)
+        complain("cannot encode %s", self->out);
+    return written && drafts_publish();
+}
+
+static void print_summary(const preview *self, bool as_json)
+{
+    progress_clear();
+    if (!as_json) {
+        printf("Wrote %s sample%s to ", format_count(self->count).text, plural(self->count));
+        print_text(stdout, self->out);
+        putchar('\n');
+        return;
+    }
+    json out = {.file = stdout};
+    json_object(&out, NULL);
+    json_string(&out, "path", self->out);
+    json_integer(&out, "columns", self->sheet.columns);
+    json_array(&out, "samples");
+    for (int64_t row = 0; row < self->count; row++) {
+        json_object(&out, NULL);
+        json_integer(&out, "index", index_of(self, row));
+        json_string(&out, "caption", caption_of(self, row).text);
+        json_end(&out);
+    }
+    json_end(&out);
+    json_end(&out);
+}
+
+/* The sheet is the same whatever these were, so a training run's options can be pasted in. */
+static void ask_for_floats_on_the_host(pinfeed_config *config)
+{
+    config->device = "cpu";
+    config->dtype = PINFEED_F32;
+    config->layout = PINFEED_NHWC;
+    config->mask_dtype = PINFEED_DTYPE_DEFAULT;
+    config->micro_batch = 0;
+    config->manual_copy = false;
+}
+
+static int run_preview(char **arguments)
+{
+    preview self = {.count = DEFAULT_COUNT};
+    loader_settings settings = parse_loader_options(
+        &preview_command, (option_group){"The sheet", preview_options, &self}, arguments);
+    if (!self.out)
+        usage_error(&preview_command, "preview needs --out FILE.png");
+    ask_for_floats_on_the_host(&settings.config);
+    settings.config.batch_size = self.count;
+    if (!settings.config.transform)
+        settings.config.transform = DEFAULT_RECIPE;
+    self.mask_fill = settings.mask_fill == DEFAULT_FILL ? IGNORED : settings.mask_fill;
+
+    bool done = feed_open(&self.feed, &settings) && take_batch(&self.feed) && draw_sheet(&self) &&
+                save(&self);
+    if (done)
+        print_summary(&self, settings.json);
+    drafts_discard();
+    free(self.sheet.rgb);
+    int status = feed_close(&self.feed);
+    return status == EXIT_DONE && !done ? EXIT_FAILED : status;
+}
+
+const command preview_command = {
+    .name = "preview",
+    .summary = "Draw a contact sheet of augmented samples",
+    .arguments = "SOURCE --out FILE.png [options]",
+    .details =
+        "Draws the first batch as the trainer would get it, but not normalised, with class names\n"
+        "and with masks laid over the images. --shuffle shows more than the first class. Without\n"
+        "--transform, the images are cut to 128 x 128.",
+    .run = run_preview,
+};

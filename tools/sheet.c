@@ -1,0 +1,83 @@
+#include "sheet.h"
+
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "font.h"
+#include "text.h"
+
+enum {
+    GAP = 4,
+    CAPTION_HEIGHT = FONT_HEIGHT + GAP,
+    LEAST_TILE_WIDTH = 96,
+    MOST_PIXELS = 1 << 28,
+    PAPER = 32,
+    INK = 235,
+};
+
+static int64_t cell_width(const sheet *self)
+{
+    return (int64_t)self->tile_width * self->zoom + GAP;
+}
+
+static int64_t cell_height(const sheet *self)
+{
+    return (int64_t)self->tile_height * self->zoom + CAPTION_HEIGHT + GAP;
+}
+
+bool sheet_create(sheet *self, int64_t count, int tile_width, int tile_height)
+{
+    *self = (sheet){tile_width, tile_height, (LEAST_TILE_WIDTH + tile_width - 1) / tile_width, 1};
+    if ((double)count * (double)cell_width(self) * (double)cell_height(self) > MOST_PIXELS)
+        return false;
+    /* About twice as wide as it is high. */
+    while (self->columns < count && (int64_t)self->columns * self->columns < 2 * count)
+        self->columns++;
+    int64_t rows = (count + self->columns - 1) / self->columns;
+    self->width = (int)(GAP + self->columns * cell_width(self));
+    self->height = (int)(GAP + rows * cell_height(self));
+    size_t size = (size_t)self->width * (size_t)self->height * 3;
+    self->rgb = memset(allocated(malloc(size)), PAPER, size);
+    return true;
+}
+
+static uint8_t *pixel_at(const sheet *self, int tile, int x, int y)
+{
+    int64_t column = GAP + tile % self->columns * cell_width(self) + x;
+    int64_t row = GAP + tile / self->columns * cell_height(self) + y;
+    return self->rgb + (row * self->width + column) * 3;
+}
+
+void sheet_set_pixel(const sheet *self, int tile, int x, int y, const uint8_t rgb[3])
+{
+    for (int down = 0; down < self->zoom; down++)
+        for (int across = 0; across < self->zoom; across++)
+            memcpy(pixel_at(self, tile, x * self->zoom + across, y * self->zoom + down), rgb, 3);
+}
+
+void sheet_set_caption(const sheet *self, int tile, const char *text)
+{
+    int top = self->tile_height * self->zoom + GAP;
+    for (int left = 0; *text && left + FONT_WIDTH <= self->tile_width * self->zoom;
+         left += FONT_WIDTH) {
+        uint32_t code;
+        size_t length = utf8_decode(text, &code);
+        text += length ? length : 1;
+        for (int y = 0; y < FONT_HEIGHT; y++)
+            for (int x = 0; x < FONT_WIDTH; x++)
+                if (font_has_ink(length ? code : 0, x, y))
+                    memset(pixel_at(self, tile, left + x, top + y), INK, 3);
+    }
+}
+
+bool sheet_write_png(const sheet *self, FILE *file)
+{
+    png_image image = {
+        .version = PNG_IMAGE_VERSION,
+        .width = (png_uint_32)self->width,
+        .height = (png_uint_32)self->height,
+        .format = PNG_FORMAT_RGB,
+    };
+    return png_image_write_to_stdio(&image, file, 0, self->rgb, 0, NULL);
+}
