@@ -295,6 +295,15 @@ pinfeed_SOURCES = \
 	tools/text.c tools/text.h \
 	tools/values.c tools/values.h
 
+# ---- Manual pages ----
+
+nodist_man_MANS = man/pinfeed.1 man/pinfeed.3
+CLEANFILES += $(nodist_man_MANS)
+man/pinfeed.1: man/command.awk docs/command-line.md
+man/pinfeed.3: man/library.awk include/pinfeed.h
+man/pinfeed.1 man/pinfeed.3:
+	$(AM_V_GEN)$(MKDIR_P) man && $(AWK) -v version=$(VERSION) -f $^ >$@.tmp && mv $@.tmp $@
+
 # ---- Examples and benchmarks ----
 
 noinst_PROGRAMS = \
@@ -365,6 +374,8 @@ SUITES = \
 	tests/transform-suite
 
 SHELL_TESTS = \
+	tests/docs/commands.sh \
+	tests/docs/fragments.sh \
 	tests/gpu/without_gpu.sh \
 	tests/lib/source/array_examples.sh \
 	tests/tools/bad_input.sh \
@@ -556,13 +567,13 @@ gpu-report: all
 # ---- The rest of the tarball ----
 
 EXTRA_DIST = \
-	LICENSE README.md quickstart \
+	CONTRIBUTING.md LICENSE README.md quickstart man/command.awk man/library.awk \
 	$(srcdir)/docs/*.md \
 	bench/README.md bench/probe.h bench/run bench/setup.sh $(srcdir)/bench/*.txt \
 	$(srcdir)/bench/*.py $(srcdir)/bench/peers/*.py $(srcdir)/bench/scenarios/*.py \
 	lib/cuda/convert_kernel.cu lib/cuda/embed-ptx lib/cuda/spin_kernel.cu lib/libpinfeed.map \
 	$(SHELL_TESTS) tests/gpu/on_double.sh tests/gpu-report tests/kernels/levels.h \
-	tests/fuzz tests/planted \
+	tests/docs/context.h tests/fuzz tests/planted \
 	tests/oracle/README.md tests/oracle/requirements.txt tests/oracle/run \
 	$(srcdir)/tests/oracle/*.py \
 	tests/tools/common.bash tests/tools/installed.c tests/tools/pread.h

@@ -571,6 +571,8 @@ typedef struct pinfeed_loader_info {
     bool simulated; /* the GPU is the test suite's double: its timings mean nothing */
     int rank, world;
     uint64_t fingerprint; /* of the data, the order and the recipe: all ranks should agree on it */
+    /* To undo a recipe's scaling: channel c's level v, from 0 to 255, comes as v * scale + bias. */
+    double image_scale[3], image_bias[3];
 } pinfeed_loader_info;
 
 /* What the loader settled on. These results live as long as the loader. */

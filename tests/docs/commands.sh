@@ -1,0 +1,33 @@
+#!/bin/bash
+# The manual's commands run, its options are the command's, and its links lead somewhere.
+# shellcheck source=tests/tools/common.bash
+source "${srcdir:?}/tests/tools/common.bash"
+pages=("$srcdir"/*.md "$srcdir"/docs/*.md)
+mkdir data
+for folder in photos flowers data/train data/val; do draw "$folder" 2; done
+
+# A command whose files we have not made must at least get as far as missing them.
+count=0
+while IFS= read -r command; do
+    status=0
+    (eval "$command") >out 2>err </dev/null || status=$?
+    ((status == 0)) || { ((status == 1)) && grep -qiE 'no such|without CUDA' err; } ||
+        fail "'$command' exited with $status"
+    count=$((count + 1))
+done < <(awk '/^```/ { fenced = !fenced }
+              /^ *pinfeed [a-z]+ / && (fenced || /^    /) { inside = 1 }
+              inside { inside = sub(/\\$/, ""); printf "%s%s", $0, inside ? "" : "\n" }' "${pages[@]}")
+holds "$count > 10"
+
+options() {
+    grep -oE -- '--[a-z][a-z-]+' | sort -u
+}
+for command in bench dump plan check index preview; do pinfeed "$command" --help; done | options >real
+options <"$srcdir/docs/command-line.md" | grep -vxE -- '--(help|version)' >documented
+diff real documented || fail "docs/command-line.md does not have the command's options"
+
+for page in "${pages[@]}"; do
+    while read -r target; do
+        [[ -e ${page%/*}/$target ]] || fail "$page links to $target"
+    done < <(grep -oE '\]\([^):#]+[)#]' "$page" | sed 's/^..//; s/.$//')
+done
