@@ -6,7 +6,7 @@
 #include "options.h"
 
 static const command *const commands[] = {
-    &bench_command, &dump_command, &plan_command, &check_command,
+    &bench_command, &dump_command,    &plan_command, &check_command,
     &index_command, &preview_command, &h2d_command,  NULL,
 };
 

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "draft.h"
 #include "feed.h"
-#include "json.h"
 #include "progress.h"
 #include "sheet.h"
 
@@ -74,7 +72,7 @@ static void draw_sample(const preview *self, int row)
 /* ---- Captions ---- */
 
 typedef struct caption {
-    char text[256];
+    char text[1024];
 } caption;
 
 static caption name_of(const preview *self, int64_t label)
@@ -93,16 +91,36 @@ static int64_t index_of(const preview *self, int64_t row)
     return ((const int64_t *)pinfeed_field(self->batch, "index")->host)[row];
 }
 
+/* The class that MixUp or CutMix has brought into a row of class `own`; that again if none. */
+static int64_t mixed_into(const preview *self, int64_t row, int64_t own)
+{
+    const pinfeed_tensor *mixed = pinfeed_field(self->batch, "mixed_label");
+    if (mixed)
+        return ((const int64_t *)mixed->host)[row];
+    const pinfeed_tensor *soft = pinfeed_field(self->batch, "label");
+    if (!soft || soft->dtype != PINFEED_F32 || soft->ndim != 2)
+        return own;
+    const float *shares = (const float *)soft->host + row * soft->strides[0];
+    for (int64_t label = 0; label < soft->shape[1]; label++)
+        if (label != own && shares[label] > 0)
+            return label;
+    return own;
+}
+
 /* Its class, or else the name of its file, or else its number. */
 static caption caption_of(const preview *self, int64_t row)
 {
     int64_t index = index_of(self, row);
     int64_t label = pinfeed_source_sample_label(self->feed.source, index);
-    if (label >= 0)
+    int64_t other = label >= 0 ? mixed_into(self, row, label) : label;
+    if (label >= 0 && other == label)
         return name_of(self, label);
     caption result;
     char path[PATH_MAX];
-    if (pinfeed_source_sample_path(self->feed.source, index, path, sizeof path))
+    if (label >= 0)
+        snprintf(result.text, sizeof result.text, "%.500s + %.500s", name_of(self, label).text,
+                 name_of(self, other).text);
+    else if (pinfeed_source_sample_path(self->feed.source, index, path, sizeof path))
         snprintf(result.text, sizeof result.text, "%s", basename(path));
     else
         snprintf(result.text, sizeof result.text, "sample %" PRId64, index);
@@ -136,17 +154,17 @@ static bool take_batch(batch_feed *feed)
     return false;
 }
 
-static bool save(const preview *self)
+static bool save(preview *self, const loader_settings *settings)
 {
     draft *file = draft_create_at(self->out);
-    if (!file)
+    if (!file || !spares_inputs(file, settings, "--out"))
         return false;
     bool written = sheet_write_png(&self->sheet, file->file);
     if (!draft_check(file))
         return false;
     if (!written)
         complain("cannot encode %s", self->out);
-    return written && drafts_publish();
+    return written && feed_publish(&self->feed);
 }
 
 static void print_summary(const preview *self, bool as_json)
@@ -197,8 +215,8 @@ static int run_preview(char **arguments)
         settings.config.transform = DEFAULT_RECIPE;
     self.mask_fill = settings.mask_fill == DEFAULT_FILL ? IGNORED : settings.mask_fill;
 
-    bool done = feed_open(&self.feed, &settings) && take_batch(&self.feed) && draw_sheet(&self) &&
-                save(&self);
+    bool done = feed_open(&self.feed, &settings) && feed_draft_state(&self.feed, &settings) &&
+                take_batch(&self.feed) && draw_sheet(&self) && save(&self, &settings);
     if (done)
         print_summary(&self, settings.json);
     drafts_discard();
