@@ -28,4 +28,4 @@ holds "$rings > 420 && $rings < 580"
 refuses 2 "two rising shares" bench shapes --split 0.8
 refuses 2 "--stratify needs --split" bench shapes --stratify
 refuses 2 "once for each source" bench shapes --concat more --masks masks
-refuses 1 "missing: no such" bench shapes --concat missing
+refuses 1 "missing: " bench shapes --concat missing

@@ -33,7 +33,7 @@ exits 0 pinfeed preview renamed --out renamed.png --transform "$recipe" --batch 
 ! cmp -s plain.png renamed.png || fail "the caption is not on the sheet"
 
 refuses 2 "needs --out" preview shapes
-refuses 1 "nothing to show" preview shapes --out none.png --drop-last
+refuses 2 "leaves no batch" preview shapes --out none.png --drop-last
 refuses 1 "missing/sheet.png" preview shapes --out missing/sheet.png
 printf '1,2\n3,4\n' >table.csv
 refuses 2 "image" preview table.csv --out none.png
