@@ -108,7 +108,7 @@ bool pf_layout_init(pf_layout *layout, const pinfeed_source *source, const pf_se
     *layout = (pf_layout){
         .parts = PF_MAX(settings->device_count, 1),
         .field_count = source->field_count + 1,
-        .fields = calloc((size_t)source->field_count + 1, sizeof(pf_place)),
+        .fields = calloc((size_t)source->field_count + 1 + PF_MIX_FIELDS, sizeof(pf_place)),
     };
     if (!layout->fields)
         return pf_fail_memory(err);
@@ -124,6 +124,8 @@ bool pf_layout_init(pf_layout *layout, const pinfeed_source *source, const pf_se
         return shape_values(layout, &source->fields[0], config, warnings, err);
     if (!shape_images(layout, source, settings, err) ||
         (pf_source_has_masks(source) && !shape_masks(layout, source, config, err)))
+        return false;
+    if (!pf_mix_add_fields(layout, source, settings, err))
         return false;
     bool wanted = pf_settings_managed(settings) && !config->host_convert &&
                   pf_device_has_kernel() && pf_dtype_is_float(layout->conversion.dtype);

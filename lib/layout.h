@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/cuda/device.h"
+#include "lib/mix.h"
 #include "lib/settings.h"
 #include "workers/transform/recipe.h"
 
@@ -29,8 +30,9 @@ typedef struct pf_layout {
     bool device_converts;
     pf_mask_layout mask;
     int parts;
-    int field_count; /* the source's, and `index` */
+    int field_count; /* the source's, those of mixing, and `index` */
     pf_place *fields;
+    pf_mix_fields mix;
 } pf_layout;
 
 /* The room that a slot of so many samples takes. SIZE_MAX on overflow. */

@@ -1,6 +1,7 @@
 #include "lib/tasks.h"
 
 #include "lib/bad_samples.h"
+#include "workers/base/clock.h"
 
 /* Slots are started one at a time, as the last one runs out of tasks. */
 static pf_slot *slot_with_tasks(pf_ring *ring)
@@ -62,6 +63,27 @@ static void note_failure(const pf_task *task, const pinfeed_error *failure)
     slot->error = *failure;
 }
 
+/* Called with the lock held, which it lets go of while it works. */
+static void finish_slot(pf_ring *ring, const pf_task *last)
+{
+    pf_slot *slot = last->slot;
+    bool has_gaps = pf_slot_skipped(slot) > 0;
+    bool mixes = slot->loader->layout.mix.own && !slot->failed && !pf_task_is_dropped(last);
+    if (!has_gaps && !mixes)
+        return;
+    pf_ring_unlock(ring);
+    int64_t start = pf_now();
+    if (has_gaps)
+        pf_close_gaps(slot);
+    pinfeed_error err;
+    bool ok = !mixes || pf_mix_slot(slot, &err);
+    int64_t taken = pf_now() - start;
+    pf_ring_lock(ring);
+    slot->loader->totals.work.transform_time += taken;
+    if (!ok)
+        note_failure(last, &err);
+}
+
 void pf_task_finish(pf_ring *ring, const pf_task *task, const pf_tally *tally,
                     const pinfeed_error *failure)
 {
@@ -72,11 +94,8 @@ void pf_task_finish(pf_ring *ring, const pf_task *task, const pf_tally *tally,
         note_failure(task, failure);
     slot->bad_rows += tally->bad_rows;
     /* The slot's last task finishes it, and counts as running until it has. */
-    if (slot->tasks == 1 && slot->next_row == slot->span.count && pf_slot_skipped(slot)) {
-        pf_ring_unlock(ring);
-        pf_close_gaps(slot);
-        pf_ring_lock(ring);
-    }
+    if (slot->tasks == 1 && slot->next_row == slot->span.count)
+        finish_slot(ring, task);
     slot->tasks--;
     if (pf_slot_is_filled(slot)) {
         pf_ring_wake_copiers(ring);

@@ -1,7 +1,7 @@
 /* Any text is refused with a place and a cause, or is a recipe that keeps its promises: a region
  * inside the image, a true size, enough scratch, and the same bytes on every SIMD level. */
 #include "tests/fuzz/fuzz.h"
-#include "workers/transform/recipe.h"
+#include "workers/transform/mix.h"
 
 enum { MAX_SIDE = 200, MAX_BYTES = 1 << 18 };
 
@@ -11,6 +11,14 @@ static uint8_t *noise(size_t size, uint64_t seed)
     for (size_t i = 0; i < size; i++)
         bytes[i] = (uint8_t)((seed + i) * PF_GOLDEN_RATIO >> 56);
     return bytes;
+}
+
+static bool scribble(void *user, const pinfeed_canvas *canvas)
+{
+    (void)user;
+    for (int i = 0; i < canvas->width * canvas->height * canvas->channels; i++)
+        canvas->pixels[i] ^= (uint8_t)(canvas->key + i);
+    return true;
 }
 
 static uint8_t *apply(const pf_recipe *recipe, const pf_draw *draw, int channels, size_t size)
@@ -40,6 +48,12 @@ static const char *check_draw(const pf_recipe *recipe, const pf_draw *draw)
     if (pf_recipe_fixed_size(recipe, &width, &height) &&
         (width != draw->width || height != draw->height))
         return "the fixed size is not the drawn one";
+    if (draw->channels != pf_recipe_channels(recipe))
+        return "the channels are not the drawn ones";
+    pf_mix_draw mix = pf_recipe_draw_mix(recipe, draw->stage_count, draw->width, draw->height);
+    if (!(mix.weight >= 0 && mix.weight <= 1) || mix.box.x < 0 || mix.box.y < 0 ||
+        mix.box.x + mix.box.width > draw->width || mix.box.y + mix.box.height > draw->height)
+        return "the mix is out of range";
     pf_pixel_map map;
     if (pf_recipe_final_map(recipe, &map) && draw->stage_count > 0 &&
         draw->stages[draw->stage_count - 1].floats)
@@ -56,7 +70,7 @@ static void run(const char *text, pf_recipe_options options, const pf_recipe *sc
     if (!pf_recipe_draw(scalar, pf_random_bits(random), width, height, 8, &draw, NULL))
         return;
     fuzz_report(check_draw(scalar, &draw));
-    size_t size = (size_t)draw.width * draw.height * options.channels *
+    size_t size = (size_t)draw.width * draw.height * draw.channels *
                   pinfeed_dtype_size(pf_recipe_dtype(scalar));
     if (pf_add(size, pf_recipe_scratch(scalar, &draw)) > MAX_BYTES)
         return;
@@ -78,10 +92,11 @@ static void run(const char *text, pf_recipe_options options, const pf_recipe *sc
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const pinfeed_dtype dtypes[] = {0, PINFEED_F16, PINFEED_BF16, PINFEED_F32};
+    static const pinfeed_custom_transform own = {sizeof own, "Own", scribble};
     pf_random random = {fuzz_hash(data, size)};
     uint64_t choices = pf_random_bits(&random);
-    pf_recipe_options options = {choices & 7 ? 3 : 1, dtypes[choices >> 3 & 3], choices >> 5 & 1,
-                                 PF_SIMD_SCALAR};
+    pf_recipe_options options = {
+        choices & 7 ? 3 : 1, dtypes[choices >> 3 & 3], choices >> 5 & 1, PF_SIMD_SCALAR, &own, 1};
     char *text = strndup((const char *)data, size);
 
     pinfeed_error err;

@@ -1,5 +1,5 @@
-/* Checks each level's conversion kernels against the scalar ones. Both outputs start as the same
- * noise and are compared whole, so a stray store shows. */
+/* Checks each level's conversion and blending kernels against the scalar ones. Both outputs start
+ * as the same noise and are compared whole, so a stray store shows. */
 #include "workers/kernels/convert.h"
 
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #include "tests/support/guarded.h"
 #include "workers/base/random.h"
 #include "workers/base/size.h"
+#include "workers/kernels/blend.h"
 
 enum { WIDEST = 200, CASES = 4 * WIDEST };
 
@@ -52,8 +53,7 @@ static bool check_planes(const pf_convert_kernels *kernels, int width, bool pack
         image.data += (width - 1) * step;
         image.pixel_stride = -step;
     }
-    pf_to_planes(&pf_convert_scalar, &(pf_planes){made.expected, out_row, out_row * height},
-                 &image);
+    pf_convert_scalar.copy(&(pf_planes){made.expected, out_row, out_row * height}, &image);
     pf_to_planes(kernels, &(pf_planes){made.out, out_row, out_row * height}, &image);
     return compare_and_free(made);
 }
@@ -91,6 +91,21 @@ static bool check_store(pf_store_kernel *kernel, pf_store_kernel *scalar, size_t
     return compare_and_free(made);
 }
 
+static bool check_blend(pf_simd level, pinfeed_dtype dtype, size_t count, pf_random *random)
+{
+    size_t bytes = count * (dtype == PINFEED_F32 ? 4 : 2);
+    buffers made = make_buffers(bytes, bytes, random);
+    for (size_t i = 0; i < count; i++) {
+        pf_store_float(made.in, i, any_float(random), dtype);
+        pf_store_float(made.out, i, any_float(random), dtype);
+    }
+    memcpy(made.expected, made.out, bytes);
+    float own = below(random, 2) ? 0.5F : (float)pf_random_unit(random);
+    pf_blend_kernel_for(PF_SIMD_SCALAR, dtype)(made.expected, made.in, count, own, 1 - own);
+    pf_blend_kernel_for(level, dtype)(made.out, made.in, count, own, 1 - own);
+    return compare_and_free(made);
+}
+
 /* The name of a kernel that differs, or NULL. */
 static const char *check_width(const pf_convert_kernels *kernels, int width, pf_random *random)
 {
@@ -119,6 +134,9 @@ static bool equals_scalar(pf_simd level, uint64_t seed)
     pf_random random = {pf_mix(seed)};
     int width = 1 + (int)(seed % WIDEST);
     const char *wrong = check_width(pf_convert_kernels_for(level), width, &random);
+    static const pinfeed_dtype floats[] = {PINFEED_F16, PINFEED_BF16, PINFEED_F32};
+    if (!check_blend(level, floats[seed % PF_COUNT(floats)], width, &random))
+        wrong = "blend";
     if (wrong)
         printf("convert: %s is wrong at width %d\n", wrong, width);
     return !wrong;

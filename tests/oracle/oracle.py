@@ -16,6 +16,7 @@ class Dump:
     images: np.ndarray
     labels: np.ndarray
     samples: list[dict]
+    weights: np.ndarray | None  # of MixUp and CutMix
 
     def __iter__(self):
         assert self.samples
@@ -30,9 +31,9 @@ def dump(folder, recipe, *options):
         done = subprocess.run([*map(str, command)], capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, f"{recipe}: {done.stderr}"
         lines = (out / "samples.jsonl").read_text().splitlines()
-        return Dump(
-            np.load(out / "image.npy"), np.load(out / "label.npy"), [*map(json.loads, lines)]
-        )
+        fields = {path.stem: np.load(path) for path in out.glob("*.npy")}
+        samples = [*map(json.loads, lines)]
+        return Dump(fields["image"], fields["label"], samples, fields.get("mix_weight"))
 
 
 def upright(path, channels=3):

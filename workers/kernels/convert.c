@@ -6,6 +6,8 @@
 #include <xmmintrin.h>
 #endif
 
+enum { LONG_ROW = 64 }; /* worth a call to memcpy */
+
 static void gather(const pf_planes *to, const pf_image *from)
 {
     const pf_image image = *from;
@@ -77,10 +79,23 @@ const pf_convert_kernels *pf_convert_kernels_for(pf_simd simd)
     }
 }
 
+static void copy_rows(const pf_planes *to, const pf_image *from)
+{
+    bool dense = from->row_stride == from->width && to->row_stride == from->width;
+    size_t length = (size_t)from->width * (dense ? from->height : 1);
+    for (int c = 0; c < from->channels; c++) {
+        for (int y = 0; y < (dense ? 1 : from->height); y++)
+            memcpy(to->data + c * to->plane_stride + y * to->row_stride,
+                   from->data + c * from->channel_stride + y * from->row_stride, length);
+    }
+}
+
 void pf_to_planes(const pf_convert_kernels *kernels, const pf_planes *to, const pf_image *from)
 {
     ptrdiff_t step = labs(from->pixel_stride);
-    if (step == 1)
+    if (from->pixel_stride == 1 && from->width >= LONG_ROW)
+        copy_rows(to, from);
+    else if (step == 1)
         kernels->copy(to, from);
     else if (step == 3 && from->channels == 3 && from->channel_stride == 1)
         kernels->split(to, from);

@@ -16,8 +16,9 @@ static const pf_transform *const transforms[] = {
     NULL,
 };
 
-static const pf_transform *const *const lists[] = {transforms, pf_tensor_transforms,
-                                                   pf_colour_transforms, pf_warp_transforms};
+const pf_transform *const *const pf_catalog[] = {
+    transforms, pf_tensor_transforms, pf_colour_transforms, pf_warp_transforms, NULL,
+};
 
 /* torchvision's that we lack, each with the nearest in meaning, which spelling would not find. */
 static const char *const stand_ins[][2] = {
@@ -29,16 +30,11 @@ static const char *const stand_ins[][2] = {
     {"JPEG", "GaussianBlur"},
     {"Lambda", "a custom transform"},
     {"LinearTransformation", "Normalize"},
-    {"RandomAdjustSharpness", "GaussianBlur"},
-    {"RandomAutocontrast", "ColorJitter"},
     {"RandomChannelPermutation", "ColorJitter"},
-    {"RandomEqualize", "ColorJitter"},
-    {"RandomInvert", "RandomSolarize"},
     {"RandomIoUCrop", "RandomResizedCrop"},
     {"RandomOrder", "RandomChoice"},
     {"RandomPerspective", "RandomAffine"},
     {"RandomPhotometricDistort", "ColorJitter"},
-    {"RandomPosterize", "RandomSolarize"},
     {"RandomResize", "RandomResizedCrop"},
     {"RandomShortestSize", "RandomResizedCrop"},
     {"RandomZoomOut", "RandomAffine"},
@@ -65,8 +61,8 @@ const pf_transform *pf_find_transform(const pf_recipe *recipe, const pf_scanner 
         if (consider(&custom->transform, name, &nearest))
             return &custom->transform;
     }
-    for (size_t i = 0; i < PF_COUNT(lists); i++) {
-        for (const pf_transform *const *entry = lists[i]; *entry; entry++) {
+    for (size_t i = 0; pf_catalog[i]; i++) {
+        for (const pf_transform *const *entry = pf_catalog[i]; *entry; entry++) {
             if (consider(*entry, name, &nearest))
                 return *entry;
         }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "tests/workers/transform/harness.h"
+#include "tests/workers/transform/samples.h"
+#include "workers/transform/catalog.h"
 
 static void expect_same_meaning(const char *text, const char *plain)
 {
@@ -79,6 +81,105 @@ Test(recipe, takes_what_people_type)
         expect_same_meaning(pairs[i][0], pairs[i][1]);
 }
 
+Test(recipe, takes_groups_as_typed_and_as_printed)
+{
+    static const char apply[] = "RandomApply([Pad(1), RandomHorizontalFlip(1)], 0.4)";
+    static const char choice[] = "RandomChoice([Pad(1), [Pad(2), RandomApply([Pad(3)])]], [1, 3])";
+    static const char *const pairs[][2] = {
+        {"T.RandomApply(p=0.4, transforms=(Pad(1), RandomHorizontalFlip(1),))", apply},
+        {"RandomApply(torch.nn.ModuleList([Pad(1), RandomHorizontalFlip(1)]), p=.4)", apply},
+        {"RandomApply(\n p=0.4\n Pad(padding=1, fill=0, padding_mode=constant)\n"
+         " RandomHorizontalFlip(p=1)\n)",
+         apply},
+        {"RandomApply(p=0.4\n Pad(1)\n RandomHorizontalFlip(p=1)\n (transforms): ModuleList(\n"
+         "  (0): Pad(1)\n  (1): RandomHorizontalFlip(p=1)\n )\n)",
+         apply},
+        {"RandomChoice(\n Pad(1)\n Compose(\n Pad(2)\n RandomApply(\n p=0.5\n Pad(3)\n)\n)\n)"
+         "(p=[1, 3])",
+         choice},
+        {"RandomChoice(\n transforms=[Pad(1), Compose(\n Pad(2)\n RandomApply(  Pad(3), p=0.5)\n"
+         ")], p=[0.25, 0.75]\n)",
+         choice},
+        {"RandomChoice(\n Pad(1)\n Pad(2)\n)(p=None)", "RandomChoice([Pad(1), Pad(2)], [2] * 2)"},
+        {"RandomApply([Pad(1)], 0)", NULL},
+        {"RandomApply([Pad(1)], 1)", "Pad(1)"},
+        {"RandomChoice([Pad(1), Pad(2), Identity()], [0, 1, 0]), Pad(3)", "Pad(5)"},
+    };
+    for (size_t i = 0; i < PF_COUNT(pairs); i++)
+        expect_same_meaning(pairs[i][0], pairs[i][1]);
+}
+
+Test(recipe, takes_the_conversions_of_v2)
+{
+    static const char *const pairs[][2] = {
+        {"ToImage(), ToDtype(torch.uint8, scale=True), Resize(9), ToDtype(torch.float32, "
+         "scale=True), ToPureTensor()",
+         "Resize(9), ToTensor()"},
+        {"ToImage() ToDtype(scale=True) Resize(9) ToDtype(scale=True) # ToDtype",
+         "Resize(9), ToTensor()"},
+        {"ToPILImage(), PILToTensor(), ConvertImageDtype(torch.float)", "ToTensor()"},
+        {"PILToTensor()", NULL},
+        {"ToDtype(torch.float32)", "Normalize(0, 1 / 255)"},
+        {"ToTensor(), ToDtype(torch.float32)", "ToTensor()"},
+    };
+    for (size_t i = 0; i < PF_COUNT(pairs); i++)
+        expect_same_meaning(pairs[i][0], pairs[i][1]);
+}
+
+Test(recipe, pads_as_a_crop_would)
+{
+    expect_same_meaning("Pad((1, 2, 3, 4), (5, 6, 7))",
+                        "RandomCrop((36, 44), (1, 2, 3, 4), fill=(5, 6, 7))");
+    expect_same_meaning("ToTensor(), Pad([-2, 9], padding_mode='reflect')",
+                        "ToTensor(), RandomCrop((48, 36), [-2, 9], padding_mode='reflect')");
+}
+
+static uint64_t digest_of(const char *text)
+{
+    pf_recipe *recipe = must_parse(text, RGB_OPTIONS);
+    uint64_t digest = pf_recipe_digest(recipe);
+    pf_recipe_free(recipe);
+    return digest;
+}
+
+Test(recipe, its_digest_follows_the_meaning)
+{
+    cr_expect_eq(digest_of(training),
+                 digest_of("Compose([T.RandomResizedCrop((16, 16), scale=[0.08, 1]), "
+                           "RandomHorizontalFlip(p=.5), ToTensor(), Normalize(imagenet)])"));
+    static const char *const different[] = {
+        "",
+        "ToTensor()",
+        "Normalize(0, 2)",
+        "Pad(1)",
+        "Pad(2)",
+        "Pad(1), ToTensor()",
+        "ToTensor(), Pad(1)",
+        "RandomApply([Pad(1)]), Pad(1)",
+        "RandomApply([Pad(1), Pad(1)])",
+        "RandomApply([Pad(1), Pad(1)], 0.4)",
+        "MixUp()",
+        "MixUp(num_classes=2)",
+        "CutMix()",
+    };
+    for (size_t i = 0; i < PF_COUNT(different); i++) {
+        for (size_t j = 0; j < i; j++)
+            cr_expect_neq(digest_of(different[i]), digest_of(different[j]), "%s", different[i]);
+    }
+}
+
+Test(recipe, the_samples_use_every_transform)
+{
+    for (const pf_transform *const *const *list = pf_catalog; *list; list++) {
+        for (const pf_transform *const *entry = *list; *entry; entry++) {
+            bool used = false;
+            for (size_t i = 0; i < PF_COUNT(sample_steps); i++)
+                used |= strstr(sample_steps[i], (*entry)->name) != NULL;
+            cr_expect(used, "%s", (*entry)->name);
+        }
+    }
+}
+
 Test(recipe, reads_points_where_the_locale_has_commas)
 {
     if (!setlocale(LC_ALL, "de_DE.UTF-8") && !setlocale(LC_ALL, "fr_FR.UTF-8"))
@@ -131,6 +232,36 @@ Test(recipe, errors_give_the_column_the_cause_and_the_nearest_name)
         {"Normalize((1, 1e999), 1)", "1e999 is not a finite number"},
         {"Normalize([1] * 1e9, 1)", "more than 32 numbers"},
         {"Normalize((a, 1), 1)", "expected a number, not \"a\""},
+        {"AutoAugment()", "column 1: pinfeed has no AutoAugment; the nearest is RandAugment"},
+        {"RandomAply([])", "the nearest is RandomApply"},
+        {"RandomApply([])", "RandomApply needs transforms"},
+        {"RandomApply([Pad(1)], 2)", "p is 2, but must be a number from 0 to 1"},
+        {"RandomApply([Pad(1)], 1, 1)", "p is given twice"},
+        {"RandomApply([Pad(1)], q=1)", "has no argument \"q\""},
+        {"RandomApply(  Pad(1))", "v2 does not print it"},
+        {"RandomApply([ToTensor()])", "cannot hold ToTensor"},
+        {"RandomApply([Pad(1)]", "expected \")\""},
+        {"RandomChoice([Pad(1), Pad(2)], [1])", "a weight for each of its 2 transforms"},
+        {"RandomChoice([Pad(1), Pad(2)], [0, 0])", "not all 0"},
+        {"RandomChoice([Pad(1), Pad(2)], [2, -1])", "none negative"},
+        {"Pad()", "Pad needs padding"},
+        {"Pad([1] * 8)", "1, 2 or 4 whole numbers"},
+        {"CenterCrop(4), Pad(-2)", "leaves some of these 4x4 images"},
+        {"CenterCrop(4), Pad(60000)", "at most 268435456 pixels"},
+        {"ToDtype(torch.float64)", "the nearest is float"},
+        {"ToTensor(), ToDtype(torch.uint8)", "floats stay floats"},
+        {"ToTensor(), ToPILImage()", "floats stay floats"},
+        {"RandomErasing(value='random')", "before ToTensor"},
+        {"ToTensor(), RandomErasing(value='noise')", "numbers, or 'random'"},
+        {"RandomErasing(scale=(0.5, 2))", "high <= 1"},
+        {"RandomErasing(p=0.5, scale=(0.02, 0.33), ratio=(0.3, 3.3), inplace=False)",
+         "v2 does not print it"},
+        {"MixUp(alpha=0)", "alpha is 0"},
+        {"MixUp(num_classes=0)", "num_classes is 0"},
+        {"MixUp(), Pad(1)", "column 10: Pad cannot follow MixUp or CutMix"},
+        {"RandomApply([MixUp()]), CutMix()", "go in a RandomChoice"},
+        {"RandomChoice([MixUp(), Pad(1)])", "cannot hold both Pad"},
+        {"RandomChoice([MixUp(num_classes=3), CutMix()])", "num_classes must be the same"},
         {"Resize(9", "column 9: expected \",\" or \")\", but the recipe ends"},
         {"Compose([Resize(9)", "expected \"]\", but the recipe ends"},
         {"Resize(9))", "column 10: expected a transform, not \")\""},
@@ -177,6 +308,17 @@ Test(recipe, the_longest_one_runs_and_a_longer_one_is_refused)
     free(got.data);
 }
 
+Test(recipe, only_one_branch_of_a_choice_counts_towards_that_limit)
+{
+    enum { BRANCHES = 300 };
+    char text[16 * BRANCHES];
+    char *end = stpcpy(text, "RandomChoice([");
+    for (int i = 0; i < BRANCHES; i++)
+        end = stpcpy(end, "Pad(1), ");
+    stpcpy(end, "])");
+    expect_same_meaning(text, "Pad(1)");
+}
+
 Test(recipe, tells_its_type_its_size_and_whether_it_ends_in_a_map)
 {
     static const struct {
@@ -195,6 +337,12 @@ Test(recipe, tells_its_type_its_size_and_whether_it_ends_in_a_map)
         {"Normalize(imagenet), CenterCrop(8)", PINFEED_F32, 8, 8, false},
         {"Normalize(imagenet), RandomCrop(8, 1)", PINFEED_F32, 8, 8, false},
         {"ToTensor(), Resize(8)", PINFEED_F32, 0, 0, false},
+        {"CenterCrop(4), Pad((1, 2)), ToDtype(bfloat16, True)", PINFEED_BF16, 6, 8, true},
+        {"CenterCrop(4), RandomApply([Pad(1)])", PINFEED_U8, 0, 0, false},
+        {"RandomChoice([CenterCrop(4), Resize((4, 4))])", PINFEED_U8, 4, 4, false},
+        {"RandomErasing(), ToTensor(), CutMix()", PINFEED_F32, 0, 0, true},
+        {"ToTensor(), RandomApply([RandomErasing()])", PINFEED_F32, 0, 0, false},
+        {"RandomChoice([MixUp(), CutMix()])", PINFEED_F32, 0, 0, false},
     };
     for (size_t i = 0; i < PF_COUNT(cases); i++) {
         pf_recipe *recipe = must_parse(cases[i].text, RGB_OPTIONS);
