@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lib/ring.h"
-#include "lib/source/masks.h"
 #include "workers/transform/mix.h"
 
 /* Of the key of the batch's first position, after the recipe's, the callback's and a replacement's.
@@ -19,7 +18,7 @@ static bool check_can_mix(const pf_layout *layout, const pinfeed_source *source,
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "transform: MixUp and CutMix need the whole batch at once; leave out "
                        "micro_batch, and accumulate over smaller batches");
-    if (pf_source_has_masks(source))
+    if (layout->mask.field)
         return pf_fail(err, PINFEED_ERROR_USAGE, "transform: MixUp and CutMix cannot mix masks");
     if (!source->label_field)
         return pf_fail(err, PINFEED_ERROR_USAGE,

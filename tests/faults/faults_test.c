@@ -61,6 +61,24 @@ static bool index_photos(uint64_t *digest, pinfeed_error *err)
                        digest, err);
 }
 
+static bool leave_alone(void *user, const pinfeed_canvas *canvas)
+{
+    (void)user, (void)canvas;
+    return true;
+}
+
+/* It has more steps than a recipe first makes room for. */
+static bool mix_photos(uint64_t *digest, pinfeed_error *err)
+{
+    pinfeed_custom_transform own = {sizeof own, "Own", leave_alone};
+    return drain(pinfeed_source_folder(folder, NULL, err),
+                 CONFIG(.transform = "RandomChoice([Own, Pad(1)]), RandomApply([Own]), "
+                                     "CenterCrop(9), RandomChoice([MixUp(), CutMix()])",
+                        .custom_transforms = &own, .custom_transform_count = 1, .threads = 1,
+                        .slots = 1, .memory = 16 << 20),
+                 digest, err);
+}
+
 static bool load_masks(uint64_t *digest, pinfeed_error *err)
 {
     pinfeed_source_options options = {sizeof options, .masks = masked, .mask_suffix = "_mask",
@@ -136,6 +154,11 @@ Test(injected, into_loaders_on_a_pool)
 Test(injected, into_writing_and_using_an_index)
 {
     sweep_all(index_photos);
+}
+
+Test(injected, into_a_recipe_of_groups_that_mixes)
+{
+    sweep_all(mix_photos);
 }
 
 Test(injected, into_masks_beside_their_images)

@@ -191,6 +191,10 @@ Test(mix, is_refused_where_it_cannot_work)
                    "num_classes is 4, but the source has 5 classes");
     expect_refusal(labelled_source(&image, 0, "x"), config, "need a class label");
     expect_refusal(labelled_source(&image, 4, "mix_weight"), config, "\"mix_weight\"");
+    test_write(test_path("images/class/a.png"), image.data, image.size);
+    test_write(test_path("masks/class/a.png"), image.data, image.size);
+    pinfeed_source_options masked = {sizeof masked, .masks = test_path("masks")};
+    expect_refusal(pinfeed_source_folder(test_path("images"), &masked, NULL), config, "mix masks");
     free(image.data);
 }
 

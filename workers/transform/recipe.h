@@ -77,11 +77,3 @@ typedef struct pf_destination {
  * fail, with PINFEED_ERROR_CALLBACK. */
 bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
                      pf_arena scratch, const pf_destination *out, pinfeed_error *err);
-
-/* Until lib/stages.c passes `err`: five arguments get a NULL after them. */
-#define PF_TENTH(a, b, c, d, e, f, g, h, i, j, ...) j
-#define PF_AS_GIVEN(...) __VA_ARGS__
-#define PF_AND_NULL(...) __VA_ARGS__, NULL
-#define pf_recipe_apply(...)                                                                       \
-    pf_recipe_apply(PF_TENTH(__VA_ARGS__, PF_AS_GIVEN, PF_AS_GIVEN, PF_AS_GIVEN, PF_AS_GIVEN,      \
-                             PF_AND_NULL, 0)(__VA_ARGS__))

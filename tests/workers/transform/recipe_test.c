@@ -168,6 +168,14 @@ Test(recipe, its_digest_follows_the_meaning)
     }
 }
 
+Test(recipe, its_digest_is_the_one_that_stored_states_hold)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < PF_COUNT(sample_steps); i++)
+        digest = pf_subkey(digest, digest_of(sample_steps[i]));
+    cr_expect_eq(digest, UINT64_C(0xa2d3064c8aa39415), "0x%016llx", (unsigned long long)digest);
+}
+
 Test(recipe, the_samples_use_every_transform)
 {
     for (const pf_transform *const *const *list = pf_catalog; *list; list++) {
