@@ -234,11 +234,13 @@ static bool is_gzipped_array(const char *path)
     return dot && strcasecmp(dot, ".gz") == 0;
 }
 
-bool pf_manifest_is_at(const char *path, bool says_so)
+bool pf_manifest_look_at(const char *path, bool says_so, bool *found, pinfeed_error *err)
 {
-    pf_storage file = {0};
-    bool found = (says_so || !is_gzipped_array(path)) && pf_storage_open(&file, path, NULL) &&
-                 pf_manifest_detect(&file, says_so);
+    pf_storage file;
+    *found = false;
+    if ((!says_so && is_gzipped_array(path)) || !pf_storage_open(&file, path, NULL))
+        return true;
+    bool ok = pf_manifest_detect(&file, says_so, found, err);
     pf_storage_close(&file);
-    return found;
+    return ok || pf_fail_in(err, "%s", path);
 }

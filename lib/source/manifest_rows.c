@@ -10,13 +10,6 @@
 
 #define DETECTED_BYTES (64 * PF_KIB)
 
-static bool starts_as_text(const pf_storage *file)
-{
-    uint8_t lead[512];
-    size_t size = PF_MIN(file->size, sizeof lead);
-    return pf_storage_read(file, 0, lead, size, NULL) && pf_text_detect(lead, size);
-}
-
 static bool expand_if_gzipped(pf_storage *file, pinfeed_error *err)
 {
     char magic[sizeof PF_GZIP_MAGIC] = "";
@@ -24,14 +17,16 @@ static bool expand_if_gzipped(pf_storage *file, pinfeed_error *err)
            (strcmp(magic, PF_GZIP_MAGIC) != 0 || pf_gzip_expand(file, err));
 }
 
-bool pf_manifest_detect(pf_storage *file, bool is_said_to)
+bool pf_manifest_detect(pf_storage *file, bool is_said_to, bool *found, pinfeed_error *err)
 {
     const char *start, *end;
-    if (!expand_if_gzipped(file, NULL))
+    if (!expand_if_gzipped(file, err) ||
+        !pf_storage_narrow(file, 0, PF_MIN(file->size, DETECTED_BYTES), err) ||
+        !pf_text_load(file, &start, &end, err))
         return false;
-    return (is_said_to && starts_as_text(file)) ||
-           (pf_storage_narrow(file, 0, PF_MIN(file->size, DETECTED_BYTES), NULL) &&
-            pf_text_load(file, &start, &end, NULL) && pf_table_lists_images(start, end));
+    *found = (is_said_to && pf_text_detect((const uint8_t *)start, (size_t)(end - start))) ||
+             pf_table_lists_images(start, end);
+    return true;
 }
 
 static bool read_table(pf_manifest_rows *rows, const pf_table *table,

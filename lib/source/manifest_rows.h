@@ -14,7 +14,7 @@ typedef struct pf_manifest_rows {
 
 /* Whether the file is text, perhaps gzipped, that lists images or is said to. It may change `file`.
  */
-bool pf_manifest_detect(pf_storage *file, bool is_said_to);
+bool pf_manifest_detect(pf_storage *file, bool is_said_to, bool *found, pinfeed_error *err);
 
 /* It may change `file`. Errors and warnings leave naming the file to the caller. Free the rows
  * whether or not this succeeds. */

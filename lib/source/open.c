@@ -8,7 +8,7 @@
 
 /* ---- Which options go with which kind ---- */
 
-typedef enum kind { FOLDER = 1, MANIFEST = 2, TARS = 4, ARRAYS = 8 } kind;
+typedef enum kind { UNREADABLE = 0, FOLDER = 1, MANIFEST = 2, TARS = 4, ARRAYS = 8 } kind;
 enum { IMAGES = FOLDER | MANIFEST | TARS };
 
 static const char *noun_for(unsigned kinds)
@@ -129,7 +129,7 @@ static pinfeed_source *open_arrays(const char *path, const pinfeed_source_option
 
 /* ---- Any kind ---- */
 
-static kind kind_at(const char *path, const pinfeed_source_options *options)
+static kind kind_at(const char *path, const pinfeed_source_options *options, pinfeed_error *err)
 {
     if (pf_tar_is_at(path))
         return TARS;
@@ -137,7 +137,10 @@ static kind kind_at(const char *path, const pinfeed_source_options *options)
         return FOLDER;
     bool is_said =
         options->root || options->path_column || options->label_columns || options->mask_column;
-    return pf_manifest_is_at(path, is_said) ? MANIFEST : ARRAYS;
+    bool is_manifest;
+    if (!pf_manifest_look_at(path, is_said, &is_manifest, err))
+        return UNREADABLE;
+    return is_manifest ? MANIFEST : ARRAYS;
 }
 
 static pinfeed_source *open_kind(kind found, const char *path,
@@ -173,7 +176,6 @@ pinfeed_source *pinfeed_source_open(const char *path, const pinfeed_source_optio
                                     pinfeed_error *err)
 {
     pinfeed_source_options ours;
-    return read_request(path, options, &ours, err)
-               ? open_kind(kind_at(path, &ours), path, &ours, err)
-               : NULL;
+    kind found = read_request(path, options, &ours, err) ? kind_at(path, &ours, err) : UNREADABLE;
+    return found == UNREADABLE ? NULL : open_kind(found, path, &ours, err);
 }

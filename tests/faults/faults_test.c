@@ -14,7 +14,7 @@ TestSuite(injected, .timeout = 300);
 
 typedef bool job(uint64_t *digest, pinfeed_error *err);
 
-static const char *folder, *index_file, *masked, *table;
+static const char *folder, *index_file, *manifest, *masked, *table;
 
 static bool drain(pinfeed_source *source, const pinfeed_config *config, uint64_t *digest,
                   pinfeed_error *err)
@@ -95,6 +95,12 @@ static bool load_table(uint64_t *digest, pinfeed_error *err)
                  digest, err);
 }
 
+static bool load_manifest(uint64_t *digest, pinfeed_error *err)
+{
+    return drain(pinfeed_source_open(manifest, NULL, err),
+                 CONFIG(.threads = 1, .slots = 1, .io = "pread", .memory = 16 << 20), digest, err);
+}
+
 static int count_entries(const char *path)
 {
     int count = 0;
@@ -172,4 +178,12 @@ Test(injected, into_masks_beside_their_images)
 Test(injected, into_an_array_file)
 {
     sweep_all(load_table);
+}
+
+Test(injected, into_a_manifest)
+{
+    static const char rows[] = "class000/000000.jpg,dog\nclass000/000001.jpg,cat\n";
+    manifest = test_path("photos/list.csv");
+    test_write(manifest, rows, strlen(rows));
+    sweep_all(load_manifest);
 }

@@ -41,7 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {.mask_column = "2", .label_columns = "none"},
     };
     pf_storage file = copy_of(data, size);
-    pf_manifest_detect(&file, false);
+    bool found;
+    pf_manifest_detect(&file, false, &found, NULL);
     pf_storage_close(&file);
 
     for (size_t n = 0; n < PF_COUNT(choices); n++) {
