@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/source/indexed.h"
 #include "lib/source/manifest_rows.h"
 #include "lib/source/masks.h"
 #include "workers/base/size.h"
@@ -99,6 +100,7 @@ static void destroy(pinfeed_source *source)
     manifest_source *self = (manifest_source *)source;
     if (self->root >= 0)
         close(self->root);
+    pf_index_close(source->index);
     pf_manifest_rows_free(&self->rows);
     pf_mask_map_free(self->mask_map);
     free(self->class_names);
@@ -194,7 +196,7 @@ static bool load(manifest_source *self, const char *path, const pinfeed_source_o
         return false;
     uint64_t digest = pf_paths_digest(&rows->masks, pf_paths_digest(&rows->images, 0));
     source->identity = pf_labels_digest(&rows->labels, (size_t)source->count, digest);
-    return true;
+    return pf_source_use_index(source, options->index_file, err);
 }
 
 pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options *options,
@@ -212,7 +214,13 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
         self->prefix[length] = '/';
     self->root = -1;
     self->ops = (pf_source_ops){
-        .fill = fill, .path = path_of, .name = name_of, .locate = locate, .destroy = destroy};
+        .fill = fill,
+        .path = path_of,
+        .name = name_of,
+        .locate = locate,
+        PF_INDEXED_OPS,
+        .destroy = destroy,
+    };
     pf_source_init(&self->base, &self->ops);
     if (!load(self, path, options, err)) {
         pf_error_prefix(err, "%s", path);

@@ -22,8 +22,6 @@ static const char *noun_for(unsigned kinds)
         return "tar shards";
     case ARRAYS:
         return "array files";
-    case FOLDER | TARS:
-        return "class folders";
     default:
         return "image files";
     }
@@ -40,7 +38,7 @@ static bool refuse_foreign_options(const char *path, kind found,
         {"index_file", options->index_file, IMAGES},
         {"classes", options->classes, IMAGES},
         {"max_depth", options->max_depth, FOLDER},
-        {"allow_empty_classes", options->allow_empty_classes, FOLDER | TARS},
+        {"allow_empty_classes", options->allow_empty_classes, IMAGES},
         {"root", options->root, MANIFEST},
         {"path_column", options->path_column, MANIFEST},
         {"label_columns", options->label_columns, MANIFEST},

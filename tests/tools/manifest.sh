@@ -21,6 +21,12 @@ gives_the_folder absolute.tsv.gz
 awk -F/ '{ printf "{\"file\": \"shapes/%s\", \"label\": \"%s\"}\n", $0, $1 }' paths >list.jsonl
 gives_the_folder list.jsonl
 
+exits 0 pinfeed check list.jsonl
+exits 0 pinfeed index list.jsonl --out list.index
+gives_the_folder list.jsonl --index list.index
+exits 0 pinfeed bench list.jsonl "${recipe[@]}" --index list.index --json
+holds "$(value seek_hits) > 0"
+
 # As a spreadsheet on Windows saves it.
 awk -F/ 'BEGIN { printf "Shapes;\r\n;\r\nBild;Form\r\n" } { printf "\"shapes\\%s\\%s\";%s\r\n", $1, $2, $1 }' paths |
     iconv -t UTF-16 >sheet.csv
