@@ -56,6 +56,8 @@ static size_t whole_pages(size_t bytes)
 static void size_tasks(pf_plan *plan, const plan_request *request)
 {
     size_t sample_bytes = pf_layout_staged_sample_bytes(request->layout);
+    if (request->kind == PF_FIELD_PIXELS) /* a large image takes long to make into a small one */
+        sample_bytes = PF_MAX(sample_bytes, pf_shape_bytes(&request->source->fields[0].shape));
     plan->row_slices = 1;
     plan->task_rows = is_encoded(request) ? 1 : (int64_t)PF_MAX(TASK_BYTES / sample_bytes, 1);
     if (request->source->slow || request->kind == PF_FIELD_PIXELS) {
