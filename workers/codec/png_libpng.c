@@ -74,7 +74,9 @@ static void read_bytes(png_structp png, png_bytep out, size_t size)
 
 static int pixel_bytes(const pf_decode_job *job, const pf_png_outline *outline)
 {
-    return outline->indexed ? 1 : job->channels;
+    if (outline->samples >= 3)
+        return 3;
+    return job->raw && outline->depth == 16 ? 2 : 1;
 }
 
 /* The region's rows at full width, because an interlaced file fills them in several passes. */
