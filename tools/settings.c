@@ -231,6 +231,8 @@ static const option mask_options[] = {
     {"mask-dtype", "u8|i32|i64", read_dtype, AT(config.mask_dtype), "of masks (default i64)"},
     {"mask-fill", "N", read_signed, AT(mask_fill),
      "where a mask is padded or turned (default 255)"},
+    {"upright-masks", NULL, NULL, AT(config.upright_masks),
+     "they were drawn on photos as EXIF turns them"},
     {0},
 };
 

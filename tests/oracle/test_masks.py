@@ -110,6 +110,9 @@ def test_masks_turn_as_exif_transpose_turns(tmp_path, load, orientation):
     ours, _ = load(exif=mask.getexif())
     np.testing.assert_array_equal(ours[0], np.asarray(ImageOps.exif_transpose(mask)))
 
+    Image.fromarray(ours[0].astype("u2")).save(tmp_path / "masks" / "a.png")
+    np.testing.assert_array_equal(load("--upright-masks", exif=mask.getexif())[0], ours)
+
 
 @pytest.mark.parametrize("size", [(WIDTH, HEIGHT), (700, 520)])  # the larger is shrunk on load
 def test_a_crop_is_torchvisions(tmp_path, load, size):

@@ -25,6 +25,7 @@ same "$(values d4 mapped)" "-100 7 300"
 
 refuses 2 '"1:1"' dump "${options[@]}" --device cpu --out no --mask-map 1:1
 refuses 2 mask_fill dump "${options[@]}" --device cpu --out no --mask-dtype u8 --mask-fill 256
+refuses 2 upright_masks dump "${options[@]}" --device cpu --out no --upright-masks --exif ignore
 refuses 1 "not in mask_map" dump "${options[@]}" --device cpu --out no --mask-map 0=0
 has err images/circle/0000.jpg masks/circle/0000.png
 
