@@ -30,7 +30,7 @@ class Parked:
         self.position = 0
         self.step = job.step
         self.note: str = self.ask(job)
-        self.summary: Summary = self.ask(("summarize", self.take(self.step)))
+        self.summary: Summary = self.ask(("summarize", self.take(job.checked)))
         self.rate = self.drain(self.step)
 
     def ask(self, request: object) -> Any:  # noqa: ANN401

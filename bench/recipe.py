@@ -1,4 +1,4 @@
-"""The training recipe, for the peers that have none of their own, and a check of what they give."""
+"""The recipes, their draws for the peers that have none, and a check of what the peers give."""
 
 import math
 import random
@@ -16,6 +16,32 @@ SCALE = (0.08, 1.0)
 RATIO = (3 / 4, 4 / 3)
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
+
+ERASE_CHANCE, MIXUP_ALPHA, CUTMIX_ALPHA = 0.1, 0.2, 1.0
+JITTER, HUE, SIGMA = 0.8, 0.2, (0.1, 2.0)
+JITTER_CHANCE, GRAY_CHANCE, BLUR_CHANCE = 0.8, 0.2, 0.5
+
+
+class Recipe(NamedTuple):
+    text: str
+    side: int
+
+
+PLAIN = Recipe(TRAINING, SIDE)
+RESNET50 = Recipe(
+    "RandomResizedCrop(176), RandomHorizontalFlip(), TrivialAugmentWide(), Normalize(imagenet), "
+    f"RandomErasing({ERASE_CHANCE}), "
+    f"RandomChoice([MixUp(alpha={MIXUP_ALPHA}), CutMix(alpha={CUTMIX_ALPHA})])",
+    176,
+)
+SIMCLR = Recipe(
+    "RandomResizedCrop(224), RandomHorizontalFlip(), "
+    f"RandomApply([ColorJitter({JITTER}, {JITTER}, {JITTER}, {HUE})], {JITTER_CHANCE}), "
+    f"RandomGrayscale({GRAY_CHANCE}), RandomApply([GaussianBlur(23, {SIGMA})], {BLUR_CHANCE}), "
+    "Normalize(imagenet)",
+    224,
+)
+RECIPES = {"plain": PLAIN, "resnet50": RESNET50, "simclr": SIMCLR}
 
 Floats = NDArray[np.float32]
 
@@ -46,6 +72,12 @@ def draw_flip() -> bool:
     return random.random() < 0.5
 
 
+def draw_blur() -> tuple[int, float]:
+    """A window and a deviation. Stopping at three deviations spares the peer the rest."""
+    sigma = random.uniform(*SIGMA)
+    return 2 * math.ceil(3 * sigma) + 1, sigma
+
+
 def reference_sample(path: str) -> Floats:
     with Image.open(path) as image:
         x, y, w, h = draw_box(*image.size)
@@ -65,16 +97,18 @@ class Summary:
 
     @classmethod
     def of(cls, batches: Iterable[NDArray[np.generic]]) -> Self:
-        forms, copies = set(), []
+        forms, moments = set(), []
         for batch in batches:
             forms.add(f"{batch.dtype} {list(batch.shape)}")
-            copies.append(batch.astype("f4"))  # at once: a loader may reuse its buffer
-        images = np.concatenate(copies)
+            images = batch.astype("f4")
+            steps = np.abs(np.diff(images))
+            moments.append([*images.mean((0, 2, 3), "f8"), np.square(images).mean(), steps.mean()])
+        *means, square, roughness = map(float, np.mean(moments, axis=0))
         return cls(
             form=" and ".join(sorted(forms)),
-            means=[float(images[:, c].mean()) for c in range(images.shape[1])],
-            deviation=float(images.std()),
-            roughness=float(np.abs(np.diff(images)).mean()),
+            means=means,
+            deviation=math.sqrt(square - np.mean(means) ** 2),
+            roughness=roughness,
         )
 
     @classmethod

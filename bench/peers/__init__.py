@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.folders import Sample
+from bench.recipe import PLAIN, Recipe
 
 Indices = NDArray[np.int64]
 
@@ -22,11 +23,17 @@ class Job:
     samples: Sequence[Sample] = ()  # image files, already shuffled; or
     arrays: Sequence[Path] = ()  # the files of the inputs and of the labels,
     rows: int = 0  # and their length
+    recipe: Recipe = PLAIN  # for image files
 
     @property
     def step(self) -> int:
         """Rounds are multiples of this: a batch for each worker, so that none is left idle."""
         return self.batch * self.threads
+
+    @property
+    def checked(self) -> int:
+        """The samples to summarise. Random colours and mixing take many to average out."""
+        return self.step * (1 if self.recipe == PLAIN else max(1, 1024 // self.step))
 
     def order(self) -> Indices:
         if self.samples:
@@ -57,6 +64,7 @@ class Peer:
     packages: tuple[str, ...]  # whose versions are reported
     conda_libraries: bool = False  # it loads FFmpeg or OpenCV's C++ libraries
     converts: bool = False  # it reads its own copy of the data, not the files
+    plain_only: str = ""  # why it cannot run the other recipes
 
     def versions(self) -> dict[str, str]:
         return {package: importlib.metadata.version(package) for package in self.packages}

@@ -7,13 +7,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from bench.peers import Indices, Job, Loader, split
-from bench.recipe import MEAN, SIDE, STD, Floats, draw_box, draw_flip
+from bench.peers.augment import Pixels, finish, mix
+from bench.recipe import RESNET50, Floats, draw_box, draw_flip
 
-Pixels = NDArray[np.uint8]
 IN_FLIGHT = 3
 
 
@@ -24,32 +23,26 @@ def read(path: str, mode: int) -> Pixels:
     return np.asarray(image, np.uint8)
 
 
-def normalize(planes: list[Pixels], out: Floats) -> None:
-    for plane, mean, std, target in zip(planes, MEAN, STD, out, strict=True):
-        cv2.addWeighted(plane, 1 / (255 * std), plane, 0, -mean / std, target, cv2.CV_32F)
-
-
 class OpenCv(Loader):
     note = "no antialiasing"
 
     def __init__(self, job: Job) -> None:
-        cv2.setNumThreads(1)
         self.job = job
+        self.size = (job.recipe.side, job.recipe.side)
         self.pool = ThreadPoolExecutor(job.threads)
-        self.buffers = np.empty((IN_FLIGHT, job.batch, 3, SIDE, SIDE), np.float32)
+        self.buffers = np.empty((IN_FLIGHT, job.batch, 3, *self.size), np.float32)
 
     def read_crop(self, path: str) -> Pixels:
-        image = read(path, cv2.IMREAD_COLOR)
+        image = read(path, cv2.IMREAD_COLOR_RGB)
         x, y, w, h = draw_box(image.shape[1], image.shape[0])
         return image[y : y + h, x : x + w]
 
     def fill(self, index: int, out: Floats) -> int:
         path, label = self.job.samples[index]
-        image = cv2.resize(self.read_crop(path), (SIDE, SIDE), interpolation=cv2.INTER_LINEAR)
+        image = cv2.resize(self.read_crop(path), self.size, interpolation=cv2.INTER_LINEAR)
         if draw_flip():
             image = cv2.flip(image, 1)
-        blue, green, red = cv2.split(image)
-        normalize([red, green, blue], out)
+        finish(self.job.recipe, image, out)
         return label
 
     def batches(self, indices: Indices) -> Iterator[tuple[Any, Any]]:
@@ -58,7 +51,10 @@ class OpenCv(Loader):
         def oldest() -> tuple[Any, Any]:
             images, labels = pending.popleft()
             labels[-1].result()  # the last first, to wake up once for the batch
-            return images, np.array([label.result() for label in labels])
+            done = np.array([label.result() for label in labels])
+            if self.job.recipe == RESNET50:
+                mix(images)
+            return images, done
 
         for number, part in enumerate(split(indices, self.job.batch)):
             if len(pending) == IN_FLIGHT:
@@ -78,9 +74,9 @@ class OpenCvReduced(OpenCv):
     def read_crop(self, path: str) -> Pixels:
         with Image.open(path) as header:
             box = draw_box(*header.size)
-        spare = min(box.width, box.height) // (2 * SIDE)
+        spare = min(box.width, box.height) // (2 * self.job.recipe.side)
         factor = next((factor for factor in (8, 4, 2) if factor <= spare), 1)
-        mode = getattr(cv2, f"IMREAD_REDUCED_COLOR_{factor}") if factor > 1 else cv2.IMREAD_COLOR
-        image = read(path, mode | cv2.IMREAD_IGNORE_ORIENTATION)
+        reduced = getattr(cv2, f"IMREAD_REDUCED_GRAYSCALE_{factor}", 0)  # the scale's bit alone
+        image = read(path, reduced | cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
         x, y, w, h = (length // factor for length in box)
         return image[y : y + h, x : x + w]

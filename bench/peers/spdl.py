@@ -8,7 +8,8 @@ import spdl.io
 from spdl.pipeline import PipelineBuilder
 
 from bench.peers import Indices, Job, Loader, split
-from bench.recipe import MEAN, SIDE, STD, Floats, draw_box, draw_flip
+from bench.peers.augment import finish, mix
+from bench.recipe import PLAIN, RESNET50, Floats, draw_box, draw_flip
 
 
 class Spdl(Loader):
@@ -16,24 +17,28 @@ class Spdl(Loader):
 
     def __init__(self, job: Job) -> None:
         self.job = job
+        self.side = job.recipe.side
+        if job.recipe != PLAIN:
+            self.note += "; augments with OpenCV"
 
     def fill(self, index: int, out: Floats) -> int:
         path, label = self.job.samples[index]
         packets = spdl.io.demux_image(path)
         x, y, w, h = draw_box(packets.width, packets.height)
         flip = "hflip," if draw_flip() else ""
-        filters = f"crop={w}:{h}:{x}:{y},{flip}scale={SIDE}:{SIDE}:flags=bilinear,format=rgb24"
+        scale = f"scale={self.side}:{self.side}:flags=bilinear"
+        filters = f"crop={w}:{h}:{x}:{y},{flip}{scale},format=rgb24"
         frames = spdl.io.decode_packets(packets, filter_desc=filters)
-        pixels = spdl.io.to_numpy(spdl.io.convert_frames(frames))
-        for channel, (mean, std) in enumerate(zip(MEAN, STD, strict=True)):
-            np.multiply(pixels[..., channel], np.float32(1 / (255 * std)), out=out[channel])
-            out[channel] -= np.float32(mean / std)
+        finish(self.job.recipe, spdl.io.to_numpy(spdl.io.convert_frames(frames)), out)
         return label
 
     def load(self, indices: Indices) -> tuple[Any, Any]:
         """A task for each batch keeps the event loop's share small."""
-        images = np.empty((len(indices), 3, SIDE, SIDE), np.float32)
-        return images, np.array([self.fill(*task) for task in zip(indices, images, strict=True)])
+        images = np.empty((len(indices), 3, self.side, self.side), np.float32)
+        labels = np.array([self.fill(*task) for task in zip(indices, images, strict=True)])
+        if self.job.recipe == RESNET50:
+            mix(images)
+        return images, labels
 
     def batches(self, indices: Indices) -> Iterator[tuple[Any, Any]]:
         pipeline = (

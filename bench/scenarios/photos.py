@@ -1,7 +1,8 @@
-"""The training recipe on a folder of photos, beside other loaders."""
+"""A training recipe on a folder of photos, beside other loaders."""
 
 import argparse
 import contextlib
+import dataclasses
 import math
 import tempfile
 from pathlib import Path
@@ -15,11 +16,19 @@ from bench.machine import cache_folder
 from bench.parked import park
 from bench.peers import Job, Peer
 from bench.race import Entrant, race
-from bench.recipe import TRAINING, Summary
+from bench.recipe import PLAIN, RECIPES, Summary
 from bench.report import Table, progress
 
 TORCH = ("torch", "torchvision", "pillow")
 OPENCV = ("opencv-python-headless",)
+FFCV = Peer(
+    "FFCV, JPEG",
+    "ffcv.Ffcv",
+    ("ffcv",),
+    conda_libraries=True,
+    converts=True,
+    plain_only="it has no TrivialAugment, hue shift or blur",
+)
 PEERS = {
     "pillow": Peer("DataLoader, Pillow", "pytorch.Pillow", TORCH),
     "torchvision": Peer("DataLoader, torchvision.io and v2", "pytorch.TorchvisionIo", TORCH),
@@ -27,8 +36,8 @@ PEERS = {
     "spdl": Peer("SPDL", "spdl.Spdl", ("spdl",), conda_libraries=True),
     "opencv": Peer("OpenCV, thread pool", "opencv.OpenCv", OPENCV),
     "opencv-reduced": Peer("OpenCV, thread pool, reduced", "opencv.OpenCvReduced", OPENCV),
-    "ffcv": Peer("FFCV, JPEG", "ffcv.Ffcv", ("ffcv",), conda_libraries=True, converts=True),
-    "ffcv-raw": Peer("FFCV, raw", "ffcv.FfcvRaw", ("ffcv",), conda_libraries=True, converts=True),
+    "ffcv": FFCV,
+    "ffcv-raw": dataclasses.replace(FFCV, name="FFCV, raw", loader="ffcv.FfcvRaw"),
 }
 USUAL = ["pillow", "torchvision", "dali", "spdl", "opencv"]
 DEFAULT_PEERS = {
@@ -43,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", choices=DEFAULT_PEERS, default="original", help="what to make of the photos"
     )
+    parser.add_argument("--recipe", choices=RECIPES, default="plain", help="default: plain")
     parser.add_argument(
         "--peers", type=options.some_of(PEERS), metavar="A,B", help=f"of {', '.join(PEERS)}"
     )
@@ -53,12 +63,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_seconds(parser)
 
 
+def pillows_summary(job: Job) -> Summary:
+    if job.recipe != PLAIN:
+        with park(PEERS["pillow"], job) as parked:
+            return parked.summary
+    first = job.order().take(range(job.checked), mode="wrap")
+    return Summary.of_reference([job.samples[index][0] for index in first], job.batch)
+
+
 def start_peers(
     peers: list[Peer], job: Job, seconds: float, stack: contextlib.ExitStack
 ) -> dict[Peer, Entrant]:
     """Holds each peer's first batches against Pillow's for the same files."""
-    first = job.order().take(range(job.step), mode="wrap")
-    reference = Summary.of_reference([job.samples[index][0] for index in first], job.batch)
+    reference = pillows_summary(job)
     entrants = {}
     for peer in peers:
         if peer.conda_libraries and not (cache_folder() / "conda.done").exists():
@@ -82,7 +99,15 @@ def decoded_bytes(photos: PhotoSet) -> int:
 
 
 def pinfeed_entrants(photos: PhotoSet, kind: str, job: Job, scratch: Path) -> list[Entrant]:
-    common = (photos.root, "--transform", TRAINING, "--batch", job.batch, "--threads", job.threads)
+    common = (
+        photos.root,
+        "--transform",
+        job.recipe.text,
+        "--batch",
+        job.batch,
+        "--threads",
+        job.threads,
+    )
 
     def first(name: str, *extra: command.Argument, note: str = "") -> Entrant:
         return Entrant(
@@ -113,8 +138,17 @@ def pinfeed_entrants(photos: PhotoSet, kind: str, job: Job, scratch: Path) -> li
 
 def run(chosen: argparse.Namespace) -> list[Table]:
     photos = folders.derive(chosen.folder, chosen.set, chosen.files)
-    job = Job(chosen.batch or (16 if chosen.set == "12mp" else 64), chosen.threads, photos.samples)
-    wanted = [PEERS[name] for name in chosen.peers or DEFAULT_PEERS[chosen.set]]
+    batch = chosen.batch or (16 if chosen.set == "12mp" else 64)
+    job = Job(batch, chosen.threads, photos.samples, recipe=RECIPES[chosen.recipe])
+    named = [PEERS[name] for name in chosen.peers or DEFAULT_PEERS[chosen.set]]
+    wanted = [peer for peer in named if job.recipe == PLAIN or not peer.plain_only]
+    unable = [
+        f"{peer.name} cannot run this recipe: {peer.plain_only}."
+        for peer in named
+        if peer not in wanted
+    ]
+    if not wanted:
+        raise BenchError(" ".join(unable))
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=cache_folder())))
         ours = pinfeed_entrants(photos, chosen.set, job, scratch)
@@ -126,7 +160,7 @@ def run(chosen: argparse.Namespace) -> list[Table]:
 
     peer_rows = dict(zip(theirs, rows, strict=False))
     fastest = max(peer_rows, key=lambda peer: (not peer.converts, peer_rows[peer].median))
-    notes = [f"{TRAINING} to f32 NCHW, batch {job.batch}, {job.threads} threads."]
+    notes = [f"{job.recipe.text} to f32 NCHW, batch {job.batch}, {job.threads} threads.", *unable]
     if missing := [peer.name for peer in wanted if peer not in theirs]:
         notes.append(f"Not installed: {'; '.join(missing)}.")
     versions = {name: version for peer in theirs for name, version in peer.versions().items()}
