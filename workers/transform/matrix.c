@@ -36,7 +36,9 @@ static pf_matrix anchored(pf_matrix matrix, pf_vector centre, pf_vector shift)
 
 pf_matrix pf_rotation(double angle, pf_vector centre)
 {
-    pf_vector across = pf_direction(angle);
+    /* Pillow keeps 15 decimals, which makes the sine of 30 a half. */
+    pf_vector exact = pf_direction(angle);
+    pf_vector across = {rint(exact.x * 1e15) / 1e15, rint(exact.y * 1e15) / 1e15};
     return anchored((pf_matrix){across, {-across.y, across.x}}, centre, (pf_vector){0});
 }
 

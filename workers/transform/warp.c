@@ -12,12 +12,19 @@ typedef struct span {
     int start, end;
 } span;
 
+/* A whole column may land right on the input's border. For its filters Pillow then lets the matrix
+ * decide, so the grid, whose rounding differs, must leave that much room for doubt. */
+static int64_t slack_for(int taps)
+{
+    return taps > 1 ? PIXEL >> 12 : 0;
+}
+
 /* The pixels of a line that the taps around these four coordinates touch. */
 static span reach(const int64_t corners[4], int taps, int length)
 {
     int64_t low = PF_MIN(PF_MIN(corners[0], corners[1]), PF_MIN(corners[2], corners[3]));
     int64_t high = PF_MAX(PF_MAX(corners[0], corners[1]), PF_MAX(corners[2], corners[3]));
-    if (high < 0 || low >= length * PIXEL)
+    if (high < -slack_for(taps) || low >= length * PIXEL + slack_for(taps))
         return (span){0};
     int start = (int)(PF_MAX(low, 0) / PIXEL) - taps / 2;
     int end = (int)(high / PIXEL) + 1 + taps / 2;
@@ -55,10 +62,10 @@ pf_grid pf_view_grid(const pf_stage *stage)
     return grid;
 }
 
-/* Keeps those i of `within` for which start + i * step lies on a line of `length` pixels. */
-static span clip(span within, int64_t start, int64_t step, int length)
+/* Keeps those i of `within` for which start + i * step lies from 0 up to `length`. */
+static span clip(span within, int64_t start, int64_t step, int64_t length)
 {
-    int64_t last = length * PIXEL - 1;
+    int64_t last = length - 1;
     if (step < 0) {
         start = last - start;
         step = -step;
@@ -72,13 +79,31 @@ static span clip(span within, int64_t start, int64_t step, int length)
     return first < end ? (span){(int)first, (int)end} : (span){0};
 }
 
+/* Whether the matrix itself takes the view's pixel onto the input. */
+static bool lands_inside(const pf_stage *stage, int x, int y)
+{
+    const pf_view *view = &stage->view;
+    x = view->rect.x + (view->flip_x ? view->rect.width - 1 - x : x);
+    y = view->rect.y + (view->flip_y ? view->rect.height - 1 - y : y);
+    pf_vector at = pf_matrix_apply(&stage->warp.matrix, x + 0.5, y + 0.5);
+    return at.x >= 0 && at.x < stage->in_width && at.y >= 0 && at.y < stage->in_height;
+}
+
 /* The part of row `y` that shows the input. */
 static span shown(const pf_stage *stage, const pf_grid *grid, int y)
 {
+    if (!pf_rect_area(stage->in))
+        return (span){0};
+    int64_t slack = slack_for(stage->warp.taps);
     pf_point start = pf_grid_point(grid, 0, y);
-    span columns =
-        clip((span){0, stage->view.rect.width}, start.x, grid->across.x, stage->in.width);
-    return clip(columns, start.y, grid->across.y, stage->in.height);
+    span part = {0, stage->view.rect.width};
+    part = clip(part, start.x + slack, grid->across.x, stage->in.width * PIXEL + 2 * slack);
+    part = clip(part, start.y + slack, grid->across.y, stage->in.height * PIXEL + 2 * slack);
+    while (slack && part.start < part.end && !lands_inside(stage, part.start, y))
+        part.start++;
+    while (slack && part.start < part.end && !lands_inside(stage, part.end - 1, y))
+        part.end--;
+    return part;
 }
 
 /* The input is copied into a frame of taps / 2 repeated pixels, so that no tap needs a check. */

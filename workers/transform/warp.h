@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workers/kernels/warp.h"
+#include "workers/transform/matrix.h"
 
 /* Where the middles of the output's pixels fall in the input. */
 typedef struct pf_grid {
@@ -9,7 +10,8 @@ typedef struct pf_grid {
 } pf_grid;
 
 typedef struct pf_warp {
-    pf_grid grid;
+    pf_matrix matrix;
+    pf_grid grid;  /* the matrix, rounded */
     int taps;      /* along each axis, as in pf_warp_line */
     float fill[3]; /* in levels, or in the output's units if the stage works on floats */
 } pf_warp;

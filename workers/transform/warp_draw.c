@@ -105,6 +105,7 @@ static void warp(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *s
     bool coarse = sampling->taps == 1 && farthest(matrix, width, height) <= INT16_MAX;
     int bits = coarse ? COARSE_BITS : PF_POINT_BITS;
     pf_warp *how = &pf_draw_stage(draw, step, &pf_warp_operation, width, height)->warp;
+    how->matrix = *matrix;
     how->grid = (pf_grid){to_point(pf_matrix_apply(matrix, 0.5, 0.5), bits),
                           to_point(matrix->across, bits), to_point(matrix->down, bits)};
     how->taps = sampling->taps;

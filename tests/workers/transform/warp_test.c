@@ -80,6 +80,16 @@ Test(warp, interpolates_and_fills_as_the_formula_says)
     free(out.data);
 }
 
+/* Column 1 lands on the left border, and column 10 on the right one, which is outside. */
+Test(warp, lets_the_matrix_decide_on_the_border)
+{
+    test_blob out = apply_text(
+        "CenterCrop(12), RandomAffine(0, None, (0.75, 0.75), None, bilinear)", 0, 40, 40);
+    const uint8_t *row = out.data + 60;
+    cr_expect(!row[0] && row[1] && row[9] && !row[10]);
+    free(out.data);
+}
+
 static const char *const warps[] = {
     "RandomRotation(180, fill=7)",
     "RandomRotation(180, bilinear, True, fill=99)",
