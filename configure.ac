@@ -72,7 +72,9 @@ AS_IF([test "$with_mpi" != no], [
   for mpi_module in mpi-c ompi-c mpich; do
     PKG_CHECK_EXISTS([$mpi_module], [break])
   done
-  PKG_CHECK_MODULES([MPI], [$mpi_module], [have_mpi=yes mpi_summary=yes],
+  PKG_CHECK_MODULES([MPI], [$mpi_module],
+    [have_mpi=yes mpi_summary=yes
+     MPI_CFLAGS=$(echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem/g')],
     [mpi_summary="no, so no train_mpi example ($mpi_packages)"
      AS_IF([test "$with_mpi" = yes], [missing="$missing
   MPI ($mpi_packages)"])])])

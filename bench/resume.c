@@ -68,7 +68,6 @@ int main(int argc, char **argv)
     pinfeed_loader *loader = open_loader(count, (int)world, 256);
     take_batch(loader);
     double first_seconds = seconds_on(CLOCK_MONOTONIC) - start;
-    wait_until_full(loader);
     pinfeed_close(loader);
 
     pinfeed_state state = state_near_the_end(count);
