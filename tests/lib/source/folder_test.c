@@ -137,7 +137,7 @@ Test(folder, a_flat_folder_has_no_labels)
     make_tree("set", NAMES("boxes/3.jpg"));
     source = open_tree(root, test_path("index"));
     assert_samples(source, NAMES("boxes/3.jpg"));
-    assert_mentions(pinfeed_source_warning(source, 0), "out of date");
+    assert_mentions(pinfeed_source_warning(source, 1), "out of date");
     pinfeed_source_close(source);
 }
 
