@@ -1,6 +1,7 @@
 /* Each allocation, read and thread start of a whole job fails in turn. The job must then give the
  * right bytes or an error that says why, and leave nothing behind. AddressSanitizer finds leaks. */
 #include <dirent.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/faults/inject.h"
@@ -8,13 +9,14 @@
 #include "tests/lib/loading.h"
 #include "tests/support/masks.h"
 #include "tests/support/photos.h"
+#include "tests/support/tar_files.h"
 #include "workers/base/random.h"
 
 TestSuite(injected, .timeout = 300);
 
 typedef bool job(uint64_t *digest, pinfeed_error *err);
 
-static const char *folder, *index_file, *manifest, *masked, *table;
+static const char *folder, *index_file, *manifest, *masked, *table, *tar;
 
 static bool drain(pinfeed_source *source, const pinfeed_config *config, uint64_t *digest,
                   pinfeed_error *err)
@@ -101,6 +103,18 @@ static bool load_manifest(uint64_t *digest, pinfeed_error *err)
                  CONFIG(.threads = 1, .slots = 1, .io = "pread", .memory = 16 << 20), digest, err);
 }
 
+static bool index_tar(uint64_t *digest, pinfeed_error *err)
+{
+    unlink(index_file);
+    pinfeed_source *source = pinfeed_source_open(tar, NULL, err);
+    bool ok = source && pinfeed_index_write(source, index_file, NULL, NULL, err) == PINFEED_OK;
+    pinfeed_source_close(source);
+    pinfeed_source_options reading = {sizeof reading, .index_file = index_file};
+    return ok &&
+           drain(pinfeed_source_open(tar, &reading, err),
+                 CONFIG(.threads = 1, .slots = 1, .io = "pread", .memory = 16 << 20), digest, err);
+}
+
 static int count_entries(const char *path)
 {
     int count = 0;
@@ -173,6 +187,17 @@ Test(injected, into_masks_beside_their_images)
     test_write_mask(test_path("masked/a.pgm"), 20, 20, 256, 0);
     test_write_mask(test_path("masked/a_mask.pgm"), 20, 20, 2, 0);
     sweep_all(load_masks);
+}
+
+Test(injected, into_a_tar_and_its_index)
+{
+    test_tar tree = {TEST_PAX};
+    test_blob photo = test_jpeg(40, 40, 1);
+    test_tar_add(&tree, '0', "top/a/1.jpg", photo.data, photo.size);
+    test_tar_add_all(&tree, (const char *[]){"top/b/", "top/b/2.jpg>top/a/1.jpg", NULL});
+    free(photo.data);
+    tar = test_tar_save(&tree, "tree.tar");
+    sweep_all(index_tar);
 }
 
 Test(injected, into_an_array_file)
