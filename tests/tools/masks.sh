@@ -39,6 +39,12 @@ for field in image label mask index; do
     cmp "plain/$field.npy" "beside/$field.npy" || fail "masks beside their images changed $field"
 done
 
+for prefix in "" "$PWD/"; do
+    (echo path && for image in images/*/*; do echo "$prefix$image"; done) >list.csv
+    exits 0 pinfeed dump list.csv --masks masks "${padded[@]}" --device cpu --out listed
+    cmp plain/mask.npy listed/mask.npy || fail "a manifest changed the masks"
+done
+
 exits 0 pinfeed index images --out images.index
 exits 0 pinfeed dump "${options[@]}" --index images.index --device cpu --out indexed
 diff -r plain indexed || fail "an index changed the dump"

@@ -191,6 +191,8 @@ static bool check_values(const pf_mask_job *job, pinfeed_error *err)
 bool pf_mask_decode(pf_mask_job *job, pf_arena scratch, pf_simd simd, pinfeed_error *err)
 {
     void *converted = pf_arena_take(&scratch, converted_bytes(job));
+    if (!converted)
+        return pf_fail_memory(err);
     job->pixels.scratch = scratch;
     job->pixels.err = err;
     pf_decode(&job->pixels, simd);
