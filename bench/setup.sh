@@ -29,3 +29,11 @@ build_pinfeed() {
     export PINFEED_LIBRARY=$build/.libs/libpinfeed.so
     export LD_LIBRARY_PATH=$build/.libs${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
+
+# install_package: after build_pinfeed, puts the Python package in the build folder, for $python.
+install_package() {
+    rm -rf "$build/site-packages"
+    PINFEED_BUILD=$build "$python" -m pip install --quiet --disable-pip-version-check --no-deps \
+        --target "$build/site-packages" "$root" >&2
+    export PYTHONPATH=$build/site-packages
+}

@@ -529,6 +529,12 @@ PINFEED_API pinfeed_status pinfeed_next_parts(pinfeed_loader *loader, const pinf
  * another GPU's. The message of a PINFEED_ERROR_DEVICE comes with the next pinfeed_next. */
 PINFEED_API pinfeed_status pinfeed_release(pinfeed_batch *batch, pinfeed_stream stream);
 
+/* Makes `to` wait for all that is enqueued on `from`, so that a batch which was taken on one stream
+ * can be read or released on another. It refuses the streams that pinfeed_release does. One thread
+ * at a time may hand over or release a batch. */
+PINFEED_API pinfeed_status pinfeed_hand_over(pinfeed_batch *batch, pinfeed_stream from,
+                                             pinfeed_stream to, pinfeed_error *err);
+
 /* Makes the next batch the first of `epoch`: to skip, to repeat, or to leave an epoch early. */
 PINFEED_API pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch,
                                              pinfeed_error *err);

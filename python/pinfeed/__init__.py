@@ -1,0 +1,64 @@
+"""Streams training data to a GPU through a ring of pinned host buffers.
+
+loader = pinfeed.Loader("photos", batch_size=256, shuffle=True, device="cuda",
+                        transform="RandomResizedCrop(224), Normalize(imagenet)")
+for images, labels in loader.torch():
+    ...
+"""
+
+from pinfeed import _abi
+from pinfeed._arrays import Field, Scaling
+from pinfeed._batch import Batch, Tensor
+from pinfeed._config import plan
+from pinfeed._errors import (
+    DataError,
+    DeviceError,
+    Error,
+    FileError,
+    LoaderWarning,
+    MissingFileError,
+    OutOfMemoryError,
+    TooManyBadSamplesError,
+    UsageError,
+)
+from pinfeed._loader import Loader, TorchLoader
+from pinfeed._options import LoaderOptions, SourceOptions
+from pinfeed._pool import Pool
+from pinfeed._recipe import recipe
+from pinfeed._reports import Info, Plan, PlanItem, Stats
+from pinfeed._source import Source, concat
+
+__version__: str = _abi.version().decode()
+
+__all__ = [
+    "Batch",
+    "DataError",
+    "DeviceError",
+    "Error",
+    "Field",
+    "FileError",
+    "Info",
+    "Loader",
+    "LoaderOptions",
+    "LoaderWarning",
+    "MissingFileError",
+    "OutOfMemoryError",
+    "Plan",
+    "PlanItem",
+    "Pool",
+    "Scaling",
+    "Source",
+    "SourceOptions",
+    "Stats",
+    "Tensor",
+    "TooManyBadSamplesError",
+    "TorchLoader",
+    "UsageError",
+    "concat",
+    "plan",
+    "recipe",
+]
+
+# So that tracebacks and pickles have the public names.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

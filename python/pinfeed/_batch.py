@@ -1,0 +1,218 @@
+"""Batches, and their fields as NumPy, torch and DLPack see them."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pinfeed import _abi, _native
+from pinfeed._options import LONG_DTYPES
+
+if TYPE_CHECKING:
+    import torch
+
+HOST = -1
+DL_CPU, DL_CUDA = 1, 2
+LEGACY_STREAM, NO_STREAM = 1, -1
+
+SMALL_SAMPLE_BYTES = 4096  # a soft label of a thousand classes fits
+NUMPY_TYPES = {
+    number: np.dtype(name).str for name, number in LONG_DTYPES.items() if name != "bfloat16"
+}
+
+
+def device_name(device: int) -> str:
+    return "cpu" if device == HOST else f"cuda:{device}"
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a field lies in each of a loader's batches."""
+
+    number: int
+    dtype: int
+    sample_shape: tuple[int, ...]
+    sample_bytes: int
+    offset: int
+
+    @classmethod
+    def of(cls, number: int, tensor: _abi.Tensor) -> Self:
+        shape = tuple(tensor.shape[1 : tensor.ndim])
+        size = math.prod(shape) * _abi.dtype_size(tensor.dtype)
+        return cls(number, tensor.dtype, shape, size, tensor.offset)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is cheaper to copy than to hold a slot for."""
+        return self.number > 0 and self.sample_bytes <= SMALL_SAMPLE_BYTES
+
+
+class Tensor:
+    """A field of a batch. Its memory stays as it is while it, or anything made from it, lives."""
+
+    __slots__ = ("_data", "_device", "_host", "_lease", "_place", "shape")
+
+    def __init__(
+        self, lease: "_native.Lease", place: Place, count: int, data: int, device: int, host: int
+    ) -> None:
+        self._lease, self._place = lease, place
+        self._data, self._device, self._host = data, device, host
+        self.shape = (count, *place.sample_shape)
+
+    @property
+    def dtype(self) -> str:
+        """pinfeed's name for the type, such as "u8" or "bf16"."""
+        return _abi.DTYPES[self._place.dtype]
+
+    @property
+    def device(self) -> str:
+        return device_name(self._device)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __repr__(self) -> str:
+        return f"<pinfeed.Tensor {self.dtype} {list(self.shape)} on {self.device}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a pinfeed.Tensor cannot be pickled or copied; use its numpy() or torch()")
+
+    def _host_copy(self) -> "Tensor":
+        if not self._host:
+            raise BufferError(f"these images were converted on {self.device}, and are only there")
+        count = self.shape[0]
+        lease, data = _native.copy(self._host, count * self._place.sample_bytes)
+        return Tensor(lease, self._place, count, data, HOST, data)
+
+    def numpy(self) -> NDArray[Any]:
+        """A view. For a field on a GPU, a copy of the values that were sent there."""
+        if self._place.dtype not in NUMPY_TYPES:
+            raise TypeError(f"NumPy has no {self.dtype}; use torch() or DLPack")
+        return np.asarray(HostView(self if self._device == HOST else self._host_copy()))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        view = self.numpy()
+        result = view.astype(view.dtype if dtype is None else dtype, copy=bool(copy))
+        if copy is False and (result is not view or self._device != HOST):
+            raise ValueError(f"{self!r} cannot become that array without a copy")
+        return result
+
+    def torch(self) -> "torch.Tensor":
+        """A view, ready for torch's current stream."""
+        import torch
+
+        return torch.from_dlpack(self)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (DL_CPU, 0) if self._device == HOST else (DL_CUDA, self._device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        own = self.__dlpack_device__()
+        wanted = own if dl_device is None else tuple(dl_device)
+        copied = bool(copy) or wanted != own
+        if copied and (wanted != (DL_CPU, 0) or copy is False):
+            raise BufferError(f"{self!r} can only be shared where it is, or copied to the host")
+        if wanted[0] == DL_CPU:
+            if stream not in (None, NO_STREAM):
+                raise BufferError("a tensor in host memory takes no stream")
+        elif stream is not None and (stream == 0 or stream < NO_STREAM):
+            raise BufferError(f"DLPack has no stream {stream}; the legacy default stream is 1")
+        elif stream != NO_STREAM:
+            _native.use_on(self._lease, stream or LEGACY_STREAM)
+
+        it = self._host_copy() if copied else self
+        versioned = max_version is not None and max_version[0] >= 1
+        return _native.export(
+            it._lease, it._data, it._device, it._place.dtype, it.shape, versioned, copied
+        )
+
+
+class HostView:
+    """Becomes an array's base, and so keeps the tensor alive."""
+
+    __slots__ = ("tensor",)
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+
+    @property
+    def __array_interface__(self) -> dict[str, object]:
+        return {
+            "version": 3,
+            "shape": self.tensor.shape,
+            "typestr": NUMPY_TYPES[self.tensor._place.dtype],
+            "data": (self.tensor._data, False),
+        }
+
+
+class Batch(Mapping[str, Tensor]):
+    """Tensors by name. pinfeed_batch_info explains the attributes."""
+
+    def __init__(
+        self, lease: "_native.Lease", address: int, places: Mapping[str, Place], device: int
+    ) -> None:
+        info = _abi.describe_batch(address).contents
+        self.count: int = info.count
+        self.epoch: int = info.epoch
+        self.number: int = info.number
+        self.whole_count: int = info.whole_count
+        self.micro_number: int = info.micro_number
+        self.last: bool = info.last
+        self.padded: int = info.padded
+        self._base: int = info.base
+        self._lease, self._address, self._places, self._device = lease, address, places, device
+        self._tensors: dict[str, Tensor] = {}
+
+    def _view(self, place: Place) -> Tensor:
+        host = data = self._base + place.offset
+        if self._device != HOST:
+            host = _abi.field_at(self._address, place.number).contents.host or 0
+        return Tensor(self._lease, place, self.count, data, self._device, host)
+
+    def _leave_ring(self) -> None:
+        """Turns a batch in host memory into copies."""
+        for name, place in self._places.items():
+            self._tensors[name] = self._view(place)._host_copy()
+        del self._lease
+
+    def _torch(self, names: Sequence[str], copy_all: bool) -> "tuple[torch.Tensor, ...]":
+        # clone() works on a GPU too, where it takes its memory from torch's cache.
+        tensors = []
+        for name in names:
+            place = self._places[name]
+            view = self._view(place).torch()
+            tensors.append(view.clone() if copy_all or place.is_small else view)
+        return tuple(tensors)
+
+    def __getitem__(self, name: str) -> Tensor:
+        if name not in self._tensors:
+            if name not in self._places:
+                raise KeyError(f"there is no field {name!r}, only {', '.join(self._places)}")
+            place = self._places[name]
+            view = self._view(place)
+            copy = place.is_small and self._device == HOST
+            self._tensors[name] = view._host_copy() if copy else view
+        return self._tensors[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(self._places)
+        return f"<pinfeed.Batch {self.number} of epoch {self.epoch}: {self.count} of {fields}>"

@@ -1,0 +1,196 @@
+"""Keyword arguments, and how they fill the structs of pinfeed.h."""
+
+import ctypes
+import difflib
+import numbers
+import operator
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pinfeed import _abi
+from pinfeed._errors import Error, UsageError
+
+if TYPE_CHECKING:
+    from pinfeed._pool import Pool
+
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Struct = TypeVar("Struct", bound=ctypes.Structure)
+
+
+class SourceOptions(TypedDict, total=False):
+    """The members of pinfeed_source_options and pinfeed_array_options."""
+
+    index_file: Path | None
+    classes: Path | None
+    max_depth: int | None
+    allow_empty_classes: bool
+    root: Path | None
+    path_column: str | int | None
+    label_columns: str | int | Sequence[str | int] | None
+    mask_column: str | int | None
+    masks: Path | None
+    mask_suffix: str | None
+    mask_map: str | None
+    labels: Path | None
+    targets: Path | None
+    time_axis: int | None
+    window: int | None
+    horizon: int | None
+    target_steps: int | None
+    stride: int | None
+    begin: int | None
+    end: int | None
+
+
+class LoaderOptions(SourceOptions, total=False):
+    """The members of pinfeed_config, `launcher`, and the options of a source yet to be opened."""
+
+    batch_size: int | None
+    micro_batch: int | None
+    seed: int | None
+    epoch: int | None
+    shuffle: bool
+    drop_last: bool
+    balance: bool
+    weights: ArrayLike | None
+    epoch_samples: int | None
+    shuffle_block: int | None
+    rank: int | None
+    world: int | None
+    tail: Literal["pad", "drop", "exact"] | None
+    launcher: bool | None
+    exact: bool
+    ignore_exif: bool
+    dtype: object  # a name such as "bf16", or a type of NumPy's or torch's
+    layout: Literal["nchw", "nhwc"] | None
+    channels: int | None
+    transform: object  # a recipe, a torchvision transform, or a list of those
+    mask_dtype: object
+    mask_fill: int | None
+    upright_masks: bool
+    max_pixels: int | None
+    max_file_bytes: int | None
+    max_scans: int | None
+    on_error: Literal["fail", "skip", "replace"] | None
+    max_bad_share: float | None
+    on_bad_sample: Callable[[Error], object] | None
+    device: object  # a name such as "cuda:1", or a torch.device
+    manual_copy: bool
+    host_convert: bool
+    threads: int | None
+    slots: int | None
+    device_slots: int | None
+    pool: "Pool | None"
+    memory: int | None
+    device_memory: int | None
+    seek_cache: int | None
+    cache: int | None
+    simd: Literal["scalar", "avx2", "avx512", "neon"] | None
+    io: Literal["uring", "pread"] | None
+
+
+# What NumPy and torch call each type, and pinfeed's number for it.
+LONG_DTYPES = {
+    {"u": "uint", "i": "int", "f": "float", "bf": "bfloat", "bool": "bool"}[kind]
+    + name.removeprefix(kind): number
+    for number, name in enumerate(_abi.DTYPES[1:], start=1)
+    for kind in [name.rstrip("0123456789")]
+}
+CHOICES = {
+    "layout": _abi.LAYOUTS,
+    "on_error": _abi.ON_ERROR,
+    "tail": _abi.TAILS,
+    "role": _abi.ROLES,
+    "method": _abi.SCALING_METHODS,
+}
+COLUMNS = {"path_column", "label_columns", "mask_column"}
+
+# In C, zero asks for the default. Here None does, so zero is either meant or a mistake.
+ZERO_IS_OFF = {"horizon", "max_bad_share", "seek_cache"}
+ZERO_IS_WRONG = {"batch_size", "world", "slots", "device_slots", "stride", "window", "end"}
+
+
+def check_names(names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name == "num_workers":
+            raise TypeError("there is no option 'num_workers'; the workers are 'threads'")
+        if name not in known:
+            nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
+            raise TypeError(f"there is no option {name!r}; the nearest is {nearest!r}")
+
+
+def dtype_number(name: str, dtype: Any) -> int:
+    if isinstance(dtype, type):
+        dtype = np.dtype(dtype)
+    text = str(dtype).removeprefix("torch.")
+    if text in _abi.DTYPES[1:]:
+        return _abi.DTYPES.index(text)
+    if text not in LONG_DTYPES:
+        raise UsageError(f"{name}: {text!r} is not one of {', '.join(_abi.DTYPES[1:])}")
+    return LONG_DTYPES[text]
+
+
+def whole_number(name: str, value: Any, kind: Any = ctypes.c_int64) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name}: {value!r} is not a whole number") from None
+    if kind(number).value != number:  # ctypes would wrap it around
+        raise UsageError(f"{name}: {number} is out of range")
+    return number
+
+
+def encoded(name: str, value: Any) -> bytes:
+    if not isinstance(value, str | bytes | os.PathLike):
+        raise TypeError(f"{name}: a {type(value).__name__} is not a string or a path")
+    result = os.fsencode(value)
+    if b"\0" in result:
+        raise UsageError(f"{name}: {value!r} has a null character in it")
+    return result
+
+
+def converted(name: str, value: Any, kind: Any) -> object:
+    if name in CHOICES:
+        if value not in CHOICES[name]:
+            raise UsageError(f"{name}: {value!r} is not one of {', '.join(CHOICES[name])}")
+        return CHOICES[name].index(value)
+    if name.endswith("dtype"):
+        return dtype_number(name, value)
+    if name in COLUMNS:
+        value = ",".join(map(str, value if isinstance(value, list | tuple) else [value]))
+    if kind is ctypes.c_char_p:
+        return encoded(name, value)
+    if kind is ctypes.c_bool:
+        if value not in (False, True):
+            raise TypeError(f"{name}: {value!r} is not True or False")
+        return bool(value)
+    if kind is not ctypes.c_double:
+        value = whole_number(name, value, kind)
+    elif not isinstance(value, numbers.Real):
+        raise TypeError(f"{name}: {value!r} is not a number")
+    if value == 0 and name in ZERO_IS_WRONG:
+        raise UsageError(f"{name}: 0 is too little; None is the default")
+    return _abi.OFF if value == 0 and name in ZERO_IS_OFF else value
+
+
+def member_names(kind: type[ctypes.Structure]) -> set[str]:
+    return {member[0] for member in kind._fields_}
+
+
+def fill(struct: Struct, values: Mapping[str, object]) -> Struct:
+    """Sets the members that hold a number, a choice or a string. None leaves the default."""
+    kinds = {member[0]: member[1] for member in struct._fields_}
+    for name, value in values.items():
+        if value is not None:
+            setattr(struct, name, converted(name, value, kinds[name]))
+    return struct
+
+
+def doubles(values: ArrayLike) -> "ctypes.Array[ctypes.c_double]":
+    """A struct keeps the result alive once a member points to it."""
+    array = np.require(values, np.float64, ["C", "A", "W"]).reshape(-1)
+    return (ctypes.c_double * array.size).from_buffer(array.data)

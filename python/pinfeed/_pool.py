@@ -1,0 +1,38 @@
+"""The threads and slots that loaders run on."""
+
+import itertools
+import threading
+from typing import Self
+
+from pinfeed import _abi
+from pinfeed._handle import Handle
+
+ring_numbers = itertools.count()
+
+
+class Ring:
+    """What the loaders that share slots keep track of together."""
+
+    def __init__(self) -> None:
+        self.number = next(ring_numbers)
+        self.slots = 0  # of the kind that batches are delivered in
+        # A batch that is about to be copied may be in the last free slot, so loaders take turns.
+        self.turn = threading.RLock()
+
+
+class Pool:
+    """Loaders that are given one pool share its threads and its memory."""
+
+    def __init__(self) -> None:
+        self._handle = Handle(_abi.pool_create, close=_abi.pool_close)
+        self._ring = Ring()
+
+    def close(self) -> None:
+        """Loaders that are open keep working, and the last to close frees the memory."""
+        self._handle.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,143 @@
+"""Sources: what the samples are."""
+
+import ctypes
+import functools
+import itertools
+import math
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pinfeed import _abi
+from pinfeed._arrays import Arrays, Scaling, open_arrays
+from pinfeed._errors import UsageError, warn_of_all
+from pinfeed._handle import Handle
+from pinfeed._options import (
+    Path,
+    SourceOptions,
+    check_names,
+    encoded,
+    fill,
+    member_names,
+    whole_number,
+)
+
+OF_PATHS = member_names(_abi.SourceOptions)
+OF_ARRAYS = member_names(_abi.ArrayOptions) | {"time_axis"}
+
+
+def interruptibly(work: Callable[[], Handle]) -> Handle:
+    """Listing a folder can take minutes. After Ctrl-C it goes on unseen, and is thrown away."""
+    outcome: Future[Handle] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, name="pinfeed-open", daemon=True)
+    thread.start()
+    thread.join()
+    return outcome.result()
+
+
+def open_source(data: object, options: dict[str, Any]) -> Handle:
+    is_path = isinstance(data, str | bytes | os.PathLike)
+    for name in options.keys() - (OF_PATHS if is_path else OF_ARRAYS):
+        needed = "arrays, such as {'x': path}" if is_path else "a path"
+        raise UsageError(f"{name}: that option needs the source to be given as {needed}")
+    if not is_path:
+        return open_arrays(data, options)
+    struct = fill(_abi.SourceOptions(), options)
+    return Handle(_abi.source_open, encoded("path", data), struct, close=_abi.source_close)
+
+
+class Source:
+    """Samples: a folder of images, a manifest, tar shards, array files, or arrays in memory.
+
+    Arrays in memory are not copied, and must not change while a loader uses them.
+    """
+
+    def __init__(self, data: Path | Arrays, **options: Unpack[SourceOptions]) -> None:
+        check_names(options, SourceOptions.__annotations__)
+        given = {name: value for name, value in options.items() if value is not None}
+        self._handle = interruptibly(lambda: open_source(data, given))
+        warn_of_all(_abi.source_warning, self._handle.address)
+
+    @staticmethod
+    def _composed(parts: "list[Source]", make: Callable[..., Any], *arguments: object) -> "Source":
+        source = Source.__new__(Source)
+        source._handle = Handle(make, *arguments, close=_abi.source_close, needs=parts)
+        return source
+
+    def __len__(self) -> int:
+        return int(_abi.source_count(self._handle.address))
+
+    def __repr__(self) -> str:
+        return f"<pinfeed.Source of {len(self)} samples in {self.class_count} classes>"
+
+    @property
+    def class_count(self) -> int:
+        return int(_abi.source_class_count(self._handle.address))
+
+    @functools.cached_property
+    def classes(self) -> list[str]:
+        """By label. A class that has no name has its number for one."""
+        names = (_abi.source_class_name(self._handle.address, n) for n in range(self.class_count))
+        return [os.fsdecode(name or str(label)) for label, name in enumerate(names)]
+
+    def _checked(self, index: int) -> int:
+        index = whole_number("index", index)
+        if not 0 <= index < len(self):
+            raise IndexError(f"there is no sample {index} among {len(self)}")
+        return index
+
+    def path(self, index: int) -> str | None:
+        index = self._checked(index)
+        length = _abi.source_sample_path(self._handle.address, index, None, 0)
+        text = ctypes.create_string_buffer(length + 1)
+        _abi.source_sample_path(self._handle.address, index, text, len(text))
+        return os.fsdecode(text.value) or None
+
+    def label(self, index: int) -> int | None:
+        label = _abi.source_sample_label(self._handle.address, self._checked(index))
+        return label if label >= 0 else None
+
+    def scaling(self, field: str) -> Scaling | None:
+        """A scaled field's statistics: to undo the scaling, or to give to another source."""
+        found = _abi.source_scaling(self._handle.address, encoded("field", field))
+        return Scaling._read(found.contents) if found else None
+
+    def subset(self, indices: ArrayLike) -> "Source":
+        """The samples at `indices`, in that order. They may repeat."""
+        given = np.asarray(indices)
+        if given.ndim != 1 or (given.size > 0 and given.dtype.kind not in "iu"):
+            raise TypeError("indices: they must be a sequence of whole numbers")
+        array = np.require(given, np.int64, ["C", "A"])
+        first = array.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
+        return self._composed([self], _abi.source_subset, self._handle.address, first, len(array))
+
+    def split(self, *shares: float, stratify: bool = False, seed: int = 0) -> "list[Source]":
+        """A source for each share, with no sample in two: `train, test = split(0.8, 0.2)`."""
+        ends = [1 if math.isclose(end, 1) else end for end in itertools.accumulate(shares)]
+        if not (shares and all(share > 0 for share in shares) and ends[-1] <= 1):
+            raise UsageError(f"split: the shares {shares} must be positive, and at most 1 together")
+        parts = []
+        for begin, end in itertools.pairwise([0, *ends]):
+            members = {"begin": begin, "end": end, "stratify": stratify, "seed": seed}
+            struct = fill(_abi.SplitOptions(), members)
+            parts.append(self._composed([self], _abi.source_split, self._handle.address, struct))
+        return parts
+
+
+def concat(*sources: Source | Path) -> Source:
+    """One source after another. Named classes are merged by name."""
+    parts = [each if isinstance(each, Source) else Source(each) for each in sources]
+    addresses = (ctypes.c_void_p * len(parts))(*(part._handle.address for part in parts))
+    return Source._composed(parts, _abi.source_concat, addresses, len(parts))

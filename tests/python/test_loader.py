@@ -1,0 +1,231 @@
+"""Epochs, options, state, ranks and errors."""
+
+import copy
+import errno
+import importlib.metadata
+import json
+import os
+import pickle
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from support import CLASSES, COUNT, RECIPE, assert_same, epoch, joined, numbered, order
+
+import pinfeed
+
+
+def command(*arguments):
+    words = [os.environ["PINFEED"], *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, check=True).stdout
+
+
+def test_the_version_is_the_same_everywhere():
+    assert pinfeed.__version__ == importlib.metadata.version("pinfeed")
+    assert command("--version").split()[1] == pinfeed.__version__
+
+
+@pytest.mark.parametrize(("dtype", "layout"), [("f32", "nchw"), ("f16", "nhwc")])
+def test_the_bytes_are_those_of_dump(photos, tmp_path, dtype, layout):
+    flags = ["--batch", 7, "--shuffle", "--seed", 5, "--epoch", 3, "--epochs", 2, "--device", "cpu"]
+    flags += ["--transform", RECIPE, "--dtype", dtype, "--layout", layout]
+    command("dump", photos, *flags, "--out", tmp_path)
+    options = {"batch_size": 7, "shuffle": True, "seed": 5, "epoch": 3, "transform": RECIPE}
+    with pinfeed.Loader(photos, dtype=dtype, layout=layout, **options) as loader:
+        ours = joined(batch for _ in range(2) for batch in loader)
+    assert_same(ours, {path.stem: np.load(path) for path in tmp_path.glob("*.npy")})
+
+
+def test_the_plan_is_the_commands(photos):
+    theirs = json.loads(command("plan", photos, "--transform", RECIPE, "--device", "cpu", "--json"))
+    plan = pinfeed.plan(photos, transform=RECIPE)
+    assert plan.host_bytes == theirs["host_bytes"] == sum(item.bytes for item in plan.items)
+    assert pinfeed.Loader(photos, transform=RECIPE).plan() == plan
+    assert pinfeed.plan(photos, transform=RECIPE, device="cuda").device_slots == 3
+
+
+def test_a_loader_describes_itself(photos):
+    with pinfeed.Loader(photos, batch_size=8, transform=RECIPE, threads=3) as loader:
+        assert (len(loader), loader.classes, loader.device) == (4, CLASSES, "cpu")
+        assert loader.fields == {"image": (3, 32, 32), "label": (), "index": ()}
+        assert [(it.number, it.count) for it in loader] == [(0, 8), (1, 8), (2, 8), (3, 6)]
+        assert (loader.stats().samples, loader.stats().batches) == (COUNT, 4)
+        assert loader.info.threads == 3
+
+
+@pytest.mark.parametrize("micro_batch", [None, 1, 3, 7, 50])
+@pytest.mark.parametrize("drop_last", [False, True])
+def test_len_is_what_an_iteration_gives(micro_batch, drop_last):
+    loader = pinfeed.Loader(numbered(), batch_size=7, micro_batch=micro_batch, drop_last=drop_last)
+    assert len(loader) == sum(1 for _ in loader)
+
+
+def shuffled(**options):
+    return pinfeed.Loader(numbered(), **{"batch_size": 4, "shuffle": True} | options)
+
+
+def test_each_iteration_is_the_next_epoch_however_the_last_one_ended():
+    loader = shuffled()
+    assert order(loader) == order(shuffled(epoch=0))
+    for _ in loader:
+        break
+    assert order(loader) == order(shuffled(epoch=2)) != order(shuffled(epoch=0))
+    iter(loader)  # asks for nothing
+    assert [it.epoch for _, it in zip(range(len(loader)), loader, strict=False)] == [3] * 10
+    assert order(loader) == order(shuffled(epoch=4))
+    next(iter(loader))
+    loader.set_epoch(1)
+    assert order(loader) == order(shuffled(epoch=1))
+
+
+def test_an_iterator_ends_for_good_and_never_reads_from_another():
+    loader = shuffled()
+    finished = iter(loader)
+    assert len(order(finished)) == 40
+    assert order(finished) == []
+    overtaken = iter(loader)
+    next(iter(loader))
+    with pytest.raises(pinfeed.UsageError, match="iterated again"):
+        next(overtaken)
+
+
+@pytest.mark.parametrize("taken", [0, 3, 10])
+def test_resuming_gives_the_rest_even_if_the_loop_sets_the_epoch(taken):
+    first = shuffled(epoch=2)
+    batches = iter(first)
+    seen = order(next(batches) for _ in range(taken))
+    second = shuffled(batch_size=7)
+    second.load_state_dict(json.loads(json.dumps(first.state_dict())))
+    for number in range(second.epoch, 4):
+        second.set_epoch(number)
+        seen += order(second)
+    assert seen == order(shuffled(epoch=2)) + order(shuffled(epoch=3))
+
+
+def test_a_wrong_state_is_refused():
+    with pytest.raises(pinfeed.DataError, match="seed"):
+        shuffled(seed=1).load_state_dict(shuffled(seed=2).state_dict())
+    for state in ({}, {"state": "00"}, {"state": 7}, {"state": "xyz"}, None):
+        with pytest.raises(pinfeed.UsageError, match="state_dict"):
+            shuffled().load_state_dict(state)
+
+
+def test_ranks_come_from_torchrun(monkeypatch):
+    whole = order(shuffled())
+    for rank in range(3):
+        place = {"RANK": rank, "WORLD_SIZE": 3, "LOCAL_RANK": rank, "LOCAL_WORLD_SIZE": 3}
+        for name, value in place.items():
+            monkeypatch.setenv(name, str(value))
+        assert order(shuffled(tail="exact")) == whole[rank::3]
+        assert sum(batch.padded for batch in shuffled()) == (rank > 0)
+        assert order(shuffled(world=1)) == order(shuffled(launcher=False)) == whole
+
+
+def test_other_launchers_are_asked_for(monkeypatch):
+    for name, value in {"RANK": 1, "SIZE": 2, "LOCAL_RANK": 1, "LOCAL_SIZE": 2}.items():
+        monkeypatch.setenv(f"OMPI_COMM_WORLD_{name}", str(value))
+    assert order(shuffled(launcher=True)) == order(shuffled())[1::2]
+
+
+def test_loaders_on_a_pool_share_its_memory():
+    with pinfeed.Pool() as pool:
+        first, second = shuffled(pool=pool), shuffled(pool=pool, seed=1)
+    assert order(first) == order(shuffled())
+    assert order(second) == order(shuffled(seed=1))
+    assert second.stats().host_bytes < 1.5 * shuffled().plan().host_bytes
+    with pytest.raises(pinfeed.UsageError, match="pool: it is closed"):
+        shuffled(pool=pool)
+
+
+def test_weights():
+    weights = [0] * 40
+    weights[7] = 1
+    assert order(shuffled(weights=weights, epoch_samples=5)) == [7] * 5
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "words"),
+    [
+        ({"batchsize": 4}, TypeError, "the nearest is 'batch_size'"),
+        ({"num_workers": 4}, TypeError, "'threads'"),
+        ({"batch_size": 0}, ValueError, "batch_size: 0"),
+        ({"batch_size": -1}, ValueError, "batch_size: -1 is negative"),
+        ({"batch_size": 2.5}, TypeError, "batch_size: 2.5 is not a whole number"),
+        ({"threads": 2**32 + 1}, ValueError, "threads: 4294967297 is out of range"),
+        ({"seed": -1}, ValueError, "seed: -1 is out of range"),
+        ({"shuffle": "false"}, TypeError, "shuffle: 'false'"),
+        ({"layout": "hwc"}, ValueError, "nchw, nhwc"),
+        ({"dtype": complex}, ValueError, "dtype: 'complex128'"),
+        ({"max_bad_share": "all"}, TypeError, "max_bad_share"),
+        ({"transform": "CentreCrop(8)"}, ValueError, "the nearest is CenterCrop"),
+        ({"transform": "CenterCrop(8)\0, x"}, ValueError, "null character"),
+        ({"transform": [abs]}, ValueError, "cannot run abs"),
+        ({"weights": [1, 2]}, ValueError, "weights: .* 30 samples"),
+        ({"device": "gpu"}, ValueError, 'device: "gpu"'),
+        ({"device": "cuda:0,1"}, ValueError, "one GPU"),
+        ({"pool": 2}, TypeError, "pool"),
+        ({"on_bad_sample": "skip"}, TypeError, "on_bad_sample"),
+        ({"stride": 2}, ValueError, "stride: .* arrays"),
+        ({"memory": 1}, MemoryError, "memory"),
+    ],
+)
+def test_a_bad_option_is_named(photos, options, kind, words):
+    with pytest.raises(kind, match=words):
+        pinfeed.Loader(photos, **options)
+
+
+def test_a_missing_folder_is_pythons_own_error(tmp_path):
+    with pytest.raises(FileNotFoundError, match="nowhere") as caught:
+        pinfeed.Loader(tmp_path / "nowhere")
+    again = pickle.loads(pickle.dumps(caught.value))
+    assert (type(again), str(again)) == (pinfeed.MissingFileError, str(caught.value))
+    assert caught.value.errno == errno.ENOENT
+
+
+@pytest.fixture
+def spoiled(photos, tmp_path):
+    """The photos, with number 5 broken."""
+    root = shutil.copytree(photos, tmp_path / "spoiled")
+    sorted(root.glob("*/*"))[5].write_text("<html>")
+    return root
+
+
+def test_iteration_goes_on_after_a_bad_samples_exception(spoiled):
+    batches = iter(pinfeed.Loader(spoiled, batch_size=4, transform=RECIPE))
+    next(batches)
+    with pytest.raises(pinfeed.DataError, match=r"cat/15\.png") as caught:
+        next(batches)
+    assert caught.value.index == 5
+    assert order(batches) == list(range(8, COUNT))
+
+
+def test_bad_samples_that_are_passed_over_are_told_of(spoiled):
+    options = {"transform": RECIPE, "on_error": "skip"}
+    with pytest.warns(pinfeed.LoaderWarning, match=r"cat/15\.png") as caught:
+        assert len(epoch(spoiled, **options)["index"]) == COUNT - 1
+    assert caught[0].filename.endswith("support.py")
+    errors = []
+    epoch(spoiled, on_bad_sample=errors.append, **options)
+    assert [error.index for error in errors] == [5]
+    with pytest.raises(ZeroDivisionError):
+        epoch(spoiled, on_bad_sample=lambda _: 1 / 0, **options)
+    with pytest.raises(pinfeed.TooManyBadSamplesError):
+        epoch(spoiled, on_bad_sample=errors.append, max_bad_share=0, **options)
+
+
+def test_a_closed_loader_says_so():
+    with shuffled() as loader:
+        batches = iter(loader)
+    loader.close()
+    for use in (batches.__next__, loader.__iter__, loader.stats, loader.state_dict):
+        with pytest.raises(pinfeed.UsageError, match="closed"):
+            use()
+
+
+def test_nothing_that_owns_c_memory_can_be_duplicated():
+    loader = shuffled()
+    for thing in (loader, loader.source, pinfeed.Pool(), next(iter(loader))["x"]):
+        for duplicate in (pickle.dumps, copy.deepcopy):
+            with pytest.raises(TypeError, match="cannot be pickled"):
+                duplicate(thing)

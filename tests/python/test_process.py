@@ -1,0 +1,108 @@
+"""Signals, threads, fork and exit, each in a process of its own."""
+
+import pytest
+from support import script
+
+# Its first batch takes many seconds, though each sample takes a moment.
+ENDLESS = """
+        import signal, threading, time
+        images = np.broadcast_to(np.zeros((1000, 1000, 3), "u1"), (50_000, 1000, 1000, 3))
+        options = {"batch_size": len(images), "threads": 1, "slots": 1}
+        loader = pinfeed.Loader(images, transform="Resize(16)", **options)
+
+        def while_waiting(action):
+            def watch():
+                while loader.stats().wait_seconds == 0:
+                    time.sleep(0.01)
+                action()
+            threading.Thread(target=watch).start()
+"""
+
+
+def test_ctrl_c_ends_a_wait_in_which_other_threads_run():
+    output = script(f"""{ENDLESS}
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        while_waiting(lambda: os.kill(os.getpid(), signal.SIGINT))
+        try:
+            next(iter(loader))
+        except KeyboardInterrupt:
+            print("interrupted", loader.stats().batches)
+    """)
+    assert output == "interrupted 0\n"
+
+
+def test_a_signals_handler_can_save_the_state():
+    output = script(f"""{ENDLESS}
+        def save(*_):
+            print(list(loader.state_dict()))
+            sys.exit()
+        signal.signal(signal.SIGTERM, save)
+        while_waiting(lambda: os.kill(os.getpid(), signal.SIGTERM))
+        next(iter(loader))
+    """)
+    assert output == "['state']\n"
+
+
+def test_another_thread_can_close_a_loader_that_waits():
+    output = script(f"""{ENDLESS}
+        while_waiting(loader.close)
+        try:
+            next(iter(loader))
+        except pinfeed.UsageError as error:
+            print(error)
+    """)
+    assert output == "the loader is closed\n"
+
+
+def test_exit_while_a_daemon_thread_waits():
+    script(f"""{ENDLESS}
+        def wait():
+            try:
+                next(iter(loader))
+            except pinfeed.UsageError:
+                pass
+        threading.Thread(target=wait, daemon=True).start()
+        while loader.stats().wait_seconds == 0:
+            time.sleep(0.01)
+    """)
+
+
+@pytest.mark.parametrize("ending", ["", "loader.close()", "del loader, batches"])
+def test_exit_in_mid_epoch_with_tensors_kept(ending):
+    output = script(f"""
+        import atexit
+        atexit.register(lambda: print(kept[1, -1]))  # after pinfeed's own
+        loader = pinfeed.Loader(numbered(20_000), batch_size=1000, pool=pinfeed.Pool())
+        batches = iter(loader)
+        kept = np.from_dlpack(next(batches)["x"])
+        capsule = next(batches)["x"].__dlpack__()
+        {ending}
+    """)
+    assert output == "1.0\n"
+
+
+def test_a_child_of_fork_reads_what_was_kept_and_opens_its_own_loader():
+    output = script("""
+        __import__("warnings").simplefilter("ignore", DeprecationWarning)
+        pool = pinfeed.Pool()
+        loader = pinfeed.Loader(numbered(), batch_size=4, pool=pool)
+        batches = iter(loader)
+        kept, batch = next(batches)["x"].numpy(), next(batches)
+        if os.fork() == 0:
+            assert (kept == numbered()[:4]).all() and order([batch]) == [4, 5, 6, 7]
+            on_pool = lambda: pinfeed.Loader(loader.source, pool=pool)
+            for use in (batches.__next__, loader.stats, loader.state_dict, on_pool):
+                try:
+                    use()
+                except pinfeed.UsageError as error:
+                    print("fork()" in str(error))
+            del kept, batch
+            loader.close()
+            assert order(pinfeed.Loader(loader.source)) == list(range(40))
+            sys.exit()
+        assert os.wait()[1] == 0
+        assert (kept == numbered()[:4]).all()
+        del batch
+        assert order(batches) == list(range(8, 40))
+    """)
+    assert output == "True\n" * 4
