@@ -1,0 +1,55 @@
+"""finetune.py on several ranks, with a checkpoint after each epoch.
+
+    torchrun --standalone --nproc-per-node 2 examples/finetune_ranks.py flower_photos
+
+The loaders find their rank by themselves, so there is no DistributedSampler.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from finetune import count_right, open_loaders, parser, pretrained, train
+
+
+def save(parts: dict[str, Any], path: Path) -> None:
+    """Any rank's loader state serves all ranks, and any number of them."""
+    draft = path.with_name(path.name + ".draft")
+    torch.save({name: part.state_dict() for name, part in parts.items()}, draft)
+    draft.replace(path)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--checkpoint", type=Path, help="resume from here, and save here")
+    options = arguments.parse_args()
+    training, testing = open_loaders(options)
+    on_gpu = training.device != "cpu"
+    if on_gpu:
+        torch.cuda.set_device(training.device)
+    dist.init_process_group("nccl" if on_gpu else "gloo")
+
+    model = pretrained(training)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3)
+    parts: dict[str, Any] = {"model": model, "optimizer": optimizer, "loader": training}
+    if options.checkpoint and options.checkpoint.exists():
+        for name, state in torch.load(options.checkpoint, map_location="cpu").items():
+            parts[name].load_state_dict(state)
+    replicas = torch.nn.parallel.DistributedDataParallel(model)
+
+    for epoch in range(training.epoch, options.epochs):
+        loss = train(replicas, optimizer, training)
+        # With an exact tail the ranks may have unequal numbers of batches, so they test alone.
+        right = torch.tensor(count_right(model, testing), device=training.device)
+        dist.all_reduce(right)
+        if training.info.rank == 0:
+            accuracy = int(right) / len(testing.source)
+            print(f"epoch {epoch}: loss {loss:.3f}, accuracy {accuracy:.1%}", flush=True)
+            if options.checkpoint:
+                save(parts, options.checkpoint)
+    dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main()
