@@ -116,7 +116,8 @@ static void apply_floats(const pf_stage *stage, const pf_float_input *in, float 
                          pf_arena scratch)
 {
     (void)scratch;
-    pf_writer out = {planes, stage->in.width, stage->in.height, PINFEED_F32, PINFEED_NCHW};
+    pf_writer out = {planes,      stage->in.width, stage->in.height,
+                     PINFEED_F32, PINFEED_NCHW,    .ops = in->ops};
     for (int c = 0; c < stage->channels; c++) {
         for (int y = 0; y < out.height; y++, planes += out.width) {
             pf_read_floats(in, c, stage->view.flip_y ? out.height - 1 - y : y, planes);

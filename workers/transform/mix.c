@@ -139,21 +139,28 @@ static void mix_runs(const mixer *work, piece runs, uint8_t *to, const uint8_t *
     }
 }
 
+static void save_runs(piece runs, uint8_t *to, const uint8_t *from)
+{
+    for (size_t i = 0; i < runs.count; i++)
+        memcpy(to + i * runs.size, from + i * runs.stride, runs.size);
+}
+
 static void mix_piece(const mixer *work, piece runs)
 {
     _Alignas(64) uint8_t last[PIECE_BYTES];
     uint8_t *later = NULL;
+    int64_t passed = 0;
     for (int part = work->batch->part_count - 1; part >= 0; part--) {
         for (int64_t row = work->batch->parts[part].count - 1; row >= 0; row--) {
             uint8_t *at = work->batch->parts[part].data + row * work->image_bytes + runs.offset;
-            for (size_t i = 0; !later && i < runs.count; i++)
-                memcpy(last + i * runs.size, at + i * runs.stride, runs.size);
-            if (later)
+            if (passed++)
                 mix_runs(work, runs, later, at, runs.stride);
+            else
+                save_runs(runs, last, at);
             later = at;
         }
     }
-    if (later)
+    if (passed)
         mix_runs(work, runs, later, last, runs.size);
 }
 
