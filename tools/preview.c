@@ -95,16 +95,7 @@ static int64_t index_of(const preview *self, int64_t row)
 static int64_t mixed_into(const preview *self, int64_t row, int64_t own)
 {
     const pinfeed_tensor *mixed = pinfeed_field(self->batch, "mixed_label");
-    if (mixed)
-        return ((const int64_t *)mixed->host)[row];
-    const pinfeed_tensor *soft = pinfeed_field(self->batch, "label");
-    if (!soft || soft->dtype != PINFEED_F32 || soft->ndim != 2)
-        return own;
-    const float *shares = (const float *)soft->host + row * soft->strides[0];
-    for (int64_t label = 0; label < soft->shape[1]; label++)
-        if (label != own && shares[label] > 0)
-            return label;
-    return own;
+    return mixed ? ((const int64_t *)mixed->host)[row] : own;
 }
 
 /* Its class, or else the name of its file, or else its number. */

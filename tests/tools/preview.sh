@@ -26,11 +26,19 @@ exits 0 pinfeed preview shapes --out normal.png --transform "$recipe, Normalize(
     --dtype bf16 --micro-batch 2 --device cuda
 cmp plain.png normal.png || fail "normalising changed the sheet"
 
-# Captions are drawn, and masks are laid over.
+# Captions are drawn.
 cp -r shapes renamed
 mv renamed/circle renamed/circle2
 exits 0 pinfeed preview renamed --out renamed.png --transform "$recipe" --batch 6
 ! cmp -s plain.png renamed.png || fail "the caption is not on the sheet"
+
+exits 0 pinfeed preview shapes --out mixed.png --transform "$recipe, CutMix(num_classes=5)" --json
+has out '{"index": 2, "caption": "cross + circle"}'
+
+draw again 2 masks
+exits 0 pinfeed preview again --out bare.png
+exits 0 pinfeed preview again --masks masks --out masked.png
+! cmp -s bare.png masked.png || fail "the masks are not on the sheet"
 
 refuses 2 "needs --out" preview shapes
 refuses 2 "leaves no batch" preview shapes --out none.png --drop-last
