@@ -1,5 +1,6 @@
 /* Several threads open, use, cancel, rewind, resume and close loaders at random, on shared pools
- * and their own, and check every batch. It has a plain main so that it runs under ThreadSanitizer.
+ * and their own, and check every batch. The sources are callbacks and photos, composed or not, and
+ * the photos may be mixed or have masks. It has a plain main so that it runs under ThreadSanitizer.
  *
  * Usage: stress [SECONDS [SEED]] */
 #include <pthread.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "tests/lib/loading.h"
+#include "tests/support/masks.h"
 #include "tests/support/photos.h"
 #include "workers/base/clock.h"
 #include "workers/base/random.h"
@@ -17,7 +19,13 @@
 #include "tests/double/double.h"
 #endif
 
-enum { USERS = 2, PHOTOS = 12, EPOCHS = 4, MOST_PARTS = 2 };
+#define MIXING_RECIPE                                                                              \
+    TRAINING_RECIPE ", RandomChoice([MixUp(num_classes=4), CutMix(num_classes=4)])"
+
+enum { USERS = 2, PHOTOS = 12, EPOCHS = 4, MOST_PARTS = 2, MOST_RANKS = 4 };
+enum { NO_IMAGE = PHOTOS, WRONG_MASK, ALL_PHOTOS }; /* the bad ones follow the good */
+
+typedef enum subject { NUMBERS, PLAIN_PHOTOS, MIXED_PHOTOS, MASKED_PHOTOS, SUBJECTS } subject;
 
 typedef struct place {
     int64_t epoch, position;
@@ -28,7 +36,8 @@ typedef struct user {
     pf_random random;
     const char *device;
     pinfeed_pool *pool;
-    pinfeed_source *source;
+    subject subject;
+    pinfeed_source *source; /* NULL if it is `photos` */
     pinfeed_loader *loader;
     bool skips; /* its order is the source's, and it ends on a good sample */
     int world;
@@ -36,10 +45,11 @@ typedef struct user {
     int64_t end;   /* no position that is the rank's to deliver is this high */
     place next, saved;
     pinfeed_state state; /* of `saved` */
+    uint64_t photo_digests[EPOCHS][PHOTOS + MOST_RANKS];
 } user;
 
 static pinfeed_source *photos;
-static uint64_t photo_digests[EPOCHS][PHOTOS];
+static pinfeed_source *joined, *joined_with_masks; /* ALL_PHOTOS, from two folders */
 static atomic_long batches_checked;
 
 /* liburing maps its queues with bare system calls, so ThreadSanitizer takes a new ring at an old
@@ -65,22 +75,72 @@ static int64_t below(user *self, int64_t bound)
     return (int64_t)pf_random_below(&self->random, (uint64_t)bound);
 }
 
-static pinfeed_config photo_config(void)
+/* The folders have the classes 0 and 1, and 1 to 3, so joining them renumbers the second's. */
+static void write_photo(int index)
 {
-    return *CONFIG(.transform = TRAINING_RECIPE, .shuffle = true, .host_convert = true);
+    int folder = index >= PHOTOS / 2, label = index * 4 / ALL_PHOTOS;
+    int width = 40 + 13 * index, height = 200 - 9 * index;
+    bool is_png = index % 5 == 4;
+    test_blob file = (is_png ? test_png : test_jpeg)(width, height, (uint64_t)index);
+    test_write(test_path("images%d/%d/%02d.%s", folder, label, index, is_png ? "png" : "jpg"),
+               file.data, index == NO_IMAGE ? file.size / 2 : file.size);
+    free(file.data);
+    test_write_mask(test_path("masks%d/%d/%02d.pgm", folder, label, index),
+                    width + (index == WRONG_MASK), height, index % 3 ? 5 : 1000, (uint64_t)index);
 }
 
-static void learn_photos(void)
+static pinfeed_source *join_folders(bool with_masks)
 {
-    photos = must_open_folder(test_folder("photos", PHOTOS, 2, 40, 200));
-    pinfeed_config config = photo_config();
-    pinfeed_loader *loader = must_open(photos, &config);
-    for (int epoch = 0; epoch < EPOCHS; epoch++) {
-        pinfeed_set_epoch(loader, epoch, NULL);
-        pinfeed_batch *batch = must_get(loader);
-        for (int row = 0; row < PHOTOS; row++)
-            photo_digests[epoch][row] = digest_row(batch, row);
+    pinfeed_error err;
+    pinfeed_source *folders[2];
+    for (int i = 0; i < 2; i++) {
+        pinfeed_source_options options = {sizeof options,
+                                          .masks = with_masks ? test_path("masks%d", i) : NULL};
+        folders[i] = pinfeed_source_folder(test_path("images%d", i), &options, &err);
+        check(folders[i], err.message);
+    }
+    pinfeed_source *both = pinfeed_source_concat(folders, 2, &err);
+    check(both, err.message);
+    pinfeed_source_close(folders[0]);
+    pinfeed_source_close(folders[1]);
+    return both;
+}
+
+/* As with numbers, the bad samples are the second of every four, and the last one is good. */
+static pinfeed_source *choose_photos(user *self, bool some_bad)
+{
+    bool masked = self->subject == MASKED_PHOTOS;
+    int64_t indices[PHOTOS + 1], count = 1 + 4 * below(self, PHOTOS / 4 + 1);
+    for (int64_t i = 0; i < count; i++)
+        indices[i] =
+            some_bad && i % 4 == 1 ? NO_IMAGE + below(self, masked ? 2 : 1) : below(self, PHOTOS);
+    pinfeed_error err;
+    pinfeed_source *chosen =
+        pinfeed_source_subset(masked ? joined_with_masks : joined, indices, count, &err);
+    check(chosen, err.message);
+    return chosen;
+}
+
+/* What the same rank delivers when it is left in peace: on one thread, with no cache or GPU. */
+static void learn_photos(user *self, pinfeed_source *source, pinfeed_config config)
+{
+    config.threads = config.slots = 1;
+    config.seek_cache = PINFEED_OFF;
+    config.micro_batch = config.cache = config.memory = config.device_slots = 0;
+    config.manual_copy = false;
+    config.pool = NULL;
+    config.device = NULL;
+    pinfeed_loader *loader = must_open(source, &config);
+    for (int epoch = 0; epoch < EPOCHS;) {
+        pinfeed_error err;
+        pinfeed_batch *batch;
+        pinfeed_status status = pinfeed_next(loader, NULL, &batch, &err);
+        check(status >= PINFEED_OK, err.message);
+        pinfeed_sample_info sample = {.size = sizeof sample};
+        for (int64_t row = 0; batch && pinfeed_describe_sample(batch, row, &sample); row++)
+            self->photo_digests[epoch][sample.position] = digest_row(batch, row);
         pinfeed_release(batch, NULL);
+        epoch += status == PINFEED_END;
     }
     pinfeed_close(loader);
 }
@@ -90,12 +150,25 @@ static bool fail_some(pinfeed_sample *sample)
     return sample->index % 4 != 1 || pinfeed_sample_fail(sample, "bad on purpose");
 }
 
+static pinfeed_source *make_source(user *self, bool some_bad)
+{
+    if (self->subject == NUMBERS)
+        return numbered_source(1 + 4 * below(self, 10), 3 + below(self, 900),
+                               some_bad ? fail_some : NULL);
+    bool composed = some_bad || self->subject == MASKED_PHOTOS || below(self, 2);
+    return composed ? choose_photos(self, some_bad) : NULL;
+}
+
 static void open_loader(user *self)
 {
-    bool of_photos = below(self, 3) == 0;
-    pinfeed_config config = of_photos ? photo_config() : *CONFIG(.shuffle = true);
-    config.batch_size = 1 + below(self, 9);
-    config.micro_batch = below(self, 4);
+    self->subject = below(self, 2) ? (subject)below(self, SUBJECTS) : NUMBERS;
+    bool mixes = self->subject == MIXED_PHOTOS;
+    pinfeed_config config = *CONFIG(.batch_size = 1 + below(self, 9));
+    if (self->subject != NUMBERS) {
+        config.transform = mixes ? MIXING_RECIPE : TRAINING_RECIPE;
+        config.host_convert = true;
+    }
+    config.micro_batch = mixes ? 0 : below(self, 4);
     config.threads = 1 + (int)below(self, 4);
     config.pool = below(self, 4) ? self->pool : NULL;
     /* On a shared pool each user needs a slot for the batch that it is checking. */
@@ -104,17 +177,17 @@ static void open_loader(user *self)
     config.manual_copy = below(self, 3) == 0;
     config.cache = below(self, 2) * (int64_t)PF_MIB;
     config.memory = config.pool ? 0 : below(self, 2) * 24 * (int64_t)PF_MIB;
-    config.on_error = of_photos ? PINFEED_FAIL : (pinfeed_on_error)below(self, 3);
+    config.on_error = (pinfeed_on_error)below(self, 3);
     config.max_bad_share = 1;
     self->skips = config.on_error == PINFEED_SKIP;
     config.shuffle = !self->skips;
-    self->source = of_photos ? NULL
-                             : numbered_source(1 + 4 * below(self, 10), 3 + below(self, 900),
-                                               config.on_error ? fail_some : NULL);
-    pinfeed_source *source = of_photos ? photos : self->source;
-    config.world = self->world = self->skips ? 1 : 1 + (int)below(self, 4);
+    self->source = make_source(self, config.on_error != PINFEED_FAIL);
+    pinfeed_source *source = self->source ? self->source : photos;
+    config.world = self->world = self->skips ? 1 : 1 + (int)below(self, MOST_RANKS);
     config.rank = (int)below(self, config.world);
     config.tail = (pinfeed_tail)below(self, 3);
+    if (self->subject != NUMBERS)
+        learn_photos(self, source, config);
     self->loader = must_open(source, &config);
 
     int64_t count = self->count = pinfeed_source_count(source);
@@ -138,11 +211,11 @@ static void check_part(user *self, const pinfeed_batch *part)
         check(sample.padded == (sample.position >= self->count) &&
                   sample.padded == (row >= info->count - info->padded),
               "padding that is marked wrongly");
-        if (!self->source && self->next.epoch < EPOCHS && !sample.padded)
-            check(digest_row(part, row) == photo_digests[self->next.epoch][self->next.position],
+        if (self->subject != NUMBERS && info->epoch < EPOCHS)
+            check(digest_row(part, row) == self->photo_digests[info->epoch][sample.position],
                   "a photo with the wrong bytes");
     }
-    check(!self->source || is_numbered_right(part), "a sample with the wrong bytes");
+    check(self->subject != NUMBERS || is_numbered_right(part), "a sample with the wrong bytes");
     batches_checked++;
 }
 
@@ -247,7 +320,11 @@ int main(int argc, char **argv)
 {
     int64_t seconds = argc > 1 ? strtoll(argv[1], NULL, 10) : 5;
     uint64_t first = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
-    learn_photos();
+    photos = must_open_folder(test_folder("photos", PHOTOS, 2, 40, 200));
+    for (int i = 0; i < ALL_PHOTOS; i++)
+        write_photo(i);
+    joined = join_folders(false);
+    joined_with_masks = join_folders(true);
     int64_t end = pf_now() + seconds * PF_NS_PER_SECOND;
     uint64_t seed = first;
     while (pf_now() < end || seed < first + 3) {
@@ -255,6 +332,8 @@ int main(int argc, char **argv)
         run_round(seed++);
     }
     pinfeed_source_close(photos);
+    pinfeed_source_close(joined);
+    pinfeed_source_close(joined_with_masks);
     printf("%lu rounds, %ld batches checked\n", seed - first, (long)batches_checked);
     return 0;
 }
