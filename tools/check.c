@@ -76,6 +76,17 @@ static int check_sources(const check_settings *settings, const pinfeed_source *s
     return status;
 }
 
+/* Arrays refuse the option that the command adds, which would hide that they cannot be checked. */
+static pinfeed_source *open_own(const check_settings *settings, pinfeed_error *err)
+{
+    pinfeed_source_options options = settings->source;
+    pinfeed_source *source = open_source(settings->path, &options, err);
+    if (source || err->status != PINFEED_ERROR_USAGE)
+        return source;
+    options.allow_empty_classes = false;
+    return open_source(settings->path, &options, err);
+}
+
 /* It takes the first source's options, unless it is of a kind that refuses them. */
 static pinfeed_source *open_against(const check_settings *settings, pinfeed_error *err)
 {
@@ -103,7 +114,7 @@ static int run_check(char **arguments)
 
     double start = seconds_now();
     pinfeed_error err;
-    pinfeed_source *source = open_source(settings.path, &settings.source, &err);
+    pinfeed_source *source = open_own(&settings, &err);
     pinfeed_source *against = NULL;
     if (source && settings.against)
         against = open_against(&settings, &err);
