@@ -12,9 +12,9 @@ pf_vector pf_direction(double angle)
 {
     enum { LAST_POWER = 18 }; /* within 45 degrees of 0, later terms of the series round away */
     const double radians_per_degree = 0x1.1df46a2529d39p-6;
-    angle = fmod(angle, 360); /* exact */
+    const double quarter = 0x1.921fb54442d18p+0, quarter_tail = 0x1.1a62633145c07p-54;
     int quarters = (int)rint(angle / 90);
-    double rest = (angle - 90 * quarters) * radians_per_degree;
+    double rest = fma(-quarters, quarter, angle * radians_per_degree) - quarters * quarter_tail;
     pf_vector result = {1, 1};
     for (int power = LAST_POWER; power > 0; power -= 2) {
         result.x = 1 - result.x * rest * rest / (power * (power - 1));
@@ -36,8 +36,8 @@ static pf_matrix anchored(pf_matrix matrix, pf_vector centre, pf_vector shift)
 
 pf_matrix pf_rotation(double angle, pf_vector centre)
 {
-    /* Pillow keeps 15 decimals, which makes the sine of 30 a half. */
-    pf_vector exact = pf_direction(angle);
+    /* Pillow keeps 15 decimals, which makes right angles exact, and the sine of 30 a half. */
+    pf_vector exact = pf_direction(fmod(angle, 360));
     pf_vector across = {rint(exact.x * 1e15) / 1e15, rint(exact.y * 1e15) / 1e15};
     return anchored((pf_matrix){across, {-across.y, across.x}}, centre, (pf_vector){0});
 }

@@ -144,8 +144,9 @@ Test(mask_geometry, is_the_same_whether_or_not_the_image_is_shrunk_on_load)
     int shrunk = 0;
     for (uint64_t seed = 0; seed < 400; seed++) {
         pf_random random = {pf_mix(seed)};
-        char text[512] = "RandomHorizontalFlip(), RandomVerticalFlip(), ";
-        strcat(text, seed % 2 ? "RandomResizedCrop((3, 5)), " : "Resize(9), RandomCrop(7), ");
+        char text[512];
+        snprintf(text, sizeof text, "RandomHorizontalFlip(), RandomVerticalFlip(), %s",
+                 seed % 2 ? "RandomResizedCrop((3, 5)), " : "Resize(9), RandomCrop(7), ");
         add_steps(text, &random, (int)(seed % 3), "bilinear");
         int width = SIDE - (int)pf_random_below(&random, 40);
         int height = SIDE - (int)pf_random_below(&random, 40);

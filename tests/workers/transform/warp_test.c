@@ -10,15 +10,17 @@
 
 #define RADIANS (3.14159265358979323846 / 180)
 
-Test(warp, has_sines_and_cosines_that_are_exact_at_right_angles)
+Test(warp, has_its_own_sines_and_cosines)
 {
     for (int tenths = -7300; tenths <= 7300; tenths += 7) {
         pf_vector direction = pf_direction(tenths / 10.0);
-        cr_assert_float_eq(direction.x, cos(tenths / 10.0 * RADIANS), 4e-15, "%d", tenths);
-        cr_assert_float_eq(direction.y, sin(tenths / 10.0 * RADIANS), 4e-15, "%d", tenths);
+        cr_assert_float_eq(direction.x, cos(tenths / 10.0 * RADIANS), 4e-16, "%d", tenths);
+        cr_assert_float_eq(direction.y, sin(tenths / 10.0 * RADIANS), 4e-16, "%d", tenths);
     }
-    cr_expect(pf_direction(-90).x == 0 && pf_direction(-90).y == -1);
-    cr_expect(pf_direction(900).x == -1 && pf_direction(900).y == 0);
+    cr_expect(pf_direction(0).x == 1 && pf_direction(0).y == 0);
+    cr_expect(pf_direction(-90).x == 0x1.1a62633145c07p-54 && pf_direction(-90).y == -1);
+    pf_vector across = pf_rotation(9000 + 180, (pf_vector){0}).across;
+    cr_expect(across.x == -1 && across.y == 0);
 }
 
 static void expect_same(const char *text, const char *plain)
