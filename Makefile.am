@@ -568,12 +568,12 @@ gpu-report: all
 
 EXTRA_DIST = \
 	CONTRIBUTING.md LICENSE README.md quickstart man/command.awk man/library.awk \
-	$(srcdir)/docs/*.md \
+	$(srcdir)/docs/*.md docs/preview.png \
 	bench/README.md bench/probe.h bench/run bench/setup.sh $(srcdir)/bench/*.txt \
 	$(srcdir)/bench/*.py $(srcdir)/bench/peers/*.py $(srcdir)/bench/scenarios/*.py \
 	lib/cuda/convert_kernel.cu lib/cuda/embed-ptx lib/cuda/spin_kernel.cu lib/libpinfeed.map \
 	$(SHELL_TESTS) tests/gpu/on_double.sh tests/gpu-report tests/kernels/levels.h \
-	tests/docs/context.h tests/fuzz tests/planted \
+	tests/docs/context.h tests/fuzz tests/planted tests/released \
 	tests/oracle/README.md tests/oracle/requirements.txt tests/oracle/run \
 	$(srcdir)/tests/oracle/*.py \
 	tests/tools/common.bash tests/tools/installed.c tests/tools/pread.h

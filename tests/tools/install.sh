@@ -27,15 +27,28 @@ build_and_run() {
     exits 0 ./train shapes 1
 }
 
+# The manual's project, which finds the library under the prefix that its .pc file names.
+build_with_cmake() {
+    awk '/^```/ { inside = /cmake/; next } inside' "$srcdir/docs/getting-started.md" >CMakeLists.txt
+    mkdir moved
+    sed "s|^prefix=|&$work/root|" "$PKG_CONFIG_PATH/pinfeed.pc" >moved/pinfeed.pc
+    PKG_CONFIG_PATH=$work/moved exits 0 cmake -S . -B cmake
+    MAKEFLAGS='' exits 0 cmake --build cmake
+    exits 0 cmake/train shapes 1
+}
+
 cp "$srcdir/tests/tools/installed.c" user.c
 cp user.c user.cpp
 cp "$srcdir"/examples/{train.c,perceptron.h} .
 
 exits 0 "$(find root -type f -name pinfeed)" bench shapes --transform 'CenterCrop(8)'
 same "$(find root -name 'libcuda*')" ""
+has "$(find root -name pinfeed.1)" .SH '\-\-shuffle'
+has "$(find root -name pinfeed.3)" .SH 'pinfeed_next('
 
 if [[ -e $libdir/libpinfeed.so ]]; then
     build_and_run
+    if command -v cmake >/dev/null; then build_with_cmake; fi
     # It exports what the headers declare, and nothing else.
     nm -D --defined-only "$libdir/libpinfeed.so" | awk '$2 != "A" { print $3 }' | sed 's/@.*//' |
         sort >exported
