@@ -31,7 +31,7 @@ libinternal_la_SOURCES = \
 	lib/backlog.c lib/backlog.h \
 	lib/bad_samples.c lib/bad_samples.h \
 	lib/batch.c lib/batch.h \
-	lib/batching.h \
+	lib/batching.c lib/batching.h \
 	lib/bill.c lib/bill.h \
 	lib/blocks.c lib/blocks.h \
 	lib/cache.c lib/cache.h \
@@ -40,9 +40,14 @@ libinternal_la_SOURCES = \
 	lib/delivery.c \
 	lib/first_image.c lib/first_image.h \
 	lib/footprint.c lib/footprint.h \
+	lib/hand_over.c \
 	lib/image_cache.c lib/image_cache.h \
+	lib/intake.c lib/intake.h \
+	lib/launcher.c lib/launcher.h \
 	lib/layout.c lib/layout.h \
 	lib/loader.c lib/loader.h \
+	lib/mask_stages.c lib/mask_stages.h \
+	lib/mix.c lib/mix.h \
 	lib/order.c lib/order.h \
 	lib/plan.c lib/plan.h \
 	lib/pool.c lib/pool.h \
@@ -54,6 +59,7 @@ libinternal_la_SOURCES = \
 	lib/sized.c lib/sized.h \
 	lib/slot.c lib/slot.h \
 	lib/stages.c lib/stages.h \
+	lib/state.c lib/state.h \
 	lib/stats.c \
 	lib/tally.h \
 	lib/tasks.c lib/tasks.h \
@@ -66,6 +72,7 @@ libinternal_la_SOURCES = \
 	lib/index/catalogue.c lib/index/catalogue.h \
 	lib/index/format.h \
 	lib/index/reader.c lib/index/reader.h \
+	lib/index/saved_shards.c lib/index/saved_shards.h \
 	lib/index/staged.c lib/index/staged.h \
 	lib/index/survey.c lib/index/survey.h \
 	lib/index/surveyor.c lib/index/surveyor.h \
@@ -77,11 +84,13 @@ libinternal_la_SOURCES = \
 	lib/source/array_options.c \
 	lib/source/array_source.c lib/source/array_source.h \
 	lib/source/array_statistics.c \
+	lib/source/braces.c lib/source/braces.h \
 	lib/source/callback.c \
 	lib/source/callback_fields.c lib/source/callback_fields.h \
 	lib/source/classes.c lib/source/classes.h \
 	lib/source/composite.c lib/source/composite.h \
 	lib/source/concat.c \
+	lib/source/dictionary.c lib/source/dictionary.h \
 	lib/source/folder.c lib/source/folder.h \
 	lib/source/folder_classes.c lib/source/folder_classes.h \
 	lib/source/folder_listing.c lib/source/folder_listing.h \
@@ -89,9 +98,22 @@ libinternal_la_SOURCES = \
 	lib/source/folder_stamp.c lib/source/folder_stamp.h \
 	lib/source/folder_walk.c lib/source/folder_walk.h \
 	lib/source/growth.h \
+	lib/source/images.c lib/source/images.h \
+	lib/source/indexed.c lib/source/indexed.h \
+	lib/source/manifest.c lib/source/manifest.h \
+	lib/source/manifest_labels.c lib/source/manifest_labels.h \
+	lib/source/manifest_paths.c lib/source/manifest_paths.h \
+	lib/source/manifest_rows.c lib/source/manifest_rows.h \
+	lib/source/mask_pairs.c lib/source/mask_pairs.h \
+	lib/source/masks.c lib/source/masks.h \
 	lib/source/open.c \
 	lib/source/source.c lib/source/source.h \
-	lib/source/subset.c
+	lib/source/subset.c \
+	lib/source/tar.c lib/source/tar.h \
+	lib/source/tar_listing.c lib/source/tar_listing.h \
+	lib/source/tar_paths.c lib/source/tar_paths.h \
+	lib/source/tar_shard.c lib/source/tar_shard.h \
+	lib/source/tar_tree.c lib/source/tar_tree.h
 
 if HAVE_CUDA
 libinternal_la_SOURCES += \
@@ -154,6 +176,8 @@ libworkers_la_SOURCES = \
 	workers/codec/jpeg_markers.c workers/codec/jpeg_markers.h \
 	workers/codec/jpeg_memory.c workers/codec/jpeg_memory.h \
 	workers/codec/jpeg_turbo.c workers/codec/jpeg_turbo.h \
+	workers/codec/mask_file.c workers/codec/mask_file.h \
+	workers/codec/mask_map.c workers/codec/mask_map.h \
 	workers/codec/png.c \
 	workers/codec/png_chunks.c workers/codec/png_chunks.h \
 	workers/codec/png_fast.c workers/codec/png_fast.h \
@@ -184,12 +208,24 @@ libworkers_la_SOURCES = \
 	workers/formats/csv_scan.c workers/formats/csv_scan.h \
 	workers/formats/gzip.c workers/formats/gzip.h \
 	workers/formats/idx.c workers/formats/idx.h \
+	workers/formats/jsonl.c workers/formats/jsonl.h \
+	workers/formats/manifest_columns.c workers/formats/manifest_columns.h \
+	workers/formats/manifest_layout.c workers/formats/manifest_layout.h \
+	workers/formats/manifest_numbers.c workers/formats/manifest_numbers.h \
+	workers/formats/manifest_table.c workers/formats/manifest_table.h \
+	workers/formats/manifest_words.c workers/formats/manifest_words.h \
 	workers/formats/npy.c workers/formats/npy.h \
 	workers/formats/npz.c workers/formats/npz.h \
+	workers/formats/tar.c workers/formats/tar.h \
 	workers/formats/text.c workers/formats/text.h \
+	workers/io/location.c workers/io/location.h \
 	workers/io/reader.c workers/io/reader.h \
 	workers/io/uring.h \
+	workers/kernels/blend.c workers/kernels/blend.h \
 	workers/kernels/cast.c workers/kernels/cast.h \
+	workers/kernels/colour.c workers/kernels/colour.h \
+	workers/kernels/colour_loops.h \
+	workers/kernels/colour_vectors.h \
 	workers/kernels/convert.c workers/kernels/convert.h \
 	workers/kernels/inline.h \
 	workers/kernels/jpeg_color.c workers/kernels/jpeg_color.h \
@@ -198,14 +234,29 @@ libworkers_la_SOURCES = \
 	workers/kernels/pixel_math.h \
 	workers/kernels/resize.c workers/kernels/resize.h \
 	workers/kernels/unfilter.c workers/kernels/unfilter.h \
+	workers/kernels/warp.c workers/kernels/warp.h \
+	workers/transform/adjust.c workers/transform/adjust.h \
+	workers/transform/affine.c \
 	workers/transform/apply.c \
 	workers/transform/call.c workers/transform/call.h \
+	workers/transform/catalog.c workers/transform/catalog.h \
+	workers/transform/chance.c workers/transform/chance.h \
+	workers/transform/colour.c workers/transform/colour.h \
 	workers/transform/crop.c \
+	workers/transform/custom.c workers/transform/custom.h \
 	workers/transform/draw.c \
+	workers/transform/erase.c \
+	workers/transform/filter.c workers/transform/filter.h \
 	workers/transform/flip.c \
+	workers/transform/gaussian.c workers/transform/gaussian.h \
+	workers/transform/mask.c workers/transform/mask.h \
+	workers/transform/matrix.c workers/transform/matrix.h \
+	workers/transform/mix.c workers/transform/mix.h \
 	workers/transform/normalize.c \
 	workers/transform/operation.h \
 	workers/transform/pad.c \
+	workers/transform/parse.c workers/transform/parse.h \
+	workers/transform/policy.c \
 	workers/transform/recipe.c workers/transform/recipe.h \
 	workers/transform/resample.c \
 	workers/transform/resize.c \
@@ -215,6 +266,8 @@ libworkers_la_SOURCES = \
 	workers/transform/taps.c workers/transform/taps.h \
 	workers/transform/transform.h \
 	workers/transform/value.c workers/transform/value.h \
+	workers/transform/warp.c workers/transform/warp.h \
+	workers/transform/warp_draw.c workers/transform/warp_draw.h \
 	workers/transform/writer.c workers/transform/writer.h
 
 if HAVE_LIBURING
@@ -225,7 +278,9 @@ endif
 
 if AARCH64
 libworkers_la_SOURCES += \
+	workers/kernels/blend_neon.c \
 	workers/kernels/cast_neon.c \
+	workers/kernels/colour_neon.c \
 	workers/kernels/convert_neon.c \
 	workers/kernels/jpeg_color_neon.c \
 	workers/kernels/jpeg_idct_neon.c \
@@ -241,16 +296,20 @@ endif
 libavx2_la_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma -mf16c -mbmi -mbmi2
 libavx2_la_SOURCES = \
 	workers/codec/baseline/lanes_avx2.c \
+	workers/kernels/blend_avx2.c \
 	workers/kernels/cast_avx2.c \
+	workers/kernels/colour_avx2.c \
 	workers/kernels/convert_avx2.c \
 	workers/kernels/jpeg_color_avx2.c \
 	workers/kernels/jpeg_idct_avx2.c \
 	workers/kernels/jpeg_unstuff_avx2.c \
 	workers/kernels/resize_avx2.c \
-	workers/kernels/unfilter_avx2.c
+	workers/kernels/unfilter_avx2.c \
+	workers/kernels/warp_avx2.c
 libavx512_la_CFLAGS = $(libavx2_la_CFLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl \
 	-mavx512vbmi -mavx512vbmi2
 libavx512_la_SOURCES = \
+	workers/kernels/colour_avx512.c \
 	workers/kernels/convert_avx512.c \
 	workers/kernels/jpeg_color_avx512.c \
 	workers/kernels/jpeg_idct_avx512.c \
@@ -292,8 +351,28 @@ pinfeed_SOURCES = \
 	tools/settings.c tools/settings.h \
 	tools/sheet.c tools/sheet.h \
 	tools/signals.c tools/signals.h \
+	tools/state_file.c tools/state_file.h \
 	tools/text.c tools/text.h \
 	tools/values.c tools/values.h
+
+# ---- The Python package ----
+
+# pip asks for its two programs through python/hatch_build.py, and gives PYTHON_CPPFLAGS. Each has
+# the whole library inside, so they work wherever they are put.
+EXTRA_LTLIBRARIES = python/_native.la
+python__native_la_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(PYTHON_CPPFLAGS) -DPy_LIMITED_API=0x030b0000
+python__native_la_LDFLAGS = $(AM_LDFLAGS) -module -shared -avoid-version -shrext .abi3.so \
+	-rpath /nowhere -Wl,-Bsymbolic
+python__native_la_LIBADD = libinternal.la
+python__native_la_SOURCES = \
+	python/native/dlpack.c python/native/dlpack.h \
+	python/native/lease.c python/native/lease.h \
+	python/native/module.c
+
+python/command: $(pinfeed_OBJECTS) libinternal.la
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(LINK) $(pinfeed_OBJECTS) libinternal.la $(LIBS)
+
+CLEANFILES += python/_native.la python/command
 
 # ---- Manual pages ----
 
@@ -307,22 +386,33 @@ man/pinfeed.1 man/pinfeed.3:
 # ---- Examples and benchmarks ----
 
 noinst_PROGRAMS = \
-	bench/listing bench/resident bench/windows \
-	examples/draw_shapes examples/fashion_mnist examples/forecast examples/train
+	bench/listing bench/resident bench/resume bench/windows \
+	examples/draw_shapes examples/fashion_mnist examples/forecast examples/segment examples/train
 bench_listing_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 bench_listing_LDADD = libpinfeed.la
 bench_resident_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 bench_resident_LDADD = libpinfeed.la
+bench_resume_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+bench_resume_LDADD = libpinfeed.la
 bench_windows_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 bench_windows_LDADD = libpinfeed.la
 examples_fashion_mnist_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 examples_fashion_mnist_LDADD = libpinfeed.la
 examples_forecast_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 examples_forecast_LDADD = libpinfeed.la
+examples_segment_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+examples_segment_LDADD = libpinfeed.la
 examples_train_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 examples_train_LDADD = libpinfeed.la
 examples_draw_shapes_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(JPEG_CFLAGS) $(PNG_CFLAGS)
 examples_draw_shapes_LDADD = $(JPEG_LIBS) $(PNG_LIBS)
+
+if HAVE_MPI
+noinst_PROGRAMS += examples/train_mpi
+endif
+examples_train_mpi_SOURCES = examples/train_mpi.c examples/perceptron.h
+examples_train_mpi_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(MPI_CFLAGS)
+examples_train_mpi_LDADD = libpinfeed.la $(MPI_LIBS)
 
 # nvcc compiles these, and libtool links them.
 if HAVE_CUDA
@@ -356,12 +446,14 @@ SUITE_LIBS = $(LDADD) $(CRITERION_LIBS)
 
 KERNEL_CHECKS = \
 	tests/kernels/cast_check \
+	tests/kernels/colour_check \
 	tests/kernels/convert_check \
 	tests/kernels/jpeg_color_check \
 	tests/kernels/jpeg_idct_check \
 	tests/kernels/jpeg_unstuff_check \
 	tests/kernels/resize_check \
-	tests/kernels/unfilter_check
+	tests/kernels/unfilter_check \
+	tests/kernels/warp_check
 
 SUITES = \
 	tests/arrays-suite \
@@ -391,12 +483,18 @@ SHELL_TESTS = \
 	tests/tools/h2d.sh \
 	tests/tools/index.sh \
 	tests/tools/install.sh \
+	tests/tools/manifest.sh \
+	tests/tools/masks.sh \
 	tests/tools/messy.sh \
+	tests/tools/mpi.sh \
 	tests/tools/plan.sh \
 	tests/tools/preview.sh \
+	tests/tools/ranks.sh \
+	tests/tools/tars.sh \
 	tests/tools/usage.sh
 
-check_LTLIBRARIES = tests/libsupport.la tests/tools/bad_disk.la tests/tools/slow_disk.la
+check_LTLIBRARIES = \
+	tests/libsupport.la tests/tools/bad_disk.la tests/tools/preempt.la tests/tools/slow_disk.la
 check_PROGRAMS = $(KERNEL_CHECKS) tests/stress/stress tests/tools/slow_photo bench/decode
 TESTS = $(SHELL_TESTS) $(KERNEL_CHECKS) tests/stress/stress
 if HAVE_CRITERION
@@ -412,8 +510,10 @@ tests_libsupport_la_SOURCES = \
 	tests/support/files.c tests/support/files.h \
 	tests/support/guarded.c tests/support/guarded.h \
 	tests/support/image_files.c tests/support/image_files.h \
+	tests/support/masks.c tests/support/masks.h \
 	tests/support/photos.c tests/support/photos.h \
-	tests/support/raster_files.c tests/support/raster_files.h
+	tests/support/raster_files.c tests/support/raster_files.h \
+	tests/support/tar_files.c tests/support/tar_files.h
 
 tests_stress_stress_LDADD = $(LDADD)
 tests_stress_stress_LDFLAGS = $(AM_LDFLAGS) -no-install
@@ -421,6 +521,7 @@ tests_tools_slow_photo_LDADD = $(JPEG_LIBS)
 
 # Without -rpath, libtool would not make these shared libraries. Nothing installs them.
 tests_tools_bad_disk_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+tests_tools_preempt_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 tests_tools_slow_disk_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
 tests_arrays_suite_LDADD = $(SUITE_LIBS)
@@ -440,6 +541,7 @@ tests_codec_suite_SOURCES = \
 	tests/workers/codec/codec_test.c \
 	tests/workers/codec/expect.c tests/workers/codec/expect.h \
 	tests/workers/codec/jpeg_test.c \
+	tests/workers/codec/mask_test.c \
 	tests/workers/codec/png_test.c \
 	tests/workers/codec/pnm_test.c \
 	tests/workers/codec/tiff_test.c \
@@ -456,11 +558,15 @@ tests_folder_suite_SOURCES = \
 	tests/lib/check/check_test.c \
 	tests/lib/index/build_test.c \
 	tests/lib/index/format_test.c \
+	tests/lib/index/golden_test.c \
 	tests/lib/index/loading_test.c \
 	tests/lib/source/callback_loading_test.c \
 	tests/lib/source/callback_test.c \
 	tests/lib/source/folder_classes_test.c \
 	tests/lib/source/folder_test.c \
+	tests/lib/source/manifest_test.c \
+	tests/lib/source/masks_test.c \
+	tests/lib/source/tar_test.c \
 	tests/lib/source/trees.c tests/lib/source/trees.h
 
 tests_loader_suite_LDADD = $(SUITE_LIBS)
@@ -468,11 +574,17 @@ tests_loader_suite_SOURCES = \
 	tests/lib/bad_samples_test.c \
 	tests/lib/delivery_test.c \
 	tests/lib/expect.h \
+	tests/lib/launcher_test.c \
+	tests/lib/masks_test.c \
+	tests/lib/mix_test.c \
 	tests/lib/order_test.c \
 	tests/lib/photos_test.c \
 	tests/lib/plan_test.c \
 	tests/lib/pool_test.c \
+	tests/lib/ranks_test.c \
 	tests/lib/sampler_test.c \
+	tests/lib/state_test.c \
+	tests/lib/transforms_test.c \
 	tests/lib/source/composite_test.c \
 	tests/workers/base_test.c \
 	tests/workers/reader_test.c \
@@ -494,11 +606,18 @@ tests_tools_suite_SOURCES = \
 tests_transform_suite_LDADD = $(SUITE_LIBS)
 tests_transform_suite_SOURCES = \
 	tests/workers/transform/apply_test.c \
+	tests/workers/transform/chance_test.c \
+	tests/workers/transform/colour_test.c \
 	tests/workers/transform/draw_test.c \
+	tests/workers/transform/erase_test.c \
 	tests/workers/transform/harness.c tests/workers/transform/harness.h \
+	tests/workers/transform/mask_test.c \
+	tests/workers/transform/mix_test.c \
 	tests/workers/transform/recipe_test.c \
 	tests/workers/transform/reference.c tests/workers/transform/reference.h \
-	tests/workers/transform/shrink_test.c
+	tests/workers/transform/samples.h \
+	tests/workers/transform/shrink_test.c \
+	tests/workers/transform/warp_test.c
 
 # ---- Tests of the CUDA path ----
 
@@ -546,6 +665,7 @@ tests_cuda_suite_SOURCES = \
 	tests/lib/cuda/double_trainer.c \
 	tests/lib/cuda/faults_test.c \
 	tests/lib/cuda/link_test.c \
+	tests/lib/cuda/mix_test.c \
 	tests/lib/cuda/protocol_test.c \
 	tests/lib/cuda/suite.c tests/lib/cuda/suite.h
 
@@ -574,16 +694,10 @@ EXTRA_DIST = \
 	lib/cuda/convert_kernel.cu lib/cuda/embed-ptx lib/cuda/spin_kernel.cu lib/libpinfeed.map \
 	$(SHELL_TESTS) tests/gpu/on_double.sh tests/gpu-report tests/kernels/levels.h \
 	tests/docs/context.h tests/fuzz tests/planted tests/released \
+	tests/lib/index/folder-v1.index tests/lib/index/tar-v1.index \
 	tests/oracle/README.md tests/oracle/requirements.txt tests/oracle/run \
 	$(srcdir)/tests/oracle/*.py \
-	tests/tools/common.bash tests/tools/installed.c tests/tools/pread.h
-include mk/ranks.am
-include mk/manifest.am
-include mk/tar.am
-include mk/recipe.am
-include mk/warp.am
-include mk/colour.am
-include mk/masks.am
-include mk/python.am
-include mk/mix.am
-include mk/release.am
+	tests/tools/common.bash tests/tools/installed.c tests/tools/pread.h \
+	pyproject.toml python/build-wheel $(srcdir)/examples/*.py $(srcdir)/python/*.py \
+	$(srcdir)/python/pinfeed/*.py python/pinfeed/_native.pyi python/pinfeed/py.typed \
+	$(srcdir)/tests/python/*.py tests/python/requirements.txt tests/python/run
