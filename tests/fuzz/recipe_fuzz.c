@@ -92,7 +92,7 @@ static void run(const char *text, pf_recipe_options options, const pf_recipe *sc
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const pinfeed_dtype dtypes[] = {0, PINFEED_F16, PINFEED_BF16, PINFEED_F32};
-    static const pinfeed_custom_transform own = {sizeof own, "Own", scribble};
+    static const pinfeed_custom_transform own = {sizeof own, "Own", scribble, NULL};
     pf_random random = {fuzz_hash(data, size)};
     uint64_t choices = pf_random_bits(&random);
     pf_recipe_options options = {

@@ -67,7 +67,7 @@ static inline pf_image pf_image_flip(pf_image image, bool flip_x, bool flip_y)
 
 static inline pf_image pf_image_planar(const uint8_t *data, int width, int height, int channels)
 {
-    return (pf_image){data, width, height, channels, width, 1, (ptrdiff_t)width * height};
+    return (pf_image){data, width, height, channels, width, 1, (ptrdiff_t)width * height, false};
 }
 
 /* The view's pixels in the input of a stage that moves none. */
