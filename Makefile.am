@@ -549,7 +549,8 @@ tests_codec_suite_SOURCES = \
 
 tests_faults_suite_LDADD = $(SUITE_LIBS)
 tests_faults_suite_LDFLAGS = $(AM_LDFLAGS) \
-	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=mmap \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=mmap \
+	-Wl,--wrap=strdup,--wrap=strndup,--wrap=posix_memalign,--wrap=opendir,--wrap=fdopendir \
 	-Wl,--wrap=pthread_create,--wrap=pread,--wrap=pf_uring_reap
 tests_faults_suite_SOURCES = tests/faults/faults_test.c tests/faults/inject.c tests/faults/inject.h
 

@@ -1,6 +1,7 @@
 /* Each allocation, read and thread start of a whole job fails in turn. The job must then give the
  * right bytes or an error that says why, and leave nothing behind. AddressSanitizer finds leaks. */
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,7 +17,7 @@ TestSuite(injected, .timeout = 300);
 
 typedef bool job(uint64_t *digest, pinfeed_error *err);
 
-static const char *folder, *index_file, *manifest, *masked, *table, *tar;
+static const char *folder, *index_file, *manifest, *masked, *other_folder, *table, *tar;
 
 static bool drain(pinfeed_source *source, const pinfeed_config *config, uint64_t *digest,
                   pinfeed_error *err)
@@ -115,6 +116,54 @@ static bool index_tar(uint64_t *digest, pinfeed_error *err)
                  CONFIG(.threads = 1, .slots = 1, .io = "pread", .memory = 16 << 20), digest, err);
 }
 
+static bool load_composed(uint64_t *digest, pinfeed_error *err)
+{
+    pinfeed_source *parts[] = {pinfeed_source_folder(folder, NULL, err), NULL};
+    parts[1] = parts[0] ? pinfeed_source_folder(other_folder, NULL, err) : NULL;
+    pinfeed_source *both = parts[1] ? pinfeed_source_concat(parts, 2, err) : NULL;
+    pinfeed_split_options half = {sizeof half, .end = 0.5, .stratify = true};
+    pinfeed_source *share = both ? pinfeed_source_split(both, &half, err) : NULL;
+    pinfeed_source *some = share ? pinfeed_source_subset(share, (int64_t[]){3, 0}, 2, err) : NULL;
+    pinfeed_source_close(share);
+    pinfeed_source_close(both);
+    pinfeed_source_close(parts[1]);
+    pinfeed_source_close(parts[0]);
+    return drain(some, CONFIG(.balance = true, .threads = 1, .slots = 1, .memory = 16 << 20),
+                 digest, err);
+}
+
+typedef struct findings {
+    uint64_t digest;
+    pinfeed_error problem;
+} findings;
+
+static bool note_file(void *user, const pinfeed_file_report *report)
+{
+    findings *found = user;
+    found->digest = pf_subkey(found->digest, report->checksum + report->sums[0]);
+    if (report->cause) {
+        found->problem.status = report->status;
+        snprintf(found->problem.message, sizeof found->problem.message, "%s", report->cause);
+    }
+    return true;
+}
+
+/* A failed read is a finding about its file. A want of memory is none. */
+static bool check_photos(uint64_t *digest, pinfeed_error *err)
+{
+    findings found = {0};
+    pinfeed_check_options options = {sizeof options, note_file, &found, .threads = 2};
+    pinfeed_source *source = pinfeed_source_folder(folder, NULL, err);
+    bool ok = source && pinfeed_check(source, &options, err) == PINFEED_OK;
+    pinfeed_source_close(source);
+    *digest = found.digest;
+    if (found.problem.status == PINFEED_OK)
+        return ok;
+    cr_assert(strstr(found.problem.message, "Input/output error"), "%s", found.problem.message);
+    *err = found.problem;
+    return false;
+}
+
 static int count_entries(const char *path)
 {
     int count = 0;
@@ -198,6 +247,17 @@ Test(injected, into_a_tar_and_its_index)
     free(photo.data);
     tar = test_tar_save(&tree, "tree.tar");
     sweep_all(index_tar);
+}
+
+Test(injected, into_composed_sources)
+{
+    other_folder = test_folder("other", 3, 3, 90, 90);
+    sweep_all(load_composed);
+}
+
+Test(injected, into_a_check)
+{
+    sweep_all(check_photos);
 }
 
 Test(injected, into_an_array_file)

@@ -1,5 +1,6 @@
 #include "tests/faults/inject.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -51,6 +52,32 @@ WRAPPED(void *, calloc, size_t count, size_t size)
 WRAPPED(void *, realloc, void *memory, size_t size)
 {
     return strikes(FAULT_ALLOCATION, ENOMEM) ? NULL : __real_realloc(memory, size);
+}
+
+WRAPPED(void *, reallocarray, void *memory, size_t count, size_t size)
+{
+    return strikes(FAULT_ALLOCATION, ENOMEM) ? NULL : __real_reallocarray(memory, count, size);
+}
+
+WRAPPED(int, posix_memalign, void **memory, size_t alignment, size_t size)
+{
+    return strikes(FAULT_ALLOCATION, ENOMEM) ? ENOMEM
+                                             : __real_posix_memalign(memory, alignment, size);
+}
+
+WRAPPED(DIR *, opendir, const char *path)
+{
+    return strikes(FAULT_ALLOCATION, ENOMEM) ? NULL : __real_opendir(path);
+}
+
+WRAPPED(DIR *, fdopendir, int fd)
+{
+    return strikes(FAULT_ALLOCATION, ENOMEM) ? NULL : __real_fdopendir(fd);
+}
+
+WRAPPED(char *, strndup, const char *text, size_t most)
+{
+    return strikes(FAULT_ALLOCATION, ENOMEM) ? NULL : __real_strndup(text, most);
 }
 
 WRAPPED(char *, strdup, const char *text)

@@ -38,7 +38,7 @@ bool pf_storage_allocate(pf_storage *bytes, size_t size, pinfeed_error *err)
     void *memory;
     if (size > PTRDIFF_MAX ||
         posix_memalign(&memory, huge ? HUGE_PAGE : PF_CACHE_LINE, PF_MAX(size, 1)))
-        return pf_fail(err, PINFEED_ERROR_MEMORY, "cannot allocate %zu bytes", size);
+        return pf_fail(err, PINFEED_ERROR_MEMORY, "cannot allocate %zu bytes of memory", size);
     if (huge)
         madvise(memory, size - size % HUGE_PAGE, MADV_HUGEPAGE);
     *bytes = (pf_storage){.size = size, .data = memory, .owned = memory};
