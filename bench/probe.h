@@ -62,14 +62,22 @@ static inline int64_t drain_epoch(pinfeed_loader *loader)
     return samples;
 }
 
-/* Returns once the workers have nothing left to do. */
-static inline void wait_until_full(pinfeed_loader *loader)
+/* Returns once the workers have nothing left to do, with the time at which that came about. They
+ * may leave up to a quarter of a deep ring free, so one that has stopped gaining counts as full. */
+static inline double wait_until_full(pinfeed_loader *loader)
 {
+    const double patience = 0.5;
     pinfeed_error err;
     pinfeed_stats stats = {.size = sizeof stats};
-    do {
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    double gained_at = 0;
+    for (int ready = -1;; ready = stats.slots_ready) {
         if (pinfeed_get_stats(loader, &stats, &err) != PINFEED_OK)
             die(err.message);
-    } while (stats.slots_ready < stats.slots);
+        double now = seconds_on(CLOCK_MONOTONIC);
+        gained_at = stats.slots_ready > ready ? now : gained_at;
+        int unready = stats.slots - stats.slots_ready;
+        if (unready == 0 || (unready < stats.slots / 4 && now - gained_at > patience))
+            return gained_at;
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
 }

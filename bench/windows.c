@@ -49,8 +49,7 @@ static double loader_rate(pinfeed_loader *loader)
     double start = seconds_on(CLOCK_MONOTONIC);
     if (drain_epoch(loader) != WINDOWS)
         die("the loader gave the wrong number of windows");
-    wait_until_full(loader);
-    return (double)window_bytes * WINDOWS / (seconds_on(CLOCK_MONOTONIC) - start);
+    return (double)window_bytes * WINDOWS / (wait_until_full(loader) - start);
 }
 
 static pinfeed_loader *open_windows(const void *series, int threads)
