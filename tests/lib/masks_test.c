@@ -6,6 +6,7 @@
 #include "tests/lib/loading.h"
 #include "tests/support/image_files.h"
 #include "tests/support/masks.h"
+#include "tests/support/tar_files.h"
 
 TestSuite(masks, .timeout = 120);
 
@@ -217,6 +218,82 @@ Test(masks, of_concatenated_sources_keep_their_own_tables_and_the_fill_is_not_ma
         pinfeed_source_close(parts[i]);
     }
     pinfeed_source_close(source);
+}
+
+static pinfeed_source *open_with(const char *path, pinfeed_source_options options)
+{
+    options.size = sizeof options;
+    pinfeed_error err;
+    pinfeed_source *source = pinfeed_source_open(path, &options, &err);
+    cr_assert(source, "%s", err.message);
+    return source;
+}
+
+/* Only the column pairs them: a mask has the name of another row's image. */
+static pinfeed_source *open_listed(const char *table)
+{
+    static const char rows[] = "mask,image\nm/2.png,i/0.png\nm/0.png,i/1.png\nm/1.png,i/2.png\n";
+    for (int i = 0; i < 3; i++) {
+        save(grey_png(WIDTH, HEIGHT, TURNED, i), test_path("l/i/%d.png", i));
+        save(grey_png(WIDTH, HEIGHT, 0, i), test_path("l/m/%d.png", (i + 2) % 3));
+    }
+    test_write(test_path("l/list.csv"), rows, strlen(rows));
+    return open_with(test_path("l/list.csv"), (pinfeed_source_options){.mask_map = table});
+}
+
+Test(masks, in_a_manifests_column_come_with_their_rows_and_go_through_the_table)
+{
+    pinfeed_source *source = open_listed(NULL);
+    pinfeed_config *config = CONFIG(.batch_size = 2, .shuffle = true, .transform = NEAREST_RECIPE);
+    cr_expect_eq(assert_masks_equal_images(source, config), 3);
+    cr_assert_eq(truncate(test_path("l/m/0.png"), 100), 0);
+    pinfeed_error err = first_error(source, config);
+    cr_expect_eq(err.index, 1);
+    expect_error(&err, PINFEED_ERROR_DATA, test_path("l/i/1.png"));
+    expect_error(&err, PINFEED_ERROR_DATA, test_path("l/m/0.png"));
+    pinfeed_source_close(source);
+
+    source = open_listed("*=7");
+    pinfeed_loader *loader = must_open(source, CONFIG(.transform = "CenterCrop(1)"));
+    pinfeed_batch *batch = must_get(loader);
+    const int64_t expected[] = {7, 7, 7};
+    cr_expect_arr_eq(pinfeed_field(batch, "mask")->host, expected, sizeof expected);
+    pinfeed_release(batch, NULL);
+    pinfeed_close(loader);
+    pinfeed_source_close(source);
+}
+
+Test(masks, stay_with_their_images_in_a_subset_of_a_manifest_a_tar_and_a_folder)
+{
+    test_tar tar = {TEST_USTAR};
+    for (int i = 0; i < 2; i++) {
+        test_blob image = grey_png(WIDTH, HEIGHT, 0, 10 + i);
+        test_tar_add(&tar, '0', i ? "1.png" : "0.png", image.data, image.size);
+        save(image, test_path("t/%d.png", i));
+        save(grey_png(WIDTH, HEIGHT, 0, 20 + i), test_path("s/images/%d.png", i));
+        save(grey_png(WIDTH, HEIGHT, 0, 20 + i), test_path("s/masks/%d.png", i));
+    }
+    pinfeed_source *parts[] = {
+        open_listed(NULL),
+        open_with(test_tar_save(&tar, "t.tar"), (pinfeed_source_options){.masks = test_path("t")}),
+        open_set("s", NULL),
+    };
+    pinfeed_error err;
+    pinfeed_source *all = pinfeed_source_concat(parts, 3, &err);
+    cr_assert(all, "%s", err.message);
+    int64_t indices[100];
+    for (int i = 0; i < 100; i++)
+        indices[i] = i % 7;
+    pinfeed_source *source = pinfeed_source_subset(all, indices, 100, NULL);
+    for (int i = 0; i < 2; i++) {
+        pinfeed_config *config = CONFIG(.shuffle = true, .transform = NEAREST_RECIPE, .threads = 1,
+                                        .cache = i << 20, .io = i ? "pread" : NULL);
+        cr_expect_eq(assert_masks_equal_images(source, config), 100);
+    }
+    pinfeed_source_close(source);
+    pinfeed_source_close(all);
+    for (int i = 0; i < 3; i++)
+        pinfeed_source_close(parts[i]);
 }
 
 /* Samples 1 to 4 have bad masks, and 5 a bad image. */

@@ -255,6 +255,45 @@ Test(ranks, any_job_resumes_any_other)
     }
 }
 
+/* Perhaps a batch, and then a micro-batch, as long as neither reaches the epoch's tail. */
+static void run_briefly(job *self, ledger *book, pf_random *random)
+{
+    int world = self->config.world;
+    if (pf_random_below(random, 2) &&
+        book->delivered + world * self->config.batch_size < book->length)
+        step(self, book);
+    int64_t room = book->length - book->delivered - world * self->config.batch_size;
+    for (int rank = 0; room > 0 && rank < world; rank++)
+        take(self, rank, book);
+}
+
+Test(ranks, one_epoch_outlasts_many_jobs_that_stop_between_micro_batches)
+{
+    for (int seed = 0; seed < 40; seed++) {
+        pf_random random = {seed};
+        int64_t count = from_1_to(&random, 200);
+        pinfeed_source *source = numbered_source(count, 3, NULL);
+        pinfeed_config config = draw_order(&random, count);
+        ledger whole = run_alone(source, config), book = {whole.length};
+        pinfeed_state state;
+        for (int life = 0; life < 6; life++) {
+            if (life == 0 || pf_random_below(&random, 3))
+                draw_ranks(&random, &config, count, (int)from_1_to(&random, 4));
+            job brief = start_job(source, config, life ? &state : NULL);
+            run_briefly(&brief, &book, &random);
+            state = state_of(&brief, (int)from_1_to(&random, config.world) - 1);
+            end_job(&brief);
+        }
+        config.drop_last = false;
+        int64_t origin = book.delivered;
+        job last = start_job(source, config, &state);
+        finish_epoch(&last, &book);
+        expect_epoch(&book, &whole, &last, origin);
+        end_job(&last);
+        pinfeed_source_close(source);
+    }
+}
+
 static pinfeed_batch_info next_info(pinfeed_loader *loader)
 {
     pinfeed_batch *batch = must_get(loader);
