@@ -2,11 +2,13 @@
  * SPDX-License-Identifier: MIT
  *
  * Conventions
- *  - A struct that the caller fills starts with `size`, to be set to its sizeof. Zero in any other
- *    member means the default; PINFEED_OFF says "none" where the default is something else.
- *  - A struct that the library hands out by pointer may grow at its end in a later release.
- *  - A call that can fail takes `err` last, and fills it on failure. It may be NULL.
- *  - Strings and option structs are copied; they need not outlive the call.
+ *  - Where a struct starts with `size`, set that to its sizeof: in a result that the library is to
+ *    fill too, and in each element of an array.
+ *  - Zero in any other option means the default. PINFEED_OFF says "none" where a comment names it.
+ *  - In a later release, those structs and the ones that the library hands out by pointer may grow
+ *    at their end, and enums may gain values. Every negative status is an error.
+ *  - A call that takes `err` fills it on failure. It may be NULL.
+ *  - Options are copied, with their strings and lists: they need not outlive the call.
  *  - The library never exits, prints or installs a signal handler.
  */
 #ifndef PINFEED_H
@@ -103,18 +105,33 @@ typedef struct pinfeed_tensor {
     size_t bytes;
 } pinfeed_tensor;
 
+/* ---- Geometry ------------------------------------------------------------------------------ */
+
+/* What a recipe did to one image. Coordinates are those of the upright source image. */
+typedef struct pinfeed_geometry {
+    int32_t source_width, source_height;
+    /* The box that the output shows: for RandomResizedCrop, its draw. With padding it reaches
+     * outside the image, and a crop after a resize makes it fractional. */
+    double x, y, width, height;
+    bool flip_horizontal, flip_vertical; /* applied to that box */
+    /* A rotation, an affine map or a policy's shear or shift moved the pixels as well. The box and
+     * the flips then tell only what the other steps drew, and do not locate the output's pixels. */
+    bool warped;
+} pinfeed_geometry;
+
 /* ---- Sources: what the samples are -------------------------------------------------------- */
 
 /* A source never changes once made. Any thread, and any number of loaders, may use it. */
 typedef struct pinfeed_source pinfeed_source;
 
+/* An option that is for another kind of source is an error. */
 typedef struct pinfeed_source_options {
     size_t size;
 
     /* Folders, manifests and tars */
     const char *index_file; /* a file from pinfeed_index_write: its listing and seek tables */
     const char *classes;    /* take the class list from this file, a name a line, or this folder */
-    int max_depth;          /* of folders within a class; default 64 */
+    int max_depth; /* in a folder only: of subfolders within a class, or PINFEED_OFF; default 64 */
     bool allow_empty_classes; /* an empty class folder keeps its number instead of failing */
 
     /* Manifests. Naming a column also says that a table is a manifest, and not an array. */
@@ -132,9 +149,9 @@ typedef struct pinfeed_source_options {
     /* Array files */
     const char *labels;  /* a file with one label or target for each sample: the field `y` */
     const char *targets; /* for windows: a file with time on its first axis, the field `y` */
-    int time_axis;       /* for windows: the axis of `x` that counts time */
+    int time_axis;       /* for windows: the axis of `x` that counts time; -1 is the last */
     int64_t window;      /* cut windows of this many steps; default: samples are the first axis */
-    int64_t horizon;     /* steps from a window's last to its target; default 1 */
+    int64_t horizon;     /* steps from a window's last to its target, or PINFEED_OFF; default 1 */
 } pinfeed_source_options;
 
 /* The images under `path`, one folder for each class, in the order and with the labels of
@@ -144,7 +161,7 @@ PINFEED_API pinfeed_source *
 pinfeed_source_folder(const char *path, const pinfeed_source_options *options, pinfeed_error *err);
 
 /* Whatever `path` turns out to be: a folder of images, a manifest, tar shards (with a pattern such
- * as "train-{000..146}.tar"), or array files (fields `x` and `y`). */
+ * as "train-{000..146}.tar"), or array files (fields `x` and `y`). `options` may be NULL. */
 PINFEED_API pinfeed_source *
 pinfeed_source_open(const char *path, const pinfeed_source_options *options, pinfeed_error *err);
 
@@ -172,6 +189,8 @@ PINFEED_API int64_t pinfeed_source_sample_label(const pinfeed_source *source, in
 /* Things that the user should hear of, numbered from 0; NULL after the last. */
 PINFEED_API const char *pinfeed_source_warning(const pinfeed_source *source, int number);
 
+/* ---- Index files: for a fast start --------------------------------------------------------- */
+
 typedef struct pinfeed_index_options {
     size_t size;
     int threads; /* default: the cores that this process may use */
@@ -193,18 +212,6 @@ PINFEED_API pinfeed_status pinfeed_index_write(const pinfeed_source *source, con
                                                const pinfeed_index_options *options,
                                                pinfeed_index_summary *summary, pinfeed_error *err);
 
-/* What a recipe did to one image. Coordinates are those of the upright source image. */
-typedef struct pinfeed_geometry {
-    int32_t source_width, source_height;
-    /* The box that the output shows: for RandomResizedCrop, its draw. With padding it reaches
-     * outside the image, and a crop after a resize makes it fractional. */
-    double x, y, width, height;
-    bool flip_horizontal, flip_vertical; /* applied to that box */
-    /* A rotation, an affine map or a policy's shear or shift moved the pixels as well. The box and
-     * the flips then tell only what the other steps drew, and do not locate the output's pixels. */
-    bool warped;
-} pinfeed_geometry;
-
 /* ---- Composing sources: each result numbers its samples from 0, and keeps its parts open --- */
 
 /* The samples at `indices`, in that order. They may repeat. */
@@ -213,7 +220,7 @@ PINFEED_API pinfeed_source *pinfeed_source_subset(pinfeed_source *source, const 
 
 typedef struct pinfeed_split_options {
     size_t size;
-    double begin, end; /* from 0 to 1; the default end is 1 */
+    double begin, end; /* from 0 to 1; an end of 0 means 1, and not an empty share */
     bool stratify;     /* take that share of each class */
     uint64_t seed;
 } pinfeed_split_options;
@@ -300,14 +307,14 @@ typedef struct pinfeed_array_options {
     int64_t horizon;      /* default 1; PINFEED_OFF makes the window's last step the target */
     int64_t target_steps; /* targets keep their time axis, at this length; default: they lose it */
     int64_t stride;       /* steps from one sample to the next; default 1 */
-    /* The range: all target steps lie from `begin` up to, not including, `end` (default: the last
-     * step is in). A window may reach back before it. */
+    /* The range: all target steps lie from `begin` up to, not including, `end` (0: through the last
+     * step). A window may reach back before it. */
     int64_t begin, end;
 } pinfeed_array_options;
 
 /* A source of `count` fields, whose arrays agree on the number of steps. A first field of unscaled
- * u8 images ([N,H,W], [N,H,W,C] or [N,C,H,W], C being 1 or 3) takes recipes. `options` may be NULL.
- */
+ * u8 images ([N,H,W], [N,H,W,C] or [N,C,H,W], C being 1 or 3) takes recipes.
+ * `options` may be NULL. */
 PINFEED_API pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int count,
                                                   const pinfeed_array_options *options,
                                                   pinfeed_error *err);
@@ -447,14 +454,14 @@ typedef struct pinfeed_config {
     /* What they look like */
     bool exact;            /* never shrink a JPEG while decoding it */
     bool ignore_exif;      /* leave photos as stored instead of turning them upright */
-    pinfeed_dtype dtype;   /* of the first field; images default to u8, or f32 after ToTensor */
+    pinfeed_dtype dtype;   /* of the first field; images are u8 unless the recipe makes floats */
     pinfeed_layout layout; /* of images */
     int channels;          /* of images: 3 or 1; default 3, or what an array of images has */
     const char *transform; /* a recipe, spelled as torchvision prints it */
     const pinfeed_custom_transform *custom_transforms;
     int custom_transform_count;
     pinfeed_dtype mask_dtype; /* u8, i32 or i64 (the default) */
-    const int64_t *mask_fill; /* where a mask is padded or turned; default 255 */
+    const int64_t *mask_fill; /* points at the value where a mask is padded or turned; NULL: 255 */
     bool upright_masks; /* they were drawn on photos as EXIF turns them, so are not turned again */
 
     /* Which ones are bad, and what then */
@@ -463,7 +470,7 @@ typedef struct pinfeed_config {
     int max_scans;          /* of a JPEG; default 500, and fewer for a huge one */
     pinfeed_on_error on_error;
     /* The share of an epoch that may be skipped or replaced, or PINFEED_OFF for none. The default
-     * is a tenth, but no fewer than 100 samples or half of them. */
+     * is a tenth, or if that is more, the smaller of 100 samples and half of them. */
     double max_bad_share;
     /* Told of each bad sample in order, by pinfeed_next on its caller's thread. It must not call
      * the loader. */
@@ -471,8 +478,8 @@ typedef struct pinfeed_config {
     void *user;
 
     /* Where they go */
-    const char *device; /* "cpu" (default), "cuda" (the current one), "cuda:1", "cuda:0,2", or
-                           "auto": "cuda" if it can be had, or else "cpu" and a warning; "auto:1" */
+    const char *device; /* "cpu" (default), "cuda" (the current GPU), "cuda:1" or "cuda:0,2". With
+                           "auto" for "cuda", it is "cpu" and a warning if CUDA cannot be had. */
     bool manual_copy;   /* deliver pinned host memory, and leave the copy to the caller */
     bool host_convert;  /* normalise and cast images on the host even for a GPU */
 
@@ -481,8 +488,8 @@ typedef struct pinfeed_config {
     int slots;             /* batches in the ring; default 4, more if tiny, fewer if huge */
     int device_slots;      /* batches on each GPU; default 2 */
     pinfeed_pool *pool;    /* share threads and slots with other loaders */
-    int64_t memory;        /* cap on all host bytes, pinned included */
-    int64_t device_memory; /* cap on the bytes on each GPU */
+    int64_t memory;        /* cap on all host bytes, pinned included; default none */
+    int64_t device_memory; /* cap on the bytes on each GPU; default none */
     int64_t seek_cache;    /* bytes for JPEG seek tables, or PINFEED_OFF; default up to 1 GiB */
     int64_t cache;         /* bytes for decoded images; default none */
     const char *simd;      /* "scalar", "avx2", "avx512" or "neon"; default: the best here */
@@ -542,7 +549,8 @@ PINFEED_API pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epo
 /* The epoch that the next batch or PINFEED_END belongs to: where a resumed loop starts. */
 PINFEED_API int64_t pinfeed_get_epoch(pinfeed_loader *loader);
 
-/* Where a run has got to, over all its ranks. It is the same on every platform: store its bytes. */
+/* Where a run has got to, over all its ranks. It is the same on every platform, and never grows:
+ * store its bytes. */
 typedef struct pinfeed_state {
     unsigned char bytes[256];
 } pinfeed_state;
@@ -593,8 +601,8 @@ PINFEED_API const char *pinfeed_warning(const pinfeed_loader *loader, int number
 
 /* ---- Batches: all that these return is valid until the batch is released ------------------- */
 
-/* NULL if there is no such field. The source's fields come first; the last is always `index`, the
- * samples' numbers in the source (i64). */
+/* NULL if there is no such field. The source's fields come first, then any that MixUp or CutMix
+ * adds. The last is always `index`, the samples' numbers in the source (i64). */
 PINFEED_API const pinfeed_tensor *pinfeed_field(const pinfeed_batch *batch, const char *name);
 PINFEED_API const pinfeed_tensor *pinfeed_field_at(const pinfeed_batch *batch, int number);
 
@@ -663,8 +671,7 @@ typedef struct pinfeed_memory_plan {
 
 /* The most memory that pinfeed_open with these arguments would take, on a pool of its own. It takes
  * none of that, and needs no GPU. It fails as pinfeed_open would if a budget is too small. It
- * assumes that a GPU can run the conversion kernel; if one cannot, the ring holds floats instead.
- */
+ * assumes that a GPU can run the conversion kernel; if not, the ring holds floats instead. */
 PINFEED_API pinfeed_status pinfeed_plan(const pinfeed_source *source, const pinfeed_config *config,
                                         pinfeed_memory_plan *plan, pinfeed_error *err);
 
@@ -739,7 +746,7 @@ typedef struct pinfeed_check_options {
 } pinfeed_check_options;
 
 /* Reads and decodes every image file of a source, in parallel, in memory that does not grow with
- * their number. A bad file is reported, and does not fail the call. */
+ * their number. A bad file is reported, and does not fail the call. Masks are not read. */
 PINFEED_API pinfeed_status pinfeed_check(const pinfeed_source *source,
                                          const pinfeed_check_options *options, pinfeed_error *err);
 

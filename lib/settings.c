@@ -11,9 +11,6 @@
 
 enum { DEFAULT_BATCH = 64, MOST_SLOTS = 1024, MOST_ORDINAL = 1023 };
 
-_Static_assert(sizeof(pinfeed_config) == offsetof(pinfeed_config, io) + sizeof(char *),
-               "pinfeed_config must end without padding");
-
 static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
 {
     const struct {

@@ -6,6 +6,29 @@
 
 enum { LARGEST_STRUCT = 16384 };
 
+#define ENDS_WITH(type, member)                                                                    \
+    _Static_assert(sizeof(type) == offsetof(type, member) + sizeof(__typeof__((type){0}.member)),  \
+                   #type " must end without padding, and name its last member here")
+
+ENDS_WITH(pinfeed_source_options, horizon);
+ENDS_WITH(pinfeed_index_options, user);
+ENDS_WITH(pinfeed_index_summary, index_bytes);
+ENDS_WITH(pinfeed_split_options, seed);
+ENDS_WITH(pinfeed_scaling, spread);
+ENDS_WITH(pinfeed_array_field, scaling);
+ENDS_WITH(pinfeed_array_options, end);
+ENDS_WITH(pinfeed_callback_field, pad);
+ENDS_WITH(pinfeed_callbacks, class_names);
+ENDS_WITH(pinfeed_custom_transform, user);
+ENDS_WITH(pinfeed_config, io);
+ENDS_WITH(pinfeed_launch, device);
+ENDS_WITH(pinfeed_sample_info, replaces);
+ENDS_WITH(pinfeed_memory_plan, items);
+ENDS_WITH(pinfeed_stats, cache_bytes);
+ENDS_WITH(pinfeed_check_options, max_file_bytes);
+ENDS_WITH(pinfeed_link_trial, bytes);
+ENDS_WITH(pinfeed_link_result, most_bytes_per_second);
+
 static bool stated_size(const void *theirs, const char *type, size_t *size, pinfeed_error *err)
 {
     memcpy(size, theirs, sizeof *size);
