@@ -132,7 +132,7 @@ const option manifest_options[] = {
 const option limit_options[] = {
     {"max-pixels", "N", read_size, offsetof(pinfeed_config, max_pixels),
      "refuse a larger image (default 256M)"},
-    {"max-file-size", "SIZE", read_size, offsetof(pinfeed_config, max_file_bytes),
+    {"max-file-bytes", "SIZE", read_size, offsetof(pinfeed_config, max_file_bytes),
      "refuse a larger file (default 1G)"},
     {"max-scans", "N", read_small_count, offsetof(pinfeed_config, max_scans),
      "refuse a JPEG with more scans (default 500)"},
@@ -239,7 +239,7 @@ static const option mask_options[] = {
 static const option policy_options[] = {
     {"on-error", "fail|skip|replace", read_policy, AT(config.on_error),
      "what becomes of a bad sample (default fail)"},
-    {"max-bad", "SHARE", read_share_or_off, AT(config.max_bad_share),
+    {"max-bad-share", "SHARE", read_share_or_off, AT(config.max_bad_share),
      "stop if more of an epoch is bad (default about 10%)"},
     {0},
 };

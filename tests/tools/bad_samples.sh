@@ -53,10 +53,10 @@ done
 
 exits 0 pinfeed bench bad "${small[@]}" --on-error skip --epochs 2
 has out "6 skipped, 0 replaced"
-exits 0 pinfeed bench bad "${small[@]}" --on-error replace --max-bad 10% --json
+exits 0 pinfeed bench bad "${small[@]}" --on-error replace --max-bad-share 10% --json
 same "$(value samples) $(value skipped) $(value replaced)" "30 0 3"
 for share in 0 0.09; do
-    refuses 1 "--max-bad" dump bad --out failed "${small[@]}" --on-error skip --max-bad $share
+    refuses 1 "--max-bad-share" dump bad --out failed "${small[@]}" --on-error skip --max-bad-share $share
     same "$(ls -A failed)" ""
 done
 
@@ -65,12 +65,12 @@ cp -r good worse
 for file in worse/{cross,ring,square,triangle}/*; do
     : >"$file"
 done
-refuses 1 "--max-bad" bench worse "${small[@]}" --on-error skip
-exits 0 pinfeed bench worse "${small[@]}" --on-error skip --max-bad 1
+refuses 1 "--max-bad-share" bench worse "${small[@]}" --on-error skip
+exits 0 pinfeed bench worse "${small[@]}" --on-error skip --max-bad-share 1
 same "$(wc -l <err)" 21
 has err "24 bad samples in all; 'pinfeed check'"
 
-refuses 1 "--max-file-size" bench good "${small[@]}" --max-file-size 100
+refuses 1 "--max-file-bytes" bench good "${small[@]}" --max-file-bytes 100
 "$builddir/tests/tools/slow_photo" >good/circle/scans.jpg
 refuses 1 "--max-scans" bench good "${small[@]}" --max-scans 2
 rm good/circle/scans.jpg

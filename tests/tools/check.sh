@@ -69,7 +69,7 @@ cp twins/b.jpg twins/c.jpg
 exits 0 pinfeed check twins --json
 has out '"duplicates": [{"paths": ["twins/b.jpg", "twins/c.jpg"], '
 
-exits 1 pinfeed check one --max-file-size 100 --json
+exits 1 pinfeed check one --max-file-bytes 100 --json
 has out '"good": 0' '"mean": null' max_file_bytes
 exits 1 pinfeed check one --max-pixels 100
 refuses 1 "missing" check set --against missing
