@@ -335,6 +335,7 @@ pinfeed_SOURCES = \
 	tools/dump.c \
 	tools/duplicates.c tools/duplicates.h \
 	tools/feed.c tools/feed.h \
+	tools/figures.c tools/figures.h \
 	tools/findings.c tools/findings.h \
 	tools/font.c tools/font.h \
 	tools/h2d.c tools/h2d.h \
@@ -598,6 +599,7 @@ tests_tools_suite_SOURCES = \
 	tests/tools/values_test.c \
 	tests/tools/writers_test.c \
 	tools/bottleneck.c \
+	tools/figures.c \
 	tools/json.c \
 	tools/npy.c \
 	tools/progress.c \

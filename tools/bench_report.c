@@ -4,6 +4,7 @@
 
 #include "bottleneck.h"
 #include "feed.h"
+#include "figures.h"
 #include "progress.h"
 #include "text.h"
 

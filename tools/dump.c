@@ -1,8 +1,10 @@
 /* pinfeed dump: writes what the loader delivers to .npy files. */
 #include <stdlib.h>
 
+#include "dataset.h"
 #include "draft.h"
 #include "feed.h"
+#include "figures.h"
 #include "json.h"
 #include "npy.h"
 #include "progress.h"
@@ -31,7 +33,7 @@ static bool create_files(dump *self, const char *folder, const loader_settings *
     for (int i = 0; i < self->field_count; i++) {
         const pinfeed_tensor *field = pinfeed_describe_field_at(self->feed.loader, i);
         self->files[i] = draft_create(folder, field->name, ".npy");
-        if (!self->files[i] || !spares_inputs(self->files[i], settings, "--out"))
+        if (!self->files[i] || !spares_inputs(self->files[i]->path, settings, "--out"))
             return false;
         npy_write_header(self->files[i]->file, field, 0);
     }

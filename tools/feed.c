@@ -1,9 +1,9 @@
 #include "feed.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "dataset.h"
+#include "figures.h"
 #include "progress.h"
 #include "state_file.h"
 
@@ -83,40 +83,12 @@ bool feed_open(batch_feed *feed, const loader_settings *settings)
     return !feed->complained;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static bool is_listed(const char *path, const text_list *list)
-{
-    for (int i = 0; i < list->count; i++)
-        if (is_same_file(path, list->items[i]))
-            return true;
-    return false;
-}
-
-bool spares_inputs(const draft *file, const loader_settings *settings, const char *flag)
-{
-    const pinfeed_source_options *source = &settings->source;
-    const char *inputs[] = {settings->path, source->labels, source->targets, source->classes};
-    bool is_input = is_listed(file->path, &settings->more_paths) ||
-                    is_listed(file->path, &settings->index_files);
-    for (size_t i = 0; i < COUNT(inputs); i++)
-        is_input = is_input || is_same_file(file->path, inputs[i]);
-    if (is_input)
-        complain("writing %s would replace an input; choose another %s", file->path, flag);
-    return !is_input;
-}
-
 bool feed_draft_state(batch_feed *feed, const loader_settings *settings)
 {
     if (!settings->save_state)
         return true;
     feed->state = draft_create_at(settings->save_state);
-    feed->complained = !feed->state || !spares_inputs(feed->state, settings, "--save-state");
+    feed->complained = !feed->state || !spares_inputs(feed->state->path, settings, "--save-state");
     return !feed->complained;
 }
 

@@ -53,7 +53,4 @@ bool feed_publish(batch_feed *feed);
 /* Returns the exit status. */
 int feed_close(batch_feed *feed);
 
-/* `pinfeed dump x.npy --out .` would replace the user's data. Complains, naming `flag`. */
-bool spares_inputs(const draft *file, const loader_settings *settings, const char *flag);
-
 void write_rank_keys(json *out, const pinfeed_loader_info *info);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "figures.h"
 #include "h2d.h"
 #include "json.h"
 #include "text.h"

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "dataset.h"
+#include "figures.h"
 #include "json.h"
 #include "progress.h"
 #include "signals.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dataset.h"
+#include "figures.h"
 #include "json.h"
 
 #define NOT_COUNTED "the CUDA context, the model, and the program's own code and data"

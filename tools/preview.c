@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dataset.h"
 #include "feed.h"
+#include "figures.h"
 #include "progress.h"
 #include "sheet.h"
 
@@ -148,7 +150,7 @@ static bool take_batch(batch_feed *feed)
 static bool save(preview *self, const loader_settings *settings)
 {
     draft *file = draft_create_at(self->out);
-    if (!file || !spares_inputs(file, settings, "--out"))
+    if (!file || !spares_inputs(file->path, settings, "--out"))
         return false;
     bool written = sheet_write_png(&self->sheet, file->file);
     if (!draft_check(file))

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "figures.h"
 #include "text.h"
 
 #define ERASE_LINE "\r\033[K"

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "figures.h"
+
 #define AT(member) offsetof(loader_settings, member)
 
 const char *read_dtype_number(const char *text, void *value)

@@ -1,4 +1,4 @@
-/* Text for people: messages on standard error, and figures that are easy to read. */
+/* The user's text made safe to show, messages on standard error, and giving up. */
 #pragma once
 
 #include <stdio.h>
@@ -30,16 +30,3 @@ void *allocated(void *memory);
 
 /* The array, with room for one more than its `count` elements. Only this may have allocated it. */
 void *room_for_one(void *array, int64_t count, size_t element_size);
-
-/* Returned by value, so that `printf("%s", format_bytes(n).text)` needs no buffer. */
-typedef struct figure {
-    char text[40];
-} figure;
-
-figure format_bytes(double bytes);     /* "512 B", "1.50 GiB" */
-figure format_number(double number);   /* "0.25", "12.5", "1,281,167" */
-figure format_count(int64_t count);    /* "3", "1,281,167" */
-figure format_seconds(double seconds); /* "340 us", "12.5 ms", "3.20 s" */
-
-/* "s", unless `count` is 1. */
-const char *plural(int64_t count);

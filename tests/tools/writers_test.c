@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/figures.h"
 #include "tools/json.h"
 #include "tools/npy.h"
 #include "tools/text.h"

@@ -31,13 +31,6 @@ typedef struct pf_writer {
     pf_writer_scratch *scratch;
 } pf_writer;
 
-/* True if `data` is dense u8 planes that the caches keep, as it is for every stage but the last. A
- * stage may then make its pixels right there, without pf_write. */
-static inline bool pf_writer_is_planar(const pf_writer *writer)
-{
-    return writer->dtype == PINFEED_U8 && writer->layout == PINFEED_NCHW && !writer->stream;
-}
-
 /* Writes whole rows, with any strides, from row `y` down. */
 void pf_write(const pf_writer *writer, int y, const pf_image *rows);
 
