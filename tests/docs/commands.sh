@@ -26,8 +26,14 @@ for command in bench dump plan check index preview; do pinfeed "$command" --help
 options <"$srcdir/docs/command-line.md" | grep -vxE -- '--(help|version)' >documented
 diff real documented || fail "docs/command-line.md does not have the command's options"
 
+anchors() {
+    sed -n 's/^#\+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
+}
 for page in "${pages[@]}"; do
-    while read -r target; do
-        [[ -e ${page%/*}/$target ]] || fail "$page links to $target"
-    done < <(grep -oE '\]\([^):#]+[)#]' "$page" | sed 's/^..//; s/.$//')
+    while IFS='#' read -r file anchor; do
+        target=${page%/*}/${file:-${page##*/}}
+        [[ -e $target ]] || fail "$page links to $file"
+        [[ -z $anchor ]] || grep -qxF -- "$anchor" <(anchors "$target") ||
+            fail "$page links to $file#$anchor"
+    done < <(grep -oE '\]\([^):]+\)' "$page" | sed 's/^..//; s/.$//')
 done
