@@ -132,6 +132,6 @@ const command check_command = {
     .details =
         "Decodes every image. Reports bad, damaged, misnamed and rotated files, exact duplicates,\n"
         "classes, sizes, formats, and the mean and deviation of each channel. Exits with 1 if a\n"
-        "file is bad. Nothing is changed.",
+        "file is bad. Nothing is changed, and masks are not read.",
     .run = run_check,
 };

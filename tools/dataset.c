@@ -11,13 +11,19 @@ pinfeed_source *open_source(const char *path, const pinfeed_source_options *opti
     return source;
 }
 
+static const char *item_for(const text_list *list, int number)
+{
+    return list->count ? list->items[list->count > 1 ? number : 0] : NULL;
+}
+
 static pinfeed_source *open_part(const loader_settings *settings, int number, pinfeed_error *err)
 {
     pinfeed_source_options options = settings->source;
-    if (settings->index_files.count)
-        options.index_file = settings->index_files.items[number];
-    if (settings->mask_folders.count)
-        options.masks = settings->mask_folders.items[number];
+    options.index_file = item_for(&settings->index_files, number);
+    options.masks = item_for(&settings->mask_folders, number);
+    options.labels = item_for(&settings->labels, number);
+    options.targets = item_for(&settings->targets, number);
+    options.root = item_for(&settings->roots, number);
     return open_source(number ? settings->more_paths.items[number - 1] : settings->path, &options,
                        err);
 }
@@ -64,12 +70,12 @@ static bool is_listed(const char *path, const text_list *list)
 
 bool spares_inputs(const char *path, const loader_settings *settings, const char *flag)
 {
-    const pinfeed_source_options *source = &settings->source;
-    const char *inputs[] = {settings->path, source->labels, source->targets, source->classes};
+    const text_list *lists[] = {&settings->more_paths, &settings->index_files, &settings->labels,
+                                &settings->targets};
     bool is_input =
-        is_listed(path, &settings->more_paths) || is_listed(path, &settings->index_files);
-    for (size_t i = 0; i < COUNT(inputs); i++)
-        is_input = is_input || is_same_file(path, inputs[i]);
+        is_same_file(path, settings->path) || is_same_file(path, settings->source.classes);
+    for (size_t i = 0; i < COUNT(lists); i++)
+        is_input = is_input || is_listed(path, lists[i]);
     if (is_input)
         complain("writing %s would replace an input; choose another %s", path, flag);
     return !is_input;

@@ -1,5 +1,6 @@
 /* pinfeed dump: writes what the loader delivers to .npy files. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "dataset.h"
 #include "draft.h"
@@ -119,6 +120,19 @@ static bool finish_headers(const dump *self)
     return true;
 }
 
+/* An earlier dump's labels or masks would pass for these samples'. */
+static void warn_of_leftovers(const dump *self, const char *folder)
+{
+    static const char *const fields[] = {"image", "label",       "mask",       "x",
+                                         "y",     "mixed_label", "mix_weight", "hard_label"};
+    for (size_t i = 0; i < COUNT(fields); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s.npy", folder, fields[i]);
+        if (!feed_has_field(&self->feed, fields[i]) && access(path, F_OK) == 0)
+            complain("warning: %s was there before, and is not part of this dump", path);
+    }
+}
+
 static void print_summary(const dump *self, bool as_json)
 {
     const batch_feed *feed = &self->feed;
@@ -158,8 +172,10 @@ static int run_dump(char **arguments)
     dump self = {0};
     bool done = feed_open(&self.feed, &settings) && create_files(&self, own.out, &settings) &&
                 write_batches(&self) && finish_headers(&self) && feed_publish(&self.feed);
-    if (done)
+    if (done) {
+        warn_of_leftovers(&self, own.out);
         print_summary(&self, settings.json);
+    }
     free(self.files);
     int status = feed_close(&self.feed);
     return status == EXIT_DONE && !done ? EXIT_FAILED : status;

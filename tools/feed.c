@@ -1,6 +1,7 @@
 #include "feed.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "dataset.h"
 #include "figures.h"
@@ -11,6 +12,16 @@ static void show_new_warnings(batch_feed *feed)
 {
     while (pinfeed_warning(feed->loader, feed->warnings_shown))
         complain("warning: %s", pinfeed_warning(feed->loader, feed->warnings_shown++));
+}
+
+static void warn_of_missing_masks(const batch_feed *feed, const pinfeed_config *config)
+{
+    const char *flag = config->mask_dtype      ? "mask-dtype"
+                       : config->mask_fill     ? "mask-fill"
+                       : config->upright_masks ? "upright-masks"
+                                               : NULL;
+    if (flag && !feed_has_field(feed, "mask"))
+        complain("warning: --%s does nothing, as there are no masks; give --masks DIR", flag);
 }
 
 static const char *outcome(const batch_feed *feed)
@@ -79,8 +90,17 @@ bool feed_open(batch_feed *feed, const loader_settings *settings)
         return false;
     feed->info = pinfeed_describe(feed->loader);
     show_new_warnings(feed);
+    warn_of_missing_masks(feed, &config);
     feed->complained = settings->resume && !resume_from(settings->resume, feed->loader);
     return !feed->complained;
+}
+
+bool feed_has_field(const batch_feed *feed, const char *name)
+{
+    for (int i = 0; i < feed->info->field_count; i++)
+        if (strcmp(pinfeed_describe_field_at(feed->loader, i)->name, name) == 0)
+            return true;
+    return false;
 }
 
 bool feed_draft_state(batch_feed *feed, const loader_settings *settings)

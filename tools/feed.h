@@ -40,6 +40,8 @@ typedef struct batch_feed {
 /* feed_close must follow, whatever the result, and until then the feed must not move. */
 bool feed_open(batch_feed *feed, const loader_settings *settings);
 
+bool feed_has_field(const batch_feed *feed, const char *name);
+
 /* Starts the file of --save-state, so that a bad path fails before the run. Drafts that are started
  * later are published earlier, so a state never claims samples that were not written. */
 bool feed_draft_state(batch_feed *feed, const loader_settings *settings);

@@ -1,6 +1,7 @@
 #include "figures.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "command.h"

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "figures.h"
 #include "text.h"
 
 /* Files are numbered through the source, and then on through the one that it is checked against. */

@@ -42,3 +42,9 @@ void nearest_consider(nearest *best, const char *name)
         best->distance = distance;
     }
 }
+
+bool nearest_is_close(const nearest *best)
+{
+    int length = (int)strnlen(best->typed, LONGEST);
+    return best->distance <= EXTENSION || best->distance <= EDIT * (length / 2);
+}

@@ -55,7 +55,8 @@ static _Noreturn void show_help(const parser *p)
 {
     printf("Usage: pinfeed %s %s\n\n%s\n", p->self->name, p->self->arguments, p->self->details);
     for (const option_group *group = p->groups; group->title; group++) {
-        printf("\n%s:\n", group->title);
+        if (group == p->groups || strcmp(group->title, group[-1].title) != 0)
+            printf("\n%s:\n", group->title);
         void *unused;
         for (const option *each = group->options; each->name; each++)
             if (find_option(p->groups, each->name, &unused) == each)
@@ -66,13 +67,17 @@ static _Noreturn void show_help(const parser *p)
 
 static _Noreturn void refuse_unknown(const parser *p, const char *typed, const char *name)
 {
-    nearest best = {.typed = name};
+    /* PyTorch's word for threads. */
+    nearest best = {.typed = strstr(name, "workers") ? "threads" : name};
     for (const option_group *group = p->groups; group->title; group++)
         for (const option *each = group->options; each->name; each++)
             nearest_consider(&best, each->name);
     nearest_consider(&best, "help");
-    usage_error(p->self, "%s has no option %.*s; the nearest is --%s", p->self->name,
-                (int)strcspn(typed, "="), typed, best.name);
+    int length = (int)strcspn(typed, "=");
+    if (!nearest_is_close(&best))
+        usage_error(p->self, "%s has no option %.*s", p->self->name, length, typed);
+    usage_error(p->self, "%s has no option %.*s; the nearest is --%s", p->self->name, length, typed,
+                best.name);
 }
 
 static bool is_among(const char *word, const char *choices)
@@ -122,6 +127,16 @@ static void take_option(parser *p, const char *typed)
         *(bool *)value = true;
 }
 
+static _Noreturn void refuse_second_source(const command *self, const char *first,
+                                           const char *second)
+{
+    bool are_tars = strstr(first, ".tar") && strstr(second, ".tar");
+    usage_error(self, "%s takes one SOURCE, but got \"%s\" and \"%s\"; %s", self->name, first,
+                second,
+                are_tars ? "give the shards' folder, or a quoted pattern: 'train-{000..146}.tar'"
+                         : "quote a value that has spaces");
+}
+
 static bool wants_help(char **arguments)
 {
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
@@ -148,10 +163,7 @@ void parse_options(const command *self, const option_group *groups, char **argum
         else if (!source)
             usage_error(self, "%s takes only options, not \"%s\"", self->name, word);
         else if (found)
-            usage_error(self,
-                        "%s takes one SOURCE, but got \"%s\" and \"%s\"; quote a value that "
-                        "has spaces",
-                        self->name, found, word);
+            refuse_second_source(self, found, word);
         else
             found = word;
     }

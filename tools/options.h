@@ -16,7 +16,7 @@ typedef struct option {
 } option;
 
 typedef struct option_group {
-    const char *title; /* NULL ends a list of groups */
+    const char *title; /* neighbours may share one; NULL ends a list of groups */
     const option *options;
     void *settings;
 } option_group;

@@ -195,6 +195,21 @@ static void ask_for_floats_on_the_host(pinfeed_config *config)
     config->manual_copy = false;
 }
 
+/* Only a source without images can refuse the default recipe, which the user never wrote. */
+static bool open_images(batch_feed *feed, loader_settings *settings)
+{
+    if (settings->config.transform)
+        return feed_open(feed, settings);
+    settings->config.transform = DEFAULT_RECIPE;
+    if (feed_open(feed, settings))
+        return true;
+    char *message = feed->err.message;
+    if (feed->source && strstr(message, "transform: ") == message)
+        snprintf(message, sizeof feed->err.message,
+                 "only images can be previewed: files, or a u8 array with 1 or 3 channels");
+    return false;
+}
+
 static int run_preview(char **arguments)
 {
     preview self = {.count = DEFAULT_COUNT};
@@ -202,13 +217,14 @@ static int run_preview(char **arguments)
         &preview_command, (option_group){"The sheet", preview_options, &self}, arguments);
     if (!self.out)
         usage_error(&preview_command, "preview needs --out FILE.png");
+    const char *extension = strrchr(basename(self.out), '.');
+    if (extension && strcasecmp(extension, ".png") != 0)
+        usage_error(&preview_command, "the sheet is a PNG, so --out cannot end in %s", extension);
     ask_for_floats_on_the_host(&settings.config);
     settings.config.batch_size = self.count;
-    if (!settings.config.transform)
-        settings.config.transform = DEFAULT_RECIPE;
     self.mask_fill = settings.mask_fill == DEFAULT_FILL ? IGNORED : settings.mask_fill;
 
-    bool done = feed_open(&self.feed, &settings) && feed_draft_state(&self.feed, &settings) &&
+    bool done = open_images(&self.feed, &settings) && feed_draft_state(&self.feed, &settings) &&
                 take_batch(&self.feed) && draw_sheet(&self) && save(&self, &settings);
     if (done)
         print_summary(&self, settings.json);

@@ -5,6 +5,7 @@
 #include "figures.h"
 
 #define AT(member) offsetof(loader_settings, member)
+#define ROOT_HELP "what its paths are relative to (default: its folder)"
 
 const char *read_dtype_number(const char *text, void *value)
 {
@@ -120,14 +121,13 @@ const option folder_options[] = {
 };
 
 const option manifest_options[] = {
-    {"root", "DIR", read_text, offsetof(pinfeed_source_options, root),
-     "what its paths are relative to (default: its folder)"},
+    {"root", "DIR", read_text, offsetof(pinfeed_source_options, root), ROOT_HELP},
     {"path-column", "NAME", read_text, offsetof(pinfeed_source_options, path_column),
      "by name, or by number from 1"},
     {"label-columns", "NAMES", read_text, offsetof(pinfeed_source_options, label_columns),
-     "one, or several numeric ones with commas between"},
+     "likewise; numeric ones as a,b or 2-5; or none"},
     {"mask-column", "NAME", read_text, offsetof(pinfeed_source_options, mask_column),
-     "the one with the masks' paths"},
+     "the one with the masks' paths, or none"},
     {0},
 };
 
@@ -217,6 +217,12 @@ static const option resource_options[] = {
     {0},
 };
 
+/* Stands in for the shared table's, as with --concat there may be several. */
+static const option root_options[] = {
+    {"root", "DIR", read_another_text, AT(roots), ROOT_HELP},
+    {0},
+};
+
 static const option image_options[] = {
     {"exact", NULL, NULL, AT(config.exact), "never shrink a JPEG while decoding it"},
     {"exif", "apply|ignore", read_exif, AT(config.ignore_exif),
@@ -247,12 +253,12 @@ static const option policy_options[] = {
 };
 
 static const option array_options[] = {
-    {"labels", "FILE", read_text, AT(source.labels), "one label or target for each sample"},
+    {"labels", "FILE", read_another_text, AT(labels), "one label or target for each sample"},
     {"window", "N", read_count, AT(source.window), "cut windows of N steps"},
     {"horizon", "N", read_whole_or_off, AT(source.horizon),
      "steps from a window's last to its target (default 1)"},
     {"time-axis", "N", read_int, AT(source.time_axis), "the axis that counts time (default 0)"},
-    {"targets", "FILE", read_text, AT(source.targets),
+    {"targets", "FILE", read_another_text, AT(targets),
      "targets of windows, with time on the first axis"},
     {0},
 };
@@ -268,10 +274,17 @@ static void check_one_each(const command *self, const char *name, const text_lis
 
 static void check_together(const command *self, const loader_settings *settings)
 {
-    check_one_each(self, "index", &settings->index_files, 1 + settings->more_paths.count);
-    check_one_each(self, "masks", &settings->mask_folders, 1 + settings->more_paths.count);
+    int sources = 1 + settings->more_paths.count;
+    check_one_each(self, "index", &settings->index_files, sources);
+    check_one_each(self, "masks", &settings->mask_folders, sources);
+    check_one_each(self, "labels", &settings->labels, sources);
+    check_one_each(self, "targets", &settings->targets, sources);
+    if (settings->roots.count > 1)
+        check_one_each(self, "root", &settings->roots, sources);
     if (settings->split.end == 0 && (settings->split.stratify || settings->split.seed))
         usage_error(self, "--%s needs --split", settings->split.seed ? "split-seed" : "stratify");
+    if (settings->config.max_bad_share > 0 && settings->config.on_error == PINFEED_FAIL)
+        usage_error(self, "--max-bad-share needs --on-error skip or replace");
     if (settings->launcher && (settings->config.rank || settings->config.world))
         usage_error(self, "--launcher sets --rank and --world; give it or them");
 }
@@ -294,6 +307,7 @@ loader_settings parse_loader_options(const command *self, option_group own, char
         {"Output", output_options, &settings},
         {"Resources (a SIZE may end in K, M or G)", resource_options, &settings},
         {"Folders", folder_options, &settings.source},
+        {"Manifests", root_options, &settings},
         {"Manifests", manifest_options, &settings.source},
         {"Images", image_options, &settings},
         {"Masks", mask_options, &settings},

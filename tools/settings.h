@@ -8,7 +8,8 @@
 typedef struct loader_settings {
     const char *path;
     text_list more_paths;
-    text_list index_files, mask_folders; /* empty, or one for each source */
+    text_list index_files, mask_folders, labels, targets; /* empty, or one for each source */
+    text_list roots;                                      /* likewise, or one for all */
     pinfeed_source_options source;
     pinfeed_split_options split; /* its `end` is 0 unless there is one */
     pinfeed_config config;

@@ -49,6 +49,9 @@ static bool list_shard(const listing *self, size_t number, pinfeed_error *err)
 {
     const char *name = pf_names_at(&self->set->names, number);
     int fd = openat(self->root, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT && strchr(name, '*'))
+        return pf_fail(err, PINFEED_ERROR_IO,
+                       "* is not expanded; give the shards' folder, or a range as in {000..146}");
     if (fd < 0 && errno == ENOENT)
         return pf_fail(err, PINFEED_ERROR_IO, "%s",
                        self->set->names.count > 1

@@ -25,6 +25,22 @@ exits 0 pinfeed dump shapes --concat more --balance --epoch-samples 3000 --out e
 rings=$(grep -c /ring/ even/samples.jsonl)
 holds "$rings > 420 && $rings < 580"
 
+# Each part has its own labels, and may have its own root.
+printf '%s\n' 1,2 3,4 >x.csv
+printf '%s\n' 0 1 >first.csv
+printf '%s\n' 2 3 >second.csv
+for flag in --labels --targets; do
+    exits 0 pinfeed dump x.csv $flag first.csv --concat x.csv $flag second.csv --out "y$flag"
+    refuses 2 "give $flag once for each source" bench x.csv --concat x.csv $flag first.csv
+done
+same "$(numbers d8 y--labels/y.npy) / $(numbers f4 y--targets/y.npy)" "0 1 2 3 / 0 1 2 3"
+echo 0000.jpg >list.txt
+exits 0 pinfeed dump list.txt --root shapes/ring --concat list.txt --root shapes/cross --out roots \
+    "${small[@]}"
+same "$(value path roots/samples.jsonl)" "shapes/ring/0000.jpg shapes/cross/0000.jpg"
+exits 0 pinfeed dump list.txt --concat list.txt --root shapes/ring --out roots "${small[@]}"
+same "$(value path roots/samples.jsonl)" "shapes/ring/0000.jpg shapes/ring/0000.jpg"
+
 refuses 2 "two rising shares" bench shapes --split 0.8
 refuses 2 "--stratify needs --split" bench shapes --stratify
 refuses 2 "once for each source" bench shapes --concat more --masks masks

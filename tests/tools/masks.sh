@@ -22,6 +22,11 @@ same "$(values d8 plain)" "0 1 255"
 exits 0 pinfeed dump "${options[@]}" --device cpu --out mapped --mask-dtype i32 --mask-fill -100 \
     --mask-map '#000000=7, #e67814=300'
 same "$(values d4 mapped)" "-100 7 300"
+lacks err warning
+
+# With --masks forgotten.
+exits 0 pinfeed dump images "${padded[@]}" --device cpu --out mapped --mask-fill 0
+has err "--mask-fill does nothing" "mapped/mask.npy was there before"
 
 refuses 2 '"1:1"' dump "${options[@]}" --device cpu --out no --mask-map 1:1
 refuses 2 mask_fill dump "${options[@]}" --device cpu --out no --mask-dtype u8 --mask-fill 256

@@ -41,8 +41,9 @@ exits 0 pinfeed preview again --masks masks --out masked.png
 ! cmp -s bare.png masked.png || fail "the masks are not on the sheet"
 
 refuses 2 "needs --out" preview shapes
+refuses 2 "cannot end in .jpg" preview shapes --out shapes/circle/0000.jpg
 refuses 2 "leaves no batch" preview shapes --out none.png --drop-last
 refuses 1 "missing/sheet.png" preview shapes --out missing/sheet.png
 printf '1,2\n3,4\n' >table.csv
-refuses 2 "image" preview table.csv --out none.png
+refuses 2 "only images can be previewed" preview table.csv --out none.png
 same "$(find . -name none.png -o -name '.pinfeed-*')" ""

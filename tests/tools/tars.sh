@@ -57,4 +57,5 @@ head -c 3072 tree.tar >cut.tar
 refuses 1 "cut.tar: the tar is truncated" bench cut.tar "${recipe[@]}"
 gzip tree.tar
 refuses 1 "gunzip" bench tree.tar.gz "${recipe[@]}"
+refuses 1 "* is not expanded" bench 'shards/s-*.tar'
 refuses 2 "window" bench shards --window 2

@@ -26,13 +26,18 @@ done
 refuses 2 "the nearest is bench" bnech shapes
 refuses 2 "the nearest is --version" --verison
 for pair in --thraeds=2:threads --batch-size:batch --batchs:batch --drop_last:drop-last \
-    -shuffle:shuffle --step:step-ms --num-threads:threads --pixels:max-pixels; do
+    -shuffle:shuffle --step:step-ms --num-threads:threads --pixels:max-pixels \
+    --num_workers:threads; do
     refuses 2 "the nearest is --${pair#*:}" bench shapes "${pair%:*}"
 done
+refuses 2 "check has no option --masks" check shapes --masks masks
+lacks err nearest
 refuses 2 'no option --\x1b[2J\xff' bench shapes $'--\e[2J\xff'
 
 refuses 2 "needs a SOURCE" bench --json
 refuses 2 "one SOURCE" bench shapes more
+refuses 2 "a quoted pattern" bench train-{0..2}.tar
+refuses 2 "--max-bad-share needs --on-error" bench shapes --max-bad-share 5%
 refuses 2 "dump needs --out" dump shapes
 refuses 2 "index needs --out" index shapes
 refuses 2 "--batch needs a value" bench shapes --batch
