@@ -694,9 +694,10 @@ EXTRA_DIST = \
 	$(srcdir)/docs/*.md docs/preview.png \
 	bench/README.md bench/probe.h bench/run bench/setup.sh $(srcdir)/bench/*.txt \
 	$(srcdir)/bench/*.py $(srcdir)/bench/peers/*.py $(srcdir)/bench/scenarios/*.py \
-	lib/cuda/convert_kernel.cu lib/cuda/embed-ptx lib/cuda/spin_kernel.cu lib/libpinfeed.map \
+	lib/cuda/convert_kernel.cu lib/cuda/embed-ptx lib/cuda/spin_kernel.cu \
+	lib/libpinfeed.abi lib/libpinfeed.map \
 	$(SHELL_TESTS) tests/gpu/on_double.sh tests/gpu-report tests/kernels/levels.h \
-	tests/docs/context.h tests/fuzz tests/planted tests/released \
+	tests/docs/context.h tests/fuzz tests/planted \
 	tests/lib/index/folder-v1.index tests/lib/index/tar-v1.index \
 	tests/oracle/README.md tests/oracle/requirements.txt tests/oracle/run \
 	$(srcdir)/tests/oracle/*.py \

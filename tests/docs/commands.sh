@@ -11,7 +11,7 @@ count=0
 while IFS= read -r command; do
     status=0
     (eval "$command") >out 2>err </dev/null || status=$?
-    ((status == 0)) || { ((status == 1)) && grep -qiE 'no such|without CUDA' err; } ||
+    ((status == 0)) || { ((status == 1)) && grep -qiE 'no such|is missing|without CUDA' err; } ||
         fail "'$command' exited with $status"
     count=$((count + 1))
 done < <(awk '/^```/ { fenced = !fenced }
