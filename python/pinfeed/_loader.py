@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
-ON_REQUEST = {"index", "hard_label"}  # fields that a DataLoader's tuples would not have
+BEHIND_SOFT_LABELS = {"hard_label", "mixed_label", "mix_weight"}
 PATIENCE_MS = 100  # Python handles signals between waits of this length
 
 
@@ -198,7 +198,10 @@ class Loader:
         for name in fields:
             if name not in self._places:
                 raise UsageError(f"there is no field {name!r}, only {', '.join(self._places)}")
-        return TorchLoader(self, fields or [it for it in self._places if it not in ON_REQUEST])
+        unusual = {"index"}
+        if self._places.keys() >= BEHIND_SOFT_LABELS:
+            unusual |= BEHIND_SOFT_LABELS
+        return TorchLoader(self, fields or [name for name in self._places if name not in unusual])
 
     def _begin_iteration(self) -> int:
         with self._connection.turn():

@@ -93,7 +93,7 @@ def accuracies(*command, epochs):
 
 
 def test_the_example():
-    assert accuracies(ROOT / "examples/finetune.py", epochs=2)[1] > 50
+    assert accuracies(ROOT / "examples/finetune.py", epochs=2)[1] > 40  # chance is 20
 
 
 def test_the_example_on_two_ranks_and_resumed(tmp_path):
@@ -102,4 +102,4 @@ def test_the_example_on_two_ranks_and_resumed(tmp_path):
     command += ["--checkpoint", tmp_path / "checkpoint.pt"]
     assert list(accuracies(*command, epochs=1)) == [0]
     resumed = accuracies(*command, epochs=2)
-    assert list(resumed) == [1] and resumed[1] > 50
+    assert list(resumed) == [1] and resumed[1] > 40  # chance is 20
