@@ -110,7 +110,7 @@ CHOICES = {
 COLUMNS = {"path_column", "label_columns", "mask_column"}
 
 # In C, zero asks for the default. Here None does, so zero is either meant or a mistake.
-ZERO_IS_OFF = {"horizon", "max_bad_share", "seek_cache"}
+ZERO_IS_OFF = {"horizon", "max_bad_share", "max_depth", "seek_cache"}
 ZERO_IS_WRONG = {"batch_size", "world", "slots", "device_slots", "stride", "window", "end"}
 
 

@@ -41,6 +41,13 @@ def test_a_sources_warning_is_pythons(photos, tmp_path):
         Source(tmp_path)
 
 
+def test_a_depth_of_zero_allows_no_subfolders(photos, tmp_path):
+    shutil.copytree(photos / "cat", tmp_path / "cat" / "nested")
+    assert len(Source(tmp_path)) == 10
+    with pytest.raises(pinfeed.Error, match="max_depth"):
+        Source(tmp_path, max_depth=0)
+
+
 def test_a_manifest_gives_the_folders_batches(photos, tmp_path):
     rows = [f"{it.parent.name},{it.relative_to(photos)}\n" for it in sorted(photos.glob("*/*"))]
     (tmp_path / "list.csv").write_text("kind,where\n" + "".join(rows), "utf-8")
