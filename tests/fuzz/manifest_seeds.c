@@ -15,8 +15,7 @@ int main(int argc, char **argv)
         "image\tmask\na.jpg\tm/a.png\n",
         "id,label\nk1,007\nk2,true\n",
         "{\"path\": \"a\\u00e9\\ud83d\\udc08.jpg\", \"label\": 3, \"box\": [1, {\"a\": null}]}\n",
-        "[{\"file\": \"a\\\\b.jpg\", \"class\": \"cat\"},\n{\"class\": \"7\", \"file\": "
-        "\"c.png\"}]",
+        "[{\"file\": \"a\\\\b.jpg\", \"class\": \"cat\"},\n{\"class\": 7, \"file\": \"c.png\"}]",
     };
     for (size_t n = 0; n < PF_COUNT(manifests); n++)
         fuzz_write_seed(argv[1], (int)n, test_blob_copy(manifests[n], strlen(manifests[n])));

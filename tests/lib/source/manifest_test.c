@@ -54,12 +54,12 @@ static page describe(pinfeed_source *source)
     page out = {""};
     const pf_field *label = &source->fields[source->field_count > 1];
     size_t label_bytes = label->kind == PF_FIELD_VALUES ? pf_shape_bytes(&label->shape) : 0;
-    for (int64_t index = 0, class; index < source->count; index++) {
+    for (int64_t index = 0, class = -1; index < source->count; index++) {
         char name[PATH_MAX];
         cr_assert(source->ops->name, "it was taken for an array");
         source->ops->name(source, index, name, sizeof name);
         print(&out, "%s%s%s", index ? " " : "", name, label_bytes ? "=" : "");
-        float values[8];
+        float values[8] = {0};
         const pf_column columns[] = {
             {0}, {source->label_field ? (uint8_t *)&class : (uint8_t *)values, label_bytes}};
         cr_assert(source->ops->fill(source, &(pf_run){columns, .count = 1, &index}, NULL));
