@@ -457,6 +457,7 @@ typedef struct pinfeed_config {
     pinfeed_dtype dtype;   /* of the first field; images are u8 unless the recipe makes floats */
     pinfeed_layout layout; /* of images */
     int channels;          /* of images: 3 or 1; default 3, or what an array of images has */
+    int max_recipe_bytes;  /* of `transform`; default 65,536 */
     const char *transform; /* a recipe, spelled as torchvision prints it */
     const pinfeed_custom_transform *custom_transforms;
     int custom_transform_count;

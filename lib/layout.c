@@ -48,6 +48,7 @@ static bool shape_images(pf_layout *layout, const pinfeed_source *source,
         .simd = settings->simd,
         .customs = config->custom_transforms,
         .custom_count = config->custom_transform_count,
+        .max_bytes = config->max_recipe_bytes,
     };
     layout->recipe = pf_recipe_parse(config->transform, &options, err);
     if (!layout->recipe)

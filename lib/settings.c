@@ -27,6 +27,7 @@ static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
         {"layout", config->layout, 0, PINFEED_NHWC},
         {"max_pixels", config->max_pixels, 0, INT64_MAX},
         {"max_file_bytes", config->max_file_bytes, 0, INT64_MAX},
+        {"max_recipe_bytes", config->max_recipe_bytes, 0, INT32_MAX},
         {"max_scans", config->max_scans, 0, INT32_MAX},
         {"on_error", config->on_error, 0, PINFEED_REPLACE},
         {"threads", config->threads, 0, PF_MOST_THREADS},

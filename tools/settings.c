@@ -184,6 +184,8 @@ static const option rank_options[] = {
 static const option output_options[] = {
     {"transform", "RECIPE", read_recipe, AT(config.transform),
      "such as \"Resize(256), CenterCrop(224), ToTensor()\""},
+    {"max-recipe-bytes", "N", read_small_count, AT(config.max_recipe_bytes),
+     "refuse a longer recipe (default 65536)"},
     {"dtype", "TYPE", read_dtype, AT(config.dtype),
      "u8, f16, bf16 or f32; for arrays also f64, i32, ..."},
     {"layout", "nchw|nhwc", read_layout, AT(config.layout), "of images (default nchw)"},

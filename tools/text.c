@@ -89,6 +89,7 @@ static void name_flags(const char *message)
         {"max_depth", "max-depth"},
         {"max_file_bytes", "max-file-bytes"},
         {"max_pixels", "max-pixels"},
+        {"max_recipe_bytes", "max-recipe-bytes"},
         {"max_scans", "max-scans"},
         {"on_error", "on-error"},
         {"seek_cache", "seek-cache"},

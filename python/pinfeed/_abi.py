@@ -104,7 +104,7 @@ class Config(Sized):
         (i64, "epoch_samples shuffle_block"),
         (c_int, "rank world tail"),
         (c_bool, "exact ignore_exif"),
-        (c_int, "dtype layout channels"),
+        (c_int, "dtype layout channels max_recipe_bytes"),
         (c_char_p, "transform"),
         (c_void_p, "custom_transforms"),
         (c_int, "custom_transform_count mask_dtype"),

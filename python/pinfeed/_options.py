@@ -74,6 +74,7 @@ class LoaderOptions(SourceOptions, total=False):
     upright_masks: bool
     max_pixels: int | None
     max_file_bytes: int | None
+    max_recipe_bytes: int | None
     max_scans: int | None
     on_error: Literal["fail", "skip", "replace"] | None
     max_bad_share: float | None

@@ -63,3 +63,8 @@ exits 1 to_full_disk --help
 has err "cannot write to standard output: No space left"
 exits 1 to_full_disk bench ./-shapes --transform 'Resize((8, 8))'
 has err "cannot write to standard output"
+
+draw long 1
+long=$(printf 'CenterCrop(4)%70000s' '')
+refuses 2 "(max_recipe_bytes is --max-recipe-bytes)" bench long --transform "$long"
+exits 0 pinfeed bench long --transform "$long" --max-recipe-bytes 70013 --device cpu

@@ -63,9 +63,10 @@ pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, p
         return NULL;
     }
     text = text ? text : "";
-    if (strnlen(text, PF_MAX_RECIPE_BYTES + 1) > PF_MAX_RECIPE_BYTES) {
-        pf_error_set(err, PINFEED_ERROR_USAGE, "a recipe may have at most %d bytes",
-                     PF_MAX_RECIPE_BYTES);
+    size_t most = options->max_bytes ? (size_t)options->max_bytes : PF_MAX_RECIPE_BYTES;
+    if (strnlen(text, most + 1) > most) {
+        pf_error_set(err, PINFEED_ERROR_USAGE,
+                     "a recipe may have at most %zu bytes; raise max_recipe_bytes", most);
         return NULL;
     }
     pf_recipe *recipe = calloc(1, sizeof *recipe);

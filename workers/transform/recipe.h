@@ -24,6 +24,7 @@ typedef struct pf_recipe_options {
     pf_simd simd;
     const pinfeed_custom_transform *customs; /* as the caller gave them, each with its own size */
     int custom_count;
+    int max_bytes; /* of the text; default PF_MAX_RECIPE_BYTES */
 } pf_recipe_options;
 
 /* NULL or blank `text` is the empty recipe. Float output is scaled to 0..1 with or without
