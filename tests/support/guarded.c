@@ -12,7 +12,8 @@ uint8_t *guarded_alloc(size_t size, uint64_t seed)
     size_t body = pf_align(size, PF_PAGE);
     uint8_t *mapped =
         mmap(NULL, body + 2 * (size_t)PF_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED || mprotect(mapped + PF_PAGE, body, PROT_READ | PROT_WRITE) != 0)
+    /* qemu refuses to protect no bytes. */
+    if (mapped == MAP_FAILED || (body && mprotect(mapped + PF_PAGE, body, PROT_READ | PROT_WRITE)))
         abort();
     uint8_t *memory = mapped + PF_PAGE + body - size;
     pf_random random = {seed};
