@@ -95,7 +95,7 @@ static const char *take_string(pf_jsonl_cursor *cursor, pf_csv_cell *string)
     for (; at < end && *at != '"' && *at != '\n' && *at != '\r'; at++) {
         if (*at != '\\' || at + 1 == end)
             continue;
-        if (!memchr(ESCAPES, at[1], strlen(ESCAPES)) && escaped_unit(at, end) < 0) {
+        if (!(at[1] && strchr(ESCAPES, at[1])) && escaped_unit(at, end) < 0) {
             cursor->at = at;
             return "a backslash to be doubled";
         }
