@@ -43,6 +43,17 @@ static bool is_named_label(const pf_table *table, size_t column)
     return pf_usual_role(table->names[column]) == PF_COLUMN_LABEL;
 }
 
+static bool is_named_x(const pf_table *table, size_t column)
+{
+    return pf_csv_is(table->names[column], "x");
+}
+
+/* Beside an `x`, a `y` is a coordinate. */
+static bool is_named_label_but_not_y(const pf_table *table, size_t column)
+{
+    return is_named_label(table, column) && !pf_csv_is(table->names[column], "y");
+}
+
 static bool holds_named_images(const pf_table *table, size_t column)
 {
     return holds_images(table, column) && is_named_path(table, column);
@@ -246,7 +257,9 @@ static bool find_path(chooser *self)
 static bool find_label(chooser *self)
 {
     pf_columns *columns = self->columns;
-    size_t named = find(self, is_named_label, columns->labels);
+    size_t x;
+    column_test *is_named = find(self, is_named_x, &x) ? is_named_label_but_not_y : is_named_label;
+    size_t named = find(self, is_named, columns->labels);
     size_t possible = named ? named : find(self, may_be_label, columns->labels);
     columns->label_count = possible == 1 && (named || !self->table->has_header);
     bool needs_none = possible == 0 || (named == 0 && columns->mask != PF_NO_COLUMN);
@@ -257,7 +270,7 @@ static bool find_label(chooser *self)
                    "there is %s",
                    self->table->format == PF_TABLE_LIST ? ", or put a tab before names with spaces"
                                                         : "",
-                   list_of(self, named ? is_named_label : may_be_label).text);
+                   list_of(self, named ? is_named : may_be_label).text);
 }
 
 /* What is stated comes first, so that the search is among the rest. */

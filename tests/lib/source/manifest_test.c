@@ -293,6 +293,9 @@ Test(manifest, columns_in_doubt_are_asked_for)
     expect_refusal(text, OPTIONS(.label_columns = "2,label"), "named twice");
     expect_refusal(text, OPTIONS(.label_columns = "2,3:i64"), "only be f32");
     expect_refusal("path,split\na.jpg,train\n", NULL, "which column holds the labels");
+    expect_refusal("path,x,y\na.jpg,10,20\n", NULL, "there is \"x\", \"y\"");
+    expect_rows("path,X,Y,class\na.jpg,10,20,3\n", NULL, "a.jpg=3");
+    expect_rows("x,y\na.jpg,3\n", NULL, "a.jpg=3");
     expect_refusal("a.jpg cat train\nb.jpg dog test\n", NULL, "2 (cat), 3 (train)");
     expect_refusal("a.jpg m/a.png\n", NULL, "all hold images");
     expect_refusal("image,label\na.jpg,m/a.png\n", NULL, "set mask_column");
