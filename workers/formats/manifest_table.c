@@ -6,6 +6,7 @@
 
 #include "workers/base/size.h"
 #include "workers/formats/manifest_layout.h"
+#include "workers/formats/manifest_words.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -117,6 +118,40 @@ static bool split_row(pf_table *table, size_t *count, pinfeed_error *err)
     return true;
 }
 
+/* Captions that were written without escapes may open a quote in one row and close it in a later
+ * one. Such a cell has lines as wide as the table, with an image where the row has its own. */
+static bool swallows_rows(const pf_table *table, size_t column)
+{
+    pf_csv_cell whole = table->cells[column], cell;
+    pf_csv_cursor inner = {whole.text, whole.text + whole.length,
+                           .delimiter = table->text.delimiter, .in_row = true, .has_words = true};
+    bool has_image = false;
+    for (size_t at = column, lines = 1;; at = 0, lines++) {
+        for (; at < table->width && pf_csv_next_cell(&inner, &cell); at++)
+            has_image |=
+                at != column && pf_ends_like_image(cell) && pf_ends_like_image(table->cells[at]);
+        if (inner.at == inner.end)
+            return has_image && lines > 1 && at == column + 1;
+        if (at < table->width || inner.in_row || !pf_csv_next_row(&inner))
+            return false;
+    }
+}
+
+static bool check_row(const pf_table *table, size_t count, pinfeed_error *err)
+{
+    if (count < table->width)
+        return pf_table_fail(table, count - 1, "ends the row, which has fewer cells than the first",
+                             err);
+    for (size_t at = 0; table->text.line > table->line && at < table->width; at++) {
+        if (swallows_rows(table, at))
+            return pf_table_fail(table, at,
+                                 "is in quotes that reach over other rows; remove a stray quote, "
+                                 "or save the file with a CSV writer, which escapes them",
+                                 err);
+    }
+    return true;
+}
+
 static pinfeed_status next_row(pf_table *table, pinfeed_error *err)
 {
     size_t count;
@@ -126,10 +161,7 @@ static pinfeed_status next_row(pf_table *table, pinfeed_error *err)
         if (!split_row(table, &count, err))
             return PINFEED_ERROR_DATA;
     } while (is_blank_or_header(table));
-    if (count >= table->width)
-        return PINFEED_OK;
-    pf_table_fail(table, count - 1, "ends the row, which has fewer cells than the first", err);
-    return PINFEED_ERROR_DATA;
+    return check_row(table, count, err) ? PINFEED_OK : PINFEED_ERROR_DATA;
 }
 
 /* ---- Any format ---- */
