@@ -11,6 +11,7 @@ enum { SAMPLE_ROWS = 200, MOST_NUMBERED_TITLES = 2, FIRST_YEAR = 1800, LAST_YEAR
 typedef struct row {
     pf_csv_cursor cursor;
     size_t cells, filled, numbers;
+    size_t reach; /* cells up to the last that is filled */
 } row;
 
 /* The first rows that are not empty. */
@@ -26,6 +27,7 @@ static void take_sample(pf_csv_cursor cursor, sample *first)
         row next = {cursor};
         for (pf_csv_cell cell; pf_csv_next_cell(&cursor, &cell); next.cells++) {
             next.filled += cell.length > 0;
+            next.reach = cell.length > 0 ? next.cells + 1 : next.reach;
             next.numbers += pf_csv_kind_of(cell) == PF_CSV_NUMBER;
         }
         if (next.filled > 0 || next.cells == 1) /* a lone "" is how an empty value is written */
@@ -212,37 +214,71 @@ static progression progression_of(const row *next)
     return run;
 }
 
-/* Columns are also named 0, 1, 2, as pandas does by default, or by years. */
-static bool is_numbered_header(const row *top, pf_csv_layout *layout)
+static pf_csv_cell first_cell(const row *next)
+{
+    pf_csv_cursor cursor = next->cursor;
+    pf_csv_cell cell = {0};
+    pf_csv_next_cell(&cursor, &cell);
+    return cell;
+}
+
+/* Whether the first column names the rows from `top` on: by dates, by words, or by counting. */
+static bool has_row_names(const row *top, const row *last, const pf_csv_layout *layout)
+{
+    if (layout->columns[0].kind != PF_CSV_NUMBER)
+        return first_cell(top).length > 0;
+    bool from_zero = pf_csv_is(first_cell(top), "0");
+    return (from_zero || pf_csv_is(first_cell(top), "1")) &&
+           (top == last ? from_zero : pf_csv_is(first_cell(top + 1), from_zero ? "1" : "2"));
+}
+
+/* Columns are also named by numbers: 0, 1, 2, as pandas does by default, years, or sensors' ids. */
+static bool is_numbered_header(const row *top, const row *last, pf_csv_layout *layout)
 {
     progression names = progression_of(top), below = progression_of(top + 1);
     fit tally = fit_of(top, layout);
-    if (!names.counts_up || top->numbers == 0)
+    if (top->numbers == 0)
         return false;
-    if (top->numbers > 1 && tally.words_for_dates > 0)
+    bool several = top->numbers > 1, over_dates = several && tally.words_for_dates > 0;
+    if (over_dates && names.counts_up)
         return true;
-    pf_csv_cursor cursor = top->cursor;
-    pf_csv_cell corner;
-    bool over_row_numbers = pf_csv_next_cell(&cursor, &corner) && corner.length == 0 &&
-                            below.first == 0 && top[1].numbers > top->numbers;
+    bool has_corner = first_cell(top).length == 0 && top->filled + 1 == layout->width &&
+                      has_row_names(top + 1, last, layout);
     bool by_pandas =
-        names.first == 0 && (over_row_numbers || (below.all_marked && top->numbers > 1));
-    bool by_years = names.first >= FIRST_YEAR && names.first <= LAST_YEAR && top->numbers > 1 &&
-                    tally.words > 0 && !below.counts_up;
-    bool with_names = top->numbers > 1 && tally.found[PF_CSV_WORD] > 0;
-    if (by_pandas || by_years || with_names)
+        names.first == 0 && (below.all_marked || (top->numbers > 3 && !below.counts_up));
+    bool by_years = names.first >= FIRST_YEAR && names.first <= LAST_YEAR && tally.words > 0 &&
+                    !below.counts_up;
+    bool with_names = tally.found[PF_CSV_WORD] > 0;
+    if (over_dates || has_corner ||
+        (several && names.counts_up && (by_pandas || by_years || with_names)))
         layout->doubtful_header = top->cursor.line;
     return layout->doubtful_header != 0;
 }
 
-static void name_columns(pf_csv_layout *layout, const row *header)
+static bool quotes_first_cell_but_not_second(const row *next)
+{
+    pf_csv_cursor cursor = next->cursor;
+    pf_csv_cell cell;
+    return *cursor.at == '"' && pf_csv_next_cell(&cursor, &cell) && cursor.at < cursor.end &&
+           *cursor.at != '"';
+}
+
+/* R writes no cell over its rows' names, which it quotes. But a header is also one cell short if
+ * only the rows below it end in a delimiter. */
+static bool lacks_corner(const row *header, const row *top, const row *last,
+                         const pf_csv_layout *layout)
+{
+    bool fills_last = false;
+    for (const row *next = top; next <= last; next++)
+        fills_last |= next->reach == layout->width;
+    return header->cells + 1 == layout->width && header->filled == header->cells && fills_last &&
+           (quotes_first_cell_but_not_second(top) || has_row_names(top, last, layout));
+}
+
+static void name_columns(pf_csv_layout *layout, const row *header, size_t at)
 {
     pf_csv_cursor cursor = header->cursor;
-    pf_csv_cell name;
-    /* R writes no name over its row numbers. */
-    size_t at = header->cells + 1 == layout->width && header->filled == header->cells &&
-                layout->columns[0].kind == PF_CSV_WORD;
-    for (; at < layout->width && pf_csv_next_cell(&cursor, &name); at++)
+    for (pf_csv_cell name; at < layout->width && pf_csv_next_cell(&cursor, &name); at++)
         layout->columns[at].name = name;
 }
 
@@ -284,14 +320,14 @@ bool pf_csv_find_layout(const char *start, const char *end, pf_csv_layout *layou
     if (top > last)
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "text with no table of numbers in its first %d rows", first.count);
-    if (!header && top < last && is_numbered_header(top, layout))
+    if (!header && top < last && is_numbered_header(top, last, layout))
         header = top++;
 
     layout->has_titles = top - first.rows > (header ? 1 : 0);
     layout->body = top->cursor;
     layout->body.in_row = false;
     if (header)
-        name_columns(layout, header);
+        name_columns(layout, header, lacks_corner(header, top, last, layout));
     trim_margins(layout, header);
     return !header || check_header(header, layout, err);
 }

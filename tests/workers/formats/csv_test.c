@@ -61,6 +61,12 @@ Test(csv, as_people_save_it)
         ",0,1\n0,1234.5,-2\n1,0.25,4\n",
         "0,1\n1234.5,-2.0\n0.25,4.0\n",
         "date,0,1\n2024-01,1234.5,-2\n2024-02,0.25,4\n",
+        ",773869,767541\n2012-03-01 00:00,1234.5,-2\n2012-03-01 00:05,0.25,4\n",
+        "time,450,550\n2024-01-01,1234.5,-2\n2024-01-02,0.25,4\n",
+        ",450,550\n0,1234.5,-2\n1,0.25,4\n",
+        ",450,550\nPeru,1234.5,-2\nChad,0.25,4\n",
+        "\"a\" \"b\"\n\"17\" 1234.5 -2\n\"3\" 0.25 4\n",
+        "a,b\n0,1234.5,-2\n1,0.25,4\n",
         "land,2019,2020\nPeru,1234.5,-2\nChad,0.25,4\n",
         "date,a,b\n,kW,-\n5 Jan 2024,1234.5,-2\n6 Jan 2024,0.25,4\n",
         "Date,a,b\n45292,1234.5,-2\n45293,0.25,4\n",
@@ -95,6 +101,30 @@ Test(csv, keeps_every_row_of_data)
     for (size_t n = 0; n < PF_COUNT(cases); n++)
         cr_expect_str_eq(read_text(cases[n][0]).text, cases[n][1], "%s\ngave %s", cases[n][0],
                          read_text(cases[n][0]).text);
+}
+
+Test(csv, a_first_row_of_numbers_is_data_unless_it_looks_like_a_header)
+{
+    static const char *const cases[][2] = {
+        {"0,1,2,3\n9,0,0,7\n", "9 0 0 7"},
+        {"0,1,2,3\n4,5,6,7\n", "0 1 2 3|4 5 6 7"},
+        {"\"Title\"\n\"1.5\",\"2\"\n", "1.5 2"},
+        {",5\n0,6\n7,8\n", "nan 5|0 6|7 8"},
+    };
+    for (size_t n = 0; n < PF_COUNT(cases); n++)
+        cr_expect_str_eq(read_text(cases[n][0]).text, cases[n][1], "%s\ngave %s", cases[n][0],
+                         read_text(cases[n][0]).text);
+}
+
+Test(csv, a_header_that_is_one_cell_short_names_the_right_columns)
+{
+    static const char *const files[] = {
+        "a b\nPeru 5 6\nChad 7 8\n",  "a,b\n2024-01-01,5,6\n2024-01-02,7,8\n",
+        "a,b\n1,5,6\n2,7,8\n",        "land,a,b\nPeru,5,6,\nChad,7,8,\n",
+        "step,a,b\n0,5,6,\n1,7,8,\n",
+    };
+    for (size_t n = 0; n < PF_COUNT(files); n++)
+        cr_expect_str_eq(read_bytes(files[n], strlen(files[n]), "a").text, "5|7", "%s", files[n]);
 }
 
 Test(csv, errors_give_line_column_and_cause)
