@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -88,6 +90,45 @@ static bool differ_only_in_digits(const char *a, const char *b)
     }
 }
 
+/* Where the first number that differs between the sorted names starts. */
+static size_t find_counter(const pf_names *names)
+{
+    const char *first = pf_names_at(names, 0), *last = pf_names_at(names, names->count - 1);
+    size_t start = 0;
+    for (size_t at = 0; first[at] && first[at] == last[at]; at++)
+        start = strchr(DIGITS, first[at]) ? start : at + 1;
+    return start;
+}
+
+/* A download that failed leaves a hole. Numbers that lie far apart are ids or offsets instead. */
+static bool warn_of_gap(const char *path, const pf_names *names, pf_warnings *warnings,
+                        pinfeed_error *err)
+{
+    size_t counter = find_counter(names);
+    uint64_t lowest = UINT64_MAX, highest = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        uint64_t number = strtoull(pf_names_at(names, i) + counter, NULL, 10);
+        lowest = PF_MIN(lowest, number);
+        highest = PF_MAX(highest, number);
+    }
+    uint64_t span = highest - lowest;
+    if (span >= 2 * names->count)
+        return true;
+    bool *seen = calloc(span + 1, sizeof *seen);
+    if (!seen)
+        return pf_fail_memory(err);
+    for (size_t i = 0; i < names->count; i++)
+        seen[strtoull(pf_names_at(names, i) + counter, NULL, 10) - lowest] = true;
+    const bool *gap = memchr(seen, false, span);
+    if (gap)
+        pf_warn(warnings,
+                "%s: the shards are numbered from %" PRIu64 " to %" PRIu64 ", but %" PRIu64
+                " is missing; fetch it, or give a pattern of those that you want",
+                path, lowest, highest, lowest + (uint64_t)(gap - seen));
+    free(seen);
+    return true;
+}
+
 static bool list_folder(const char *path, pf_names *names, pf_warnings *warnings,
                         pinfeed_error *err)
 {
@@ -106,9 +147,9 @@ static bool list_folder(const char *path, pf_names *names, pf_warnings *warnings
                 "%s: %s and %s are read as one dataset; to take one series of shards, give a "
                 "pattern such as 'train-{000..146}.tar'",
                 path, pf_names_at(names, 0), pf_names_at(names, i));
-        break;
+        return true;
     }
-    return ok;
+    return ok && (names->count < 2 || warn_of_gap(path, names, warnings, err));
 }
 
 /* ---- Paths ---- */

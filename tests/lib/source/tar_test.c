@@ -199,6 +199,33 @@ Test(tar, patterns_and_folders_find_their_shards)
     cr_assert(pf_tar_is_at(make_tar("no-extension", NAMES("a.jpg"))));
 }
 
+Test(tar, a_gap_in_a_folder_s_shards_gets_a_warning)
+{
+    static const char *const cases[][2] = {
+        {"s-{8,9,11}.tar", "from 8 to 11, but 10 is missing"},
+        {"v2-{019,021}-of-030.tar", "but 20 is missing"},
+        {"s-{1..11}.tar"},
+        {"w{0,1}-{0..2}.tar"},
+        {"s-{0,500,1000}.tar"},
+    };
+    for (size_t i = 0; i < PF_COUNT(cases); i++) {
+        pf_names names = {0};
+        cr_assert(pf_braces_expand(cases[i][0], &names, NULL));
+        for (size_t j = 0; j < names.count; j++) {
+            char name[64];
+            sprintf(name, "%zu/%s", i, pf_names_at(&names, j));
+            make_tar(name, NAMES("a.jpg"));
+        }
+        pf_names_free(&names);
+        pinfeed_source *source = open_tars(test_path("%zu", i), NULL);
+        if (cases[i][1])
+            assert_mentions(pinfeed_source_warning(source, 0), cases[i][1]);
+        else
+            cr_expect_null(pinfeed_source_warning(source, 0), "%s", cases[i][0]);
+        pinfeed_source_close(source);
+    }
+}
+
 Test(tar, many_shards_need_few_descriptors)
 {
     for (int i = 0; i < 300; i++) {
