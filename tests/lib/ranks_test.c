@@ -241,6 +241,26 @@ Test(ranks, four_stop_and_three_go_on_with_the_same_photos)
     pinfeed_source_close(source);
 }
 
+Test(ranks, mixed_batches_resume_on_the_same_ranks)
+{
+    pinfeed_source *source = must_open_folder(test_folder("photos", 23, 3, 30, 40));
+    pinfeed_config config = *CONFIG(.shuffle = true, .world = 2, .batch_size = 3);
+    config.transform = TRAINING_RECIPE ", RandomChoice([MixUp(), CutMix()])";
+    ledger unbroken = {23};
+    job first = start_job(source, config, NULL);
+    step(&first, &unbroken);
+    ledger resumed = unbroken;
+    pinfeed_state state = state_of(&first, 1);
+    finish_epoch(&first, &unbroken);
+    end_job(&first);
+
+    job second = start_job(source, config, &state);
+    finish_epoch(&second, &resumed);
+    end_job(&second);
+    cr_assert_arr_eq(&resumed, &unbroken, sizeof resumed);
+    pinfeed_source_close(source);
+}
+
 Test(ranks, any_job_resumes_any_other)
 {
     for (int seed = 0; seed < 150; seed++) {
