@@ -216,6 +216,16 @@ Test(manifest, numbers_keep_their_values)
     pinfeed_source_close(source);
 }
 
+Test(manifest, ids_as_labels_are_not_counted_class_by_class)
+{
+    pinfeed_source *source = must_open_text("a.jpg,2000000000\nb.jpg,2\n", NULL);
+    pinfeed_split_options split = {sizeof split, .stratify = true};
+    pinfeed_error err;
+    cr_assert_null(pinfeed_source_split(source, &split, &err));
+    assert_mentions(err.message, "go up to 2000000000");
+    pinfeed_source_close(source);
+}
+
 Test(manifest, names_that_look_like_numbers_are_never_guessed)
 {
     const char *text = "1/a.jpg,1\n10/a.jpg,10\n2/a.jpg,2\n";
