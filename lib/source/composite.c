@@ -190,13 +190,14 @@ static const pinfeed_scaling *scaling_of(const pinfeed_source *source, const cha
     return self->part_count == 1 ? pinfeed_source_scaling(self->parts[0].source, field) : NULL;
 }
 
-static void destroy(pinfeed_source *source)
+void pf_composite_destroy(pinfeed_source *source)
 {
     pf_composite *self = (pf_composite *)source;
     for (int i = 0; i < self->part_count; i++) {
         pinfeed_source_close(self->parts[i].source);
         free(self->parts[i].labels);
     }
+    free(self->parts);
     free(self->chosen);
     free(self->fields);
     free(self->class_names);
@@ -218,7 +219,7 @@ static const pf_source_ops all_ops = {
     .read_table = read_table,
     .expect_table = expect_table,
     .scaling = scaling_of,
-    .destroy = destroy,
+    .destroy = pf_composite_destroy,
 };
 
 static bool is_repeat(const pf_composite *self, const pinfeed_source *source)
@@ -256,19 +257,20 @@ static void add_part(pf_composite *self, pinfeed_source *source)
         self->ops.locate = NULL;
 }
 
-pf_composite *pf_composite_create(pinfeed_source *const *sources, int count, pinfeed_error *err)
+bool pf_composite_init(pf_composite *self, pinfeed_source *const *sources, int count,
+                       pinfeed_error *err)
 {
     const pinfeed_source *first = sources[0];
-    size_t size = sizeof(pf_composite) + (size_t)count * sizeof(pf_part);
+    size_t parts_size = (size_t)count * sizeof(pf_part);
     size_t fields_size = (size_t)first->field_count * sizeof(pf_field);
-    pf_composite *self = calloc(1, size);
+    pf_part *parts = malloc(parts_size);
     pf_field *fields = malloc(fields_size);
-    if (!self || !fields) {
-        free(self);
+    if (!parts || !fields) {
+        free(parts);
         free(fields);
-        pf_error_set_memory(err);
-        return NULL;
+        return pf_fail_memory(err);
     }
+    self->parts = parts;
     self->ops = all_ops;
     self->fields = memcpy(fields, first->fields, fields_size);
 
@@ -279,11 +281,20 @@ pf_composite *pf_composite_create(pinfeed_source *const *sources, int count, pin
     base->class_count = first->class_count;
     base->class_names = first->class_names;
     base->label_field = first->label_field;
-    base->resident_bytes = size + fields_size;
+    base->resident_bytes = sizeof *self + parts_size + fields_size;
     base->sliceable = true;
     for (int i = 0; i < count; i++)
         add_part(self, sources[i]);
-    return self;
+    return true;
+}
+
+pf_composite *pf_composite_create(pinfeed_source *const *sources, int count, pinfeed_error *err)
+{
+    pf_composite *self = calloc(1, sizeof *self);
+    if (self ? pf_composite_init(self, sources, count, err) : pf_fail_memory(err))
+        return self;
+    free(self);
+    return NULL;
 }
 
 pinfeed_source *pf_composite_choose(pinfeed_source *source, int64_t *chosen, int64_t count,

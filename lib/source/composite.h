@@ -16,11 +16,17 @@ typedef struct pf_composite {
     pf_field *fields;
     const char **class_names; /* merged; they point into the parts */
     int part_count;
-    pf_part parts[];
+    pf_part *parts;
 } pf_composite;
 
 /* All the samples of sources that have the same fields, with the first one's classes. */
 pf_composite *pf_composite_create(pinfeed_source *const *sources, int count, pinfeed_error *err);
+
+/* The same within a larger struct, which is zeroed. Once it has succeeded, the struct's `destroy`
+ * must end with pf_composite_destroy, which frees it. */
+bool pf_composite_init(pf_composite *self, pinfeed_source *const *sources, int count,
+                       pinfeed_error *err);
+void pf_composite_destroy(pinfeed_source *source);
 
 /* A source of `count` of another's samples. It takes over `chosen`, even if it fails. */
 pinfeed_source *pf_composite_choose(pinfeed_source *source, int64_t *chosen, int64_t count,

@@ -69,7 +69,6 @@ static void destroy(pinfeed_source *source)
     folder_source *self = (folder_source *)source;
     if (self->root >= 0)
         close(self->root);
-    pf_index_close(source->index);
     pf_listing_free(&self->listing);
     pf_class_list_free(&self->classes);
     free(self);
@@ -198,7 +197,7 @@ pinfeed_source *pf_folder_open(const char *path, const pinfeed_source_options *o
     pf_source_init(&self->base, &ops);
     snprintf(self->prefix, length + sizeof "/", "%s%s", path, path[length - 1] == '/' ? "" : "/");
     if (!load(self, path, options, err)) {
-        destroy(&self->base);
+        pinfeed_source_close(&self->base);
         return NULL;
     }
     return &self->base;

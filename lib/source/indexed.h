@@ -1,4 +1,4 @@
-/* Giving a source of files the seek tables of an index file. It closes `source->index` itself. */
+/* Giving a source of files the seek tables of an index file. */
 #pragma once
 
 #include "lib/index/reader.h"

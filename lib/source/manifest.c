@@ -100,7 +100,6 @@ static void destroy(pinfeed_source *source)
     manifest_source *self = (manifest_source *)source;
     if (self->root >= 0)
         close(self->root);
-    pf_index_close(source->index);
     pf_manifest_rows_free(&self->rows);
     pf_mask_map_free(self->mask_map);
     free(self->class_names);
@@ -224,7 +223,7 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
     pf_source_init(&self->base, &self->ops);
     if (!load(self, path, options, err)) {
         pf_error_prefix(err, "%s", path);
-        destroy(&self->base);
+        pinfeed_source_close(&self->base);
         return NULL;
     }
     return &self->base;

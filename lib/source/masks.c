@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/source/composite.h"
 #include "lib/source/mask_pairs.h"
 #include "workers/codec/mask_map.h"
 
 typedef struct masked_source {
-    pinfeed_source base;
-    pf_source_ops ops;
-    pinfeed_source *images;
+    pf_composite whole; /* of the images alone, so that it passes on what they answer */
+    const pinfeed_source *images;
     pf_mask_pairs pairs;
     pf_mask_map *map;
     pf_field fields[];
@@ -21,56 +21,6 @@ static const masked_source *as_masked(const pinfeed_source *source)
 {
     return (const masked_source *)source;
 }
-
-/* ---- What the images answer ---- */
-
-static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err)
-{
-    const pinfeed_source *images = as_masked(source)->images;
-    return images->ops->fill(images, run, err);
-}
-
-static int64_t label_of(const pinfeed_source *source, int64_t index)
-{
-    return pinfeed_source_sample_label(as_masked(source)->images, index);
-}
-
-static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
-{
-    return pinfeed_source_sample_path(as_masked(source)->images, index, buffer, size);
-}
-
-static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
-{
-    const pinfeed_source *images = as_masked(source)->images;
-    return images->ops->name(images, index, buffer, size);
-}
-
-static bool locate(const pinfeed_source *source, int64_t index, pf_location *location)
-{
-    return pf_source_locate(as_masked(source)->images, index, location) != NULL;
-}
-
-static size_t table_size(const pinfeed_source *source, int64_t index)
-{
-    const pinfeed_source *images = as_masked(source)->images;
-    return images->ops->table_size(images, index);
-}
-
-static bool read_table(const pinfeed_source *source, int64_t index, uint8_t *table,
-                       pinfeed_error *err)
-{
-    const pinfeed_source *images = as_masked(source)->images;
-    return images->ops->read_table(images, index, table, err);
-}
-
-static void expect_table(const pinfeed_source *source, int64_t index)
-{
-    const pinfeed_source *images = as_masked(source)->images;
-    images->ops->expect_table(images, index);
-}
-
-/* ---- The masks ---- */
 
 static size_t mask_path(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
 {
@@ -95,82 +45,68 @@ static const pf_mask_map *mask_map(const pinfeed_source *source, int64_t index)
 static void destroy(pinfeed_source *source)
 {
     masked_source *self = (masked_source *)source;
-    pinfeed_source_close(self->images);
     pf_mask_pairs_free(&self->pairs);
     pf_mask_map_free(self->map);
-    free(self);
-}
-
-/* ---- Making it ---- */
-
-static pf_source_ops ops_over(const pf_source_ops *images)
-{
-    return (pf_source_ops){
-        .fill = images->fill ? fill : NULL,
-        .label = images->label ? label_of : NULL,
-        .path = path_of,
-        .name = name_of,
-        .locate = locate,
-        .mask_path = mask_path,
-        .locate_mask = locate_mask,
-        .mask_map = mask_map,
-        .table_size = images->table_size ? table_size : NULL,
-        .read_table = images->read_table ? read_table : NULL,
-        .expect_table = images->expect_table ? expect_table : NULL,
-        .destroy = destroy,
-    };
+    pf_composite_destroy(source);
 }
 
 static masked_source *wrap(pinfeed_source *images, pinfeed_error *err)
 {
     size_t image_fields = (size_t)images->field_count * sizeof(pf_field);
     masked_source *self = calloc(1, sizeof *self + image_fields + sizeof(pf_field));
-    if (!self) {
-        pf_error_set_memory(err);
+    if (!(self ? pf_composite_init(&self->whole, &images, 1, err) : pf_fail_memory(err))) {
+        free(self);
         return NULL;
     }
-    self->images = pf_source_retain(images);
+    self->images = images;
     self->pairs.root = -1;
-    self->ops = ops_over(images->ops);
-    memcpy(self->fields, images->fields, image_fields);
-    self->fields[images->field_count] = (pf_field)PF_MASK_FIELD;
+    self->whole.ops.mask_path = mask_path;
+    self->whole.ops.locate_mask = locate_mask;
+    self->whole.ops.mask_map = mask_map;
+    self->whole.ops.destroy = destroy;
 
-    memcpy(&self->base, images, sizeof self->base);
-    pf_source_init(&self->base, &self->ops);
-    self->base.fields = self->fields;
-    self->base.field_count++;
+    pinfeed_source *base = &self->whole.base;
+    base->fields = memcpy(self->fields, images->fields, image_fields);
+    self->fields[base->field_count++] = (pf_field)PF_MASK_FIELD;
+
+    /* They are the same samples, so a state or an index file serves with masks and without. */
+    base->identity = images->identity;
+    base->listing = images->listing;
+    base->shards = images->shards;
+    base->warnings = images->warnings;
     return self;
 }
 
 static bool load(masked_source *self, const pinfeed_source_options *options, pinfeed_error *err)
 {
+    pinfeed_source *base = &self->whole.base;
     if (options->mask_map && !(self->map = pf_mask_map_parse(options->mask_map, err)))
         return false;
-    self->base.resident_bytes +=
-        sizeof *self + (size_t)self->base.count + pf_mask_map_bytes(self->map);
-    return pf_mask_pairs_find(&self->pairs, self->images, options, &self->base.warnings, err);
+    base->resident_bytes += (size_t)base->count + pf_mask_map_bytes(self->map);
+    return pf_mask_pairs_find(&self->pairs, self->images, options, &base->warnings, err);
 }
 
 /* A new reference to the samples that are not themselves masks. */
 static pinfeed_source *images_alone(masked_source *self, pinfeed_error *err)
 {
+    pinfeed_source *all = &self->whole.base;
     const uint8_t *extension_of = self->pairs.extension_of;
-    if (!memchr(extension_of, PF_NOT_AN_IMAGE, (size_t)self->base.count))
-        return pf_source_retain(&self->base);
-    int64_t *kept = calloc((size_t)self->base.count, sizeof *kept);
+    if (!memchr(extension_of, PF_NOT_AN_IMAGE, (size_t)all->count))
+        return pf_source_retain(all);
+    int64_t *kept = calloc((size_t)all->count, sizeof *kept);
     if (!kept) {
         pf_error_set_memory(err);
         return NULL;
     }
     int64_t count = 0;
-    for (int64_t index = 0; index < self->base.count; index++) {
+    for (int64_t index = 0; index < all->count; index++) {
         if (extension_of[index] != PF_NOT_AN_IMAGE)
             kept[count++] = index;
     }
-    pinfeed_source *subset = pinfeed_source_subset(&self->base, kept, count, err);
+    pinfeed_source *subset = pinfeed_source_subset(all, kept, count, err);
     free(kept);
     if (subset)
-        subset->warnings = self->base.warnings;
+        subset->warnings = all->warnings;
     return subset;
 }
 
@@ -198,7 +134,7 @@ pinfeed_source *pf_source_with_masks(pinfeed_source *images, const pinfeed_sourc
     if (!self)
         return NULL;
     pinfeed_source *source = load(self, options, err) ? images_alone(self, err) : NULL;
-    pinfeed_source_close(&self->base);
+    pinfeed_source_close(&self->whole.base);
     if (source)
         pf_warn_of_jpeg_masks(source);
     return source;

@@ -1,5 +1,7 @@
 #include "lib/source/source.h"
 
+#include "lib/index/reader.h"
+
 void pf_source_init(pinfeed_source *source, const pf_source_ops *ops)
 {
     source->ops = ops;
@@ -14,8 +16,10 @@ pinfeed_source *pf_source_retain(pinfeed_source *source)
 
 void pinfeed_source_close(pinfeed_source *source)
 {
-    if (source && atomic_fetch_sub(&source->references, 1) == 1)
-        source->ops->destroy(source);
+    if (!source || atomic_fetch_sub(&source->references, 1) > 1)
+        return;
+    pf_index_close(source->index);
+    source->ops->destroy(source);
 }
 
 int64_t pinfeed_source_count(const pinfeed_source *source)

@@ -112,7 +112,7 @@ typedef struct pf_source_ops {
     /* As pinfeed_source_scaling. */
     const pinfeed_scaling *(*scaling)(const pinfeed_source *source, const char *field);
 
-    /* Frees the source and all that it points to. */
+    /* Frees the source and all that it points to, but for `index`. */
     void (*destroy)(pinfeed_source *source);
 } pf_source_ops;
 

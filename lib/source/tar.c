@@ -86,7 +86,6 @@ static void destroy(pinfeed_source *source)
     tar_source *self = (tar_source *)source;
     if (self->paths.root >= 0)
         close(self->paths.root);
-    pf_index_close(source->index);
     pf_shards_free(&self->set);
     pf_class_list_free(&self->classes);
     free(self->tree);
@@ -278,7 +277,7 @@ pinfeed_source *pf_tar_open(const char *path, const pinfeed_source_options *opti
     }
     pf_source_init(&self->base, &ops);
     if (!load(self, path, options, err)) {
-        destroy(&self->base);
+        pinfeed_source_close(&self->base);
         return NULL;
     }
     return &self->base;
