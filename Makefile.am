@@ -514,7 +514,8 @@ tests_libsupport_la_SOURCES = \
 	tests/support/masks.c tests/support/masks.h \
 	tests/support/photos.c tests/support/photos.h \
 	tests/support/raster_files.c tests/support/raster_files.h \
-	tests/support/tar_files.c tests/support/tar_files.h
+	tests/support/tar_files.c tests/support/tar_files.h \
+	tests/support/tiff_files.c tests/support/tiff_files.h
 
 tests_stress_stress_LDADD = $(LDADD)
 tests_stress_stress_LDFLAGS = $(AM_LDFLAGS) -no-install
