@@ -96,7 +96,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pf_random random = {fuzz_hash(data, size)};
     uint64_t choices = pf_random_bits(&random);
     pf_recipe_options options = {
-        choices & 7 ? 3 : 1, dtypes[choices >> 3 & 3], choices >> 5 & 1, PF_SIMD_SCALAR, &own, 1};
+        .channels = choices & 7 ? 3 : 1,
+        .dtype = dtypes[choices >> 3 & 3],
+        .layout = choices >> 5 & 1,
+        .simd = PF_SIMD_SCALAR,
+        .customs = &own,
+        .custom_count = 1,
+    };
     char *text = strndup((const char *)data, size);
 
     pinfeed_error err;
