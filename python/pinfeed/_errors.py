@@ -85,9 +85,9 @@ def warn(message: str) -> None:
     warnings.warn(message, LoaderWarning, stacklevel=level)
 
 
-def warn_of_all(warning_at: Callable[[int, int], bytes | None], address: int) -> None:
+def warn_of_all(warning_at: Callable[[int], bytes | None]) -> None:
     for number in itertools.count():
-        message = warning_at(address, number)
+        message = warning_at(number)
         if message is None:
             return
         warn(message.decode(errors="backslashreplace"))

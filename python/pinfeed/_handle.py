@@ -1,5 +1,6 @@
 """Ownership of the library's objects."""
 
+import itertools
 import os
 import weakref
 from collections.abc import Callable
@@ -10,11 +11,11 @@ from pinfeed._errors import exception
 
 
 def close_in_own_process(
-    close: Callable[[int], None], address: int, process: int, _: object
+    close: Callable[[int], None], made: list[int], process: int, _: object
 ) -> None:
     # After fork(), a lock may belong to a thread that is not there.
-    if os.getpid() == process:
-        close(address)
+    if os.getpid() == process and any(made):
+        close(*made)
 
 
 class Handle:
@@ -28,14 +29,19 @@ class Handle:
         needs: object = None,
     ) -> None:
         error = _abi.Error()
-        self.address: int = make(*arguments, error)
+        made: list[int] = []
+        self.process = os.getpid()
+        self.close = weakref.finalize(self, close_in_own_process, close, made, self.process, needs)
+        self.close.atexit = False  # a daemon thread may still be using it
+        try:
+            # Ctrl-C would come between a plain call and its assignment, and leave a loader running.
+            made.extend(itertools.starmap(make, [(*arguments, error)]))
+        except BaseException:
+            self.close()
+            raise
+        self.address = made[0]
         if not self.address:
             raise exception(error)
-        self.process = os.getpid()
-        self.close = weakref.finalize(
-            self, close_in_own_process, close, self.address, self.process, needs
-        )
-        self.close.atexit = False  # a daemon thread may still be using it
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(

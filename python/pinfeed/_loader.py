@@ -2,20 +2,17 @@
 
 import ctypes
 import os
-import threading
-import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, Unpack
 
 from pinfeed import _abi, _native
 from pinfeed._batch import HOST, LEGACY_STREAM, Batch, Place, device_name
 from pinfeed._config import Data, configure, plan_of
-from pinfeed._errors import Error, UsageError, call, exception, warn, warn_of_all
-from pinfeed._handle import Handle
+from pinfeed._connection import Connection
+from pinfeed._errors import Error, UsageError, exception, warn, warn_of_all
 from pinfeed._options import LoaderOptions, whole_number
-from pinfeed._pool import Pool, Ring
+from pinfeed._pool import Pool
 from pinfeed._reports import Info, Plan, Stats, read
-from pinfeed._source import Source
 
 if TYPE_CHECKING:
     import torch
@@ -23,44 +20,6 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 BEHIND_SOFT_LABELS = {"hard_label", "mixed_label", "mix_weight"}
-PATIENCE_MS = 100  # Python handles signals between waits of this length
-
-
-class Connection:
-    """The C loader, and the locks that let any thread, or the interpreter's exit, close it."""
-
-    def __init__(self, source: Source, config: _abi.Config, pool: Pool | None) -> None:
-        if pool is not None:
-            if not pool._handle.close.alive or pool._handle.process != os.getpid():
-                raise UsageError("pool: it is closed, or was made before fork()")
-            config.pool = pool._handle.address
-        self.ring = pool._ring if pool else Ring()
-        self.bad_samples: list[bytes] = []
-        config.on_bad_sample, config.user = _native.bad_sample_callback(), id(self.bad_samples)
-        arguments = source._handle.address, config
-        self.handle = Handle(_abi.open_loader, *arguments, close=_abi.close_loader, needs=source)
-        self.closed = False
-        self.staying_open = threading.RLock()
-        _abi.set_timeout(self.handle.address, PATIENCE_MS)
-
-    def address(self) -> int:
-        """Call it before taking a lock, which a child of fork() may never get, and after."""
-        if self.handle.process != os.getpid():
-            raise UsageError("the loader was opened before fork(); open a new one in the child")
-        if self.closed:
-            raise UsageError("the loader is closed")
-        return self.handle.address
-
-    def turn(self) -> threading.RLock:
-        self.address()
-        return self.ring.turn
-
-    def close(self) -> None:
-        self.closed = True
-        if self.handle.process == os.getpid():
-            with self.ring.turn, self.staying_open:
-                self.handle.close()
-            _native.sweep()
 
 
 class Loader:
@@ -75,27 +34,23 @@ class Loader:
             raise TypeError(f"on_bad_sample: {self._on_bad_sample!r} is not a function")
         self.source, self._config = configure(source, options)
         self._connection = Connection(self.source, self._config, pool)
-        self._close_at_exit = weakref.finalize(self, self._connection.close)
 
-        address = self._connection.address()
-        info = _abi.describe(address).contents
+        use = self._connection.use
+        info = use(_abi.describe).contents
         self.info = read(Info, info)
         self._gpu: int = info.devices[0] if info.device_count else HOST
         self._device = HOST if self._config.manual_copy else self._gpu
-        tensors = [_abi.describe_field_at(address, n).contents for n in range(info.field_count)]
+        tensors = [use(_abi.describe_field_at, n).contents for n in range(info.field_count)]
         self._places = {os.fsdecode(it.name): Place.of(n, it) for n, it in enumerate(tensors)}
-
-        ring = self._connection.ring
-        slots = self.stats().slots
         if self._device != HOST:
-            slots = min(slots, self._config.device_slots)
-        ring.slots = max(ring.slots, slots)
+            ring = self._connection.ring
+            ring.device_slots = max(ring.device_slots, self._config.device_slots)
 
         self._iteration = 0  # an Epoch works while this is its number
         self._begun: int | None = None  # the epoch that was last asked for a batch
         self._resumed = False  # nothing has been asked for since a state was loaded
         self._copying = False
-        warn_of_all(_abi.warning, address)
+        warn_of_all(lambda number: use(_abi.warning, number))
 
     # ---- What it is ----
 
@@ -133,11 +88,7 @@ class Loader:
 
     def stats(self) -> Stats:
         """Totals since it was opened. Any thread may ask."""
-        struct = _abi.Stats()
-        self._connection.address()
-        with self._connection.staying_open:
-            call(_abi.get_stats, self._connection.address(), struct)
-        return read(Stats, struct)
+        return self._connection.stats()
 
     # ---- Where it is ----
 
@@ -145,14 +96,14 @@ class Loader:
     def epoch(self) -> int:
         """The one that is under way, or else the next."""
         with self._connection.turn():
-            return int(_abi.get_epoch(self._connection.address()))
+            return int(self._connection.use(_abi.get_epoch))
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next iteration's epoch. Naming the one just resumed keeps its place."""
         epoch = whole_number("epoch", epoch)
         with self._connection.turn():
             if not (self._resumed and epoch == self.epoch):
-                call(_abi.set_epoch, self._connection.address(), epoch)
+                self._connection.call(_abi.set_epoch, epoch)
                 self._iteration += 1
                 self._begun, self._resumed = None, False
 
@@ -160,7 +111,7 @@ class Loader:
         """The place after the last batch delivered. It is text, so any checkpoint can hold it."""
         state = ctypes.create_string_buffer(_abi.STATE_BYTES)
         with self._connection.turn():
-            _abi.get_state(self._connection.address(), state)
+            self._connection.use(_abi.get_state, state)
         return {"state": state.raw.hex()}
 
     def load_state_dict(self, state_dict: Mapping[str, str]) -> None:
@@ -172,7 +123,7 @@ class Loader:
         if len(state) != _abi.STATE_BYTES:
             raise UsageError("this is not what a pinfeed.Loader's state_dict() gives")
         with self._connection.turn():
-            call(_abi.set_state, self._connection.address(), state)
+            self._connection.call(_abi.set_state, state)
             self._iteration += 1
             self._begun, self._resumed = None, True
 
@@ -210,29 +161,39 @@ class Loader:
             self._iteration += 1
             return self._iteration
 
+    def _fewest_slots(self) -> tuple[int, str]:
+        """How many batches can be held, and the option that says so."""
+        ring = self._connection.ring
+        if self._device != HOST and ring.device_slots < ring.slots:
+            return ring.device_slots, "device_slots"
+        return ring.slots, "slots"
+
+    def _ring_is_short(self) -> bool:
+        return _native.leased(self._connection.ring.number) >= self._fewest_slots()[0]
+
     def _warn_of_copies(self) -> None:
         if not self._copying:
             self._copying = True
-            option = "slots" if self._device == HOST else "device_slots"
+            slots, option = self._fewest_slots()
             warn(
-                f"the tensors that you keep leave the ring short ({option} is "
-                f"{self._connection.ring.slots}), so batches are copied while that lasts; to avoid "
-                f"it, keep fewer or raise {option}"
+                f"the tensors that you keep leave the ring short ({option} is {slots}), so batches "
+                f"are copied while that lasts; to avoid it, keep fewer or raise {option}"
             )
 
     def _wait(self, stream: int, present: Callable[[Batch, bool], Item]) -> Item | None:
         """Gives None if no batch came in time."""
         connection, error = self._connection, _abi.Error()
-        ring, address = connection.ring, connection.address()
-        self._begun, self._resumed = _abi.get_epoch(address), False
-        taken = _native.take(address, stream, ring.number, ctypes.addressof(error))
+        self._begun, self._resumed = connection.use(_abi.get_epoch), False
+        taken = connection.use(
+            _native.take, stream, connection.ring.number, ctypes.addressof(error)
+        )
         while connection.bad_samples:
             why = _abi.Error.from_buffer_copy(connection.bad_samples.pop(0))
             if self._config.on_error:
                 self._on_bad_sample(exception(why))
         if taken:
             batch = Batch(*taken, self._places, self._device)
-            return present(batch, _native.leased(ring.number) >= ring.slots)
+            return present(batch, self._ring_is_short())
         if error.status == _abi.END:
             raise StopIteration
         if error.status != _abi.TIMEOUT:
@@ -240,8 +201,7 @@ class Loader:
         return None
 
     def _explained(self, error: Error) -> Error:
-        ring = self._connection.ring
-        if isinstance(error, UsageError) and _native.leased(ring.number) >= ring.slots:
+        if isinstance(error, UsageError) and self._ring_is_short():
             error.add_note(
                 "In Python a batch is released when it and its tensors are gone. On a GPU, only "
                 "Loader.torch() can hand out copies instead."
@@ -253,7 +213,6 @@ class Loader:
     def close(self) -> None:
         """Works at any point, from any thread. Tensors that are kept stay as they are."""
         self._connection.close()
-        self._close_at_exit.detach()
 
     def __enter__(self) -> Self:
         return self

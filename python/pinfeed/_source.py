@@ -68,7 +68,7 @@ class Source:
         check_names(options, SourceOptions.__annotations__)
         given = {name: value for name, value in options.items() if value is not None}
         self._handle = interruptibly(lambda: open_source(data, given))
-        warn_of_all(_abi.source_warning, self._handle.address)
+        warn_of_all(lambda number: _abi.source_warning(self._handle.address, number))
 
     @staticmethod
     def _composed(parts: "list[Source]", make: Callable[..., Any], *arguments: object) -> "Source":

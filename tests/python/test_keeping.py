@@ -105,6 +105,17 @@ def test_threads_that_keep_everything_from_one_pool():
             assert values(kept) == order(kept) == list(range(40)) * 3
 
 
+def test_a_pool_whose_many_small_slots_become_a_few_large_ones():
+    pool = pinfeed.Pool()
+    small = loader_of(None, pool=pool)
+    before = small.stats().slots
+    large = pinfeed.Loader(numbered(12, 1 << 18), batch_size=1, threads=1, pool=pool)
+    assert large.stats().slots < len(large) < before
+    for loader in (small, large):
+        with pytest.warns(pinfeed.LoaderWarning, match=f"slots is {large.stats().slots}"):
+            assert values(list(loader)) == list(range(len(loader.source)))
+
+
 def test_tensors_may_die_on_other_threads():
     loader = loader_of()
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(2) as threads:

@@ -54,6 +54,62 @@ def test_another_thread_can_close_a_loader_that_waits():
     assert output == "the loader is closed\n"
 
 
+def test_a_signals_handler_can_close_the_loader_at_any_point():
+    """The handler is played by a hook, at each call and return within the package in turn."""
+    output = script(
+        """
+        import itertools
+
+        def close_at(point, loader):
+            points = itertools.count()
+            sys.setprofile(lambda *_: next(points) == point and loader.close())
+
+        for point in itertools.count():
+            loader = pinfeed.Loader(numbered(4), threads=1, slots=2)
+            close_at(point, loader)
+            try:
+                loader.load_state_dict(loader.state_dict())
+                loader.set_epoch(1)
+                assert next(iter(loader)).epoch == 1 and loader.stats().batches == 1
+                sys.setprofile(None)
+                loader.stats()
+                break
+            except pinfeed.UsageError as error:
+                assert str(error) == "the loader is closed"
+        print(point > 100)
+        """,
+        MALLOC_PERTURB_=165,
+    )
+    assert output == "True\n"
+
+
+def test_ctrl_c_while_a_loader_opens_leaves_no_worker():
+    script("""
+        import contextlib, signal, threading, time
+
+        def has_workers():
+            with contextlib.suppress(OSError):  # a thread may end meanwhile
+                names = Path("/proc/self/task").glob("*/comm")
+                return any(name.read_text().startswith("pinfeed") for name in names)
+            return True
+
+        def interrupt():
+            while not has_workers():
+                pass
+            os.kill(os.getpid(), signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        source = pinfeed.Source(numbered(4, 1 << 20))
+        while has_workers():
+            pass
+        threading.Thread(target=interrupt).start()
+        with contextlib.suppress(KeyboardInterrupt), pinfeed.Loader(source, slots=8):
+            time.sleep(60)
+        while has_workers():
+            time.sleep(0.01)
+    """)
+
+
 def test_exit_while_a_daemon_thread_waits():
     script(f"""{ENDLESS}
         def wait():
