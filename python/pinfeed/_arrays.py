@@ -3,17 +3,18 @@
 import ctypes
 import dataclasses
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pinfeed import _abi
 from pinfeed._errors import UsageError
 from pinfeed._handle import Handle
-from pinfeed._options import LONG_DTYPES, Path, doubles, encoded, fill, whole_number
+from pinfeed._options import LONG_DTYPES, Path, doubles, encoded_path, fill, whole_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +22,16 @@ class Scaling:
     """A value becomes (value - offset) / spread. Without `spread`, the source fits both."""
 
     method: Literal["z_score", "max_abs"] = "z_score"
-    axes: Sequence[int] = ()
+    axes: int | Sequence[int] = ()
     """Each position along these axes of the array has its own statistics."""
     offset: ArrayLike | None = None
     spread: ArrayLike | None = None
 
     def _struct(self, ndim: int) -> _abi.Scaling:
         struct = fill(_abi.Scaling(), {"method": self.method})
-        for axis in self.axes:
-            if not -ndim <= whole_number("axes", axis) < ndim:
+        for given in np.ravel(self.axes).tolist():
+            axis = whole_number("axes", given)
+            if not -ndim <= axis < ndim:
                 raise UsageError(f"scaling: there is no axis {axis} among {ndim}")
             struct.axes |= 1 << axis % ndim
         if self.spread is not None:
@@ -61,20 +63,39 @@ class Field:
     nan_value: float | None = None
     scaling: Scaling | None = None
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.scaling, Scaling | None):
+            raise TypeError(f"scaling: {self.scaling!r} is not a pinfeed.Scaling")
+
 
 Array = ArrayLike | Path | Field
 Arrays = ArrayLike | Field | tuple[Array, ...] | Mapping[str, Array]
 
 
-def open_array(name: str, data: object) -> Handle:
-    if isinstance(data, str | bytes | os.PathLike):
-        return Handle(_abi.array_open, encoded(name, data), close=_abi.array_close)
+def as_numpy(name: str, data: object) -> tuple[NDArray[Any], int]:
+    """With pinfeed's number for its type."""
+    kind = type(data).__name__
+    torch = sys.modules.get("torch")
+    if torch and isinstance(data, torch.Tensor) and data.dtype == torch.bfloat16:
+        return np.asarray(data.view(torch.int16)), LONG_DTYPES["bfloat16"]  # NumPy has no bf16
+    # NumPy would load the whole of a Dataset, and stack its inputs and labels if it could.
+    if not (isinstance(data, Sequence) or hasattr(data, "__array__")):
+        raise TypeError(
+            f"{name}: this {kind} is not a path or an array; for a Dataset of PyTorch's, give its "
+            "folder, or its tensors as (x, y)"
+        )
+    if isinstance(data, np.ndarray) and np.ma.is_masked(data):
+        raise UsageError(f"{name}: its masked values would be read; fill them, as by filled(nan)")
     array = np.asarray(data)
     if array.dtype.name not in LONG_DTYPES:
-        raise TypeError(
-            f"{name}: this {type(data).__name__} holds {array.dtype}, not numbers; a source is a "
-            "path, or arrays"
-        )
+        raise TypeError(f"{name}: this {kind} holds {array.dtype}, not numbers")
+    return array, LONG_DTYPES[array.dtype.name]
+
+
+def open_array(name: str, data: object) -> Handle:
+    if isinstance(data, str | bytes | os.PathLike):
+        return Handle(_abi.array_open, encoded_path(name, data), close=_abi.array_close)
+    array, dtype = as_numpy(name, data)
     if not array.dtype.isnative:
         raise UsageError(f"{name}: its byte order is not this machine's; convert it with astype()")
     if array.size == 0 or not 1 <= array.ndim <= _abi.MAX_DIMS:
@@ -83,12 +104,17 @@ def open_array(name: str, data: object) -> Handle:
             "none of them empty"
         )
     sizes = ctypes.c_int64 * array.ndim
-    layout = LONG_DTYPES[array.dtype.name], array.ndim, sizes(*array.shape), sizes(*array.strides)
+    layout = dtype, array.ndim, sizes(*array.shape), sizes(*array.strides)
     return Handle(_abi.array_wrap, array.ctypes.data, *layout, close=_abi.array_close, needs=array)
 
 
 def name_fields(data: object, windows: bool, time_axis: int | None) -> dict[str, Field]:
     """Follows pinfeed_source_open: x, then y, which for windows is by default x's own future."""
+    if isinstance(data, list):
+        raise TypeError(
+            "a list could mean several things: give fields as a tuple (x, y), rows as one array, "
+            "and several sources or folders to pinfeed.concat"
+        )
     if isinstance(data, tuple) and not 1 <= len(data) <= 2:
         raise UsageError("a tuple of arrays is (x, y); give more fields as a dict with their names")
     if not isinstance(data, Mapping):

@@ -100,11 +100,15 @@ class Tensor:
             raise ValueError(f"{self!r} cannot become that array without a copy")
         return result
 
-    def torch(self) -> "torch.Tensor":
-        """A view, ready for torch's current stream."""
+    def _torch(self, copy: bool) -> "torch.Tensor":
         import torch
 
-        return torch.from_dlpack(self)
+        view = torch.from_dlpack(self)
+        return view.clone() if copy else view  # on a GPU, its memory comes from torch's cache
+
+    def torch(self) -> "torch.Tensor":
+        """A view, ready for torch's current stream. A small field on a GPU is copied there."""
+        return self._torch(copy=self._device != HOST and self._place.is_small)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (DL_CPU, 0) if self._device == HOST else (DL_CUDA, self._device)
@@ -186,13 +190,8 @@ class Batch(Mapping[str, Tensor]):
         del self._lease
 
     def _torch(self, names: Sequence[str], copy_all: bool) -> "tuple[torch.Tensor, ...]":
-        # clone() works on a GPU too, where it takes its memory from torch's cache.
-        tensors = []
-        for name in names:
-            place = self._places[name]
-            view = self._view(place).torch()
-            tensors.append(view.clone() if copy_all or place.is_small else view)
-        return tuple(tensors)
+        places = [self._places[name] for name in names]
+        return tuple([self._view(it)._torch(copy_all or it.is_small) for it in places])
 
     def __getitem__(self, name: str) -> Tensor:
         if name not in self._tensors:

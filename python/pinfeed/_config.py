@@ -1,6 +1,7 @@
 """From a loader's keyword arguments to a source and a pinfeed_config."""
 
 import ctypes
+import numbers
 import os
 import sys
 from typing import Any, Unpack
@@ -39,17 +40,39 @@ def source_of(data: Data, options: dict[str, Any]) -> Source:
     return data
 
 
+def torch_group() -> tuple[int, int] | None:
+    """This process's rank and the world, if torch.distributed has been set up."""
+    group = sys.modules.get("torch.distributed")
+    if group and group.is_available() and group.is_initialized():
+        return group.get_rank(), group.get_world_size()
+    return None
+
+
+def torch_gpu() -> int | None:
+    """torch can have a current device without having made its context the thread's."""
+    torch = sys.modules.get("torch")
+    return torch.cuda.current_device() if torch and torch.cuda.is_initialized() else None
+
+
 def place_process(config: _abi.Config, options: dict[str, Any], launcher: bool | None) -> None:
     """Slurm and MPI also start programs that are not ranks of one run, so they are opt-in."""
-    if launcher or (launcher is None and "WORLD_SIZE" in os.environ):
-        given = config.rank, config.world
+    rank, world, device = config.rank, config.world, config.device
+    group = torch_group() if launcher is None else None
+    # WORLD_SIZE without RANK is an error, unless something else tells the rank.
+    told = group or world == 1 or (world and "rank" in options)
+    under_torchrun = "WORLD_SIZE" in os.environ and ("RANK" in os.environ or not told)
+    if launcher or (launcher is None and under_torchrun):
         call(_abi.read_launcher, config, None)
-        if "rank" in options or "world" in options:
-            config.rank, config.world = given
-    # torch can have a current device without having made its context the thread's.
-    torch = sys.modules.get("torch")
-    if config.device in (b"cuda", b"auto") and torch and torch.cuda.is_initialized():
-        config.device += b":%d" % torch.cuda.current_device()
+    if group:
+        config.rank, config.world = group
+    if "rank" in options or world == 1:
+        config.rank = rank
+    config.world = world or config.world
+
+    # GPU 0 is current until another is chosen, so it does not overrule the launcher's.
+    gpu = torch_gpu() if device in (b"cuda", b"auto") else None
+    if gpu or (gpu == 0 and config.device == device):
+        config.device = b"%s:%d" % (device, gpu)
 
 
 def configure(data: Data, keywords: LoaderOptions) -> tuple[Source, _abi.Config]:
@@ -61,7 +84,8 @@ def configure(data: Data, keywords: LoaderOptions) -> tuple[Source, _abi.Config]
         if value is not None and name not in ("pool", "on_bad_sample")
     }
     options.setdefault("device_slots", DEVICE_SLOTS)
-    options["device"] = str(options.get("device", "cpu"))
+    device = options.get("device", "cpu")
+    options["device"] = f"cuda:{device}" if isinstance(device, numbers.Integral) else str(device)
     if "," in options["device"]:
         raise UsageError("device: in Python a loader feeds one GPU; run a process for each")
     if "transform" in options:
@@ -80,6 +104,8 @@ def configure(data: Data, keywords: LoaderOptions) -> tuple[Source, _abi.Config]
         value = whole_number("mask_fill", options.pop("mask_fill"))
         config.mask_fill = ctypes.pointer(ctypes.c_int64(value))
     launcher = options.pop("launcher", None)
+    if launcher not in (None, False, True):
+        raise TypeError(f"launcher: {launcher!r} is not True or False")
     place_process(fill(config, options), options, launcher)
     return source, config
 

@@ -147,7 +147,7 @@ class Loader:
     def torch(self, *fields: str) -> "TorchLoader":
         """Stands in for a DataLoader. It gives tuples of these fields, or of the usual ones."""
         for name in fields:
-            if name not in self._places:
+            if not isinstance(name, str) or name not in self._places:
                 raise UsageError(f"there is no field {name!r}, only {', '.join(self._places)}")
         unusual = {"index"}
         if self._places.keys() >= BEHIND_SOFT_LABELS:
@@ -203,8 +203,8 @@ class Loader:
     def _explained(self, error: Error) -> Error:
         if isinstance(error, UsageError) and self._ring_is_short():
             error.add_note(
-                "In Python a batch is released when it and its tensors are gone. On a GPU, only "
-                "Loader.torch() can hand out copies instead."
+                "Python has no pinfeed_release: a batch is released when it and its tensors are "
+                "gone. Keep copies, or iterate Loader.torch(), which makes them as it must."
             )
         return error
 
@@ -254,6 +254,19 @@ class Epoch(Iterator[Item], Generic[Item]):
         raise StopIteration
 
 
+class Sampler:
+    """What a training loop asks of its DistributedSampler."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+
+    def __len__(self) -> int:
+        return self._loader.info.samples_per_epoch
+
+    def set_epoch(self, epoch: int) -> None:
+        self._loader.set_epoch(epoch)
+
+
 class TorchLoader:
     """A loader as PyTorch's code expects one. Each iteration is an epoch."""
 
@@ -262,16 +275,26 @@ class TorchLoader:
 
         self.loader, self.dataset = loader, loader.source
         self.batch_size = loader.info.batch_size
+        self.sampler = Sampler(loader)
         self._fields = fields
         self._cuda = torch.cuda
         if loader._device != HOST and not torch.cuda.is_available():
-            raise UsageError(f"the batches are on {loader.device}, which this torch cannot use")
+            raise UsageError(f"this torch cannot use {loader.device}; give the loader device='cpu'")
 
     def __len__(self) -> int:
         return len(self.loader)
 
     def __iter__(self) -> "Iterator[tuple[torch.Tensor, ...]]":
         return Epoch(self.loader, self._stream, self._present)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.loader.set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, str]:
+        return self.loader.state_dict()
+
+    def load_state_dict(self, state_dict: Mapping[str, str]) -> None:
+        self.loader.load_state_dict(state_dict)
 
     def _stream(self) -> int:
         gpu = self.loader._gpu

@@ -79,7 +79,7 @@ class LoaderOptions(SourceOptions, total=False):
     on_error: Literal["fail", "skip", "replace"] | None
     max_bad_share: float | None
     on_bad_sample: Callable[[Error], object] | None
-    device: object  # a name such as "cuda:1", or a torch.device
+    device: object  # a name such as "cuda:1", a GPU's number, or a torch.device
     manual_copy: bool
     host_convert: bool
     threads: int | None
@@ -109,16 +109,31 @@ CHOICES = {
     "method": _abi.SCALING_METHODS,
 }
 COLUMNS = {"path_column", "label_columns", "mask_column"}
+PATHS = {"index_file", "classes", "root", "masks", "labels", "targets"}
 
 # In C, zero asks for the default. Here None does, so zero is either meant or a mistake.
 ZERO_IS_OFF = {"horizon", "max_bad_share", "max_depth", "seek_cache"}
-ZERO_IS_WRONG = {"batch_size", "world", "slots", "device_slots", "stride", "window", "end"}
+ZERO_IS_WRONG = {"batch_size", "world", "epoch_samples", "channels", "slots", "device_slots"}
+ZERO_IS_WRONG |= {"window", "target_steps", "stride", "end"}
+
+# What to do about the arguments of PyTorch's DataLoader and ImageFolder that are not ours.
+FROM_PYTORCH = {
+    "num_workers": "the workers are 'threads'",
+    "prefetch_factor": "the batches in the ring are 'slots'",
+    "pin_memory": "device='cuda' pins the batches and copies them",
+    "persistent_workers": "the workers always persist",
+    "generator": "give a 'seed'",
+    "worker_init_fn": "'seed' decides every random draw",
+    "sampler": "ranks are found by themselves; otherwise see 'weights' and Source.subset",
+    "collate_fn": "MixUp and CutMix go last in 'transform'; do the rest to the batches",
+    "target_transform": "apply it to the batches",
+}
 
 
 def check_names(names: Iterable[str], known: Collection[str]) -> None:
     for name in names:
-        if name == "num_workers":
-            raise TypeError("there is no option 'num_workers'; the workers are 'threads'")
+        if name in FROM_PYTORCH:
+            raise TypeError(f"there is no option {name!r}; {FROM_PYTORCH[name]}")
         if name not in known:
             nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
             raise TypeError(f"there is no option {name!r}; the nearest is {nearest!r}")
@@ -147,11 +162,16 @@ def whole_number(name: str, value: Any, kind: Any = ctypes.c_int64) -> int:
 
 def encoded(name: str, value: Any) -> bytes:
     if not isinstance(value, str | bytes | os.PathLike):
-        raise TypeError(f"{name}: a {type(value).__name__} is not a string or a path")
+        raise TypeError(f"{name}: it must be a string or a path, not {type(value).__name__}")
     result = os.fsencode(value)
     if b"\0" in result:
         raise UsageError(f"{name}: {value!r} has a null character in it")
     return result
+
+
+def encoded_path(name: str, value: Any) -> bytes:
+    """A leading ~ is the home folder, as for torchvision's datasets."""
+    return os.path.expanduser(encoded(name, value))  # noqa: PTH111 - pathlib would rewrite the rest
 
 
 def converted(name: str, value: Any, kind: Any) -> object:
@@ -164,7 +184,7 @@ def converted(name: str, value: Any, kind: Any) -> object:
     if name in COLUMNS:
         value = ",".join(map(str, value if isinstance(value, list | tuple) else [value]))
     if kind is ctypes.c_char_p:
-        return encoded(name, value)
+        return encoded_path(name, value) if name in PATHS else encoded(name, value)
     if kind is ctypes.c_bool:
         if value not in (False, True):
             raise TypeError(f"{name}: {value!r} is not True or False")
@@ -175,6 +195,8 @@ def converted(name: str, value: Any, kind: Any) -> object:
         raise TypeError(f"{name}: {value!r} is not a number")
     if value == 0 and name in ZERO_IS_WRONG:
         raise UsageError(f"{name}: 0 is too little; None is the default")
+    if value < 0 and name in ZERO_IS_OFF:  # C would take -1 for PINFEED_OFF
+        raise UsageError(f"{name}: {value} is negative")
     return _abi.OFF if value == 0 and name in ZERO_IS_OFF else value
 
 

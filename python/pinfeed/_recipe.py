@@ -4,6 +4,7 @@ It does not know which transforms the library has: the recipe's parser names one
 """
 
 import enum
+import functools
 import inspect
 import numbers
 from typing import Any
@@ -16,7 +17,6 @@ TIMM_NAMES = {
     "MaybePILToTensor": "PILToTensor",
     "RandomResizedCropAndInterpolation": "RandomResizedCrop",
 }
-NO_EFFECT = {"Identity", "ToPureTensor"}
 UNUSED_ARGUMENTS = {"inplace", "labels_getter"}
 
 
@@ -30,7 +30,7 @@ def literal(value: Any) -> str:
         value = value.value
     if hasattr(value, "tolist"):  # NumPy's and torch's arrays and scalars
         value = value.tolist()
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not any(isinstance(it, str | enum.Enum) for it in value):
         return f"[{', '.join(map(literal, value))}]"
     if value is None or isinstance(value, str | numbers.Real):
         return repr(value)
@@ -92,12 +92,15 @@ def step_text(step: Any) -> str:
         return step
     if isinstance(step, list | tuple) or (package, name) == ("torch", "Sequential"):
         return f"Compose({steps_text(step)})"
-    if package in ("torch", "torchvision") and name in NO_EFFECT:
-        return "Compose([])"
+    if (package, name) == ("torch", "Identity"):
+        return "Identity()"
     if package == "timm" and name in TIMM_NAMES:
         return call_text(step, TIMM_NAMES[name], arguments_of(step))
-    if isinstance(step, type):
-        raise refusal(step, "it is a class; call it to make a transform")
+    maker = step.func if isinstance(step, functools.partial) else step
+    if isinstance(maker, type):
+        raise refusal(maker, "it is a class; call it to make a transform")
+    if not callable(step):
+        raise refusal(step, "it is not a transform")
     if package != "torchvision" or name == "Lambda":
         raise refusal(step, "its workers run no Python; apply it to the batches instead")
     if name == "ImageClassification":
@@ -105,10 +108,7 @@ def step_text(step: Any) -> str:
     if name == "ConvertImageDtype":
         return call_text(step, "ToDtype", {"dtype": step.dtype, "scale": True})
     if name == "Compose":
-        steps = list(step.transforms)
-        if steps and type(steps[0]).__name__ == "ToPILImage" and steps[0].mode is None:
-            del steps[0]  # an image starts out as Pillow's would
-        return f"Compose({steps_text(steps)})"
+        return f"Compose({steps_text(step.transforms)})"
     return call_text(step, name, arguments_of(step))
 
 

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import itertools
 import math
+import numbers
 import os
 import threading
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from pinfeed._options import (
     SourceOptions,
     check_names,
     encoded,
+    encoded_path,
     fill,
     member_names,
     whole_number,
@@ -51,11 +53,13 @@ def open_source(data: object, options: dict[str, Any]) -> Handle:
     is_path = isinstance(data, str | bytes | os.PathLike)
     for name in options.keys() - (OF_PATHS if is_path else OF_ARRAYS):
         needed = "arrays, such as {'x': path}" if is_path else "a path"
+        if name in ("labels", "targets"):
+            raise UsageError(f"{name}: with arrays, give the source as a pair, (x, y)")
         raise UsageError(f"{name}: that option needs the source to be given as {needed}")
     if not is_path:
         return open_arrays(data, options)
     struct = fill(_abi.SourceOptions(), options)
-    return Handle(_abi.source_open, encoded("path", data), struct, close=_abi.source_close)
+    return Handle(_abi.source_open, encoded_path("path", data), struct, close=_abi.source_close)
 
 
 class Source:
@@ -125,6 +129,8 @@ class Source:
 
     def split(self, *shares: float, stratify: bool = False, seed: int = 0) -> "list[Source]":
         """A source for each share, with no sample in two: `train, test = split(0.8, 0.2)`."""
+        if not all(isinstance(share, numbers.Real) for share in shares):
+            raise TypeError("split: give each share as an argument, as in split(0.8, 0.2)")
         ends = [1 if math.isclose(end, 1) else end for end in itertools.accumulate(shares)]
         if not (shares and all(share > 0 for share in shares) and ends[-1] <= 1):
             raise UsageError(f"split: the shares {shares} must be positive, and at most 1 together")
@@ -138,6 +144,8 @@ class Source:
 
 def concat(*sources: Source | Path) -> Source:
     """One source after another. Named classes are merged by name."""
+    if any(isinstance(each, list | tuple) for each in sources):
+        raise TypeError("concat: give each source as an argument, as in concat(*sources)")
     parts = [each if isinstance(each, Source) else Source(each) for each in sources]
     addresses = (ctypes.c_void_p * len(parts))(*(part._handle.address for part in parts))
     return Source._composed(parts, _abi.source_concat, addresses, len(parts))

@@ -1,10 +1,12 @@
 """A DLPack consumer on the driver double, which aborts at any race. test_streams.py runs these."""
 
 import ctypes
+import os
 import sys
 import threading
 import types
 from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p, py_object
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -22,6 +24,7 @@ api = ctypes.pythonapi
 api.PyCapsule_GetPointer.restype = c_void_p
 api.PyCapsule_GetPointer.argtypes = api.PyCapsule_SetName.argtypes = [py_object, c_char_p]
 USED = b"used_dltensor"
+WRITTEN_LATER = []  # a stream may get to an array after its user has dropped it
 
 
 class Managed(ctypes.Structure):
@@ -51,6 +54,7 @@ class Consumed:
     def clone(self, stream=None):
         """The result is filled when the stream gets there."""
         seen = np.zeros(self.managed.shape[: self.managed.ndim], self.dtype)
+        WRITTEN_LATER.append(seen)
         on = stream or self.stream
         driver.double_step(on, seen.ctypes.data, self.managed.data, seen.nbytes, 200_000)
         return seen
@@ -190,7 +194,7 @@ def a_stand_in_for_torch():
         current_stream=lambda _: current,
     )
     sys.modules["torch"] = types.SimpleNamespace(
-        cuda=cuda, from_dlpack=lambda tensor: Consumed(tensor, current.cuda_stream)
+        cuda=cuda, Tensor=Consumed, from_dlpack=lambda tensor: Consumed(tensor, current.cuda_stream)
     )
     with loader_of() as loader:
         seen, labels = [], []
@@ -204,6 +208,23 @@ def a_stand_in_for_torch():
             kept = [x for x, _ in loader.torch()]
         assert sum(isinstance(x, Consumed) for x in kept) == 2
         check([x.clone() if isinstance(x, Consumed) else x for x in kept])
+        del kept
+        check([batch["y"].torch() for batch in loader], np.arange(48))
+
+    pool = pinfeed.Pool()
+    pinned, loader = loader_of(pool=pool, manual_copy=True), loader_of(pool=pool)
+    with pool, pinned, loader, pytest.warns(pinfeed.LoaderWarning, match="device_slots is 3"):
+        check([y for _, y in list(loader.torch())], np.arange(48))
+
+    # The launcher's GPU, unless torch was set to another than its first.
+    for local_rank, chosen, device in ((0, 0, "cuda:0"), (1, 0, "cuda:1"), (0, 1, "cuda:1")):
+        cuda.current_device = lambda chosen=chosen: chosen
+        place = {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": str(local_rank)}
+        with mock.patch.dict(os.environ, place), loader_of() as loader:
+            assert loader.device == device
+    with loader_of(device=0) as loader:
+        assert loader.device == "cuda:0"
+    del sys.modules["torch"]
 
 
 LEFT_FOR_EXIT = []

@@ -122,6 +122,20 @@ def test_ranks_come_from_torchrun(monkeypatch):
         assert order(shuffled(world=1)) == order(shuffled(launcher=False)) == whole
 
 
+def test_a_rank_or_world_that_is_given_changes_only_itself(monkeypatch):
+    def place(**options):
+        info = shuffled(**options).info
+        return info.rank, info.world
+
+    monkeypatch.setenv("WORLD_SIZE", "4")
+    assert (place(rank=2, world=4), place(world=1)) == ((2, 4), (0, 1))
+    for options in ({}, {"world": 4}, {"rank": 2}):
+        with pytest.raises(pinfeed.UsageError, match="RANK is not set"):
+            place(**options)
+    monkeypatch.setenv("RANK", "3")
+    assert (place(world=4), place(rank=1), place(rank=0, world=2)) == ((3, 4), (1, 4), (0, 2))
+
+
 def test_other_launchers_are_asked_for(monkeypatch):
     for name, value in {"RANK": 1, "SIZE": 2, "LOCAL_RANK": 1, "LOCAL_SIZE": 2}.items():
         monkeypatch.setenv(f"OMPI_COMM_WORLD_{name}", str(value))
@@ -149,6 +163,11 @@ def test_weights():
     [
         ({"batchsize": 4}, TypeError, "the nearest is 'batch_size'"),
         ({"num_workers": 4}, TypeError, "'threads'"),
+        ({"pin_memory": True}, TypeError, "device='cuda'"),
+        ({"launcher": "no"}, TypeError, "launcher: 'no'"),
+        ({"max_depth": -1}, ValueError, "max_depth: -1 is negative"),
+        ({"balance": True, "epoch_samples": 0}, ValueError, "epoch_samples: 0"),
+        ({"transform": {"train": RECIPE}}, ValueError, "dict: it is not a transform"),
         ({"batch_size": 0}, ValueError, "batch_size: 0"),
         ({"batch_size": -1}, ValueError, "batch_size: -1 is negative"),
         ({"batch_size": 2.5}, TypeError, "batch_size: 2.5 is not a whole number"),

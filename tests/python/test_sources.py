@@ -26,6 +26,13 @@ def test_a_folder(photos):
         pinfeed.Loader(source, masks="masks")
 
 
+def test_a_tilde_is_the_home_folder(photos, masks, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path.parent))
+    np.save(tmp_path / "x.npy", numbered())
+    assert paths(Source(f"~/{photos.name}", masks=f"~/{masks.name}")) == paths(Source(photos))
+    assert len(Source({"x": f"~/{tmp_path.name}/x.npy"})) == 40
+
+
 def test_names_that_are_not_utf8_lead_back_to_their_files(photos, tmp_path):
     name = os.fsdecode(b"caf\xe9")
     shutil.copytree(photos / "cat", tmp_path / name)
@@ -87,6 +94,9 @@ def test_composing(photos):
     for shares in ((), (80, 20), (0.5, 0), (float("nan"),)):
         with pytest.raises(pinfeed.UsageError, match="shares"):
             source.split(*shares)
+    for function, listed in ((source.split, [0.5, 0.5]), (pinfeed.concat, parts)):
+        with pytest.raises(TypeError, match="as an argument"):
+            function(listed)
 
 
 @pytest.mark.parametrize("dtype", "u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f8 ?".split())
@@ -150,8 +160,12 @@ def test_scaling_is_fitted_and_passed_on(tmp_path):
 @pytest.mark.parametrize(
     ("data", "options", "words"),
     [
-        (["a", "b"], {}, "not numbers"),
-        (object(), {}, "not numbers"),
+        (np.array(["a", "b"]), {}, "not numbers"),
+        (object(), {}, "not a path or an array"),
+        ([np.zeros(4), np.ones(4)], {}, r"a tuple \(x, y\)"),
+        (np.ma.masked_equal([1, 2], 2), {}, "masked values"),
+        (np.zeros(4), {"labels": np.zeros(4)}, r"labels: .* \(x, y\)"),
+        (np.zeros(4), {"window": 2, "horizon": -1}, "horizon: -1 is negative"),
         (np.zeros(4, ">f4"), {}, "byte order"),
         (np.zeros((0, 3)), {}, "x: its shape is"),
         (np.zeros((1,) * 9), {}, "from 1 to 8"),
@@ -160,7 +174,7 @@ def test_scaling_is_fitted_and_passed_on(tmp_path):
         ({}, {}, "no arrays"),
         (np.zeros(4), {"masks": "m"}, "masks: .* a path"),
         (np.zeros((4, 4)), {"time_axis": 1}, "needs a window"),
-        (Field(np.zeros(4), scaling=Scaling(axes=[1])), {}, "no axis 1"),
+        (Field(np.zeros(4), scaling=Scaling(axes=1)), {}, "no axis 1"),
         (Field(np.zeros(4), scaling=Scaling(offset=[1, 2], spread=[1])), {}, "same size"),
     ],
 )

@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from support import CLASSES, COUNT, RECIPE, assert_same, epoch, numbered, script
+from support import CLASSES, COUNT, RECIPE, assert_same, epoch, numbered, order, script
 
 import pinfeed
 
@@ -64,8 +64,31 @@ def test_kept_labels_cost_their_own_memory_alone():
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.int16, torch.bool])
 def test_types_and_tensors_as_sources(dtype):
     rows = torch.arange(12.0).reshape(4, 3)
-    ((x,),) = pinfeed.Loader(rows, dtype=dtype).torch()
-    torch.testing.assert_close(x, rows.to(dtype), atol=0, rtol=0)
+    for loader in (pinfeed.Loader(rows, dtype=dtype), pinfeed.Loader(rows.T.to(dtype).T)):
+        ((x,),) = loader.torch()
+        torch.testing.assert_close(x, rows.to(dtype), atol=0, rtol=0)
+
+
+def test_a_dataset_is_not_taken_for_an_array():
+    with pytest.raises(TypeError, match="this TensorDataset is not a path or an array"):
+        pinfeed.Loader(torch.utils.data.TensorDataset(torch.zeros(8), torch.ones(8)))
+
+
+def test_a_loop_that_talks_to_its_sampler():
+    loader = pinfeed.Loader(numbered(), rank=1, world=4).torch()
+    loader.sampler.set_epoch(3)
+    assert (len(loader.sampler), loader.loader.epoch) == (10, 3)
+
+
+def test_ranks_come_from_a_process_group_with_no_launcher():
+    fake = pytest.importorskip("torch.testing._internal.distributed.fake_pg")
+    torch.distributed.init_process_group("fake", store=fake.FakeStore(), rank=2, world_size=3)
+    try:
+        for options, rows in (({}, range(2, 9, 3)), ({"world": 1}, range(9))):
+            assert order(pinfeed.Loader(numbered(9), **options)) == list(rows)
+        assert pinfeed.Loader(numbered(), launcher=False).info.world == 1
+    finally:
+        torch.distributed.destroy_process_group()
 
 
 def test_the_usual_fields(photos, masks):
@@ -81,11 +104,11 @@ def test_the_usual_fields(photos, masks):
 
 
 def test_a_checkpoint_holds_the_state():
-    loader, file = pinfeed.Loader(numbered(), epoch=4), io.BytesIO()
+    loader, file = pinfeed.Loader(numbered(), epoch=4).torch(), io.BytesIO()
     torch.save({"loader": loader.state_dict()}, file)
     loader.set_epoch(0)
     loader.load_state_dict(torch.load(io.BytesIO(file.getvalue()), weights_only=True)["loader"])
-    assert loader.epoch == 4
+    assert loader.loader.epoch == 4
 
 
 # Each is both Python and a recipe.
@@ -140,7 +163,13 @@ def test_other_spellings(photos):
     imagenet = "Resize(256), CenterCrop(224), Normalize(imagenet)"
     preset = torchvision.models.ResNet18_Weights.IMAGENET1K_V1.transforms()
     assert_same_recipe(photos, preset, imagenet)
-    steps = [v1.ToPILImage(), v2.Identity(), v1.PILToTensor(), v1.ConvertImageDtype(torch.float)]
+    steps = [
+        v1.ToPILImage(),
+        v2.Identity(),
+        torch.nn.Identity(),
+        v1.PILToTensor(),
+        v1.ConvertImageDtype(torch.float),
+    ]
     assert_same_recipe(photos, v1.Compose([*steps, v2.ToPureTensor()]), "ToTensor()")
     arrays = torch.nn.Sequential(v1.Normalize(torch.full([3], 0.5), np.array([0.25] * 3)))
     assert_same_recipe(photos, arrays, "Normalize(0.5, 0.25)")
@@ -154,6 +183,8 @@ def test_timms_transforms(photos):
     training = create(64, is_training=True, color_jitter=None, **constants)
     text = "RandomResizedCrop(64), RandomHorizontalFlip(), Normalize(0.5, 0.25)"
     assert_same_recipe(photos, training, text)
+    with pytest.raises(pinfeed.UsageError, match="RandomResizedCropAndInterpolation: its interp"):
+        pinfeed.recipe(create(64, is_training=True, interpolation="random"))
 
 
 class Resize(v1.Resize):
@@ -168,6 +199,7 @@ class Resize(v1.Resize):
         (lambda image: image, "cannot run <lambda>"),
         (Resize(8), "cannot run Resize"),
         (v1.ToTensor, "cannot run ToTensor: .* call it"),
+        (torchvision.models.ResNet18_Weights.DEFAULT.transforms, "ImageClassification: .* call"),
         (v1.RandomApply([v1.RandomPerspective()]), "RandomPerspective"),
         (v2.ElasticTransform(), "ElasticTransform"),
         (v2.Pad(2, fill={"others": 3}), "cannot run Pad: its fill is a dict"),
