@@ -174,7 +174,8 @@ static bool load(folder_source *self, const char *path, const pinfeed_source_opt
 {
     pf_listing known = {0};
     bool ok = open_root(self, path, err) &&
-              (!options->classes || pf_classes_read(options->classes, &self->classes.names, err)) &&
+              (!options->classes ||
+               pf_classes_read(options->classes, PF_AS_BYTES, &self->classes.names, err)) &&
               pf_source_open_index(&self->base, options->index_file, &known, NULL, err) &&
               list_files(self, path, &known, options, err) && describe(self, options, err) &&
               pf_source_match_index(&self->base, &known, err);

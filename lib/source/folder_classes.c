@@ -129,7 +129,7 @@ static bool add_line(span line, pf_names *classes, pinfeed_error *err)
     return length == 0 || pf_names_add(classes, name, err);
 }
 
-static bool add_lines(pf_storage *file, pf_names *classes, pinfeed_error *err)
+static bool add_lines(pf_storage *file, pf_spelling spelling, pf_names *classes, pinfeed_error *err)
 {
     span text = {0};
     if (file->size <= LONGEST_LIST && !pf_text_load(file, &text.start, &text.end, err))
@@ -137,6 +137,9 @@ static bool add_lines(pf_storage *file, pf_names *classes, pinfeed_error *err)
     if (!text.start || memchr(text.start, '\0', (size_t)(text.end - text.start)))
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "not a list of classes; save it as plain text, with a name on each line");
+    if (spelling == PF_AS_UTF8 &&
+        !pf_text_make_utf8(file, &text.start, &text.end, &(bool){false}, err))
+        return false;
     for (span line = {text.start, text.start}; line.start < text.end; line.start = line.end) {
         while (line.end < text.end && *line.end != '\n' && *line.end != '\r')
             line.end++;
@@ -162,10 +165,10 @@ static bool check_distinct(const pf_names *classes, pinfeed_error *err)
                              "\"%s\" is listed twice; each class needs a name of its own", twice);
 }
 
-static bool read_file(const char *path, pf_names *classes, pinfeed_error *err)
+static bool read_file(const char *path, pf_spelling spelling, pf_names *classes, pinfeed_error *err)
 {
     pf_storage file;
-    bool ok = pf_storage_open(&file, path, err) && add_lines(&file, classes, err) &&
+    bool ok = pf_storage_open(&file, path, err) && add_lines(&file, spelling, classes, err) &&
               check_distinct(classes, err);
     pf_storage_close(&file);
     return ok || pf_fail_in(err, "the class list %s", path);
@@ -185,12 +188,13 @@ static bool read_folder(int root, const char *path, pf_names *classes, pinfeed_e
     return ok;
 }
 
-bool pf_classes_read(const char *path, pf_names *classes, pinfeed_error *err)
+bool pf_classes_read(const char *path, pf_spelling spelling, pf_names *classes, pinfeed_error *err)
 {
     int root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root < 0 && errno != ENOTDIR)
         return pf_fail_errno(err, errno, "the class list %s: cannot open it", path);
-    bool ok = root < 0 ? read_file(path, classes, err) : read_folder(root, path, classes, err);
+    bool ok =
+        root < 0 ? read_file(path, spelling, classes, err) : read_folder(root, path, classes, err);
     if (root >= 0)
         close(root);
     if (ok && classes->count == 0)

@@ -6,8 +6,11 @@
 /* Adds the listing's own classes to `classes`. */
 bool pf_classes_of(const pf_listing *listing, pf_names *classes, pinfeed_error *err);
 
+/* Folders' names are any bytes, but a manifest's text is made UTF-8. A list must match them. */
+typedef enum pf_spelling { PF_AS_BYTES, PF_AS_UTF8 } pf_spelling;
+
 /* Adds the lines of the text file at `path`, or the classes of the folder there. */
-bool pf_classes_read(const char *path, pf_names *classes, pinfeed_error *err);
+bool pf_classes_read(const char *path, pf_spelling spelling, pf_names *classes, pinfeed_error *err);
 
 /* Labels each folder by its class's place in `classes`, or with -1 if the class is not there. */
 bool pf_classes_assign(const pf_names *classes, pf_listing *listing, pinfeed_error *err);

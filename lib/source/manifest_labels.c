@@ -156,7 +156,7 @@ static bool name_classes(survey *self)
 {
     const char *list = self->request->class_list;
     pf_names names = {0};
-    bool ok = !list || pf_classes_read(list, &names, self->err);
+    bool ok = !list || pf_classes_read(list, PF_AS_UTF8, &names, self->err);
     for (uint32_t n = 0; ok && !list && n < self->labels->spelling_count; n++)
         ok = pf_names_add(&names, spelling_of(self, n), self->err);
     if (!list)
@@ -301,8 +301,8 @@ bool pf_labels_read(pf_labels *labels, const pf_label_request *request, pinfeed_
 {
     const pf_columns *columns = request->columns;
     if (columns->label_count == 0) {
-        bool ok =
-            !request->class_list || pf_classes_read(request->class_list, &labels->class_names, err);
+        bool ok = !request->class_list ||
+                  pf_classes_read(request->class_list, PF_AS_UTF8, &labels->class_names, err);
         labels->class_count = (int64_t)labels->class_names.count;
         return ok;
     }

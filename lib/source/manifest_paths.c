@@ -70,6 +70,8 @@ static bool add_row(pf_paths *paths, pf_dictionary *folders, const pf_table *tab
     if (fault)
         return pf_table_fail(table, column, fault, err);
     make_plain(&path);
+    if (path.length == 0 || path.text[path.length - 1] == '/')
+        return pf_table_fail(table, column, "is a folder, and each row needs a file", err);
     if (!check_extension(paths, table, column, &path, err))
         return false;
 

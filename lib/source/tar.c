@@ -254,7 +254,8 @@ static bool load(tar_source *self, const char *path, const pinfeed_source_option
     pinfeed_source *source = &self->base;
     pf_shards known = {0};
     bool ok = pf_tar_paths_find(&self->paths, path, &self->set.names, &source->warnings, err) &&
-              (!options->classes || pf_classes_read(options->classes, &self->classes.names, err)) &&
+              (!options->classes ||
+               pf_classes_read(options->classes, PF_AS_BYTES, &self->classes.names, err)) &&
               pf_source_open_index(source, options->index_file, NULL, &known, err) &&
               pf_shards_list(&self->set, &self->paths, &known, err);
     pf_shards_free(&known);

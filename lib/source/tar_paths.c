@@ -217,6 +217,9 @@ bool pf_tar_paths_find(pf_tar_paths *found, const char *path, pf_names *names,
     const char *colon = find_colon(path);
     found->root = -1;
     found->within = colon ? colon + 1 : NULL;
+    if (colon && colon[1] == ':')
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "%s: :: does not join tars; list them in braces, as in '{a,b}.tar'", path);
     if (strlen(path) + 1 >= PATH_MAX)
         return pf_fail_errno(err, ENAMETOOLONG, "%.200s...", path);
     char tars[PATH_MAX];

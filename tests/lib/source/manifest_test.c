@@ -254,6 +254,8 @@ Test(manifest, a_class_list_sets_the_labels)
                    "line 2, column 2: \"3\" is no name in the class list");
     expect_refusal("a.jpg,1,2\n", OPTIONS(.classes = options->classes, .label_columns = "2,3"),
                    "`classes`");
+    expect_rows("a.jpg,caf\xe9\n", OPTIONS(.classes = class_list("dog\ncaf\xe9\n")),
+                "a.jpg=1:caf\xc3\xa9");
 }
 
 Test(manifest, bad_rows_are_refused_with_line_and_cause)
@@ -275,6 +277,8 @@ Test(manifest, bad_rows_are_refused_with_line_and_cause)
         {"a.jpg,cat\nb.jpg,cat\nTotal,2\n",
          "line 3, column 1: \"Total\" does not end like an image"},
         {"a.jpg,cat\n,cat\n", "line 2, column 1: \"\" is no path"},
+        {"id,label\n./,cat\n", "line 2, column 1: \"./\" is a folder"},
+        {"a.jpg,cat\nx\\,cat\n", "is a folder"},
         {"a.jpg,\"cat\nb.jpg,dog\"\n", "stray quote"},
         {"path\tlabel\ttext\na.jpg\tcat\t\"Hi\r\n\r\nb.jpg\tdog\tx\nc.jpg\tcow\t6\"\n",
          "reach over other rows"},

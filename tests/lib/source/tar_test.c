@@ -304,6 +304,7 @@ Test(tar, a_trees_root_is_found_or_named)
     cr_assert_eq(chdir(test_path(".")), 0);
     assert_holds(open_tars("a.tar:set/train", NULL), "cat/c.jpg=C:0 dog/d.jpg=D:1");
     assert_refused("a.tar:train", NULL, "no images in this folder");
+    assert_refused("a.tar::b.tar", NULL, "list them in braces");
 
     const char *list = test_path("classes");
     test_write(list, "cat\ndog", 7);
