@@ -88,10 +88,10 @@ def test_ctrl_c_while_a_loader_opens_leaves_no_worker():
         import contextlib, signal, threading, time
 
         def has_workers():
-            with contextlib.suppress(OSError):  # a thread may end meanwhile
-                names = Path("/proc/self/task").glob("*/comm")
-                return any(name.read_text().startswith("pinfeed") for name in names)
-            return True
+            while True:
+                with contextlib.suppress(OSError):  # a thread may end meanwhile
+                    names = Path("/proc/self/task").glob("*/comm")
+                    return any(name.read_text() == "pinfeed-work\\n" for name in names)
 
         def interrupt():
             while not has_workers():
@@ -100,11 +100,11 @@ def test_ctrl_c_while_a_loader_opens_leaves_no_worker():
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
         source = pinfeed.Source(numbered(4, 1 << 20))
-        while has_workers():
-            pass
-        threading.Thread(target=interrupt).start()
-        with contextlib.suppress(KeyboardInterrupt), pinfeed.Loader(source, slots=8):
-            time.sleep(60)
+        with contextlib.suppress(KeyboardInterrupt):
+            threading.Thread(target=interrupt).start()
+            with pinfeed.Loader(source, slots=8):
+                while True:
+                    time.sleep(0.01)
         while has_workers():
             time.sleep(0.01)
     """)
