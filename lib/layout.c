@@ -60,11 +60,12 @@ static bool shape_images(pf_layout *layout, const pinfeed_source *source,
         .channels = pf_recipe_channels(layout->recipe),
         .dtype = pf_recipe_dtype(layout->recipe),
         .layout = config->layout,
+        .map = pf_recipe_map(layout->recipe),
     };
     if (!pf_recipe_fixed_size(layout->recipe, &image->width, &image->height) &&
         !pf_first_image_size(source, settings, layout->recipe, &image->width, &image->height, err))
         return false;
-    layout->convertible = pf_recipe_final_map(layout->recipe, &image->map);
+    layout->convertible = pf_recipe_ends_in_map(layout->recipe);
     layout->fields[0].shape =
         config->layout == PINFEED_NCHW
             ? (pf_shape){image->dtype, 3, {image->channels, image->height, image->width}}

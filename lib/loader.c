@@ -55,9 +55,7 @@ void pf_loader_describe(pinfeed_loader *loader, const pinfeed_pool *pool)
     for (int i = 0; i < gpus->count; i++)
         loader->info.devices[i] = gpus->ordinals[i];
 
-    pf_pixel_map map = {.scale = {1, 1, 1}};
-    if (layout->recipe && pf_dtype_is_float(pf_recipe_dtype(layout->recipe)))
-        (void)pf_recipe_final_map(layout->recipe, &map);
+    pf_pixel_map map = layout->recipe ? pf_recipe_map(layout->recipe) : PF_NO_MAP;
     for (int c = 0; c < 3; c++) {
         loader->info.image_scale[c] = map.scale[c];
         loader->info.image_bias[c] = map.bias[c];

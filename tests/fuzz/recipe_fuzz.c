@@ -54,8 +54,7 @@ static const char *check_draw(const pf_recipe *recipe, const pf_draw *draw)
     if (!(mix.weight >= 0 && mix.weight <= 1) || mix.box.x < 0 || mix.box.y < 0 ||
         mix.box.x + mix.box.width > draw->width || mix.box.y + mix.box.height > draw->height)
         return "the mix is out of range";
-    pf_pixel_map map;
-    if (pf_recipe_final_map(recipe, &map) && draw->stage_count > 0 &&
+    if (pf_recipe_ends_in_map(recipe) && draw->stage_count > 0 &&
         draw->stages[draw->stage_count - 1].floats)
         return "a stage follows the final map";
     return NULL;

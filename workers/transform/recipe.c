@@ -121,8 +121,12 @@ bool pf_recipe_fixed_size(const pf_recipe *recipe, int *width, int *height)
     return true;
 }
 
-bool pf_recipe_final_map(const pf_recipe *recipe, pf_pixel_map *map)
+pf_pixel_map pf_recipe_map(const pf_recipe *recipe)
 {
-    *map = recipe->map;
+    return pf_dtype_is_float(recipe->options.dtype) ? recipe->map : PF_NO_MAP;
+}
+
+bool pf_recipe_ends_in_map(const pf_recipe *recipe)
+{
     return pf_dtype_is_float(recipe->options.dtype) && !recipe->flow.floats;
 }

@@ -42,9 +42,14 @@ uint64_t pf_recipe_digest(const pf_recipe *recipe);
 /* True, with the size, if every image comes out at that size whatever its own. */
 bool pf_recipe_fixed_size(const pf_recipe *recipe, int *width, int *height);
 
-/* True if the recipe's last act is to map each u8 value to a float by `map`, and no step needs
- * those floats. pf_recipe_apply can then stop short of it, and leave it to a GPU. */
-bool pf_recipe_final_map(const pf_recipe *recipe, pf_pixel_map *map);
+#define PF_NO_MAP ((pf_pixel_map){.scale = {1, 1, 1}})
+
+/* From u8 levels to the output's values; PF_NO_MAP if those are u8 too. */
+pf_pixel_map pf_recipe_map(const pf_recipe *recipe);
+
+/* True if the recipe's last act is to make floats by that map, and no step needs them.
+ * pf_recipe_apply can then stop short of it, and leave it to a GPU. */
+bool pf_recipe_ends_in_map(const pf_recipe *recipe);
 
 /* One image's random choices, and what follows from them. Plain data. */
 typedef struct pf_draw {

@@ -1,4 +1,4 @@
-/* What a transform is made of. To add one, define a pf_transform and list it in recipe.c. If it
+/* What a transform is made of. To add one, define a pf_transform and list it in catalog.c. If it
  * makes pixels in a new way, it also brings a pf_operation for the stages that it adds. */
 #pragma once
 

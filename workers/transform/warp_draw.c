@@ -27,14 +27,6 @@ bool pf_read_sampling(const pf_call *call, int interpolation, int fill, pf_flow 
     return pf_read_fill(call, fill, flow, sampling->fill);
 }
 
-static void set_fill(float to[3], const pf_recipe_step *step, const pf_sampling *sampling)
-{
-    for (int c = 0; c < 3; c++) {
-        double mapped = sampling->fill[c] * step->later.scale[c] + step->later.bias[c];
-        to[c] = (float)(step->before.tensor ? mapped : sampling->fill[c]);
-    }
-}
-
 /* Takes `rect` from the image, with the fill around it. */
 static void shift(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *sampling,
                   pf_rect rect)
@@ -43,7 +35,7 @@ static void shift(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *
         return;
     pf_pad *pad = &pf_draw_stage(draw, step, &pf_pad_operation, draw->width, draw->height)->pad;
     pad->border = PF_BORDER_CONSTANT;
-    set_fill(pad->fill, step, sampling);
+    pf_map_fill(step, sampling->fill, pad->fill);
     pf_draw_crop(draw, rect);
 }
 
@@ -109,7 +101,7 @@ static void warp(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *s
     how->grid = (pf_grid){to_point(pf_matrix_apply(matrix, 0.5, 0.5), bits),
                           to_point(matrix->across, bits), to_point(matrix->down, bits)};
     how->taps = sampling->taps;
-    set_fill(how->fill, step, sampling);
+    pf_map_fill(step, sampling->fill, how->fill);
 }
 
 bool pf_draw_warp(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *sampling,

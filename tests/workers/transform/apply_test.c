@@ -188,9 +188,9 @@ Test(apply, bytes_do_not_depend_on_simd_strides_or_streaming)
 static test_blob finish_by_hand(const trial *run, pf_recipe_options options, bool *by_map)
 {
     int channels = options.channels = run->expected.channels;
-    pf_pixel_map map;
     pf_recipe *recipe = must_parse(run->text, options);
-    *by_map = pf_recipe_final_map(recipe, &map);
+    pf_pixel_map map = pf_recipe_map(recipe);
+    *by_map = pf_recipe_ends_in_map(recipe);
     pf_recipe_free(recipe);
 
     test_blob start = run_trial(run, (pf_recipe_options){.dtype = PINFEED_F32}, PACKED,

@@ -355,11 +355,10 @@ Test(recipe, tells_its_type_its_size_and_whether_it_ends_in_a_map)
     for (size_t i = 0; i < PF_COUNT(cases); i++) {
         pf_recipe *recipe = must_parse(cases[i].text, RGB_OPTIONS);
         int width = 0, height = 0;
-        pf_pixel_map map;
         cr_expect_eq(pf_recipe_dtype(recipe), cases[i].dtype, "case %zu", i);
         cr_expect_eq(pf_recipe_fixed_size(recipe, &width, &height), cases[i].width != 0);
         cr_expect(width == cases[i].width && height == cases[i].height, "case %zu", i);
-        cr_expect_eq(pf_recipe_final_map(recipe, &map), cases[i].final_map, "case %zu", i);
+        cr_expect_eq(pf_recipe_ends_in_map(recipe), cases[i].final_map, "case %zu", i);
         pf_recipe_free(recipe);
     }
 }
