@@ -60,20 +60,14 @@ def assert_blur_is_close(*arguments, **keywords):
         assert error.max() <= 1 and error.mean() <= 0.05, (path, arguments)
 
 
-def some_photos(number):
-    """Each case takes its own eighth of the photos."""
-    return "--world", 8, "--rank", number % 8
+@pytest.mark.parametrize("step", exact_steps(T), ids=str)
+def test_photos_are_exact(photos, step):
+    assert_exact(photos, [T.CenterCrop((150, 201)), step])
 
 
-@pytest.mark.parametrize(("number", "step"), list(enumerate(exact_steps(T))), ids=str)
-def test_photos_are_exact(photos, number, step):
-    assert_exact(photos, [T.CenterCrop((150, 201)), step], *some_photos(number))
-
-
-@pytest.mark.parametrize(("number", "blur"), list(enumerate(BLURS)), ids=str)
-def test_blurred_photos(photos, number, blur):
-    steps = [T.CenterCrop((70, 101)), T.GaussianBlur(*blur)]
-    assert_blur_is_close(photos, steps, *some_photos(number))
+@pytest.mark.parametrize("blur", BLURS, ids=str)
+def test_blurred_photos(photos, blur):
+    assert_blur_is_close(photos, [T.CenterCrop((70, 101)), T.GaussianBlur(*blur)])
 
 
 @pytest.mark.parametrize("channels", [3, 1])

@@ -33,7 +33,7 @@ def assert_matches(folder, steps, *options, text=None):
 @pytest.mark.parametrize("angle", [30, -133.7, 90])
 def test_rotated_photos(photos, angle, mode):
     steps = [T.RandomRotation((angle, angle), mode, fill=(9, 120, 250)), T.CenterCrop(500)]
-    assert_matches(photos, steps, "--shuffle", "--batch", 8, "--batches", 1)
+    assert_matches(photos, steps)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -42,7 +42,7 @@ def test_rotated_photos(photos, angle, mode):
 )
 def test_affine_photos(photos, angle, scale, shear, mode):
     steps = [T.RandomAffine((angle, angle), None, (scale, scale), shear, mode), T.CenterCrop(500)]
-    assert_matches(photos, steps, "--shuffle", "--batch", 8, "--batches", 1)
+    assert_matches(photos, steps)
 
 
 @pytest.mark.parametrize("seed", range(150))
@@ -64,6 +64,13 @@ def test_fixed_arguments(drawn, seed):
     pasted, warp = (getattr(module, name)((angle, angle), *arguments) for module in (api, T))
     channels = draw.choice([1, 3, 3])
     assert_matches(drawn, [crop, warp], "--channels", channels, text=f"{crop}, {pasted}")
+
+
+@pytest.mark.parametrize("angle", [45, -45, 135, 315])
+def test_a_diagonal_that_lands_on_the_border(drawn, angle):
+    turn = {"degrees": (angle, angle), "interpolation": BILINEAR, "center": (0, 0), "fill": 255}
+    for warp in (T.RandomRotation(**turn, expand=True), T.RandomAffine(**turn, shear=(45, 45))):
+        assert_matches(drawn, [T.CenterCrop((60, 47)), warp])
 
 
 def ramp_folder(root, width, height, files):

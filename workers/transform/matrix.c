@@ -8,22 +8,92 @@ pf_vector pf_matrix_apply(const pf_matrix *matrix, double x, double y)
                        matrix->across.y * x + matrix->down.y * y + matrix->offset.y};
 }
 
-pf_vector pf_direction(double angle)
+/* ---- Sines and cosines ----
+ *
+ * Their last bit decides a pixel that lands right on the image's border, as a whole diagonal does
+ * in a turn of 45 degrees. So they are worked out to more bits than a double has, and rounded. */
+
+typedef struct wide {
+    double high, low; /* the number is their sum */
+} wide;
+
+static wide sum_of(double larger, double smaller)
 {
-    enum { LAST_POWER = 18 }; /* within 45 degrees of 0, later terms of the series round away */
-    const double radians_per_degree = 0x1.1df46a2529d39p-6;
-    const double quarter = 0x1.921fb54442d18p+0, quarter_tail = 0x1.1a62633145c07p-54;
-    int quarters = (int)rint(angle / 90);
-    double rest = fma(-quarters, quarter, angle * radians_per_degree) - quarters * quarter_tail;
-    pf_vector result = {1, 1};
-    for (int power = LAST_POWER; power > 0; power -= 2) {
-        result.x = 1 - result.x * rest * rest / (power * (power - 1));
-        result.y = 1 - result.y * rest * rest / (power * (power + 1));
+    double high = larger + smaller;
+    return (wide){high, larger - high + smaller};
+}
+
+static wide times(wide a, wide b)
+{
+    double high = a.high * b.high;
+    return sum_of(high, fma(a.high, b.high, -high) + (a.high * b.low + a.low * b.high));
+}
+
+static wide over(wide a, wide b)
+{
+    double high = a.high / b.high;
+    return sum_of(high, (fma(-high, b.high, a.high) + (a.low - high * b.low)) / b.high);
+}
+
+/* With `odd` 0 the series of cos(x), and with 1 that of sin(x) / x, within 45 degrees of 0. */
+static wide series(wide square, int odd)
+{
+    enum { LAST_POWER = 20, LAST_WIDE_POWER = 6 };
+    wide sum = {1};
+    int power = LAST_POWER + odd;
+    for (; power > LAST_WIDE_POWER; power -= 2)
+        sum.high = 1 - sum.high * (square.high / (power * (power - 1)));
+    for (; power > 1; power -= 2) {
+        wide term = times(sum, over(square, (wide){power * (power - 1)}));
+        sum = sum_of(1, -term.high);
+        sum = sum_of(sum.high, sum.low - term.low);
     }
-    result.y *= rest;
-    for (int turns = quarters & 3; turns > 0; turns--)
-        result = (pf_vector){-result.y, result.x};
+    return sum;
+}
+
+typedef struct turn {
+    wide cosine, sine;
+} turn;
+
+static turn turn_by(double radians)
+{
+    const double quarter = 0x1.921fb54442d18p+0, quarter_tail = 0x1.1a62633145c07p-54;
+    if (radians == 0)
+        return (turn){{1}};
+    int quarters = (int)rint(radians / quarter);
+    wide rest = sum_of(fma(-quarters, quarter, radians), -quarters * quarter_tail);
+    wide square = times(rest, rest);
+    turn result = {series(square, 0), times(rest, series(square, 1))};
+    for (int left = quarters & 3; left > 0; left--)
+        result = (turn){{-result.sine.high, -result.sine.low}, result.cosine};
     return result;
+}
+
+pf_vector pf_direction(double radians)
+{
+    turn result = turn_by(radians);
+    return (pf_vector){result.cosine.high, result.sine.high};
+}
+
+static double tangent(double radians)
+{
+    turn result = turn_by(radians);
+    return over(result.sine, result.cosine).high;
+}
+
+/* ---- Matrices: each sum is in torchvision's or Pillow's order, for the same reason ---- */
+
+static double radians_of(double degrees)
+{
+    return degrees * 0x1.1df46a2529d39p-6;
+}
+
+/* Pillow keeps 15 decimals, which makes right angles exact, and the sine of 30 a half. */
+static double in_decimals(double number)
+{
+    wide scaled = times((wide){number}, (wide){1e15});
+    double whole = floor(scaled.high);
+    return (whole + (scaled.high - whole - 0.5 + scaled.low > 0)) / 1e15;
 }
 
 /* Sets the offset so that the output shows the input's `centre` at `centre` + `shift`. */
@@ -36,9 +106,9 @@ static pf_matrix anchored(pf_matrix matrix, pf_vector centre, pf_vector shift)
 
 pf_matrix pf_rotation(double angle, pf_vector centre)
 {
-    /* Pillow keeps 15 decimals, which makes right angles exact, and the sine of 30 a half. */
-    pf_vector exact = pf_direction(fmod(angle, 360));
-    pf_vector across = {rint(exact.x * 1e15) / 1e15, rint(exact.y * 1e15) / 1e15};
+    angle = fmod(angle, 360);
+    pf_vector exact = pf_direction(radians_of(angle < 0 ? angle + 360 : angle));
+    pf_vector across = {in_decimals(exact.x), in_decimals(exact.y)};
     return anchored((pf_matrix){across, {-across.y, across.x}}, centre, (pf_vector){0});
 }
 
@@ -61,13 +131,14 @@ void pf_expand(pf_matrix *rotation, int *width, int *height)
 pf_matrix pf_matrix_of(const pf_motion *motion)
 {
     /* Where the input's axes go, before scaling. They span a unit area, so inverting is easy. */
-    pf_vector turned = pf_direction(motion->angle);
-    pf_vector slanted = pf_direction(motion->angle - motion->shear.y);
-    pf_vector shear_x = pf_direction(motion->shear.x);
-    double stretch = pf_direction(motion->shear.y).x;
-    double slope = shear_x.y / shear_x.x;
+    double angle = radians_of(motion->angle), shear_y = radians_of(motion->shear.y);
+    pf_vector turned = pf_direction(angle);
+    pf_vector slanted = shear_y == 0 ? turned : pf_direction(angle - shear_y);
+    double stretch = pf_direction(shear_y).x;
+    double slope = tangent(radians_of(motion->shear.x));
     pf_vector x_axis = {slanted.x / stretch, slanted.y / stretch};
-    pf_vector y_axis = {-turned.y - x_axis.x * slope, turned.x - x_axis.y * slope};
+    pf_vector y_axis = {-slanted.x * slope / stretch - turned.y,
+                        -slanted.y * slope / stretch + turned.x};
 
     double scale = motion->scale;
     pf_matrix inverse = {{y_axis.y / scale, -x_axis.y / scale},

@@ -15,9 +15,8 @@ typedef struct pf_matrix {
 
 pf_vector pf_matrix_apply(const pf_matrix *matrix, double x, double y);
 
-/* The cosine and the sine. As in Python the angle is first rounded to radians, so the cosine of 90
- * is not quite 0, which shows in a pixel that lands right on a border. */
-pf_vector pf_direction(double angle);
+/* The cosine and the sine, to the nearest double in all but the closest calls. */
+pf_vector pf_direction(double radians);
 
 /* Turns the image anticlockwise around `centre`. Right angles are exact. */
 pf_matrix pf_rotation(double angle, pf_vector centre);

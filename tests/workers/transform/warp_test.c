@@ -13,12 +13,14 @@
 Test(warp, has_its_own_sines_and_cosines)
 {
     for (int tenths = -7300; tenths <= 7300; tenths += 7) {
-        pf_vector direction = pf_direction(tenths / 10.0);
-        cr_assert_float_eq(direction.x, cos(tenths / 10.0 * RADIANS), 4e-16, "%d", tenths);
-        cr_assert_float_eq(direction.y, sin(tenths / 10.0 * RADIANS), 4e-16, "%d", tenths);
+        double angle = tenths / 10.0 * RADIANS;
+        cr_assert_float_eq(pf_direction(angle).x, cos(angle), 2e-16, "%d", tenths);
+        cr_assert_float_eq(pf_direction(angle).y, sin(angle), 2e-16, "%d", tenths);
     }
     cr_expect(pf_direction(0).x == 1 && pf_direction(0).y == 0);
-    cr_expect(pf_direction(-90).x == 0x1.1a62633145c07p-54 && pf_direction(-90).y == -1);
+    pf_vector down = pf_direction(-90 * RADIANS), diagonal = pf_direction(45 * RADIANS);
+    cr_expect(down.x == 0x1.1a62633145c07p-54 && down.y == -1);
+    cr_expect(diagonal.x == 0x1.6a09e667f3bcdp-1 && diagonal.y == 0x1.6a09e667f3bccp-1);
     pf_vector across = pf_rotation(9000 + 180, (pf_vector){0}).across;
     cr_expect(across.x == -1 && across.y == 0);
 }
