@@ -183,6 +183,8 @@ bool pf_read_interpolation(const pf_call *call, int parameter, pf_interpolation 
                                     "nearest, bilinear or bicubic, which Pillow numbers 0, 2 and "
                                     "3; a pair of numbers goes in brackets");
         mode = (int)value->numbers[0];
+    } else if (is_word(value, "lanczos") || is_word(value, "antialias")) {
+        return pf_fail_argument(call, parameter, "another filter; the nearest is bicubic");
     } else if (!pf_read_choice(call, parameter, modes, &mode)) {
         return false;
     }

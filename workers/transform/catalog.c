@@ -27,6 +27,7 @@ static const char *const stand_ins[][2] = {
     {"ElasticTransform", "RandomAffine"},
     {"FiveCrop", "CenterCrop"},
     {"GaussianNoise", "RandomErasing(value='random')"},
+    {"ImageClassification", "Resize(resize_size), CenterCrop(crop_size), Normalize(mean, std)"},
     {"JPEG", "GaussianBlur"},
     {"Lambda", "a custom transform"},
     {"LinearTransformation", "Normalize"},

@@ -22,14 +22,16 @@ static bool read_to_pillow(const pf_call *call, void *arguments, pf_flow *flow)
                                        "ToPILImage cannot follow ToTensor: floats stay floats");
 }
 
-/* torchvision prints no dtype. Of several conversions, all but the last are then to uint8. */
-static bool is_last_conversion(const pf_call *call)
+/* torchvision prints no dtype. It is uint8 if another conversion comes before floats are needed. */
+static bool must_give_floats(const pf_call *call)
 {
     pf_scanner ahead = *call->scanner;
     while (pf_scan_peek(&ahead)) {
         pf_text name;
         if (!pf_scan_name(&ahead, &name))
             ahead.at++;
+        else if (pf_text_is(name, "Normalize"))
+            break;
         else if (pf_text_is(name, "ToDtype") || pf_text_is(name, "ConvertImageDtype"))
             return false;
     }
@@ -43,7 +45,7 @@ static bool convert(const pf_call *call, bool scaled, pf_flow *flow)
                                         "half",  "bfloat16", NULL};
     static const pinfeed_dtype dtypes[] = {PINFEED_U8,  PINFEED_F32, PINFEED_F32,
                                            PINFEED_F16, PINFEED_F16, PINFEED_BF16};
-    int choice = flow->tensor || is_last_conversion(call) ? FLOAT32 : UINT8;
+    int choice = flow->tensor || must_give_floats(call) ? FLOAT32 : UINT8;
     if (!pf_read_choice(call, DTYPE, names, &choice))
         return false;
     if (choice == UINT8)

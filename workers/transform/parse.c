@@ -2,6 +2,7 @@
 #include "workers/transform/parse.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "workers/transform/catalog.h"
 #include "workers/transform/mix.h"
@@ -149,6 +150,16 @@ static bool parse_member(parser *reader, group *open)
     return open_branch(reader, open) && parse_item(reader) && close_branch(reader, open, step);
 }
 
+/* A Sequential prints "(0):" before its first member, and so on. */
+static void skip_numbering(pf_scanner *scanner)
+{
+    if (pf_scan_peek(scanner) != '(')
+        return;
+    const char *end = scanner->at + 1 + strspn(scanner->at + 1, "0123456789");
+    if (strncmp(end, "):", 2) == 0)
+        scanner->at = end + 2;
+}
+
 /* Items up to `closer`: the members of `open`, or if that is NULL a plain sequence. */
 static bool parse_items(parser *reader, char closer, group *open)
 {
@@ -158,6 +169,7 @@ static bool parse_items(parser *reader, char closer, group *open)
     while (pf_scan_peek(scanner) != closer) {
         if (!*scanner->at)
             return pf_scan_expected(scanner, closer == ')' ? "\")\"" : "\"]\"");
+        skip_numbering(scanner);
         if (!(open ? parse_member(reader, open) : parse_item(reader)))
             return false;
         pf_scan_take(scanner, ',');

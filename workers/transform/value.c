@@ -83,10 +83,33 @@ static bool scan_sequence(pf_scanner *scanner, pf_value *value, char closer, int
         if (!require_number(scanner, &item) ||
             !append(scanner, item.text.start, value, item.numbers[0]))
             return false;
-        if (!pf_scan_take(scanner, ',') && pf_scan_peek(scanner) != closer)
+        if (pf_scan_take(scanner, ',') || pf_scan_peek(scanner) == closer)
+            continue;
+        if (closer == ')' || !count_digits(scanner->at)) /* NumPy prints [0.5 0.25] */
             return pf_scan_expected(scanner, closer == ')' ? "\",\" or \")\"" : "\",\" or \"]\"");
     }
     return true;
+}
+
+static bool is_sequence(const pf_value *value)
+{
+    return value->kind == PF_VALUE_TUPLE || value->kind == PF_VALUE_LIST;
+}
+
+/* What follows "tensor(". Its dtype and device make no difference. */
+static bool scan_wrapped(pf_scanner *scanner, pf_value *value, int depth)
+{
+    if (!scan_product(scanner, value, depth + 1))
+        return false;
+    if (is_sequence(value))
+        value->kind = PF_VALUE_ARRAY;
+    pf_text keyword;
+    pf_value unused;
+    while (pf_scan_take(scanner, ',') && pf_scan_keyword(scanner, &keyword)) {
+        if (!scan_product(scanner, &unused, depth + 1))
+            return false;
+    }
+    return pf_scan_take(scanner, ')') || pf_scan_expected(scanner, "\")\"");
 }
 
 /* A word, or one of the wrappers that torch and NumPy print around numbers. */
@@ -95,7 +118,7 @@ static bool scan_word(pf_scanner *scanner, pf_value *value, pf_text name, int de
     static const char *const wrappers[] = {"tensor", "array", "float32", "float64", "int64"};
     for (size_t i = 0; i < PF_COUNT(wrappers); i++) {
         if (pf_text_resembles(name, wrappers[i]) && pf_scan_take(scanner, '('))
-            return scan_sequence(scanner, value, ')', depth);
+            return scan_wrapped(scanner, value, depth);
     }
     /* Printed without quotes, nearest-exact is still one word. */
     pf_text rest;
@@ -121,6 +144,10 @@ static bool scan_factor(pf_scanner *scanner, pf_value *value, int depth)
             value->numbers[0] = -value->numbers[0];
     } else if (pf_scan_take(scanner, '(') || pf_scan_take(scanner, '[')) {
         ok = scan_sequence(scanner, value, next == '(' ? ')' : ']', depth);
+    } else if (next == '{') {
+        ok = pf_fail_at(scanner, start,
+                        "a recipe has no dictionaries; give the image's value alone, and a "
+                        "mask's in mask_fill or mask_dtype");
     } else if (next == '"' || next == '\'') {
         ok = scan_string(scanner, value);
     } else if (pf_scan_name(scanner, &name)) {
@@ -147,6 +174,15 @@ static bool repeat(const pf_scanner *scanner, pf_value *sequence, const pf_value
     return true;
 }
 
+static bool scale(const pf_scanner *scanner, pf_value *value, double by, bool divide)
+{
+    if (value->kind != PF_VALUE_ARRAY && !require_number(scanner, value))
+        return false;
+    for (double *number = value->numbers; number < value->numbers + value->count; number++)
+        *number = !divide ? *number * by : by ? *number / by : NAN;
+    return true;
+}
+
 static bool scan_product(pf_scanner *scanner, pf_value *value, int depth)
 {
     if (!scan_factor(scanner, value, depth))
@@ -158,21 +194,17 @@ static bool scan_product(pf_scanner *scanner, pf_value *value, int depth)
         pf_value operand;
         if (!scan_factor(scanner, &operand, depth) || !require_number(scanner, &operand))
             return false;
-        if (!divide && (value->kind == PF_VALUE_TUPLE || value->kind == PF_VALUE_LIST)) {
-            if (!repeat(scanner, value, &operand))
-                return false;
-        } else if (!require_number(scanner, value)) {
+        if (!(!divide && is_sequence(value) ? repeat(scanner, value, &operand)
+                                            : scale(scanner, value, operand.numbers[0], divide)))
             return false;
-        } else if (divide) {
-            value->numbers[0] = operand.numbers[0] ? value->numbers[0] / operand.numbers[0] : NAN;
-        } else {
-            value->numbers[0] *= operand.numbers[0];
-        }
         value->text.length = scanner->at - value->text.start;
     }
-    return isfinite(value->numbers[0]) ||
-           pf_fail_at(scanner, value->text.start, "%.*s is not a finite number",
-                      PF_TEXT(value->text));
+    for (int i = 0; i < value->count; i++) {
+        if (!isfinite(value->numbers[i]))
+            return pf_fail_at(scanner, value->text.start, "%.*s is not a finite number",
+                              PF_TEXT(value->text));
+    }
+    return true;
 }
 
 bool pf_scan_value(pf_scanner *scanner, pf_value *value)

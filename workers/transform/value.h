@@ -8,7 +8,8 @@ typedef enum pf_value_kind {
     PF_VALUE_WORD, /* a name or a string */
     PF_VALUE_NUMBER,
     PF_VALUE_TUPLE,
-    PF_VALUE_LIST
+    PF_VALUE_LIST,
+    PF_VALUE_ARRAY /* NumPy's or torch's: arithmetic acts on each of its numbers */
 } pf_value_kind;
 
 enum { PF_MAX_NUMBERS = 32 };

@@ -40,6 +40,12 @@ Test(recipe, takes_what_torchvision_prints)
                         "      Normalize(mean=[tensor(0.5000)], std=[0.25], inplace=False)\n"
                         ")",
                         "Resize(20, bicubic), Resize((6, 9), nearest), Normalize(0.5, 0.25)");
+    expect_same_meaning("Sequential(\n"
+                        "  (0): CenterCrop(size=(9, 9))\n"
+                        "  (1): Normalize(mean=[0.5  0.25 1.  ], std=tensor([1., 2., 3.], "
+                        "device='cuda:0', dtype=torch.float64))\n"
+                        ")",
+                        "CenterCrop(9), Normalize((0.5, 0.25, 1), (1, 2, 3))");
 }
 
 Test(recipe, knows_that_v2_prints_padding_in_another_order)
@@ -72,6 +78,8 @@ Test(recipe, takes_what_people_type)
         {"Resize(9, 0)", "Resize(9, T.InterpolationMode.NEAREST)"},
         {"Resize(9, 2)", "Resize(9)"},
         {"Normalize([0.5] * 3, (127.5 / 255,))", "Normalize(0.5, 0.5)"},
+        {"Normalize(torch.tensor([0.25]) * 3, np.array([51, 102, 255]) / 255)",
+         "Normalize(0.75, (0.2, 0.4, 1))"},
         {"Normalize(-1, +2), Normalize(0, 2)", "Normalize(-1, 4)"},
         {"RandomCrop(9, padding=None, fill=None)", "RandomCrop(9)"},
         {" \n", NULL},
@@ -118,6 +126,8 @@ Test(recipe, takes_the_conversions_of_v2)
         {"ToImage() ToDtype(scale=True) Resize(9) ToDtype(scale=True) # ToDtype",
          "Resize(9), ToTensor()"},
         {"ToPILImage(), PILToTensor(), ConvertImageDtype(torch.float)", "ToTensor()"},
+        {"ToDtype(scale=False) Normalize(120, 60) ToDtype(scale=False)",
+         "ToDtype(torch.float32), Normalize(120, 60)"},
         {"PILToTensor()", NULL},
         {"ToDtype(torch.float32)", "Normalize(0, 1 / 255)"},
         {"ToTensor(), ToDtype(torch.float32)", "ToTensor()"},
@@ -238,6 +248,10 @@ Test(recipe, errors_give_the_column_the_cause_and_the_nearest_name)
         {"Normalize(imagenet, 1)", "left out"},
         {"Normalize(1/0, 1)", "column 11: 1/0 is not a finite number"},
         {"Normalize((1, 1e999), 1)", "1e999 is not a finite number"},
+        {"Normalize(array([1, 1e300, 1]) * 1e300, 1)", "is not a finite number"},
+        {"Pad([8 - 4])", "expected \",\" or \"]\""},
+        {"Pad(1, fill={Mask: 255})", "column 13: a recipe has no dictionaries"},
+        {"Resize(9, Image.LANCZOS)", "the nearest is bicubic"},
         {"Normalize([1] * 1e9, 1)", "more than 32 numbers"},
         {"Normalize((a, 1), 1)", "expected a number, not \"a\""},
         {"AutoAugment()", "column 1: pinfeed has no AutoAugment; the nearest is RandAugment"},
