@@ -5,12 +5,18 @@
 
 /* ---- Probing ---- */
 
+/* Tools store a mask of 0 and 255 in one bit, and a table for those levels must still fit it. */
+static bool goes_by_colour(const pf_mask_map *map, int depth)
+{
+    return map && (map->names_colours || (depth == 1 && map->names_white && !map->names_one));
+}
+
 bool pf_mask_probe(pf_mask_job *job, const pf_probe_options *options, pinfeed_error *err)
 {
     pf_header header;
     if (!pf_probe(job->file, options, &header, err))
         return false;
-    bool by_colour = job->map && job->map->names_colours;
+    bool by_colour = goes_by_colour(job->map, header.depth);
     bool deep = header.depth > 8;
     if (deep && header.channels == 3 && !by_colour)
         return pf_fail(err, PINFEED_ERROR_DATA,

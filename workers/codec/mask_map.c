@@ -81,6 +81,8 @@ static bool read_values(parser *p)
         return refuse(p, "a range goes from its lowest value to its highest");
     if (last >= PF_MASK_VALUES)
         return refuse(p, "a value must be from 0 to 65535");
+    p->map->names_one |= first == 1;
+    p->map->names_white |= first <= UINT8_MAX && last >= UINT8_MAX;
     for (int64_t value = first; value <= last; value++) {
         if (!assign(p, &p->map->of_value[value], class))
             return false;

@@ -15,6 +15,8 @@ enum {
 typedef struct pf_mask_map {
     int32_t of_value[PF_MASK_VALUES];
     bool names_colours; /* so a palette's colours count, and not its indices */
+    bool names_one;     /* an entry starts at 1 */
+    bool names_white;   /* one holds 255 */
 
     /* A colour's code is its level if it is grey. Those listed follow, and then any other. */
     int32_t of_code[PF_MASK_LEVELS + PF_MOST_MASK_COLOURS + 1];

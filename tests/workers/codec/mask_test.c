@@ -110,6 +110,17 @@ Test(mask, netpbm_samples_are_not_scaled)
     expect_classes(test_blob_copy("P1 2 1 01", 9), "#000000=4, #ffffff=5", CLASSES(5, 4), 2);
 }
 
+Test(mask, white_in_one_bit_is_255_to_a_table_that_names_that_and_not_1)
+{
+    static const char *const tables[] = {
+        "0=4, 255=5", "0-127=4, 128-255=5", "255=5, *=4", "0=4, *=5", "0=4, 1-20=5, 255=6",
+    };
+    for (size_t i = 0; i < PF_COUNT(tables); i++)
+        expect_classes(test_blob_copy("P1 2 1 01", 9), tables[i], CLASSES(5, 4), 2);
+    expect_classes(two_colour_bmp(), "255=5, *=4", CLASSES(4, 5, 4), 3);
+    expect_classes(two_colour_bmp(), "0=5, *=4", CLASSES(4, 5, 4), 3);
+}
+
 Test(mask, colours_go_through_the_table_and_greys_are_values)
 {
     const uint16_t *colours = VALUES(9, 9, 9, 128, 0, 0, 0, 0, 255, 0, 128, 0);
