@@ -11,6 +11,8 @@
 
 #include "lib/source/folder_listing.h"
 
+#define SEPARATORS "_-."
+
 typedef struct matcher {
     pf_mask_pairs *pairs;
     const pinfeed_source *images;
@@ -61,12 +63,18 @@ static const char *name_of(const pf_mask_pairs *pairs, const pinfeed_source *ima
     return buffer + pairs->skipped;
 }
 
+/* How much of an image's name its mask repeats. */
+static int kept_length(const pf_mask_pairs *pairs, const char *name)
+{
+    return (int)(stem_length(name) - pairs->cut);
+}
+
 size_t pf_mask_pairs_path(const pf_mask_pairs *pairs, const pinfeed_source *images, int64_t index,
                           const char *prefix, char *buffer, size_t size)
 {
     char whole[PATH_MAX];
     const char *name = name_of(pairs, images, index, whole);
-    return (size_t)snprintf(buffer, size, "%s%.*s%s%s", prefix, (int)stem_length(name), name,
+    return (size_t)snprintf(buffer, size, "%s%.*s%s%s", prefix, kept_length(pairs, name), name,
                             pairs->suffix,
                             pf_names_at(&pairs->extensions, pairs->extension_of[index]));
 }
@@ -203,7 +211,7 @@ static void find_candidates(const matcher *m, const char *name, candidates *foun
 {
     found->count = 0;
     found->unreadable = NULL;
-    snprintf(found->stem, sizeof found->stem, "%.*s%s.", (int)stem_length(name), name,
+    snprintf(found->stem, sizeof found->stem, "%.*s%s.", kept_length(m->pairs, name), name,
              m->pairs->suffix);
     size_t length = strlen(found->stem);
     for (size_t i = seek(&m->files, found->stem); i < m->files.count && found->count < 2; i++) {
@@ -219,6 +227,20 @@ static void find_candidates(const matcher *m, const char *name, candidates *foun
     }
 }
 
+/* A file that would be the mask but for a suffix, or NULL. It sorts just before or after. */
+static const char *near_miss(const matcher *m, const candidates *found)
+{
+    size_t length = strlen(found->stem) - 1;
+    size_t next = seek(&m->files, found->stem);
+    for (size_t i = next - (next > 0); !m->among_images && i <= next && i < m->files.count; i++) {
+        const char *file = pf_names_at(&m->files, i);
+        if (strncmp(file, found->stem, length) == 0 && strchr(SEPARATORS, file[length]) &&
+            !strchr(file + length, '/') && is_readable(file))
+            return file;
+    }
+    return NULL;
+}
+
 static bool explain(const matcher *m, const candidates *found)
 {
     const char *prefix = m->pairs->prefix;
@@ -230,19 +252,12 @@ static bool explain(const matcher *m, const candidates *found)
         return pf_fail(m->err, PINFEED_ERROR_DATA,
                        "has no mask: %s%s is in no format that can be read; convert it to PNG",
                        prefix, found->unreadable);
-
-    /* Most often the suffix was forgotten, and then the mask sorts just before or after. */
-    size_t length = strlen(found->stem) - 1;
-    size_t next = seek(&m->files, found->stem);
-    for (size_t i = next - (next > 0); !m->among_images && i <= next && i < m->files.count; i++) {
-        const char *file = pf_names_at(&m->files, i);
-        if (strncmp(file, found->stem, length) == 0 && strchr("_-.", file[length]) &&
-            !strchr(file + length, '/') && is_readable(file))
-            return pf_fail(m->err, PINFEED_ERROR_DATA,
-                           "has no mask %s%s*; if it is %s%s, set mask_suffix to \"%s%.*s\"",
-                           prefix, found->stem, prefix, file, m->pairs->suffix,
-                           (int)(stem_length(file) - length), file + length);
-    }
+    const char *file = near_miss(m, found);
+    size_t kept = strlen(found->stem) - 1 - strlen(m->pairs->suffix);
+    if (file && stem_length(file) >= kept)
+        return pf_fail(m->err, PINFEED_ERROR_DATA,
+                       "has no mask %s%s*; if it is %s%s, set mask_suffix to \"%.*s\"", prefix,
+                       found->stem, prefix, file, (int)(stem_length(file) - kept), file + kept);
     return pf_fail(m->err, PINFEED_ERROR_DATA, "has no mask %s%s*", prefix, found->stem);
 }
 
@@ -281,8 +296,52 @@ static bool is_mask(const matcher *m, const char *name)
     return stem >= suffix && memcmp(name + stem - suffix, m->pairs->suffix, suffix) == 0;
 }
 
+/* How much of its stem's end the image `first` shares with all those from `index` on. */
+static size_t shared_ending(const matcher *m, const char *first, int64_t index)
+{
+    const char *end = first + stem_length(first);
+    size_t length = (size_t)(end - first) - folder_length(first);
+    for (; length > 0 && index < m->images->count; index++) {
+        char whole[PATH_MAX];
+        const char *name = name_of(m->pairs, m->images, index, whole);
+        size_t stem = stem_length(name), same = 0;
+        while (same < PF_MIN(length, stem) && name[stem - same - 1] == *(end - same - 1))
+            same++;
+        length = is_mask(m, name) ? length : same;
+    }
+    return length;
+}
+
+static bool has_a_lead(const matcher *m, const char *name)
+{
+    candidates found;
+    find_candidates(m, name, &found);
+    return found.count > 0 || found.unreadable || near_miss(m, &found);
+}
+
+/* Cityscapes has "a_leftImg8bit.png", whose mask is "a_gtFine_labelIds.png". So words that end
+ * every image's stem are dropped from the back, until the masks have what is left of the first. */
+static void align_endings(matcher *m)
+{
+    char whole[PATH_MAX];
+    const char *first;
+    int64_t index = 0;
+    do
+        first = name_of(m->pairs, m->images, index++, whole);
+    while (is_mask(m, first) && index < m->images->count);
+    if (has_a_lead(m, first))
+        return;
+    size_t shared = shared_ending(m, first, index);
+    for (size_t *cut = &m->pairs->cut; ++*cut <= shared;) {
+        if (strchr(SEPARATORS, first[kept_length(m->pairs, first)]) && has_a_lead(m, first))
+            return;
+    }
+    m->pairs->cut = 0;
+}
+
 static bool pair_all(matcher *m)
 {
+    align_endings(m);
     for (int64_t index = 0; index < m->images->count; index++) {
         char whole[PATH_MAX];
         const char *name = name_of(m->pairs, m->images, index, whole);

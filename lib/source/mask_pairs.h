@@ -12,6 +12,7 @@ typedef struct pf_mask_pairs {
     char *prefix; /* its path as it was given, ending in a slash */
     char *suffix;
     size_t skipped; /* the length of folders that start every image's name, and no mask's */
+    size_t cut;     /* likewise, of what ends every image's stem */
     pf_names extensions;
     uint8_t *extension_of; /* for each sample; PF_NOT_AN_IMAGE if it is itself a mask */
 } pf_mask_pairs;

@@ -56,6 +56,8 @@ Test(mask_pairs, a_suffix_picks_among_files)
                                     NAMES("i/a.jpg", "m/a_ids.png")));
     assert_refused(images, OPTIONS(.masks = masks), PINFEED_ERROR_DATA,
                    NAMES("i/a.jpg: has no mask", "m/a.*", "set mask_suffix to \"_colour\""));
+    assert_refused(images, OPTIONS(.masks = masks, .mask_suffix = "_ids.png"), PINFEED_ERROR_DATA,
+                   NAMES("set mask_suffix to \"_ids\""));
 }
 
 Test(mask_pairs, masks_among_the_images_are_not_images)
@@ -83,6 +85,25 @@ Test(mask_pairs, folders_that_all_images_share_need_not_be_repeated)
     pinfeed_source_close(
         open_pairs(images, OPTIONS(.masks = masks),
                    NAMES("i/photos/x/a.jpg", "m/x/a.png", "i/photos/y/a.jpg", "m/y/a.png")));
+}
+
+Test(mask_pairs, nor_need_words_that_end_every_stem)
+{
+    const char *images = make_tree("i", NAMES("x/x_1_left_img.png", "y/y_21_left_img.png"));
+    const char *masks = make_tree("m", NAMES("x/x_1_gt_color.png", "x/x_1_gt_ids.png",
+                                             "x/x_1_gt_polygons.json", "y/y_21_gt_ids.png"));
+    pinfeed_source_close(open_pairs(images, OPTIONS(.masks = masks, .mask_suffix = "_gt_ids"),
+                                    NAMES("i/x/x_1_left_img.png", "m/x/x_1_gt_ids.png",
+                                          "i/y/y_21_left_img.png", "m/y/y_21_gt_ids.png")));
+    assert_refused(images, OPTIONS(.masks = masks), PINFEED_ERROR_DATA,
+                   NAMES("set mask_suffix to \"_gt_color\""));
+    make_tree("i", NAMES("y/y_21_right_img.png"));
+    assert_refused(images, OPTIONS(.masks = masks, .mask_suffix = "_gt_ids"), PINFEED_ERROR_DATA,
+                   NAMES("has no mask", "m/x/x_1_left_img_gt_ids.*"));
+
+    const char *both = make_tree("s", NAMES("1_m.png", "1_sat.jpg", "2_m.png", "2_sat.jpg"));
+    pinfeed_source_close(open_pairs(both, OPTIONS(.masks = both, .mask_suffix = "_m"),
+                                    NAMES("s/1_sat.jpg", "s/1_m.png", "s/2_sat.jpg", "s/2_m.png")));
 }
 
 Test(mask_pairs, none_or_two_is_an_error_that_names_the_files)
