@@ -77,14 +77,14 @@ typedef struct caption {
     char text[1024];
 } caption;
 
-static caption name_of(const preview *self, int64_t label)
+static caption name_of(const preview *self, int64_t label, const char *before_number)
 {
     caption name;
     const char *given = pinfeed_source_class_name(self->feed.source, label);
     if (given)
         snprintf(name.text, sizeof name.text, "%s", given);
     else
-        snprintf(name.text, sizeof name.text, "class %" PRId64, label);
+        snprintf(name.text, sizeof name.text, "%s%" PRId64, before_number, label);
     return name;
 }
 
@@ -107,12 +107,12 @@ static caption caption_of(const preview *self, int64_t row)
     int64_t label = pinfeed_source_sample_label(self->feed.source, index);
     int64_t other = label >= 0 ? mixed_into(self, row, label) : label;
     if (label >= 0 && other == label)
-        return name_of(self, label);
+        return name_of(self, label, "class ");
     caption result;
     char path[PATH_MAX];
     if (label >= 0)
-        snprintf(result.text, sizeof result.text, "%.500s + %.500s", name_of(self, label).text,
-                 name_of(self, other).text);
+        snprintf(result.text, sizeof result.text, "%.500s + %.500s",
+                 name_of(self, label, "class ").text, name_of(self, other, "").text);
     else if (pinfeed_source_sample_path(self->feed.source, index, path, sizeof path))
         snprintf(result.text, sizeof result.text, "%s", basename(path));
     else

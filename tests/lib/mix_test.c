@@ -122,6 +122,37 @@ Test(mix, comes_after_bad_samples_are_skipped_or_replaced)
     pinfeed_source_close(source);
 }
 
+Test(mix, works_on_arrays_whose_labels_keep_their_name)
+{
+    static const uint8_t pixels[] = {0, 10, 20, 30, 40, 50, 60, 70, 80, 90},
+                         labels[] = {2, 0, 1, 1, 2};
+    pinfeed_array *x = pinfeed_array_wrap(pixels, PINFEED_U8, 3, (int64_t[]){5, 1, 2}, NULL, NULL);
+    pinfeed_array *y = pinfeed_array_wrap(labels, PINFEED_U8, 1, (int64_t[]){5}, NULL, NULL);
+    pinfeed_array_field fields[] = {{sizeof *fields, "x", x},
+                                    {sizeof *fields, "y", y, PINFEED_LABEL}};
+    pinfeed_source *source = pinfeed_source_arrays(fields, 2, NULL, NULL);
+    pinfeed_loader *loader =
+        must_open(source, CONFIG(.transform = "MixUp(9, num_classes=3)", .batch_size = 3));
+    for (int first = 0, count = 3; first < 5; first += count--) {
+        pinfeed_batch *batch = must_get(loader);
+        const float *values = field(batch, "x"), *soft = field(batch, "label");
+        const int64_t *hard = field(batch, "y"), *mixed = field(batch, "mixed_label");
+        float weight = *(const float *)field(batch, "mix_weight");
+        for (ptrdiff_t row = 0; row < count; row++) {
+            ptrdiff_t own = first + row, other = first + (row + count - 1) % count;
+            cr_expect(hard[row] == labels[own] && mixed[row] == labels[other]);
+            cr_expect_eq(soft[3 * row + hard[row]], weight);
+            cr_expect_float_eq(255 * values[2 * row],
+                               pixels[2 * own] * weight + pixels[2 * other] * (1 - weight), 1e-4);
+        }
+        pinfeed_release(batch, NULL);
+    }
+    pinfeed_close(loader);
+    pinfeed_source_close(source);
+    pinfeed_array_close(x);
+    pinfeed_array_close(y);
+}
+
 static float weight_of(pinfeed_source *source, pinfeed_config config, int batch)
 {
     config.batch_size = 4;
