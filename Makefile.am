@@ -177,6 +177,7 @@ libworkers_la_SOURCES = \
 	workers/codec/jpeg_memory.c workers/codec/jpeg_memory.h \
 	workers/codec/jpeg_turbo.c workers/codec/jpeg_turbo.h \
 	workers/codec/mask_file.c workers/codec/mask_file.h \
+	workers/codec/mask_fit.c workers/codec/mask_fit.h \
 	workers/codec/mask_map.c workers/codec/mask_map.h \
 	workers/codec/png.c \
 	workers/codec/png_chunks.c workers/codec/png_chunks.h \

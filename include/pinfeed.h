@@ -143,7 +143,8 @@ typedef struct pinfeed_source_options {
 
     /* Segmentation masks: the field `mask` */
     const char *masks;       /* a folder with a mask for each image, of the same path and stem */
-    const char *mask_suffix; /* what a mask's stem has after its image's, such as "_mask" */
+    const char *mask_suffix; /* what a mask's stem has after its image's, such as "_mask", or in
+                                place of a last word that all the images share */
     const char *mask_map;    /* values or colours to classes, as "0=0, 255=1" or "#800000=1" */
 
     /* Array files */
@@ -740,14 +741,16 @@ typedef struct pinfeed_check_options {
     bool (*on_file)(void *user, const pinfeed_file_report *report);
     void *user;
     bool checksums_only; /* decode nothing, so that only a file that cannot be read is bad */
-    int threads;         /* these four are as in pinfeed_config */
+    bool upright_masks;  /* this and the rest are as in pinfeed_config */
+    int threads;
     int max_scans;
     int64_t max_pixels;
     int64_t max_file_bytes;
 } pinfeed_check_options;
 
 /* Reads and decodes every image file of a source, in parallel, in memory that does not grow with
- * their number. A bad file is reported, and does not fail the call. Masks are not read. */
+ * their number. A bad file is reported, and does not fail the call. An image with a mask is also
+ * bad or damaged if that is. */
 PINFEED_API pinfeed_status pinfeed_check(const pinfeed_source *source,
                                          const pinfeed_check_options *options, pinfeed_error *err);
 

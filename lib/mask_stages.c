@@ -2,11 +2,11 @@
 
 #include "lib/image_cache.h"
 #include "lib/intake.h"
+#include "lib/source/masks.h"
 #include "workers/base/clock.h"
+#include "workers/codec/mask_fit.h"
 #include "workers/codec/upright.h"
 #include "workers/transform/mask.h"
-
-enum { AS_STORED = 1 };
 
 /* One mask on its way into the slot. */
 typedef struct mask_work {
@@ -15,42 +15,9 @@ typedef struct mask_work {
     pf_item *item;
     int64_t index;
     const pf_draw *draw;
-    int image_orientation;
+    pf_masked_image image;
     pf_mask_job job;
 } mask_work;
-
-/* A mask that says which way is up is believed. Any other is turned with its image. */
-static int orientation_of(const mask_work *mask)
-{
-    int own = mask->job.plane.orientation;
-    bool upright = mask->loader->settings.config.upright_masks;
-    return own != AS_STORED || upright ? own : mask->image_orientation;
-}
-
-static bool check_size(const mask_work *mask, pinfeed_error *err)
-{
-    const pf_image *values = &mask->job.plane.values;
-    const pinfeed_geometry *image = &mask->draw->geometry;
-    bool turned = pf_orientation_transposes(orientation_of(mask));
-    int width = turned ? image->source_height : image->source_width;
-    int height = turned ? image->source_width : image->source_height;
-    if (values->width == width && values->height == height)
-        return true;
-
-    const char *hint = "";
-    if (values->width == height && values->height == width) {
-        if (mask->job.plane.orientation != AS_STORED)
-            hint = " once each is turned by its own EXIF tag";
-        else if (turned)
-            hint = " as stored; if masks were drawn on the photos as EXIF turns them, set "
-                   "upright_masks";
-        else if (pf_orientation_transposes(mask->image_orientation))
-            hint = " once upright; if masks were drawn on the photos as stored, do not set "
-                   "upright_masks";
-    }
-    return pf_fail(err, PINFEED_ERROR_DATA, "is %d x %d pixels, but the image is %d x %d%s",
-                   values->width, values->height, width, height, hint);
-}
 
 static bool probe(void *user, pf_bytes file, size_t limit, size_t *need, pinfeed_error *err)
 {
@@ -60,7 +27,8 @@ static bool probe(void *user, pf_bytes file, size_t limit, size_t *need, pinfeed
     pf_probe_options options = pf_settings_probe(&mask->loader->settings);
     mask->job = (pf_mask_job){file, source->ops->mask_map(source, mask->index),
                               mask->loader->layout.mask.dtype};
-    if (!pf_mask_probe(&mask->job, &options, err) || !check_size(mask, err))
+    if (!pf_mask_probe(&mask->job, &options, err) ||
+        !pf_mask_fits(&mask->job.plane, mask->image, err))
         return false;
     *need = pf_add(pf_arena_cost(pf_mask_scratch(mask->draw)), pf_mask_decode_scratch(&mask->job));
     return true;
@@ -95,7 +63,7 @@ static bool obtain(mask_work *mask, pf_arena *for_transform, pinfeed_error *err)
         return decode(mask, for_transform, err);
     mask->job.plane = *cached;
     size_t need = at_least_the_loan(mask, pf_mask_scratch(mask->draw));
-    return check_size(mask, err) &&
+    return pf_mask_fits(&mask->job.plane, mask->image, err) &&
            pf_scratch_reserve(&mask->worker->scratch, need, for_transform, err);
 }
 
@@ -103,7 +71,7 @@ static void transform(const mask_work *mask, pf_arena scratch)
 {
     const pf_mask_plane *plane = &mask->job.plane;
     const pf_mask_layout *wanted = &mask->loader->layout.mask;
-    pf_image view = pf_upright_view(plane->values, orientation_of(mask));
+    pf_image view = pf_upright_view(plane->values, pf_mask_orientation(plane, mask->image));
     pf_mask upright = {
         .data = view.data,
         .wide = plane->values.pixel_stride == sizeof(uint16_t),
@@ -122,17 +90,18 @@ static void transform(const mask_work *mask, pf_arena scratch)
 bool pf_stages_mask(pf_worker *worker, pf_item *item, const pf_draw *draw, int orientation,
                     pinfeed_error *err)
 {
-    mask_work mask = {worker,     item->task.slot->loader, item, item->run.indices[0], draw,
-                      orientation};
+    pinfeed_loader *loader = item->task.slot->loader;
+    pf_masked_image image = {draw->geometry.source_width, draw->geometry.source_height, orientation,
+                             loader->settings.config.upright_masks};
+    mask_work mask = {worker, loader, item, item->run.indices[0], draw, image};
     pf_tally *tally = &item->tally;
     int64_t start = pf_now();
     int64_t read_before = tally->read_time;
     int64_t waited_before = worker->scratch.waited;
     pf_arena scratch;
     if (!obtain(&mask, &scratch, err)) {
-        char path[PATH_MAX];
-        mask.loader->source->ops->mask_path(mask.loader->source, mask.index, path, sizeof path);
-        return pf_fail_in(err, "its mask %s", path);
+        pf_blame_mask(loader->source, mask.index, err);
+        return false;
     }
     int64_t decoded = pf_now();
     int64_t waited = worker->scratch.waited - waited_before;

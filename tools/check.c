@@ -7,7 +7,7 @@
 typedef struct check_settings {
     const char *path, *against;
     pinfeed_source_options source;
-    pinfeed_config config; /* for its threads and limits */
+    pinfeed_config config; /* for its threads, limits and upright_masks */
     bool json;
 } check_settings;
 
@@ -18,6 +18,12 @@ static const option check_options[] = {
     {"threads", "N", read_small_count, AT(config.threads),
      "workers (default: the cores that it may use)"},
     {"json", NULL, NULL, AT(json), "print the result as one JSON object"},
+    {0},
+};
+
+static const option mask_options[] = {
+    {"masks", "DIR", read_text, AT(source.masks), MASKS_HELP},
+    {"upright-masks", NULL, NULL, AT(config.upright_masks), UPRIGHT_MASKS_HELP},
     {0},
 };
 
@@ -43,6 +49,7 @@ static bool gather(findings *found, const pinfeed_config *config, pinfeed_error 
         .size = sizeof options,
         .on_file = take_own_file,
         .user = found,
+        .upright_masks = config->upright_masks,
         .threads = config->threads,
         .max_scans = config->max_scans,
         .max_pixels = config->max_pixels,
@@ -91,7 +98,8 @@ static pinfeed_source *open_own(const check_settings *settings, pinfeed_error *e
 static pinfeed_source *open_against(const check_settings *settings, pinfeed_error *err)
 {
     pinfeed_source_options options = settings->source;
-    options.classes = NULL; /* its labels play no part */
+    options.classes = NULL; /* its labels and masks play no part */
+    options.masks = options.mask_suffix = options.mask_map = NULL;
     pinfeed_source *source = open_source(settings->against, &options, err);
     if (source || err->status != PINFEED_ERROR_USAGE)
         return source;
@@ -107,6 +115,8 @@ static int run_check(char **arguments)
         {"Options", check_options, &settings},
         {"Folders", folder_options, &settings.source},
         {"Manifests", manifest_options, &settings.source},
+        {"Masks", mask_options, &settings},
+        {"Masks", mask_reading_options, &settings.source},
         {"Limits", limit_options, &settings.config},
         {0},
     };
@@ -132,6 +142,6 @@ const command check_command = {
     .details =
         "Decodes every image. Reports bad, damaged, misnamed and rotated files, exact duplicates,\n"
         "classes, sizes, formats, and the mean and deviation of each channel. Exits with 1 if a\n"
-        "file is bad. Nothing is changed, and masks are not read.",
+        "file is bad. An image is also bad if its mask is. Nothing is changed.",
     .run = run_check,
 };

@@ -131,6 +131,14 @@ const option manifest_options[] = {
     {0},
 };
 
+const option mask_reading_options[] = {
+    {"mask-suffix", "TEXT", read_text, offsetof(pinfeed_source_options, mask_suffix),
+     "what a mask's stem has more, such as _mask"},
+    {"mask-map", "TABLE", read_text, offsetof(pinfeed_source_options, mask_map),
+     "values or colours to classes: \"0=0, 255=1\""},
+    {0},
+};
+
 const option limit_options[] = {
     {"max-pixels", "N", read_size, offsetof(pinfeed_config, max_pixels),
      "refuse a larger image (default 256M)"},
@@ -233,16 +241,11 @@ static const option image_options[] = {
 };
 
 static const option mask_options[] = {
-    {"masks", "DIR", read_another_text, AT(mask_folders),
-     "a mask for each image, of the same path and stem"},
-    {"mask-suffix", "TEXT", read_text, AT(source.mask_suffix), "after that stem, such as _mask"},
-    {"mask-map", "TABLE", read_text, AT(source.mask_map),
-     "values or colours to classes: \"0=0, 255=1\""},
+    {"masks", "DIR", read_another_text, AT(mask_folders), MASKS_HELP},
     {"mask-dtype", "u8|i32|i64", read_dtype, AT(config.mask_dtype), "of masks (default i64)"},
     {"mask-fill", "N", read_signed, AT(mask_fill),
      "where a mask is padded or turned (default 255)"},
-    {"upright-masks", NULL, NULL, AT(config.upright_masks),
-     "they were drawn on photos as EXIF turns them"},
+    {"upright-masks", NULL, NULL, AT(config.upright_masks), UPRIGHT_MASKS_HELP},
     {0},
 };
 
@@ -313,6 +316,7 @@ loader_settings parse_loader_options(const command *self, option_group own, char
         {"Manifests", manifest_options, &settings.source},
         {"Images", image_options, &settings},
         {"Masks", mask_options, &settings},
+        {"Masks", mask_reading_options, &settings.source},
         {"Limits", limit_options, &settings.config},
         {"Bad samples", policy_options, &settings},
         {"Arrays", array_options, &settings},

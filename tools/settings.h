@@ -24,9 +24,12 @@ typedef struct loader_settings {
 /* parse_options for the command's `own` options and the shared ones. */
 loader_settings parse_loader_options(const command *self, option_group own, char **arguments);
 
-/* Tables that other commands share. */
-extern const option folder_options[], manifest_options[]; /* for a pinfeed_source_options */
-extern const option limit_options[];                      /* for a pinfeed_config */
+/* Tables that other commands share: three for a pinfeed_source_options, and one for a config. */
+extern const option folder_options[], manifest_options[], mask_reading_options[];
+extern const option limit_options[];
+
+#define MASKS_HELP "a mask for each image, of the same path and stem"
+#define UPRIGHT_MASKS_HELP "they were drawn on photos as EXIF turns them"
 
 /* Stores a pinfeed_dtype's number in an int64_t, for read_list. */
 value_reader read_dtype_number;

@@ -6,7 +6,8 @@
 #include "lib/check/channel_sums.h"
 #include "lib/index/survey.h"
 #include "lib/sized.h"
-#include "lib/source/source.h"
+#include "lib/source/masks.h"
+#include "workers/codec/mask_fit.h"
 #include "workers/io/reader.h"
 
 typedef struct check {
@@ -35,9 +36,44 @@ static void describe(const pf_decode_job *job, finding *found)
     pf_sum_channels(job->pixels, report->sums, report->sums_of_squares);
 }
 
+/* Any problem but a lack of memory is the sample's, and the survey goes on. */
+static bool blame(const pinfeed_error *problem, finding *found, pinfeed_error *err)
+{
+    bool sample_is_bad = problem->status != PINFEED_ERROR_MEMORY;
+    *(sample_is_bad ? &found->problem : err) = *problem;
+    found->report =
+        (pinfeed_file_report){.bytes = found->report.bytes, .checksum = found->report.checksum};
+    return sample_is_bad;
+}
+
+static bool examine_mask(const check *self, pf_surveyor *surveyor, const pf_probe_options *limits,
+                         finding *found, pinfeed_error *err)
+{
+    const pinfeed_source *source = self->source;
+    pinfeed_file_report *report = &found->report;
+    if (!pf_surveyor_read_mask(surveyor, err))
+        return false;
+
+    pinfeed_error *problem = &surveyor->problem;
+    pf_masked_image image = {report->width, report->height, report->orientation,
+                             self->options.upright_masks};
+    pf_mask_job job = {surveyor->file, source->ops->mask_map(source, surveyor->index), PINFEED_I64};
+    pf_arena scratch;
+    if (problem->status == PINFEED_OK && pf_mask_probe(&job, limits, problem) &&
+        pf_mask_fits(&job.plane, image, problem) &&
+        pf_surveyor_scratch(surveyor, pf_mask_decode_scratch(&job), &scratch, problem) &&
+        pf_mask_decode(&job, scratch, pf_simd_best(), problem)) {
+        report->damaged |= job.plane.damaged;
+        return true;
+    }
+    pf_blame_mask(source, surveyor->index, problem);
+    return blame(problem, found, err);
+}
+
 static bool examine(const void *user, pf_surveyor *surveyor, void *place, pinfeed_error *err)
 {
-    const pinfeed_check_options *options = &((const check *)user)->options;
+    const check *self = user;
+    const pinfeed_check_options *options = &self->options;
     finding *found = place;
     found->report.bytes = surveyor->bytes;
     if (surveyor->problem.status != PINFEED_OK) {
@@ -58,13 +94,10 @@ static bool examine(const void *user, pf_surveyor *surveyor, void *place, pinfee
         if (!pf_surveyor_decode(surveyor, &job, err))
             return false;
     }
-    if (job.ok) {
-        describe(&job, found);
-        return true;
-    }
-    bool file_is_bad = problem.status != PINFEED_ERROR_MEMORY;
-    *(file_is_bad ? &found->problem : err) = problem;
-    return file_is_bad;
+    if (!job.ok)
+        return blame(&problem, found, err);
+    describe(&job, found);
+    return !pf_source_has_masks(self->source) || examine_mask(self, surveyor, &limits, found, err);
 }
 
 /* `extensions` are between spaces, each with its dot. */

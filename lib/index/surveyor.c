@@ -36,15 +36,14 @@ static uint8_t *make_room(void *user, size_t size, pinfeed_error *err)
     return ok ? self->file_buffer.base : NULL;
 }
 
-bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err)
+static bool read_from(pf_surveyor *self, const pf_location *location, pinfeed_error *err)
 {
     self->problem.status = PINFEED_OK;
     self->problem.system_error = 0;
 
-    pf_location location;
     size_t size;
-    bool is_read = pf_read_location(pf_source_locate(self->source, index, &location),
-                                    self->max_file_bytes, make_room, self, &size, &self->problem);
+    bool is_read =
+        pf_read_location(location, self->max_file_bytes, make_room, self, &size, &self->problem);
     self->bytes = size;
     self->file = is_read ? (pf_bytes){self->file_buffer.base, size} : (pf_bytes){0};
 
@@ -57,11 +56,32 @@ bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err)
     return false;
 }
 
+bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err)
+{
+    pf_location location;
+    self->index = index;
+    return read_from(self, pf_source_locate(self->source, index, &location), err);
+}
+
+bool pf_surveyor_read_mask(pf_surveyor *self, pinfeed_error *err)
+{
+    pf_location location;
+    bool found = self->source->ops->locate_mask(self->source, self->index, &location);
+    return read_from(self, found ? &location : NULL, err);
+}
+
+bool pf_surveyor_scratch(pf_surveyor *self, size_t size, pf_arena *scratch, pinfeed_error *err)
+{
+    if (!reserve(self, &self->scratch, size, err))
+        return false;
+    *scratch = (pf_arena){self->scratch.base, self->scratch.size};
+    return true;
+}
+
 bool pf_surveyor_decode(pf_surveyor *self, pf_decode_job *job, pinfeed_error *err)
 {
-    if (!reserve(self, &self->scratch, pf_decode_scratch(job), err))
+    if (!pf_surveyor_scratch(self, pf_decode_scratch(job), &job->scratch, err))
         return false;
-    job->scratch = (pf_arena){self->scratch.base, self->scratch.size};
     pf_decode(job, pf_simd_best());
     return true;
 }

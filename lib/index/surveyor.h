@@ -15,6 +15,7 @@ typedef struct pf_surveyor {
     pf_pages file_buffer, scratch;
 
     /* The file in hand */
+    int64_t index;
     uint64_t bytes;        /* its size, if it could be opened */
     pf_bytes file;         /* padded; empty if there is a problem */
     pinfeed_error problem; /* why it could not be read, without its path; or PINFEED_OK */
@@ -23,9 +24,14 @@ typedef struct pf_surveyor {
 /* Starts the disk on a sample that will be read soon. */
 void pf_surveyor_expect(const pf_surveyor *self, int64_t index);
 
-/* These two fail only if the process lacks memory or descriptors, never for a bad file. The second
- * finds scratch for the job, and runs it. */
+/* These fail only if the process lacks memory or descriptors, never for a bad file. */
 bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err);
+
+/* Takes the sample's mask in hand instead of its image. */
+bool pf_surveyor_read_mask(pf_surveyor *self, pinfeed_error *err);
+
+/* Each of these ends the life of the scratch before. The second runs the job in its scratch. */
+bool pf_surveyor_scratch(pf_surveyor *self, size_t size, pf_arena *scratch, pinfeed_error *err);
 bool pf_surveyor_decode(pf_surveyor *self, pf_decode_job *job, pinfeed_error *err);
 
 /* Must follow each file, whatever became of it. */

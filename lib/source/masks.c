@@ -170,3 +170,10 @@ void pf_warn_of_jpeg_masks(pinfeed_source *source)
         }
     }
 }
+
+void pf_blame_mask(const pinfeed_source *source, int64_t index, pinfeed_error *err)
+{
+    char path[PATH_MAX];
+    source->ops->mask_path(source, index, path, sizeof path);
+    pf_error_prefix(err, "its mask %s", path);
+}

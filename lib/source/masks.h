@@ -16,6 +16,9 @@ pinfeed_source *pf_source_with_masks(pinfeed_source *images, const pinfeed_sourc
 /* For a source that has masks, as the last step of making it. */
 void pf_warn_of_jpeg_masks(pinfeed_source *source);
 
+/* Puts the sample's mask's path before the message. */
+void pf_blame_mask(const pinfeed_source *source, int64_t index, pinfeed_error *err);
+
 static inline bool pf_source_has_masks(const pinfeed_source *source)
 {
     return source->fields[source->field_count - 1].kind == PF_FIELD_MASK;

@@ -34,6 +34,10 @@ refuses 2 upright_masks dump "${options[@]}" --device cpu --out no --upright-mas
 refuses 1 "not in mask_map" dump "${options[@]}" --device cpu --out no --mask-map 0=0
 has err images/circle/0000.jpg masks/circle/0000.png
 
+exits 0 pinfeed check images --masks masks --against images
+exits 1 pinfeed check images --masks masks --mask-map 0=0
+has out images/circle/0000.jpg masks/circle/0000.png "not in mask_map"
+
 cp -r images both
 for mask in masks/*/*; do
     name=${mask#masks/}

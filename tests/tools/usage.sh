@@ -30,7 +30,7 @@ for pair in --thraeds=2:threads --batch-size:batch --batchs:batch --drop_last:dr
     --num_workers:threads; do
     refuses 2 "the nearest is --${pair#*:}" bench shapes "${pair%:*}"
 done
-refuses 2 "check has no option --masks" check shapes --masks masks
+refuses 2 "check has no option --shuffle" check shapes --shuffle
 lacks err nearest
 refuses 2 'no option --\x1b[2J\xff' bench shapes $'--\e[2J\xff'
 

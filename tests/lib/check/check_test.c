@@ -7,6 +7,7 @@
 #include "tests/lib/source/trees.h"
 #include "tests/support/decoding.h"
 #include "tests/support/image_files.h"
+#include "tests/support/masks.h"
 #include "tests/support/photos.h"
 
 enum { MOST_FILES = 300 };
@@ -77,6 +78,41 @@ Test(check, reports_come_in_order_on_any_number_of_threads)
             free(file.data);
         }
     }
+    pinfeed_source_close(source);
+}
+
+Test(check, an_image_is_bad_if_its_mask_is)
+{
+    for (int i = 0; i < 5; i++) {
+        char name[] = {(char)('0' + i), '.', 'j', 'p', 'g', '\0'};
+        save(name, test_make_jpeg((test_jpeg_kind){50, 30, TEST_GREY, .orientation = 6}, i));
+    }
+    test_write_mask(test_path("masks/0.pgm"), 50, 30, 2, 1);
+    test_write_mask(test_path("masks/1.pgm"), 30, 50, 2, 1);
+    test_write_mask(test_path("masks/2.pgm"), 50, 30, 9, 1);
+    test_write(test_path("masks/3.pgm"), "P5 50 30 255 ", 13);
+    test_write(test_path("masks/4.pgm"), "", 0);
+    pinfeed_source_options options = {sizeof options, .masks = test_path("masks"),
+                                      .mask_map = "0=0, 1=1"};
+    pinfeed_source *source = pinfeed_source_folder(test_path("set"), &options, NULL);
+    cr_assert(source);
+    unlink(test_path("masks/4.pgm"));
+
+    cr_assert_eq(check(source, (pinfeed_check_options){0}, 0), PINFEED_OK);
+    cr_assert(seen.reports[0].status == PINFEED_OK && seen.reports[0].width == 30);
+    const char *causes[] = {"1.pgm: is 30 x 50", "not in mask_map", "3.pgm: ", "4.pgm: "};
+    for (int i = 1; i < 5; i++) {
+        const pinfeed_file_report *report = &seen.reports[i];
+        cr_assert_eq(report->status, i == 4 ? PINFEED_ERROR_IO : PINFEED_ERROR_DATA);
+        cr_assert(report->bytes > 0 && !report->format && report->sums[0] == 0);
+        assert_mentions(seen.causes[i], "its mask ");
+        assert_mentions(seen.causes[i], causes[i - 1]);
+    }
+
+    cr_assert_eq(check(source, (pinfeed_check_options){.upright_masks = true}, 0), PINFEED_OK);
+    cr_assert(seen.reports[0].status != PINFEED_OK && seen.reports[1].status == PINFEED_OK);
+    cr_assert_eq(check(source, (pinfeed_check_options){.checksums_only = true}, 0), PINFEED_OK);
+    cr_assert_eq(seen.reports[4].status, PINFEED_OK);
     pinfeed_source_close(source);
 }
 
