@@ -100,7 +100,7 @@ class Summary:
         forms, moments = set(), []
         for batch in batches:
             forms.add(f"{batch.dtype} {list(batch.shape)}")
-            images = batch.astype("f4")
+            images = batch.astype("f4").reshape(len(batch), -1, *batch.shape[-2:])  # grey too
             steps = np.abs(np.diff(images))
             moments.append([*images.mean((0, 2, 3), "f8"), np.square(images).mean(), steps.mean()])
         *means, square, roughness = map(float, np.mean(moments, axis=0))
