@@ -87,8 +87,8 @@ void pf_backlog_open(pf_backlog *backlog, pf_item *item)
     const pinfeed_source *source = item->task.slot->loader->source;
     int64_t index = item->run.indices[0];
     if (item->is_mask) {
-        bool found = source->ops->locate_mask(source, index, &item->location);
-        pf_reader_open(&backlog->reader, &item->read, found ? &item->location : NULL);
+        pf_reader_open(&backlog->reader, &item->read,
+                       pf_source_locate_mask(source, index, &item->location));
         return;
     }
     pf_reader_open(&backlog->reader, &item->read, pf_source_locate(source, index, &item->location));

@@ -66,8 +66,7 @@ bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err)
 bool pf_surveyor_read_mask(pf_surveyor *self, pinfeed_error *err)
 {
     pf_location location;
-    bool found = self->source->ops->locate_mask(self->source, self->index, &location);
-    return read_from(self, found ? &location : NULL, err);
+    return read_from(self, pf_source_locate_mask(self->source, self->index, &location), err);
 }
 
 bool pf_surveyor_scratch(pf_surveyor *self, size_t size, pf_arena *scratch, pinfeed_error *err)

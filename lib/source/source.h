@@ -158,3 +158,9 @@ static inline const pf_location *pf_source_locate(const pinfeed_source *source, 
 {
     return source->ops->locate(source, index, location) ? location : NULL;
 }
+
+static inline const pf_location *pf_source_locate_mask(const pinfeed_source *source, int64_t index,
+                                                       pf_location *location)
+{
+    return source->ops->locate_mask(source, index, location) ? location : NULL;
+}
