@@ -11,7 +11,6 @@
 
 typedef struct masked_source {
     pf_composite whole; /* of the images alone, so that it passes on what they answer */
-    const pinfeed_source *images;
     pf_mask_pairs pairs;
     pf_mask_map *map;
     pf_field fields[];
@@ -22,17 +21,24 @@ static const masked_source *as_masked(const pinfeed_source *source)
     return (const masked_source *)source;
 }
 
+static const pinfeed_source *images_of(const masked_source *self)
+{
+    return self->whole.parts[0].source;
+}
+
 static size_t mask_path(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
 {
     const masked_source *self = as_masked(source);
-    return pf_mask_pairs_path(&self->pairs, self->images, index, self->pairs.prefix, buffer, size);
+    return pf_mask_pairs_path(&self->pairs, images_of(self), index, self->pairs.prefix, buffer,
+                              size);
 }
 
 static bool locate_mask(const pinfeed_source *source, int64_t index, pf_location *location)
 {
     const masked_source *self = as_masked(source);
     char path[PATH_MAX];
-    return pf_mask_pairs_path(&self->pairs, self->images, index, "", path, PATH_MAX) < PATH_MAX &&
+    return pf_mask_pairs_path(&self->pairs, images_of(self), index, "", path, PATH_MAX) <
+               PATH_MAX &&
            pf_location_set(location, self->pairs.root, NULL, path);
 }
 
@@ -58,7 +64,6 @@ static masked_source *wrap(pinfeed_source *images, pinfeed_error *err)
         free(self);
         return NULL;
     }
-    self->images = images;
     self->pairs.root = -1;
     self->whole.ops.mask_path = mask_path;
     self->whole.ops.locate_mask = locate_mask;
@@ -83,7 +88,7 @@ static bool load(masked_source *self, const pinfeed_source_options *options, pin
     if (options->mask_map && !(self->map = pf_mask_map_parse(options->mask_map, err)))
         return false;
     base->resident_bytes += (size_t)base->count + pf_mask_map_bytes(self->map);
-    return pf_mask_pairs_find(&self->pairs, self->images, options, &base->warnings, err);
+    return pf_mask_pairs_find(&self->pairs, images_of(self), options, &base->warnings, err);
 }
 
 /* A new reference to the samples that are not themselves masks. */
