@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "lib/cuda/context.h"
-#include "lib/cuda/convert_kernel.h"
 #include "workers/base/pages.h"
 #include "workers/base/size.h"
+#include "workers/kernels/device/convert_kernel.h"
 
 static const char convert_ptx[] = {
 #include "lib/cuda/convert_kernel.ptx.inc"

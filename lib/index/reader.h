@@ -1,8 +1,8 @@
 /* Reading an index file. Any thread may read tables once the index has been matched. */
 #pragma once
 
-#include "lib/source/folder_listing.h"
-#include "lib/source/tar_shard.h"
+#include "lib/source/folder/listing.h"
+#include "lib/source/tar/shard.h"
 
 typedef struct pf_index pf_index;
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/index/format.h"
-#include "lib/source/growth.h"
+#include "workers/base/growth.h"
 
 static pf_index_shard record_of(const pf_shards *set, size_t number)
 {

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/config/settings.h"
+#include "lib/config/sized.h"
 #include "lib/link/pcie.h"
-#include "lib/settings.h"
-#include "lib/sized.h"
 #include "workers/base/size.h"
 
 #define WINDOW_BYTES (2 * PF_MIB)

@@ -5,7 +5,7 @@
 #include "workers/base/clock.h"
 #include "workers/base/random.h"
 #include "workers/base/size.h"
-#include "workers/threads.h"
+#include "workers/base/threads.h"
 
 enum { WARM_UP_COPIES = 2, HOLD_NANOSECONDS = 1000000 };
 

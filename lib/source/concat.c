@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/source/composite.h"
-#include "lib/source/folder_names.h"
+#include "workers/base/names.h"
 
 /* ---- Which sources go together ---- */
 

@@ -1,8 +1,8 @@
 /* What folders and tars share: their fields and their class names. */
 #pragma once
 
-#include "lib/source/folder_names.h"
 #include "lib/source/source.h"
+#include "workers/base/names.h"
 
 /* Starts zeroed. */
 typedef struct pf_class_list {

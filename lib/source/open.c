@@ -1,10 +1,10 @@
 /* From a path and the command line's options to a source of the right kind. */
-#include "lib/sized.h"
-#include "lib/source/array_source.h"
-#include "lib/source/folder.h"
-#include "lib/source/manifest.h"
-#include "lib/source/masks.h"
-#include "lib/source/tar.h"
+#include "lib/config/sized.h"
+#include "lib/source/array/source.h"
+#include "lib/source/folder/folder.h"
+#include "lib/source/manifest/manifest.h"
+#include "lib/source/mask/masks.h"
+#include "lib/source/tar/tar.h"
 
 /* ---- Which options go with which kind ---- */
 

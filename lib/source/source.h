@@ -10,7 +10,7 @@
 #include "workers/base/random.h"
 #include "workers/base/simd.h"
 #include "workers/base/tensor.h"
-#include "workers/io/reader.h"
+#include "workers/store/reader.h"
 
 typedef enum pf_field_kind {
     PF_FIELD_VALUES,  /* written by `fill` */

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/order.h"
-#include "lib/sized.h"
+#include "lib/config/sized.h"
 #include "lib/source/classes.h"
 #include "lib/source/composite.h"
+#include "workers/base/permutation.h"
 
 /* No loader has this epoch, so a split is unrelated to any shuffle with its seed. */
 enum { SPLIT_EPOCH = -1 };

@@ -13,7 +13,7 @@ typedef struct extent {
 /* CUDA's built-in variables; like everything else, they are under the lock. */
 static extent gridDim, blockDim, blockIdx, threadIdx;
 
-#include "lib/cuda/convert_kernel.cu"
+#include "workers/kernels/device/convert_kernel.cu"
 
 typedef struct CUmod_st {
     resource resource;

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "workers/io/reader.h"
-#include "workers/io/uring.h"
+#include "workers/store/reader.h"
+#include "workers/store/uring.h"
 
 static atomic_int armed_kind = -1, countdown;
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/source/array.h"
+#include "lib/source/array/array.h"
 #include "lib/source/source.h"
 #include "tests/fuzz/fuzz.h"
 

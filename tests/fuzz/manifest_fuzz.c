@@ -1,7 +1,7 @@
 /* A manifest is refused as bad input, or each of its rows has a path and a label in range. */
 #include <string.h>
 
-#include "lib/source/manifest_rows.h"
+#include "lib/source/manifest/rows.h"
 #include "tests/fuzz/fuzz.h"
 #include "workers/base/size.h"
 

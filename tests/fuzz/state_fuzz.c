@@ -2,7 +2,7 @@
  * or goes on with whole samples. */
 #include <string.h>
 
-#include "lib/state.h"
+#include "lib/loader/state.h"
 #include "tests/fuzz/state.h"
 
 static const char *resume(pinfeed_loader *loader, const pinfeed_state *state)

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "lib/index/saved_shards.h"
-#include "lib/source/braces.h"
 #include "lib/source/source.h"
-#include "lib/source/tar.h"
+#include "lib/source/tar/braces.h"
+#include "lib/source/tar/tar.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/tar_files.h"
 #include "workers/base/size.h"

@@ -58,7 +58,7 @@ static atomic_long batches_checked;
 __attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
-    return "race:workers/io/uring.c";
+    return "race:workers/store/uring.c";
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 

@@ -10,8 +10,8 @@
 #include <libdeflate.h>
 
 #include "tests/support/guarded.h"
-#include "workers/codec/png_fast.h"
-#include "workers/codec/png_libpng.h"
+#include "workers/codec/png/fast.h"
+#include "workers/codec/png/libpng.h"
 
 pf_decode_job test_job(test_blob file, pf_probe_options options, pinfeed_error *err)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/files.h"
-#include "workers/codec/mask_file.h"
+#include "workers/codec/mask/file.h"
 
 /* A binary PGM, or with 3 channels a PPM, of any maxval. */
 test_blob test_make_mask(int width, int height, int channels, int maxval, const uint16_t *samples);

@@ -5,7 +5,7 @@
 
 #include "workers/kernels/inline.h"
 #include "workers/transform/operation.h"
-#include "workers/transform/taps.h"
+#include "workers/transform/ops/taps.h"
 
 enum { X, Y };
 enum { OUTSIDE = -1 };

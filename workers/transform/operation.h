@@ -1,9 +1,9 @@
 /* How a stage is carried out. */
 #pragma once
 
+#include "workers/transform/ops/writer.h"
 #include "workers/transform/scratch.h"
 #include "workers/transform/stage.h"
-#include "workers/transform/writer.h"
 
 /* The input of a stage that works on floats. The first such stage maps its rows as it needs them.
  */

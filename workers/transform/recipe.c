@@ -6,8 +6,8 @@
 
 #include "workers/base/digest.h"
 #include "workers/base/tensor.h"
-#include "workers/transform/custom.h"
-#include "workers/transform/parse.h"
+#include "workers/transform/parse/parse.h"
+#include "workers/transform/steps/custom.h"
 
 static bool choose_dtype(pf_recipe *recipe, pinfeed_error *err)
 {

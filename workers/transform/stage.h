@@ -3,8 +3,8 @@
 #pragma once
 
 #include "workers/base/image.h"
-#include "workers/transform/colour.h"
-#include "workers/transform/warp.h"
+#include "workers/transform/ops/warp.h"
+#include "workers/transform/steps/colour.h"
 
 /* A part of an image, flipped after it is cut out. */
 typedef struct pf_view {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "workers/base/random.h"
-#include "workers/transform/call.h"
 #include "workers/transform/operation.h"
+#include "workers/transform/parse/call.h"
 #include "workers/transform/recipe.h"
 
 /* No side is ever longer, so a few sides and margins add up without overflow. */

@@ -8,7 +8,7 @@
 
 #include "lib/index/catalogue.h"
 #include "lib/index/writer.h"
-#include "lib/source/folder_stamp.h"
+#include "lib/source/folder/stamp.h"
 #include "tests/lib/source/trees.h"
 #include "workers/base/digest.h"
 

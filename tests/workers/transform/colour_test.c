@@ -6,7 +6,7 @@
 #include "tests/support/photos.h"
 #include "tests/workers/transform/harness.h"
 #include "workers/base/random.h"
-#include "workers/transform/gaussian.h"
+#include "workers/transform/ops/gaussian.h"
 
 enum { WIDTH = 45, HEIGHT = 71 };
 

@@ -4,7 +4,7 @@
 
 #include "tests/workers/transform/harness.h"
 #include "tests/workers/transform/samples.h"
-#include "workers/transform/catalog.h"
+#include "workers/transform/parse/catalog.h"
 
 static void expect_same_meaning(const char *text, const char *plain)
 {

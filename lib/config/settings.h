@@ -1,0 +1,37 @@
+/* A caller's config, checked, with its defaults filled in and its strings understood. */
+#pragma once
+
+#include "lib/order/batching.h"
+#include "lib/source/source.h"
+#include "workers/codec/codec.h"
+#include "workers/store/reader.h"
+
+#define PF_LAST_EPOCH (INT64_MAX / 2) /* leaves room to count on */
+
+enum { PF_MOST_THREADS = 1024 };
+
+typedef struct pf_settings {
+    pinfeed_config config; /* its strings are the caller's, and good only during their call */
+    pf_batching batching;
+    pf_simd simd;
+    pf_io io;
+    bool current_device; /* devices[0] stands for the calling thread's */
+    bool optional_device;
+    int device_count;
+    int devices[PINFEED_MAX_DEVICES];
+} pf_settings;
+
+/* Touches neither the source's files nor CUDA. */
+bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
+                      const pinfeed_config *config, pinfeed_error *err);
+
+/* The part of that which understands `config.device`. */
+bool pf_settings_read_device(pf_settings *settings, pinfeed_error *err);
+
+pf_probe_options pf_settings_probe(const pf_settings *settings);
+
+/* Whether the library copies batches to GPUs itself. */
+static inline bool pf_settings_managed(const pf_settings *settings)
+{
+    return settings->device_count > 0 && !settings->config.manual_copy;
+}

@@ -1,0 +1,96 @@
+libinternal_la_SOURCES += %D%/device.h
+
+if HAVE_CUDA
+libinternal_la_SOURCES += \
+	lib/cuda/context.c lib/cuda/context.h \
+	lib/cuda/device.c \
+	lib/cuda/driver.c lib/cuda/driver.h \
+	lib/cuda/kernels.c \
+	lib/cuda/memory.c \
+	lib/cuda/stream.c
+else
+libinternal_la_SOURCES += lib/cuda/absent.c
+endif
+
+EMBEDDED_PTX = lib/cuda/convert_kernel.ptx.inc lib/cuda/spin_kernel.ptx.inc
+CLEANFILES += $(EMBEDDED_PTX) $(EMBEDDED_PTX:.inc=)
+
+lib/cuda/kernels.lo: $(EMBEDDED_PTX)
+lib/cuda/convert_kernel.ptx.inc: \
+	workers/kernels/device/convert_kernel.h workers/kernels/pixel_math.h include/pinfeed.h
+
+lib/cuda/%.ptx.inc: workers/kernels/device/%.cu lib/cuda/embed-ptx
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(NVCC) $(NVCCFLAGS) -Wno-deprecated-gpu-targets -I$(srcdir) -I$(srcdir)/include \
+		-ptx -o $(@:.inc=) $< && \
+	$(SHELL) $(srcdir)/lib/cuda/embed-ptx $(NVCC) $(@:.inc=) >$@.tmp && mv $@.tmp $@
+
+EXTRA_DIST += \
+	lib/cuda/embed-ptx \
+	workers/kernels/device/convert_kernel.cu workers/kernels/device/convert_kernel.h \
+	workers/kernels/device/spin_kernel.cu
+
+# ---- Tests of the CUDA path ----
+
+if HAVE_CUDA
+check_LTLIBRARIES += tests/double/libcuda.la
+tests_stress_stress_LDADD += tests/double/libcuda.la
+if HAVE_CRITERION
+check_PROGRAMS += tests/cuda-suite tests/gpu-suite
+TESTS += tests/cuda-suite tests/gpu/on_double.sh
+GPU_SUITE = tests/gpu-suite
+endif
+endif
+
+# The driver double.
+tests_double_libcuda_la_LDFLAGS = $(AM_LDFLAGS) -shared -rpath /nowhere -version-info 1:0:0
+tests_double_libcuda_la_SOURCES = \
+	tests/double/api.h \
+	tests/double/calls.c \
+	tests/double/contexts.c \
+	tests/double/control.c \
+	tests/double/copies.c \
+	tests/double/devices.c \
+	tests/double/double.h \
+	tests/double/events.c \
+	tests/double/kernels.c \
+	tests/double/lookup.c \
+	tests/double/memory.c \
+	tests/double/resources.c \
+	tests/double/settings.c \
+	tests/double/streams.c \
+	tests/double/trainer.c \
+	tests/double/work.c \
+	tests/double/world.h
+
+# The double's own tests, and those of the library that need its controls.
+tests_cuda_suite_LDADD = tests/double/libcuda.la $(SUITE_LIBS)
+tests_cuda_suite_LDFLAGS = $(AM_LDFLAGS) -no-install
+tests_cuda_suite_SOURCES = \
+	tests/double/tests/calls_test.c \
+	tests/double/tests/memory_test.c \
+	tests/double/tests/order_test.c \
+	tests/double/tests/rig.c tests/double/tests/rig.h \
+	tests/gpu/feed.c \
+	tests/lib/cuda/accounts_test.c \
+	tests/lib/cuda/double_trainer.c \
+	tests/lib/cuda/faults_test.c \
+	tests/lib/cuda/link_test.c \
+	tests/lib/cuda/mix_test.c \
+	tests/lib/cuda/protocol_test.c \
+	tests/lib/cuda/suite.c tests/lib/cuda/suite.h
+
+# Tests for whichever driver the system has.
+tests_gpu_suite_LDADD = $(SUITE_LIBS)
+tests_gpu_suite_SOURCES = \
+	tests/gpu/conversion_test.c \
+	tests/gpu/delivery_test.c \
+	tests/gpu/feed.c tests/gpu/feed.h \
+	tests/gpu/manners_test.c \
+	tests/gpu/suite.c tests/gpu/suite.h \
+	tests/gpu/trainer.c tests/gpu/trainer.h
+
+.PHONY: gpu-report
+gpu-report: all
+	@test -z '$(GPU_SUITE)' || $(MAKE) $(AM_MAKEFLAGS) $(GPU_SUITE)
+	@$(srcdir)/tests/gpu-report .

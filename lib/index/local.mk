@@ -1,0 +1,12 @@
+libinternal_la_SOURCES += \
+	%D%/catalogue.c %D%/catalogue.h \
+	%D%/format.h \
+	%D%/reader.c %D%/reader.h \
+	%D%/saved_shards.c %D%/saved_shards.h \
+	%D%/staged.c %D%/staged.h \
+	%D%/writer.c %D%/writer.h
+
+tests_folder_suite_SOURCES += \
+	tests/%D%/format_test.c \
+	tests/%D%/golden_test.c \
+	tests/%D%/loading_test.c

@@ -1,0 +1,84 @@
+#include "lib/loader/batch.h"
+
+#include <string.h>
+
+#include "lib/config/sized.h"
+#include "lib/ring/ring.h"
+
+pinfeed_batch *pf_batch_present(pinfeed_batch *part)
+{
+    const pinfeed_loader *loader = part->slot->loader;
+    const pf_layout *layout = &loader->layout;
+    const pf_batching *batching = &loader->settings.batching;
+    const pf_span *span = &part->slot->span;
+    uint8_t *base = part->device_slot ? part->device_slot->memory : part->host;
+    int64_t into_batch = span->start.row - span->batch_start;
+    bool is_whole = span->count == span->batch_count;
+    /* A rank pads at most its last row of the epoch, and never while it skips. */
+    int64_t last_position = pf_span_position(batching, span, part->first_row + part->count - 1);
+    part->info = (pinfeed_batch_info){
+        .count = part->count,
+        .epoch = span->start.epoch,
+        .number = pf_span_batch_number(batching, span),
+        .whole_count = span->batch_count - (is_whole ? pf_slot_skipped(part->slot) : 0),
+        .micro_number = into_batch / batching->micro_batch,
+        .last = pf_span_is_last(span),
+        .base = base,
+        .bytes = pf_layout_delivered_bytes(layout, part->count),
+        .padded = part->count > 0 && last_position >= batching->positions,
+    };
+    for (int i = 0; i < layout->field_count; i++) {
+        const pf_place *place = &layout->fields[i];
+        pinfeed_tensor *tensor = &part->fields[i];
+        *tensor = place->tensor;
+        tensor->data = base + tensor->offset;
+        tensor->host = i == 0 && layout->device_converts ? NULL : part->host + place->staged_offset;
+        tensor->device = part->device_slot ? loader->ring->gpus.ordinals[part->part] : -1;
+        tensor->shape[0] = part->count;
+        tensor->bytes = pf_shape_bytes(&place->shape) * (size_t)part->count;
+    }
+    return part;
+}
+
+const pinfeed_tensor *pinfeed_field_at(const pinfeed_batch *batch, int number)
+{
+    bool exists = number >= 0 && number < batch->slot->loader->layout.field_count;
+    return exists ? &batch->fields[number] : NULL;
+}
+
+const pinfeed_tensor *pinfeed_field(const pinfeed_batch *batch, const char *name)
+{
+    const pinfeed_tensor *tensor;
+    for (int i = 0; (tensor = pinfeed_field_at(batch, i)); i++) {
+        if (strcmp(tensor->name, name) == 0)
+            break;
+    }
+    return tensor;
+}
+
+const pinfeed_batch_info *pinfeed_describe_batch(const pinfeed_batch *batch)
+{
+    return &batch->info;
+}
+
+bool pinfeed_describe_sample(const pinfeed_batch *batch, int64_t row, pinfeed_sample_info *info)
+{
+    if (row < 0 || row >= batch->count)
+        return false;
+    const pf_slot *slot = batch->slot;
+    const pf_layout *layout = &slot->loader->layout;
+    const int64_t *indices = batch->fields[layout->field_count - 1].host;
+    int64_t origin = batch->first_row + row;
+    if (pf_slot_skipped(slot))
+        origin = slot->origins[origin];
+    const pf_batching *batching = &slot->loader->settings.batching;
+    int64_t position = pf_span_position(batching, &slot->span, origin);
+    pinfeed_sample_info ours = {
+        .position = position,
+        .padded = position >= batching->positions,
+        .index = indices[row],
+        .replaces = slot->bad_rows && slot->is_bad[origin] ? slot->causes[origin].index : -1,
+        .geometry = layout->recipe ? &slot->geometry[origin] : NULL,
+    };
+    return pf_sized_write(info, &ours, sizeof ours, "pinfeed_sample_info", NULL);
+}

@@ -1,0 +1,15 @@
+libinternal_la_SOURCES += \
+	%D%/batch.c %D%/batch.h \
+	%D%/delivery.c \
+	%D%/hand_over.c \
+	%D%/loader.c %D%/loader.h \
+	%D%/pool.c %D%/pool.h \
+	%D%/pool_growth.c \
+	%D%/state.c %D%/state.h \
+	%D%/stats.c
+
+tests_loader_suite_SOURCES += \
+	tests/%D%/delivery_test.c \
+	tests/%D%/pool_test.c \
+	tests/%D%/ranks_test.c \
+	tests/%D%/state_test.c

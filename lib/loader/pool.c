@@ -1,0 +1,156 @@
+#include "lib/loader/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/order/blocks.h"
+
+pinfeed_pool *pinfeed_pool_create(pinfeed_error *err)
+{
+    pinfeed_pool *pool = calloc(1, sizeof *pool);
+    if (!pool) {
+        pf_error_set_memory(err);
+        return NULL;
+    }
+    atomic_init(&pool->references, 1);
+    pool->process = getpid();
+    pthread_mutex_init(&pool->setup, NULL);
+    pf_ring_init(&pool->ring);
+    pf_crew_init(&pool->crew, &pool->ring);
+    return pool;
+}
+
+pinfeed_pool *pf_pool_get(pinfeed_pool *shared, pinfeed_error *err)
+{
+    if (!shared)
+        return pinfeed_pool_create(err);
+    if (shared->process != getpid()) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "pool: it was made before fork(); make a new one");
+        return NULL;
+    }
+    atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+/* Gives back all that the pool has. No loader may be on it. */
+static void empty(pinfeed_pool *pool)
+{
+    pf_ring *ring = &pool->ring;
+    pf_crew_stop(&pool->crew);
+    pf_copiers_stop(pool->copiers, ring);
+    pf_blocks_retire(ring);
+    for (int i = 0; i < ring->gpus.count; i++)
+        pf_device_close(ring->gpus.devices[i]);
+    ring->gpus = (pf_gpus){0};
+    pool->footprint = (pf_footprint){0};
+}
+
+void pinfeed_pool_close(pinfeed_pool *pool)
+{
+    if (!pool || pool->process != getpid() || atomic_fetch_sub(&pool->references, 1) != 1)
+        return;
+    empty(pool);
+    pf_crew_destroy(&pool->crew);
+    pf_ring_destroy(&pool->ring);
+    pthread_mutex_destroy(&pool->setup);
+    free(pool);
+}
+
+void pf_pool_sweep(pinfeed_pool *pool)
+{
+    /* Whoever is setting the pool up sweeps it too. */
+    if (pthread_mutex_trylock(&pool->setup) != 0)
+        return;
+    pf_blocks_sweep(&pool->ring);
+    pthread_mutex_unlock(&pool->setup);
+}
+
+static bool adopt_settings(pinfeed_pool *pool, const pf_settings *settings, pinfeed_error *err)
+{
+    pf_gpus *gpus = &pool->ring.gpus;
+    pool->io = settings->io;
+    for (int i = 0; i < settings->device_count; i++) {
+        gpus->ordinals[i] = settings->devices[i];
+        gpus->devices[i] = pf_device_open(settings->devices[i], err);
+        if (!gpus->devices[i])
+            return false;
+        gpus->count++;
+    }
+    for (int i = 0; i < gpus->count; i++) {
+        if (!pf_copier_start(&pool->copiers[i], &pool->ring, i, err))
+            return false;
+    }
+    return true;
+}
+
+static bool has_failed(pf_ring *ring, pinfeed_error *err)
+{
+    pf_ring_lock(ring);
+    bool failed = ring->failed;
+    if (failed)
+        *err = ring->failure;
+    pf_ring_unlock(ring);
+    return failed;
+}
+
+static bool check_settings(pinfeed_pool *pool, const pf_settings *settings, pinfeed_error *err)
+{
+    const pf_gpus *gpus = &pool->ring.gpus;
+    if (has_failed(&pool->ring, err))
+        return false;
+    if (settings->optional_device && gpus->count == 0)
+        return pf_fail(err, PINFEED_ERROR_DEVICE, "the pool has no GPU");
+    if (gpus->count != settings->device_count ||
+        memcmp(gpus->ordinals, settings->devices, (size_t)gpus->count * sizeof(int)) != 0)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "device: the loaders on a pool must all name the same devices");
+    if (settings->io != PF_IO_ANY && settings->io != pf_crew_io(&pool->crew))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "io: the pool's threads already read in the other way");
+    return true;
+}
+
+static void settle_conversion(const pf_gpus *gpus, pinfeed_loader *loader)
+{
+    pf_layout *layout = &loader->layout;
+    pinfeed_error why;
+    for (int i = 0; layout->device_converts && i < gpus->count; i++) {
+        layout->device_converts =
+            pf_device_prepare_conversion(gpus->devices[i], &layout->conversion, &why);
+        if (!layout->device_converts)
+            pf_warn(&loader->warnings, "images are converted on the host: %s", why.message);
+    }
+}
+
+static void enrol(pinfeed_pool *pool, pinfeed_loader *loader)
+{
+    pf_ring *ring = &pool->ring;
+    pf_ring_lock(ring);
+    loader->number = ++pool->joined;
+    loader->ring = ring;
+    loader->next = ring->loaders;
+    ring->loaders = loader;
+    if (!ring->favourite)
+        ring->favourite = loader;
+    pthread_cond_signal(&ring->work);
+    pf_ring_unlock(ring);
+}
+
+bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err)
+{
+    pthread_mutex_lock(&pool->setup);
+    bool first = pool->joined == 0;
+    bool ok = (first ? adopt_settings : check_settings)(pool, &loader->settings, err);
+    if (ok)
+        settle_conversion(&pool->ring.gpus, loader);
+    ok = ok && pf_loader_plan(loader, err) && pf_pool_grow(pool, loader, err);
+    if (ok) {
+        pf_loader_describe(loader, pool);
+        enrol(pool, loader);
+    } else if (first) {
+        empty(pool);
+    }
+    pthread_mutex_unlock(&pool->setup);
+    return ok;
+}

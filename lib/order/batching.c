@@ -1,0 +1,65 @@
+#include "lib/order/batching.h"
+
+int64_t pf_rows_from(const pf_batching *batching, int64_t origin)
+{
+    int64_t left = batching->positions - origin;
+    int64_t tail = left % batching->world;
+    int64_t rows = left / batching->world;
+    if (batching->tail == PINFEED_TAIL_PAD)
+        rows += tail > 0;
+    else if (batching->tail == PINFEED_TAIL_EXACT)
+        rows += tail > batching->rank;
+    return batching->drop_last ? rows - rows % batching->batch_size : rows;
+}
+
+pf_epoch_cursor pf_cursor_wrap(const pf_batching *batching, pf_epoch_cursor cursor)
+{
+    return pf_cursor_is_at_end(batching, cursor) ? (pf_epoch_cursor){cursor.epoch + 1} : cursor;
+}
+
+static int64_t global_batch(const pf_batching *batching)
+{
+    size_t positions = pf_mul((size_t)batching->batch_size, (size_t)batching->world);
+    return (int64_t)PF_MIN(positions, (size_t)INT64_MAX);
+}
+
+pf_progress pf_progress_at(const pf_batching *batching, pf_epoch_cursor cursor)
+{
+    int64_t position = PF_MIN(cursor.origin + cursor.row * batching->world, batching->positions);
+    int64_t into_batch = cursor.row % batching->batch_size * batching->world;
+    if (into_batch == 0)
+        return (pf_progress){cursor.epoch, position};
+    if (!pf_cursor_is_at_end(batching, cursor))
+        return (pf_progress){cursor.epoch, position, global_batch(batching), into_batch};
+    /* After a short last batch: any rank with one row more has had that in the same batch. */
+    bool exact = batching->tail == PINFEED_TAIL_EXACT;
+    return (pf_progress){cursor.epoch, exact ? batching->positions : position};
+}
+
+pf_epoch_cursor pf_cursor_at(const pf_batching *batching, pf_progress progress)
+{
+    pf_epoch_cursor within_batch = {progress.epoch, progress.position - progress.into_batch,
+                                    progress.into_batch / batching->world};
+    bool batch_goes_on = progress.global_batch == global_batch(batching) &&
+                         progress.into_batch % batching->world == 0 &&
+                         !pf_cursor_is_at_end(batching, within_batch);
+    return batch_goes_on ? within_batch : (pf_epoch_cursor){progress.epoch, progress.position};
+}
+
+pf_span pf_span_at(const pf_batching *batching, pf_epoch_cursor start)
+{
+    int64_t into_batch = start.row % batching->batch_size;
+    int64_t batch_start = start.row - into_batch;
+    int64_t rows_left = pf_rows_from(batching, start.origin) - batch_start;
+    int64_t batch_count = PF_MIN(batching->batch_size, rows_left);
+    /* A state from another size of micro-batch may start in the middle of one. */
+    int64_t count = batching->micro_batch - into_batch % batching->micro_batch;
+    return (pf_span){start, PF_MIN(count, batch_count - into_batch), batch_start, batch_count};
+}
+
+pf_epoch_cursor pf_span_next(const pf_batching *batching, const pf_span *span)
+{
+    pf_epoch_cursor next = span->start;
+    next.row += span->count;
+    return pf_cursor_wrap(batching, next);
+}

@@ -1,0 +1,6 @@
+libinternal_la_SOURCES += \
+	%D%/copier.c %D%/copier.h \
+	%D%/ring.c %D%/ring.h \
+	%D%/slot.c %D%/slot.h \
+	%D%/tasks.c %D%/tasks.h \
+	%D%/turns.c %D%/turns.h

@@ -1,0 +1,168 @@
+/* pinfeed_check: a survey that decodes each file whole. */
+#include <libdeflate.h>
+#include <string.h>
+#include <strings.h>
+
+#include "lib/config/sized.h"
+#include "lib/scan/channel_sums.h"
+#include "lib/scan/survey.h"
+#include "lib/source/mask/masks.h"
+#include "workers/codec/mask/fit.h"
+#include "workers/store/reader.h"
+
+typedef struct check {
+    const pinfeed_source *source;
+    pinfeed_check_options options;
+} check;
+
+typedef struct finding {
+    pinfeed_file_report report;
+    pf_format format;
+    pinfeed_error problem;
+} finding;
+
+static void describe(const pf_decode_job *job, finding *found)
+{
+    const pf_header *header = &job->header;
+    pinfeed_file_report *report = &found->report;
+    found->format = header->format;
+    report->format = pf_format_name(header->format);
+    report->color_type = header->colour;
+    report->depth = header->depth;
+    report->width = header->width;
+    report->height = header->height;
+    report->orientation = header->orientation;
+    report->damaged = job->damaged;
+    pf_sum_channels(job->pixels, report->sums, report->sums_of_squares);
+}
+
+/* Any problem but a lack of memory is the sample's, and the survey goes on. */
+static bool blame(const pinfeed_error *problem, finding *found, pinfeed_error *err)
+{
+    bool sample_is_bad = problem->status != PINFEED_ERROR_MEMORY;
+    *(sample_is_bad ? &found->problem : err) = *problem;
+    found->report =
+        (pinfeed_file_report){.bytes = found->report.bytes, .checksum = found->report.checksum};
+    return sample_is_bad;
+}
+
+static bool examine_mask(const check *self, pf_surveyor *surveyor, const pf_probe_options *limits,
+                         finding *found, pinfeed_error *err)
+{
+    const pinfeed_source *source = self->source;
+    pinfeed_file_report *report = &found->report;
+    if (!pf_surveyor_read_mask(surveyor, err))
+        return false;
+
+    pinfeed_error *problem = &surveyor->problem;
+    pf_masked_image image = {report->width, report->height, report->orientation,
+                             self->options.upright_masks};
+    pf_mask_job job = {surveyor->file, source->ops->mask_map(source, surveyor->index), PINFEED_I64};
+    pf_arena scratch;
+    if (problem->status == PINFEED_OK && pf_mask_probe(&job, limits, problem) &&
+        pf_mask_fits(&job.plane, image, problem) &&
+        pf_surveyor_scratch(surveyor, pf_mask_decode_scratch(&job), &scratch, problem) &&
+        pf_mask_decode(&job, scratch, pf_simd_best(), problem)) {
+        report->damaged |= job.plane.damaged;
+        return true;
+    }
+    pf_blame_mask(source, surveyor->index, problem);
+    return blame(problem, found, err);
+}
+
+static bool examine(const void *user, pf_surveyor *surveyor, void *place, pinfeed_error *err)
+{
+    const check *self = user;
+    const pinfeed_check_options *options = &self->options;
+    finding *found = place;
+    found->report.bytes = surveyor->bytes;
+    if (surveyor->problem.status != PINFEED_OK) {
+        found->problem = surveyor->problem;
+        return true;
+    }
+    pf_bytes file = surveyor->file;
+    found->report.checksum = libdeflate_crc32(0, file.data, file.size);
+
+    pf_probe_options limits = {.max_pixels = options->max_pixels, .max_scans = options->max_scans};
+    pinfeed_error problem;
+    pf_decode_job job = {.file = file, .shrink = 1, .err = &problem};
+    if (options->checksums_only)
+        return true;
+    if (pf_probe(file, &limits, &job.header, &problem)) {
+        job.region = (pf_rect){0, 0, job.header.width, job.header.height};
+        job.channels = job.header.channels;
+        if (!pf_surveyor_decode(surveyor, &job, err))
+            return false;
+    }
+    if (!job.ok)
+        return blame(&problem, found, err);
+    describe(&job, found);
+    return !pf_source_has_masks(self->source) || examine_mask(self, surveyor, &limits, found, err);
+}
+
+/* `extensions` are between spaces, each with its dot. */
+static bool ends_in_one_of(const char *name, const char *extensions)
+{
+    const char *own = strrchr(name, '.');
+    for (const char *at = extensions; own && *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (strlen(own) == length && strncasecmp(own, at, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
+{
+    const check *self = user;
+    finding *found = place;
+    pinfeed_file_report *report = &found->report;
+    report->index = index;
+    report->label = pinfeed_source_sample_label(self->source, index);
+    report->status = found->problem.status;
+    report->cause = report->status == PINFEED_OK ? NULL : found->problem.message;
+    char name[PATH_MAX];
+    self->source->ops->name(self->source, index, name, sizeof name);
+    report->misnamed = report->format && !ends_in_one_of(name, pf_format_extensions(found->format));
+    return self->options.on_file(self->options.user, report) ||
+           pf_fail(err, PINFEED_CANCELLED, "cancelled");
+}
+
+static bool check_arguments(const check *self, pinfeed_error *err)
+{
+    const pinfeed_check_options *options = &self->options;
+    if (!self->source || !pf_source_has_files(self->source))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "only image files can be checked: a folder, a manifest or tars");
+    if (!options->on_file)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "on_file is NULL; it is what gets the results");
+    if (options->max_pixels < 0 || options->max_file_bytes < 0 || options->max_scans < 0)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "max_pixels, max_file_bytes and max_scans cannot be negative");
+    return pf_file_survey_check_threads(options->threads, err);
+}
+
+pinfeed_status pinfeed_check(const pinfeed_source *source, const pinfeed_check_options *options,
+                             pinfeed_error *err)
+{
+    pinfeed_error unheard;
+    if (!err)
+        err = &unheard;
+    check self = {source};
+    if (!pf_sized_read(&self.options, sizeof self.options, options, "pinfeed_check_options", err) ||
+        !check_arguments(&self, err))
+        return err->status;
+
+    int64_t max_file_bytes = self.options.max_file_bytes;
+    pf_file_survey survey = {
+        .source = source,
+        .threads = self.options.threads,
+        .max_file_bytes = max_file_bytes ? max_file_bytes : PF_DEFAULT_MAX_FILE_BYTES,
+        .finding_size = sizeof(finding),
+        .examine = examine,
+        .take = take,
+        .user = &self,
+    };
+    return pf_file_survey_run(&survey, err) ? PINFEED_OK : err->status;
+}

@@ -1,0 +1,25 @@
+/* Reading every image file of a source. Threads examine the files side by side, and the caller
+ * takes what they found in order, so the result does not depend on the threads. */
+#pragma once
+
+#include "lib/scan/surveyor.h"
+
+typedef struct pf_file_survey {
+    const pinfeed_source *source;
+    int threads; /* 0 for the cores that the process may use */
+    int64_t max_file_bytes;
+    size_t finding_size;
+
+    /* On any thread: fills a zeroed finding from the file that the surveyor has in hand. */
+    bool (*examine)(const void *user, pf_surveyor *surveyor, void *finding, pinfeed_error *err);
+    /* On the caller's thread. */
+    bool (*take)(void *user, int64_t index, void *finding, pinfeed_error *err);
+    /* Optional: frees what a finding owns, taken or not. It must accept a zeroed one. */
+    void (*discard)(void *finding);
+    void *user;
+} pf_file_survey;
+
+/* Stops at the first failure of `examine` or `take`. `err` must not be NULL. */
+bool pf_file_survey_run(const pf_file_survey *survey, pinfeed_error *err);
+
+bool pf_file_survey_check_threads(int threads, pinfeed_error *err);

@@ -1,0 +1,101 @@
+#include "lib/scan/surveyor.h"
+
+#include <errno.h>
+
+#include "lib/source/source.h"
+#include "workers/base/size.h"
+#include "workers/store/reader.h"
+
+/* A larger buffer waits for its turn, and is not kept for the next file. */
+#define HUGE_BUFFER (128 * PF_MIB)
+#define MOST_READ_AHEAD (16 * PF_MIB)
+
+static bool reserve(pf_surveyor *self, pf_pages *pages, size_t size, pinfeed_error *err)
+{
+    if (size <= pages->size)
+        return true;
+    pf_pages_unmap(pages);
+    if (size > HUGE_BUFFER && !self->has_turn) {
+        pthread_mutex_lock(self->turn);
+        self->has_turn = true;
+    }
+    return pf_pages_map(pages, size, err);
+}
+
+void pf_surveyor_expect(const pf_surveyor *self, int64_t index)
+{
+    pf_location location;
+    if (pf_source_locate(self->source, index, &location))
+        pf_read_expect(&location, MOST_READ_AHEAD);
+}
+
+static uint8_t *make_room(void *user, size_t size, pinfeed_error *err)
+{
+    pf_surveyor *self = user;
+    bool ok = reserve(self, &self->file_buffer, pf_add(size, PF_PADDING), err);
+    return ok ? self->file_buffer.base : NULL;
+}
+
+static bool read_from(pf_surveyor *self, const pf_location *location, pinfeed_error *err)
+{
+    self->problem.status = PINFEED_OK;
+    self->problem.system_error = 0;
+
+    size_t size;
+    bool is_read =
+        pf_read_location(location, self->max_file_bytes, make_room, self, &size, &self->problem);
+    self->bytes = size;
+    self->file = is_read ? (pf_bytes){self->file_buffer.base, size} : (pf_bytes){0};
+
+    int cause = self->problem.system_error;
+    if (cause == EMFILE || cause == ENFILE || cause == ENOMEM)
+        return pf_fail_errno(err, cause, "cannot read the images; try fewer threads");
+    if (self->problem.status != PINFEED_ERROR_MEMORY)
+        return true;
+    *err = self->problem;
+    return false;
+}
+
+bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err)
+{
+    pf_location location;
+    self->index = index;
+    return read_from(self, pf_source_locate(self->source, index, &location), err);
+}
+
+bool pf_surveyor_read_mask(pf_surveyor *self, pinfeed_error *err)
+{
+    pf_location location;
+    return read_from(self, pf_source_locate_mask(self->source, self->index, &location), err);
+}
+
+bool pf_surveyor_scratch(pf_surveyor *self, size_t size, pf_arena *scratch, pinfeed_error *err)
+{
+    if (!reserve(self, &self->scratch, size, err))
+        return false;
+    *scratch = (pf_arena){self->scratch.base, self->scratch.size};
+    return true;
+}
+
+bool pf_surveyor_decode(pf_surveyor *self, pf_decode_job *job, pinfeed_error *err)
+{
+    if (!pf_surveyor_scratch(self, pf_decode_scratch(job), &job->scratch, err))
+        return false;
+    pf_decode(job, pf_simd_best());
+    return true;
+}
+
+void pf_surveyor_put_down(pf_surveyor *self)
+{
+    if (!self->has_turn)
+        return;
+    pf_surveyor_free(self);
+    self->has_turn = false;
+    pthread_mutex_unlock(self->turn);
+}
+
+void pf_surveyor_free(pf_surveyor *self)
+{
+    pf_pages_unmap(&self->file_buffer);
+    pf_pages_unmap(&self->scratch);
+}

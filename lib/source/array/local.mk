@@ -1,0 +1,16 @@
+libinternal_la_SOURCES += \
+	%D%/array.c %D%/array.h \
+	%D%/file.c \
+	%D%/fill.c \
+	%D%/folder.c \
+	%D%/options.c \
+	%D%/source.c %D%/source.h \
+	%D%/statistics.c
+
+tests_arrays_suite_SOURCES += \
+	tests/%D%/arrays.c tests/%D%/arrays.h \
+	tests/%D%/file_test.c \
+	tests/%D%/property_test.c \
+	tests/%D%/source_test.c
+
+SHELL_TESTS += tests/%D%/examples.sh

@@ -1,0 +1,278 @@
+/* Making an array source: where each field's samples lie, and what the loader is told of them. */
+#include "lib/source/array/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "workers/base/digest.h"
+
+/* An image in a file is read whole into a worker's scratch. */
+#define LARGEST_IMAGE (256 * PF_MIB)
+
+enum { IDENTITY_PROBES = 64 };
+
+static void destroy(pinfeed_source *source)
+{
+    pf_array_source *self = (pf_array_source *)source;
+    for (int number = 0; number < source->field_count; number++) {
+        pinfeed_array_close(self->arrays[number].array);
+        free(self->arrays[number].name);
+        free(self->arrays[number].statistics);
+        free(self->arrays[number].unrolled);
+    }
+    free(self->arrays);
+    free(self->fields);
+    free(self);
+}
+
+static const pinfeed_scaling *scaling_of(const pinfeed_source *source, const char *field)
+{
+    const pf_array_source *self = (const pf_array_source *)source;
+    for (int number = 0; number < source->field_count; number++) {
+        const pf_array_field *candidate = &self->arrays[number];
+        if (candidate->statistics && strcmp(candidate->name, field) == 0)
+            return &candidate->scaling;
+    }
+    return NULL;
+}
+
+static const pf_source_ops plain_ops = {
+    .fill = pf_array_fill, .image = pf_array_image, .scaling = scaling_of, .destroy = destroy};
+
+static const pf_source_ops labelled_ops = {
+    .fill = pf_array_fill,
+    .image = pf_array_image,
+    .label = pf_array_label,
+    .scaling = scaling_of,
+    .destroy = destroy,
+};
+
+/* ---- The samples ---- */
+
+static pinfeed_dtype delivered_type(const pinfeed_array_field *wanted)
+{
+    pinfeed_dtype stored = wanted->array->view.dtype;
+    if (wanted->dtype)
+        return wanted->dtype;
+    if (wanted->role == PINFEED_LABEL)
+        return PINFEED_I64;
+    bool becomes_f32 = stored == PINFEED_F64 || (wanted->scaling && !pf_dtype_is_float(stored));
+    return becomes_f32 ? PINFEED_F32 : stored;
+}
+
+static bool place_samples(pf_array_field *field, pf_shape *shape, pinfeed_role role,
+                          const pf_cutting *cut, pinfeed_error *err)
+{
+    const pf_array_view *view = &field->array->view;
+    bool windowed = cut->window && role == PINFEED_INPUT;
+    int64_t steps = windowed ? cut->window : role == PINFEED_INPUT ? 0 : cut->target_steps;
+    int64_t first = cut->first_target - (windowed ? cut->horizon + cut->window - 1 : 0);
+    field->origin = view->origin + first * view->strides[field->axis];
+    field->pitch = cut->stride * view->strides[field->axis];
+    if (steps && view->ndim == PINFEED_MAX_DIMS)
+        return pf_fail(err, PINFEED_ERROR_DATA, "a batch would have %d axes, and the limit is %d",
+                       view->ndim + 1, PINFEED_MAX_DIMS);
+
+    pf_box *box = &field->box;
+    box->element_size = pinfeed_dtype_size(view->dtype);
+    for (int axis = 0; axis < view->ndim; axis++) {
+        int64_t length = axis == field->axis ? steps : view->shape[axis];
+        if (length > 0)
+            box->axes[box->ndim++] =
+                (pf_box_axis){length, {view->strides[axis], 0, field->cell_steps[axis]}};
+    }
+    shape->ndim = box->ndim;
+    field->elements = 1;
+    for (int axis = box->ndim - 1; axis >= 0; axis--) {
+        shape->dims[axis] = box->axes[axis].length;
+        box->axes[axis].step.to = field->elements;
+        field->elements *= box->axes[axis].length;
+    }
+    return true;
+}
+
+/* ---- Images and labels ---- */
+
+static bool is_channel_count(int64_t length)
+{
+    return length == 1 || length == 3;
+}
+
+/* Takes the box before it is simplified. An image from a file reaches the recipe dense. */
+static void offer_as_images(pf_array_source *self)
+{
+    const pf_array_field *field = &self->arrays[0];
+    const pf_box_axis *axes = field->box.axes;
+    int ndim = field->box.ndim;
+    bool interleaved = ndim == 3 && is_channel_count(axes[2].length);
+    bool planar = ndim == 3 && !interleaved && is_channel_count(axes[0].length);
+    if ((ndim != 2 && !interleaved && !planar) || (size_t)field->elements > LARGEST_IMAGE)
+        return;
+
+    bool in_file = field->array->bytes.in_file;
+    ptrdiff_t strides[3] = {0, 0, 1};
+    for (int axis = 0; axis < ndim; axis++)
+        strides[axis] = in_file ? axes[axis].step.to : axes[axis].step.from;
+    int rows = planar ? 1 : 0, channels = planar ? 0 : 2;
+    pf_field *offer = &self->fields[0];
+    offer->kind = PF_FIELD_PIXELS;
+    offer->height = (int)axes[rows].length;
+    offer->width = (int)axes[rows + 1].length;
+    offer->channels = ndim == 3 ? (int)axes[channels].length : 1;
+    self->image = (pf_image){NULL,
+                             offer->width,
+                             offer->height,
+                             offer->channels,
+                             strides[rows],
+                             strides[rows + 1],
+                             offer->channels > 1 ? strides[channels] : 1};
+    if (in_file)
+        self->base.scratch_bytes += pf_arena_cost((size_t)field->elements);
+}
+
+static bool add_classes(pinfeed_source *source, const pinfeed_array_field *labels,
+                        pinfeed_error *err)
+{
+    const pinfeed_array *array = labels->array;
+    int64_t count;
+    if (!pf_array_count_classes(array, labels->replace_nan, &count, err))
+        return false;
+    if (count < 0)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "class labels must be whole numbers, and some are not; use PINFEED_TARGET");
+    if (source->class_count == 0) {
+        source->class_count = PF_MAX(count, array->class_count);
+        source->class_names =
+            array->class_count >= count ? (const char *const *)array->class_names : NULL;
+    }
+    return true;
+}
+
+/* ---- The source ---- */
+
+/* Reading all of an array would take too long, so its shape and a few values stand for it. Takes
+ * the box before it is simplified. */
+static bool add_to_identity(pinfeed_source *source, const pf_array_field *field, pinfeed_error *err)
+{
+    const pf_box *box = &field->box;
+    uint64_t digest = source->identity;
+    for (int axis = 0; axis < box->ndim; axis++)
+        digest = pf_digest_number(digest, (uint64_t)box->axes[axis].length);
+    pf_random random = {0};
+    for (int probe = 0; probe < IDENTITY_PROBES; probe++) {
+        int64_t sample = (int64_t)pf_random_below(&random, (uint64_t)source->count);
+        int64_t at = field->origin + sample * field->pitch;
+        for (const pf_box_axis *axis = box->axes; axis < box->axes + box->ndim; axis++)
+            at += (int64_t)pf_random_below(&random, (uint64_t)axis->length) * axis->step.from;
+        uint8_t value[sizeof(double)];
+        if (!pf_array_read_element(field, at, value, err))
+            return false;
+        digest = pf_digest_bytes(digest, value, box->element_size);
+    }
+    source->identity = digest;
+    return true;
+}
+
+static void account_for(pf_array_source *self, int number)
+{
+    const pf_array_field *field = &self->arrays[number];
+    const pinfeed_array *array = field->array;
+    int64_t pairs = field->scaling.count + (field->unrolled ? field->elements : 0);
+    self->base.resident_bytes += (size_t)pairs * 2 * sizeof(double);
+    for (int other = 0; other < number; other++) {
+        if (self->arrays[other].array == array)
+            return;
+    }
+    self->base.resident_bytes += array->bytes.owned ? array->bytes.size : 0;
+    if (array->bytes.in_file)
+        self->base.scratch_bytes = PF_MAX(self->base.scratch_bytes, PF_TILE_BYTES);
+    for (int n = 0; n < array->warnings.count; n++)
+        pf_warn(&self->base.warnings, "%s: %s", array->name, array->warnings.text[n]);
+}
+
+static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
+                      const pf_cutting *cut, pinfeed_error *err)
+{
+    int number = self->base.field_count++;
+    const pf_array_view *view = &wanted->array->view;
+    pf_array_field *field = &self->arrays[number];
+    *field = (pf_array_field){
+        .array = pf_array_retain(wanted->array),
+        .name = strdup(wanted->name),
+        .axis = wanted->axis,
+        .recast =
+            {
+                .from = view->dtype,
+                .swapped = view->swapped,
+                .replace_nan = wanted->replace_nan && pf_dtype_is_float(view->dtype),
+                .nan_value = wanted->nan_value,
+            },
+    };
+    if (!field->name)
+        return pf_fail_memory(err);
+    pf_field *offer = &self->fields[number];
+    *offer = (pf_field){field->name, PF_FIELD_VALUES, {delivered_type(wanted)}, .castable = true};
+    bool gives_classes = wanted->role == PINFEED_LABEL && self->base.class_count == 0;
+    if ((wanted->scaling && !pf_array_scale(field, wanted->scaling, cut->range, err)) ||
+        (wanted->role == PINFEED_LABEL && !add_classes(&self->base, wanted, err)) ||
+        !place_samples(field, &offer->shape, wanted->role, cut, err) ||
+        !pf_array_unroll_statistics(field, err) || !add_to_identity(&self->base, field, err))
+        return false;
+
+    if (gives_classes && number > 0 && offer->shape.ndim == 0 &&
+        offer->shape.dtype == PINFEED_I64) {
+        self->base.label_field = number;
+        self->base.ops = &labelled_ops;
+    }
+
+    account_for(self, number);
+    if (number == 0 && !cut->window && !wanted->scaling && view->dtype == PINFEED_U8 &&
+        offer->shape.dtype == PINFEED_U8)
+        offer_as_images(self);
+    pf_box_simplify(&field->box);
+    return true;
+}
+
+static bool build(pf_array_source *self, const pinfeed_array_field *fields, int count,
+                  const pinfeed_array_options *options, pinfeed_error *err)
+{
+    pf_cutting cut;
+    if (!pf_array_read_options(&cut, options, &fields[0], err))
+        return false;
+
+    self->arrays = calloc((size_t)count, sizeof *self->arrays);
+    self->fields = calloc((size_t)count, sizeof *self->fields);
+    if (!self->arrays || !self->fields)
+        return pf_fail_memory(err);
+    self->base.fields = self->fields;
+    self->base.count = cut.count;
+    self->base.sliceable = true;
+    for (int number = 0; number < count; number++) {
+        if (!add_field(self, &fields[number], &cut, err))
+            return pf_array_fail_in_field(&fields[number], err);
+    }
+    return true;
+}
+
+pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int count,
+                                      const pinfeed_array_options *options, pinfeed_error *err)
+{
+    if (!fields || count < 1) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "an array source needs at least one field");
+        return NULL;
+    }
+    pf_array_source *self = calloc(1, sizeof *self);
+    pinfeed_source *source = (pinfeed_source *)self;
+    if (source)
+        pf_source_init(source, &plain_ops);
+    pinfeed_array_field *ours = calloc((size_t)count, sizeof *ours);
+    bool ok = self && ours ? pf_array_read_fields(ours, fields, count, err) &&
+                                 build(self, ours, count, options, err)
+                           : pf_fail_memory(err);
+    free(ours);
+    if (ok)
+        return source;
+    pinfeed_source_close(source);
+    return NULL;
+}

@@ -1,0 +1,205 @@
+#include "lib/source/folder/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/source/folder/classes.h"
+#include "lib/source/folder/walk.h"
+#include "lib/source/images.h"
+#include "lib/source/indexed.h"
+#include "workers/base/digest.h"
+
+typedef struct folder_source {
+    pinfeed_source base;
+    int root;
+    pf_listing listing;
+    pf_class_list classes;
+    char prefix[]; /* the root as it was given, ending in a slash */
+} folder_source;
+
+static const folder_source *as_folder(const pinfeed_source *source)
+{
+    return (const folder_source *)source;
+}
+
+static int64_t label_of(const pinfeed_source *source, int64_t index)
+{
+    return pf_listing_folder_of(&as_folder(source)->listing, (size_t)index)->label;
+}
+
+/* NULL for the root itself. */
+static const char *folder_of(const pf_listing *listing, int64_t index)
+{
+    if (pf_listing_is_flat(listing))
+        return NULL;
+    return pf_listing_path(listing, pf_listing_folder_of(listing, (size_t)index));
+}
+
+static size_t print_path(const pf_listing *listing, const char *prefix, int64_t index, char *buffer,
+                         size_t size)
+{
+    const char *folder = folder_of(listing, index);
+    return (size_t)snprintf(buffer, size, "%s%s%s%s", prefix, folder ? folder : "",
+                            folder ? "/" : "", pf_names_at(&listing->files, (size_t)index));
+}
+
+static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+{
+    return print_path(&as_folder(source)->listing, as_folder(source)->prefix, index, buffer, size);
+}
+
+static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+{
+    return print_path(&as_folder(source)->listing, "", index, buffer, size);
+}
+
+static bool locate(const pinfeed_source *source, int64_t index, pf_location *location)
+{
+    const pf_listing *listing = &as_folder(source)->listing;
+    return pf_location_set(location, as_folder(source)->root, folder_of(listing, index),
+                           pf_names_at(&listing->files, (size_t)index));
+}
+
+static void destroy(pinfeed_source *source)
+{
+    folder_source *self = (folder_source *)source;
+    if (self->root >= 0)
+        close(self->root);
+    pf_listing_free(&self->listing);
+    pf_class_list_free(&self->classes);
+    free(self);
+}
+
+static const pf_source_ops ops = {
+    .fill = pf_fill_labels,
+    .label = label_of,
+    .path = path_of,
+    .name = name_of,
+    .locate = locate,
+    PF_INDEXED_OPS,
+    .destroy = destroy,
+};
+
+static bool check_options(const pinfeed_source_options *options, pinfeed_error *err)
+{
+    if (options->max_depth < PINFEED_OFF)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "max_depth is %d; it must be positive, or PINFEED_OFF", options->max_depth);
+    return true;
+}
+
+static bool open_root(folder_source *self, const char *path, pinfeed_error *err)
+{
+    self->root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (self->root >= 0)
+        return true;
+    const char *problem = errno == ENOENT    ? "no such folder; check the path"
+                          : errno == ENOTDIR ? "not a folder; give the one that holds the classes"
+                          : errno == EACCES
+                              ? "no permission to list this folder; make it readable (chmod +rx)"
+                              : NULL;
+    return problem ? pf_fail(err, PINFEED_ERROR_IO, "%s: %s", path, problem)
+                   : pf_fail_errno(err, errno, "%s: cannot list this folder", path);
+}
+
+static bool check_not_empty(const pf_walk *walk, const char *path, pinfeed_error *err)
+{
+    if (walk->listing->files.count > 0)
+        return true;
+    if (*walk->left_out)
+        return pf_fail(err, PINFEED_ERROR_DATA, "%s: no images here; %s", path, walk->left_out);
+    if (walk->listing->class_count == 0)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s: no images and no class folders here; give a folder of images, or one "
+                       "that has a subfolder of them for each class",
+                       path);
+    return pf_fail(err, PINFEED_ERROR_DATA,
+                   "%s: no images in any class folder; their names must end in one of %s", path,
+                   PF_IMAGE_EXTENSIONS);
+}
+
+static bool list_files(folder_source *self, const char *path, const pf_listing *known,
+                       const pinfeed_source_options *options, pinfeed_error *err)
+{
+    pf_walk walk = {
+        .root = self->root,
+        .prefix = self->prefix,
+        .known = known,
+        .max_depth = options->max_depth ? PF_MAX(options->max_depth, 0) : PF_DEFAULT_MAX_DEPTH,
+        .listing = &self->listing,
+    };
+    if (!pf_walk_root(&walk, err) || !check_not_empty(&walk, path, err))
+        return false;
+    if (*walk.left_out)
+        pf_warn(&self->base.warnings, "%s: %s", path, walk.left_out);
+    pf_warn_of_loose_images(&self->base.warnings, path, walk.ignored_images);
+    return true;
+}
+
+static uint64_t identity_of(const pf_listing *listing)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < listing->paths.count; i++) {
+        const pf_folder *folder = &listing->folders[i];
+        if (folder->file_count == 0)
+            continue;
+        digest = pf_digest_text(digest, pf_names_at(&listing->paths, i));
+        digest = pf_digest_number(digest, (uint64_t)folder->label);
+        for (size_t j = 0; j < folder->file_count; j++)
+            digest = pf_digest_text(digest, pf_names_at(&listing->files, folder->first_file + j));
+    }
+    return digest;
+}
+
+static bool describe(folder_source *self, const pinfeed_source_options *options, pinfeed_error *err)
+{
+    pinfeed_source *source = &self->base;
+    pf_labelling labelling = {&self->listing, &self->classes.names, self->prefix,
+                              &source->warnings};
+    if (!pf_classes_settle(&labelling, options, err))
+        return false;
+    source->count = (int64_t)self->listing.files.count;
+    source->listing = &self->listing;
+    source->identity = identity_of(&self->listing);
+    source->resident_bytes = sizeof *self + strlen(self->prefix) + pf_listing_trim(&self->listing);
+    return pf_images_describe(source, !pf_listing_is_flat(&self->listing), &self->classes, err);
+}
+
+static bool load(folder_source *self, const char *path, const pinfeed_source_options *options,
+                 pinfeed_error *err)
+{
+    pf_listing known = {0};
+    bool ok = open_root(self, path, err) &&
+              (!options->classes ||
+               pf_classes_read(options->classes, PF_AS_BYTES, &self->classes.names, err)) &&
+              pf_source_open_index(&self->base, options->index_file, &known, NULL, err) &&
+              list_files(self, path, &known, options, err) && describe(self, options, err) &&
+              pf_source_match_index(&self->base, &known, err);
+    pf_listing_free(&known);
+    return ok;
+}
+
+pinfeed_source *pf_folder_open(const char *path, const pinfeed_source_options *options,
+                               pinfeed_error *err)
+{
+    if (!check_options(options, err))
+        return NULL;
+
+    size_t length = strlen(path);
+    folder_source *self = calloc(1, sizeof *self + length + sizeof "/");
+    if (!self) {
+        (void)pf_fail_memory(err);
+        return NULL;
+    }
+    pf_source_init(&self->base, &ops);
+    snprintf(self->prefix, length + sizeof "/", "%s%s", path, path[length - 1] == '/' ? "" : "/");
+    if (!load(self, path, options, err)) {
+        pinfeed_source_close(&self->base);
+        return NULL;
+    }
+    return &self->base;
+}

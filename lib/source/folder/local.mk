@@ -1,0 +1,10 @@
+libinternal_la_SOURCES += \
+	%D%/classes.c %D%/classes.h \
+	%D%/folder.c %D%/folder.h \
+	%D%/listing.c %D%/listing.h \
+	%D%/stamp.c %D%/stamp.h \
+	%D%/walk.c %D%/walk.h
+
+tests_folder_suite_SOURCES += \
+	tests/%D%/classes_test.c \
+	tests/%D%/folder_test.c

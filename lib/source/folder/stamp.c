@@ -1,0 +1,72 @@
+#include "lib/source/folder/stamp.h"
+
+#include <sys/vfs.h>
+
+#include "workers/base/random.h"
+#include "workers/base/size.h"
+
+bool pf_folder_times_are_kept(int fd)
+{
+    /* Left out: buckets mounted through FUSE invent their folders' times, FAT's depend on who wrote
+     * the disk, and images such as SquashFS are often built with fixed ones. */
+    static const uint32_t trusted[] = {
+        0x0000ef53, /* ext2, ext3, ext4 */
+        0x58465342, /* XFS */
+        0x9123683e, /* Btrfs */
+        0x2fc12fc1, /* ZFS */
+        0xf2f52010, /* F2FS */
+        0x01021994, /* tmpfs */
+        0x794c7630, /* overlayfs */
+        0x00006969, /* NFS */
+        0x0bd00bd0, /* Lustre */
+        0x47504653, /* GPFS */
+        0x19830326, /* BeeGFS */
+        0x00c36400, /* CephFS */
+    };
+    struct statfs system;
+    if (fstatfs(fd, &system) != 0)
+        return false;
+    for (size_t i = 0; i < PF_COUNT(trusted); i++) {
+        if ((uint32_t)system.f_type == trusted[i])
+            return true;
+    }
+    return false;
+}
+
+static uint64_t stamp_times(uint64_t which, const struct stat *status, struct timespec now)
+{
+    /* The change time, because rsync, tar and cp put the modification time back. Times with a
+     * fraction advance by the kernel's tick; those without, by up to two seconds. */
+    struct timespec changed = status->st_ctim;
+    double age = ((double)now.tv_sec - (double)changed.tv_sec) +
+                 (double)(now.tv_nsec - changed.tv_nsec) * 1e-9;
+    if (age < (changed.tv_nsec ? 0.1 : 3.0))
+        return PF_NO_STAMP;
+
+    const uint64_t facts[] = {
+        which,
+        (uint64_t)changed.tv_sec,
+        (uint64_t)changed.tv_nsec,
+        (uint64_t)status->st_mtim.tv_sec,
+        (uint64_t)status->st_mtim.tv_nsec,
+    };
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < PF_COUNT(facts); i++)
+        stamp = pf_subkey(stamp, facts[i]);
+    return stamp;
+}
+
+uint64_t pf_folder_stamp(const struct stat *status, struct timespec now)
+{
+    return stamp_times(status->st_ino, status, now);
+}
+
+uint64_t pf_file_stamp(int fd, const struct stat *status, struct timespec now)
+{
+    /* A mounted bucket does know its files' times, but numbers their inodes anew at each mount. */
+    enum { FUSE = 0x65735546 };
+    struct statfs system;
+    bool are_kept = pf_folder_times_are_kept(fd) ||
+                    (fstatfs(fd, &system) == 0 && system.f_type == FUSE && status->st_ctime > 0);
+    return are_kept ? stamp_times((uint64_t)status->st_size, status, now) : PF_NO_STAMP;
+}

@@ -1,0 +1,24 @@
+/* Finding the images under a root. */
+#pragma once
+
+#include "lib/source/folder/listing.h"
+
+enum { PF_DEFAULT_MAX_DEPTH = 64 };
+
+typedef struct pf_walk {
+    int root;
+    const char *prefix;      /* the root as messages show it, ending in a slash */
+    const pf_listing *known; /* an earlier listing, or an empty one */
+    int max_depth;           /* of folders within a class */
+    bool classes_only;       /* leave the class folders unread */
+
+    /* Results */
+    pf_listing *listing;
+    size_t ignored_images; /* those in the root itself, beside classes that have images */
+    /* A sentence on the entries that are neither files nor folders; empty if there were none. */
+    char left_out[sizeof(((pinfeed_error *)0)->message)];
+} pf_walk;
+
+/* Lists the root into `listing`, which is flat if all the images are in the root itself. A folder
+ * whose stamp is the known one is not read again. */
+bool pf_walk_root(pf_walk *walk, pinfeed_error *err);

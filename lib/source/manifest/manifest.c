@@ -1,0 +1,253 @@
+#include "lib/source/manifest/manifest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/source/indexed.h"
+#include "lib/source/manifest/rows.h"
+#include "lib/source/mask/masks.h"
+#include "workers/base/size.h"
+#include "workers/codec/mask/map.h"
+
+enum { LABEL = 1, MOST_FIELDS = 3 };
+
+typedef struct manifest_source {
+    pinfeed_source base;
+    pf_source_ops ops; /* which it has depends on the columns */
+    pf_field fields[MOST_FIELDS];
+    pf_manifest_rows rows;
+    const char **class_names; /* point into the rows */
+    pf_mask_map *mask_map;
+    int root;
+    char prefix[]; /* the root as it was given: empty, or ending in a slash */
+} manifest_source;
+
+static const manifest_source *as_manifest(const pinfeed_source *source)
+{
+    return (const manifest_source *)source;
+}
+
+/* ---- The operations ---- */
+
+static int64_t label_of(const pinfeed_source *source, int64_t index)
+{
+    return PF_MAX(pf_labels_class(&as_manifest(source)->rows.labels, (size_t)index), -1);
+}
+
+static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err)
+{
+    (void)err;
+    const pf_labels *labels = &as_manifest(source)->rows.labels;
+    for (int64_t i = 0; i < run->count; i++) {
+        size_t row = (size_t)run->indices[i];
+        if (labels->spellings)
+            *(int64_t *)pf_run_target(run, LABEL, i) = pf_labels_class(labels, row);
+        else if (labels->values)
+            memcpy(pf_run_target(run, LABEL, i), labels->values + row * labels->width,
+                   labels->width * sizeof *labels->values);
+    }
+    return true;
+}
+
+static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+{
+    const manifest_source *self = as_manifest(source);
+    return pf_paths_print(&self->rows.images, (size_t)index, self->prefix, buffer, size);
+}
+
+static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+{
+    return pf_paths_print(&as_manifest(source)->rows.images, (size_t)index, "", buffer, size);
+}
+
+static size_t mask_path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+{
+    const manifest_source *self = as_manifest(source);
+    return pf_paths_print(&self->rows.masks, (size_t)index, self->prefix, buffer, size);
+}
+
+static bool locate_among(const pf_paths *paths, int root, int64_t index, pf_location *location)
+{
+    char name[PATH_MAX];
+    return pf_paths_print(paths, (size_t)index, "", name, sizeof name) < sizeof name &&
+           pf_location_set(location, root, NULL, name);
+}
+
+static bool locate(const pinfeed_source *source, int64_t index, pf_location *location)
+{
+    const manifest_source *self = as_manifest(source);
+    return locate_among(&self->rows.images, self->root, index, location);
+}
+
+static bool locate_mask(const pinfeed_source *source, int64_t index, pf_location *location)
+{
+    const manifest_source *self = as_manifest(source);
+    return locate_among(&self->rows.masks, self->root, index, location);
+}
+
+static const pf_mask_map *mask_map_of(const pinfeed_source *source, int64_t index)
+{
+    (void)index;
+    return as_manifest(source)->mask_map;
+}
+
+static void destroy(pinfeed_source *source)
+{
+    manifest_source *self = (manifest_source *)source;
+    if (self->root >= 0)
+        close(self->root);
+    pf_manifest_rows_free(&self->rows);
+    pf_mask_map_free(self->mask_map);
+    free(self->class_names);
+    free(self);
+}
+
+/* ---- Opening ---- */
+
+static bool read_rows(manifest_source *self, const char *path,
+                      const pinfeed_source_options *options, pinfeed_error *err)
+{
+    pf_storage file;
+    pf_warnings warnings = {0};
+    bool ok = pf_storage_open(&file, path, err) &&
+              pf_manifest_rows_read(&self->rows, &file, options, &warnings, err);
+    pf_storage_close(&file);
+    for (int n = 0; n < warnings.count; n++)
+        pf_warn(&self->base.warnings, "%s: %s", path, warnings.text[n]);
+    return ok;
+}
+
+static bool find_images(manifest_source *self, pinfeed_error *err)
+{
+    const char *root = *self->prefix ? self->prefix : ".";
+    self->root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (self->root < 0)
+        return pf_fail_errno(err, errno, "cannot open its root, %s", root);
+    /* Nothing else tells an unusual header from a first stem, and its label would be a class. */
+    bool needs_first = self->rows.images.are_stems && !self->rows.has_header;
+    return pf_paths_try(&self->rows.images, self->root, self->prefix, needs_first, err);
+}
+
+static bool add_labels(manifest_source *self, pinfeed_error *err)
+{
+    pinfeed_source *source = &self->base;
+    pf_labels *labels = &self->rows.labels;
+    size_t names = labels->class_names.count;
+    source->resident_bytes +=
+        pf_labels_trim(labels, (size_t)source->count) + names * sizeof *self->class_names;
+    if (names > 0 && !(self->class_names = calloc(names, sizeof *self->class_names)))
+        return pf_fail_memory(err);
+    for (size_t n = 0; n < names; n++)
+        self->class_names[n] = pf_names_at(&labels->class_names, n);
+    source->class_names = self->class_names;
+    source->class_count = labels->class_count;
+
+    pf_shape shape = {
+        PINFEED_F32, labels->width > 1, {labels->width > 1 ? (int64_t)labels->width : 0}};
+    if (labels->spellings) {
+        shape.dtype = PINFEED_I64;
+        source->label_field = LABEL;
+        self->ops.label = label_of;
+    }
+    if (labels->spellings || labels->values)
+        self->fields[source->field_count++] = (pf_field){"label", PF_FIELD_VALUES, shape};
+    return true;
+}
+
+static bool add_masks(manifest_source *self, const pinfeed_source_options *options,
+                      pinfeed_error *err)
+{
+    pf_paths *masks = &self->rows.masks;
+    if (masks->files.count == 0)
+        return true;
+    if (options->masks || options->mask_suffix)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "the option `%s` does not go with a column of masks; leave it out",
+                       options->masks ? "masks" : "mask_suffix");
+    if (!pf_paths_try(masks, self->root, self->prefix, false, err) ||
+        (options->mask_map && !(self->mask_map = pf_mask_map_parse(options->mask_map, err))))
+        return false;
+    self->ops.mask_path = mask_path_of;
+    self->ops.locate_mask = locate_mask;
+    self->ops.mask_map = mask_map_of;
+    self->fields[self->base.field_count++] = (pf_field)PF_MASK_FIELD;
+    self->base.resident_bytes += pf_paths_trim(masks) + pf_mask_map_bytes(self->mask_map);
+    pf_warn_of_jpeg_masks(&self->base);
+    return true;
+}
+
+static bool load(manifest_source *self, const char *path, const pinfeed_source_options *options,
+                 pinfeed_error *err)
+{
+    if (!read_rows(self, path, options, err) || !find_images(self, err))
+        return false;
+    pf_manifest_rows *rows = &self->rows;
+    pinfeed_source *source = &self->base;
+    source->count = (int64_t)rows->images.files.count;
+    source->fields = self->fields;
+    self->fields[source->field_count++] = (pf_field){"image", PF_FIELD_FILES, {PINFEED_U8}};
+    source->resident_bytes = sizeof *self + strlen(self->prefix) + pf_paths_trim(&rows->images);
+    if (!add_labels(self, err) || !add_masks(self, options, err))
+        return false;
+    uint64_t digest = pf_paths_digest(&rows->masks, pf_paths_digest(&rows->images, 0));
+    source->identity = pf_labels_digest(&rows->labels, (size_t)source->count, digest);
+    return pf_source_use_index(source, options->index_file, err);
+}
+
+pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options *options,
+                                 pinfeed_error *err)
+{
+    const char *root = options->root ? options->root : path, *slash = strrchr(path, '/');
+    size_t length = options->root ? strlen(root) : slash ? (size_t)(slash + 1 - path) : 0;
+    manifest_source *self = calloc(1, sizeof *self + length + sizeof "/");
+    if (!self) {
+        pf_error_set_memory(err);
+        return NULL;
+    }
+    memcpy(self->prefix, root, length);
+    if (length > 0 && root[length - 1] != '/')
+        self->prefix[length] = '/';
+    self->root = -1;
+    self->ops = (pf_source_ops){
+        .fill = fill,
+        .path = path_of,
+        .name = name_of,
+        .locate = locate,
+        PF_INDEXED_OPS,
+        .destroy = destroy,
+    };
+    pf_source_init(&self->base, &self->ops);
+    if (!load(self, path, options, err)) {
+        pf_error_prefix(err, "%s", path);
+        pinfeed_source_close(&self->base);
+        return NULL;
+    }
+    return &self->base;
+}
+
+/* A gzipped file is expanded whole to be looked at, which only a table's name makes worth it. */
+static bool is_gzipped_array(const char *path)
+{
+    static const char *const tables[] = {".csv.gz", ".tsv.gz", ".txt.gz", ".jsonl.gz", ".json.gz"};
+    for (size_t n = 0; n < PF_COUNT(tables); n++) {
+        if (strcasestr(path, tables[n]))
+            return false;
+    }
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, ".gz") == 0;
+}
+
+bool pf_manifest_look_at(const char *path, bool says_so, bool *found, pinfeed_error *err)
+{
+    pf_storage file;
+    *found = false;
+    if ((!says_so && is_gzipped_array(path)) || !pf_storage_open(&file, path, NULL))
+        return true;
+    bool ok = pf_manifest_detect(&file, says_so, found, err);
+    pf_storage_close(&file);
+    return ok || pf_fail_in(err, "%s", path);
+}

@@ -1,0 +1,285 @@
+#include "lib/source/tar/tar.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/source/folder/classes.h"
+#include "lib/source/images.h"
+#include "lib/source/indexed.h"
+#include "lib/source/tar/listing.h"
+#include "lib/source/tar/tree.h"
+#include "workers/base/digest.h"
+
+/* No shard is held open: each read opens its own, as it would a file in a folder. */
+typedef struct tar_source {
+    pinfeed_source base;
+    pf_tar_paths paths;
+    pf_shards set;
+    pf_class_list classes;
+    pf_tree_sample *tree; /* NULL if the samples are the images, in the shards' order */
+    size_t root_length;   /* of the tree's root, at the start of its members' names */
+} tar_source;
+
+typedef struct tar_image {
+    const char *shard_name, *name;
+    const pf_shard *shard;
+    const pf_member *member;
+} tar_image;
+
+static const tar_source *as_tar(const pinfeed_source *source)
+{
+    return (const tar_source *)source;
+}
+
+static tar_image image_at(const tar_source *self, int64_t index)
+{
+    /* The last shard that starts at or before it: earlier ones with the same start are empty. */
+    size_t image = self->tree ? self->tree[index].image : (size_t)index;
+    size_t low = 0;
+    for (size_t high = self->set.names.count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        if (self->set.shards[middle].first <= image)
+            low = middle;
+        else
+            high = middle;
+    }
+    const pf_shard *shard = &self->set.shards[low];
+    image -= shard->first;
+    return (tar_image){pf_names_at(&self->set.names, low), pf_names_at(&shard->images, image),
+                       shard, &shard->members[image]};
+}
+
+static int64_t label_of(const pinfeed_source *source, int64_t index)
+{
+    const tar_source *self = as_tar(source);
+    if (!source->label_field)
+        return -1;
+    return self->tree ? self->tree[index].label : image_at(self, index).member->label;
+}
+
+static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+{
+    tar_image image = image_at(as_tar(source), index);
+    return (size_t)snprintf(buffer, size, "%s%s:%s", as_tar(source)->paths.prefix, image.shard_name,
+                            image.name);
+}
+
+static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+{
+    const tar_source *self = as_tar(source);
+    return (size_t)snprintf(buffer, size, "%s", image_at(self, index).name + self->root_length);
+}
+
+static bool locate(const pinfeed_source *source, int64_t index, pf_location *location)
+{
+    tar_image image = image_at(as_tar(source), index);
+    bool fits = pf_location_set(location, as_tar(source)->paths.root, NULL, image.shard_name);
+    location->extent =
+        (pf_file_extent){image.member->offset, image.member->size, image.shard->edition};
+    return fits;
+}
+
+static void destroy(pinfeed_source *source)
+{
+    tar_source *self = (tar_source *)source;
+    if (self->paths.root >= 0)
+        close(self->paths.root);
+    pf_shards_free(&self->set);
+    pf_class_list_free(&self->classes);
+    free(self->tree);
+    free(self);
+}
+
+static const pf_source_ops ops = {
+    .fill = pf_fill_labels,
+    .label = label_of,
+    .path = path_of,
+    .name = name_of,
+    .locate = locate,
+    PF_INDEXED_OPS,
+    .destroy = destroy,
+};
+
+/* ---- What the members are ---- */
+
+typedef struct census {
+    int64_t images;
+    int64_t labelled;
+    int64_t first_unlabelled;
+    int64_t highest; /* an image with the highest label */
+    int32_t highest_label;
+    bool has_label_files, has_folders;
+} census;
+
+static census take_census(const pf_shards *set)
+{
+    census found = {.first_unlabelled = -1, .highest_label = PF_NO_LABEL};
+    for (const pf_shard *shard = set->shards; shard < set->shards + set->names.count; shard++) {
+        found.has_folders |= shard->folders.count > 0;
+        for (size_t i = 0; i < shard->images.count; i++, found.images++) {
+            int32_t label = shard->members[i].label;
+            found.has_folders = found.has_folders || strchr(pf_names_at(&shard->images, i), '/');
+            found.has_label_files |= label != PF_NO_LABEL_FILE;
+            found.labelled += label >= 0;
+            if (label < 0 && found.first_unlabelled < 0)
+                found.first_unlabelled = found.images;
+            if (label > found.highest_label) {
+                found.highest_label = label;
+                found.highest = found.images;
+            }
+        }
+    }
+    return found;
+}
+
+static bool blame(const tar_source *self, int64_t index, pinfeed_error *err)
+{
+    char path[sizeof err->message];
+    pinfeed_source_sample_path(&self->base, index, path, sizeof path);
+    return pf_fail_in(err, "%s", path);
+}
+
+static bool take_labels(tar_source *self, const census *found, const char *list, pinfeed_error *err)
+{
+    if (found->labelled < found->images) {
+        bool has_file = image_at(self, found->first_unlabelled).member->label == PF_NO_LABEL;
+        pf_error_set(err, PINFEED_ERROR_DATA,
+                     "this sample has no label (%s), though %lld of the %lld have one; label all "
+                     "of them or none",
+                     has_file ? "its .cls holds -1" : "no .cls of its name is in its shard",
+                     (long long)found->labelled, (long long)found->images);
+        return blame(self, found->first_unlabelled, err);
+    }
+    if (list && (size_t)found->highest_label >= self->classes.names.count) {
+        pf_error_set(err, PINFEED_ERROR_DATA,
+                     "its label is %d, but the class list %s has only %zu names, numbered from 0",
+                     found->highest_label, list, self->classes.names.count);
+        return blame(self, found->highest, err);
+    }
+    self->base.class_count = found->highest_label + 1;
+    return true;
+}
+
+/* With no label to say which is meant, key.jpg and key.mask.png are a sample each. */
+static void warn_of_shared_keys(tar_source *self, const char *path)
+{
+    for (int64_t i = 1; i < self->base.count; i++) {
+        tar_image a = image_at(self, i - 1);
+        tar_image b = image_at(self, i);
+        size_t key = strcspn(a.name, ".") + 1;
+        if (a.shard != b.shard || strncmp(a.name, b.name, key) != 0 ||
+            (strchr(a.name + key, '.') && strchr(b.name + key, '.')))
+            continue;
+        pf_warn(&self->base.warnings, "%s: %s and %s share a key, but each image is a sample", path,
+                a.name, b.name);
+        return;
+    }
+}
+
+static bool take_tree(tar_source *self, const char *path, const pinfeed_source_options *options,
+                      pinfeed_error *err)
+{
+    pf_tar_tree tree = {
+        .set = &self->set,
+        .path = path,
+        .within = self->paths.within,
+        .options = options,
+        .warnings = &self->base.warnings,
+        .classes = &self->classes.names,
+    };
+    bool ok = pf_tar_tree_arrange(&tree, err);
+    self->tree = tree.samples;
+    self->root_length = tree.root_length;
+    self->base.count = (int64_t)tree.count;
+    self->base.resident_bytes += tree.count * sizeof *tree.samples;
+    return ok;
+}
+
+static bool take_samples(tar_source *self, const char *path, const pinfeed_source_options *options,
+                         pinfeed_error *err)
+{
+    census found = take_census(&self->set);
+    self->base.count = found.images;
+    if (found.images == 0)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s: no member is an image; their paths must end in one of %s, and have no "
+                       "part that starts with a dot",
+                       path, PF_IMAGE_EXTENSIONS);
+    if (found.has_label_files && self->paths.within)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "%s: these are shards with .cls labels, which are read whole; leave out "
+                       "the colon and the folder",
+                       path);
+
+    bool is_tree = !found.has_label_files && (found.has_folders || self->paths.within);
+    if (is_tree && !take_tree(self, path, options, err))
+        return false;
+    if (found.labelled > 0 && !take_labels(self, &found, options->classes, err))
+        return false;
+    if (!is_tree && !found.has_label_files)
+        warn_of_shared_keys(self, path);
+    bool is_labelled = is_tree ? self->tree[0].label >= 0 : found.labelled > 0;
+    return pf_images_describe(&self->base, is_labelled, &self->classes, err);
+}
+
+/* ---- Opening ---- */
+
+/* Sizes count too, since shards often number their keys from 0 whatever is in them. */
+static uint64_t identity_of(const tar_source *self)
+{
+    uint64_t digest = 0;
+    for (int64_t i = 0; i < self->base.count; i++) {
+        tar_image image = image_at(self, i);
+        digest = pf_digest_text(digest, image.name + self->root_length);
+        digest = pf_digest_number(digest, image.member->size);
+        digest = pf_digest_number(digest, (uint64_t)label_of(&self->base, i));
+    }
+    return digest;
+}
+
+static size_t trim(pf_shards *set)
+{
+    size_t bytes = pf_names_trim(&set->names);
+    for (pf_shard *shard = set->shards; shard < set->shards + set->names.count; shard++)
+        bytes += sizeof *shard + pf_names_trim(&shard->images) + pf_names_trim(&shard->folders) +
+                 shard->images.count * sizeof *shard->members;
+    return bytes;
+}
+
+static bool load(tar_source *self, const char *path, const pinfeed_source_options *options,
+                 pinfeed_error *err)
+{
+    pinfeed_source *source = &self->base;
+    pf_shards known = {0};
+    bool ok = pf_tar_paths_find(&self->paths, path, &self->set.names, &source->warnings, err) &&
+              (!options->classes ||
+               pf_classes_read(options->classes, PF_AS_BYTES, &self->classes.names, err)) &&
+              pf_source_open_index(source, options->index_file, NULL, &known, err) &&
+              pf_shards_list(&self->set, &self->paths, &known, err);
+    pf_shards_free(&known);
+    if (!ok || !take_samples(self, path, options, err))
+        return false;
+    self->paths.within = NULL; /* it is the caller's */
+    source->shards = &self->set;
+    source->identity = identity_of(self);
+    source->resident_bytes += sizeof *self + trim(&self->set);
+    return pf_source_match_index(source, NULL, err);
+}
+
+pinfeed_source *pf_tar_open(const char *path, const pinfeed_source_options *options,
+                            pinfeed_error *err)
+{
+    tar_source *self = calloc(1, sizeof *self);
+    if (!self) {
+        pf_error_set_memory(err);
+        return NULL;
+    }
+    pf_source_init(&self->base, &ops);
+    if (!load(self, path, options, err)) {
+        pinfeed_source_close(&self->base);
+        return NULL;
+    }
+    return &self->base;
+}

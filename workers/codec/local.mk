@@ -1,0 +1,50 @@
+libworkers_la_SOURCES += \
+	%D%/bmp.c \
+	%D%/bmp_header.c %D%/bmp_header.h \
+	%D%/codec.c %D%/codec.h \
+	%D%/exif.c %D%/exif.h \
+	%D%/foreign.c %D%/foreign.h \
+	%D%/format.c %D%/format.h \
+	%D%/pnm.c \
+	%D%/upright.c %D%/upright.h \
+	%D%/webp.c \
+	%D%/baseline/baseline.c %D%/baseline/baseline.h \
+	%D%/baseline/bits.h \
+	%D%/baseline/canvas.c %D%/baseline/canvas.h \
+	%D%/baseline/frame.c %D%/baseline/frame.h \
+	%D%/baseline/huffman.c %D%/baseline/huffman.h \
+	%D%/baseline/lanes.c %D%/baseline/lanes.h \
+	%D%/baseline/lanes_loop.h \
+	%D%/baseline/rows.c %D%/baseline/rows.h \
+	%D%/baseline/scan.c %D%/baseline/scan.h \
+	%D%/baseline/scouts.c %D%/baseline/scouts.h \
+	%D%/baseline/seek.c %D%/baseline/seek.h \
+	%D%/baseline/survey.c %D%/baseline/survey.h \
+	%D%/jpeg/jpeg.c \
+	%D%/jpeg/markers.c %D%/jpeg/markers.h \
+	%D%/jpeg/memory.c %D%/jpeg/memory.h \
+	%D%/jpeg/turbo.c %D%/jpeg/turbo.h \
+	%D%/mask/file.c %D%/mask/file.h \
+	%D%/mask/fit.c %D%/mask/fit.h \
+	%D%/mask/map.c %D%/mask/map.h \
+	%D%/png/chunks.c %D%/png/chunks.h \
+	%D%/png/fast.c %D%/png/fast.h \
+	%D%/png/libpng.c %D%/png/libpng.h \
+	%D%/png/png.c \
+	%D%/tiff/file.c %D%/tiff/file.h \
+	%D%/tiff/pixels.c %D%/tiff/pixels.h \
+	%D%/tiff/tags.c %D%/tiff/tags.h \
+	%D%/tiff/tiff.c
+
+tests_baseline_suite_SOURCES += tests/%D%/baseline_test.c
+
+tests_codec_suite_SOURCES += \
+	tests/%D%/bmp_test.c \
+	tests/%D%/codec_test.c \
+	tests/%D%/expect.c tests/%D%/expect.h \
+	tests/%D%/jpeg_test.c \
+	tests/%D%/mask_test.c \
+	tests/%D%/png_test.c \
+	tests/%D%/pnm_test.c \
+	tests/%D%/tiff_test.c \
+	tests/%D%/webp_test.c

@@ -1,0 +1,206 @@
+#include "workers/codec/mask/file.h"
+
+#include "workers/codec/format.h"
+#include "workers/codec/upright.h"
+
+/* ---- Probing ---- */
+
+/* Tools store a mask of 0 and 255 in one bit, and a table for those levels must still fit it. */
+static bool goes_by_colour(const pf_mask_map *map, int depth)
+{
+    return map && (map->names_colours || (depth == 1 && map->names_white && !map->names_one));
+}
+
+bool pf_mask_probe(pf_mask_job *job, const pf_probe_options *options, pinfeed_error *err)
+{
+    pf_header header;
+    if (!pf_probe(job->file, options, &header, err))
+        return false;
+    bool by_colour = goes_by_colour(job->map, header.depth);
+    bool deep = header.depth > 8;
+    if (deep && header.channels == 3 && !by_colour)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "has colours of %d bits; save it as grey, or list its colours in mask_map",
+                       header.depth);
+
+    bool raw = header.channels == 1 ? deep || !by_colour : header.indexed && !by_colour;
+    bool transposed = pf_orientation_transposes(header.orientation);
+    int width = transposed ? header.height : header.width;
+    int height = transposed ? header.width : header.height;
+    job->plane = (pf_mask_plane){{NULL, width, height}, .orientation = header.orientation};
+
+    header.width = width;
+    header.height = height;
+    header.orientation = 1;
+    if (raw)
+        header.channels = deep ? 2 : 1;
+    job->pixels = (pf_decode_job){
+        .file = job->file,
+        .header = header,
+        .shrink = 1,
+        .region = {0, 0, width, height},
+        .channels = header.channels,
+        .raw = raw,
+    };
+    return true;
+}
+
+static bool is_bilevel(const pf_decode_job *pixels)
+{
+    return pixels->raw && pixels->header.depth == 1 && !pixels->header.indexed;
+}
+
+/* The bytes of a value, where the decoder's pixels are not the values yet; otherwise 0. */
+static int converted_size(const pf_mask_job *job)
+{
+    if (job->pixels.channels == 3)
+        return job->map ? 2 : 1;
+    return is_bilevel(&job->pixels) ? 1 : 0;
+}
+
+static size_t converted_bytes(const pf_mask_job *job)
+{
+    pf_rect whole = job->pixels.region;
+    return (size_t)whole.width * (size_t)whole.height * (size_t)converted_size(job);
+}
+
+size_t pf_mask_decode_scratch(const pf_mask_job *job)
+{
+    return pf_add(pf_arena_cost(converted_bytes(job)), pf_decode_scratch(&job->pixels));
+}
+
+/* ---- From pixels to values ---- */
+
+static uint32_t colour_at(const uint8_t *row, ptrdiff_t x)
+{
+    return pf_big_endian32(row + 3 * x) >> 8; /* the pixels are padded */
+}
+
+static void take_bits(const pf_image *pixels, uint8_t *out)
+{
+    for (int y = 0; y < pixels->height; y++) {
+        const uint8_t *row = pixels->data + y * pixels->row_stride;
+        for (int x = 0; x < pixels->width; x++)
+            *out++ = row[x] != 0;
+    }
+}
+
+static bool take_greys(const pf_image *pixels, uint8_t *out, pinfeed_error *err)
+{
+    for (int y = 0; y < pixels->height; y++) {
+        const uint8_t *row = pixels->data + y * pixels->row_stride;
+        for (int x = 0; x < pixels->width; x++) {
+            uint32_t colour = colour_at(row, x);
+            if (!pf_colour_is_grey(colour))
+                return pf_fail(err, PINFEED_ERROR_DATA,
+                               "has the colour #%06x at (%d, %d); give each colour a class in "
+                               "mask_map, as in #%06x=1",
+                               colour, x, y, colour);
+            *out++ = (uint8_t)colour;
+        }
+    }
+    return true;
+}
+
+/* Masks are made of long runs, so a colour is looked up only where it changes. */
+static bool take_codes(const pf_image *pixels, const pf_mask_map *map, uint16_t *out,
+                       pinfeed_error *err)
+{
+    uint32_t last = UINT32_MAX;
+    unsigned code = 0;
+    for (int y = 0; y < pixels->height; y++) {
+        const uint8_t *row = pixels->data + y * pixels->row_stride;
+        for (int x = 0; x < pixels->width; x++) {
+            uint32_t colour = colour_at(row, x);
+            if (colour != last) {
+                last = colour;
+                code = pf_mask_map_code(map, colour);
+                if (map->of_code[code] == PF_NO_CLASS)
+                    return pf_fail(err, PINFEED_ERROR_DATA,
+                                   "has the colour #%06x at (%d, %d), which is not in mask_map",
+                                   colour, x, y);
+            }
+            *out++ = (uint16_t)code;
+        }
+    }
+    return true;
+}
+
+static bool take_values(pf_mask_job *job, void *converted, pinfeed_error *err)
+{
+    const pf_image *pixels = &job->pixels.pixels;
+    pf_mask_plane *plane = &job->plane;
+    int size = converted_size(job);
+    plane->values = size ? pf_image_packed(converted, pixels->width, pixels->height, size,
+                                           (ptrdiff_t)pixels->width * size)
+                         : *pixels;
+    plane->values.channels = 1;
+    plane->values.padded = false;
+    plane->damaged = job->pixels.damaged;
+    bool in_colour = job->pixels.channels == 3;
+    if (job->map)
+        plane->classes = in_colour ? job->map->of_code : job->map->of_value;
+
+    if (in_colour)
+        return job->map ? take_codes(pixels, job->map, converted, err)
+                        : take_greys(pixels, converted, err);
+    if (size)
+        take_bits(pixels, converted);
+    return true;
+}
+
+/* ---- Checking ---- */
+
+static bool check_value(const pf_mask_job *job, int x, int y, pinfeed_error *err)
+{
+    const pf_mask_plane *plane = &job->plane;
+    const uint8_t *at = pf_image_crop(plane->values, (pf_rect){x, y, 1, 1}).data;
+    uint16_t value = *at;
+    if (plane->values.pixel_stride == sizeof value)
+        memcpy(&value, at, sizeof value);
+    int32_t class = plane->classes ? plane->classes[value] : value;
+    if (class == PF_NO_CLASS)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "has the value %d at (%d, %d), which is not in mask_map", value, x, y);
+    if (job->dtype == PINFEED_U8 && (class < 0 || class > UINT8_MAX))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "has the class %d at (%d, %d), which does not fit u8; set mask_dtype to i32 "
+                       "or i64",
+                       class, x, y);
+    return true;
+}
+
+/* A stretch that is the same as the one above it has been checked already, and most are. */
+static bool check_values(const pf_mask_job *job, pinfeed_error *err)
+{
+    enum { STRETCH = 16 }; /* bytes */
+    const pf_image *values = &job->plane.values;
+    int size = (int)values->pixel_stride;
+    if (!job->map && (size == 1 || job->dtype != PINFEED_U8))
+        return true;
+    int step = STRETCH / size;
+    for (int y = 0; y < values->height; y++) {
+        const uint8_t *at = values->data + y * values->row_stride;
+        for (int x = 0; x < values->width; x += step, at += STRETCH) {
+            int end = PF_MIN(x + step, values->width);
+            if (y > 0 && end == x + step && memcmp(at, at - values->row_stride, STRETCH) == 0)
+                continue;
+            for (int each = x; each < end; each++) {
+                if (!check_value(job, each, y, err))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool pf_mask_decode(pf_mask_job *job, pf_arena scratch, pf_simd simd, pinfeed_error *err)
+{
+    void *converted = pf_arena_take(&scratch, converted_bytes(job));
+    if (!converted)
+        return pf_fail_memory(err);
+    job->pixels.scratch = scratch;
+    job->pixels.err = err;
+    pf_decode(&job->pixels, simd);
+    return job->pixels.ok && take_values(job, converted, err) && check_values(job, err);
+}

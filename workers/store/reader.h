@@ -1,0 +1,79 @@
+/* Reading files or parts of them, several at a time, for one thread. A location is opened, which
+ * tells its size, and then read into a buffer that the caller finds for it. */
+#pragma once
+
+#include "workers/store/location.h"
+
+#define PF_DEFAULT_MAX_FILE_BYTES (INT64_C(1) << 30)
+
+enum { PF_MAX_READS = 32 }; /* at once, for each reader */
+
+typedef enum pf_io { PF_IO_ANY, PF_IO_URING, PF_IO_PREAD } pf_io;
+
+typedef enum pf_read_state {
+    PF_READ_IDLE,
+    PF_READ_OPENING,
+    PF_READ_OPEN,
+    PF_READ_READING,
+    PF_READ_DONE,
+    PF_READ_FAILED,
+} pf_read_state;
+
+/* While a read is busy, the kernel may write to its buffer and read its location. */
+typedef struct pf_read {
+    pf_read_state state;
+    int fd;
+    int failure; /* an errno, or one of the reader's own causes */
+    pf_file_extent extent;
+    size_t size, filled;
+    uint8_t *buffer;
+} pf_read;
+
+typedef struct pf_reader {
+    struct pf_uring *uring; /* NULL for pread, so a zeroed reader works */
+} pf_reader;
+
+/* Fails only if io_uring was asked for by name and cannot be had. */
+bool pf_reader_init(pf_reader *reader, pf_io io, pinfeed_error *err);
+
+/* No read may be busy. */
+void pf_reader_destroy(pf_reader *reader);
+
+/* These begin a step, which may take until pf_reader_wait. A file may be read more than once. A
+ * NULL location stands for one whose path was too long, and fails as that would. */
+void pf_reader_open(pf_reader *reader, pf_read *read, const pf_location *location);
+void pf_reader_read(pf_reader *reader, pf_read *read, uint8_t *buffer);
+
+/* Hands what was begun to the kernel, and takes note of what has finished. */
+void pf_reader_poll(pf_reader *reader);
+
+/* Sleeps until a busy `read`, or some other one, has moved on. */
+void pf_reader_wait(pf_reader *reader, pf_read *read);
+
+/* Sleeps until `read` is no longer busy. */
+void pf_reader_finish(pf_reader *reader, pf_read *read);
+
+static inline bool pf_read_busy(const pf_read *read)
+{
+    return read->state == PF_READ_OPENING || read->state == PF_READ_READING;
+}
+
+/* False, with the cause but not the name, if the read has failed. */
+bool pf_read_check(const pf_read *read, pinfeed_error *err);
+
+/* The same for a file of more than `most` bytes. */
+bool pf_check_file_size(size_t size, int64_t most, pinfeed_error *err);
+
+/* The read must not be busy. */
+void pf_read_close(pf_read *read);
+
+/* Returns a buffer for `size` bytes and whatever padding its user wants, or fails with NULL. */
+typedef uint8_t *pf_room_fn(void *user, size_t size, pinfeed_error *err);
+
+/* Opens, checks, reads and closes a location at once, without a reader. `size` is 0 unless it could
+ * be opened. The location and the error are as above. */
+bool pf_read_location(const pf_location *location, int64_t most, pf_room_fn *room, void *user,
+                      size_t *size, pinfeed_error *err);
+
+/* Starts the disk on up to `most` bytes that will be read soon, without waiting for them. */
+void pf_read_expect(const pf_location *location, size_t most);
