@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
 	%D%/indexed.c %D%/indexed.h \
 	%D%/open.c \
 	%D%/source.c %D%/source.h \
+	%D%/split.c \
 	%D%/subset.c
 
 tests_folder_suite_SOURCES += tests/%D%/trees.c tests/%D%/trees.h

@@ -1,6 +1,7 @@
 /* From a path and the command line's options to a source of the right kind. */
+#include "lib/source/array/open.h"
 #include "lib/config/sized.h"
-#include "lib/source/array/source.h"
+#include "lib/source/array/array.h"
 #include "lib/source/folder/folder.h"
 #include "lib/source/manifest/manifest.h"
 #include "lib/source/mask/masks.h"
@@ -61,68 +62,10 @@ static bool refuse_foreign_options(const char *path, kind found,
     return true;
 }
 
-/* ---- Arrays ---- */
-
-static bool check_array_options(const pinfeed_source_options *options, pinfeed_error *err)
+bool pf_arrays_take_options(const char *path, const pinfeed_source_options *options,
+                            pinfeed_error *err)
 {
-    if (options->labels && options->targets)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "labels and targets are both the field y; give one");
-    if (options->time_axis && !options->window)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "a time axis needs a window");
-    return true;
-}
-
-/* One whole number for each sample is a class label. Text has no type, so its values tell. */
-static bool choose_role(pinfeed_array_field *y, pinfeed_error *err)
-{
-    const pinfeed_array *array = y->array;
-    const pf_array_view *view = &array->view;
-    if (view->ndim > 2 || (view->ndim == 2 && view->shape[1] > 1))
-        return true;
-    int64_t classes = pf_dtype_is_float(view->dtype) ? -1 : 0;
-    if (array->is_text && !pf_array_count_classes(array, false, &classes, err))
-        return false;
-    if (classes >= 0) {
-        y->role = PINFEED_LABEL;
-        y->array->view.ndim = 1; /* a loss function wants [N], not [N, 1] */
-    }
-    return true;
-}
-
-/* Leaves y's array NULL if there is nothing to go with x. */
-static bool open_y(pinfeed_array_field *y, const pinfeed_array_field *x,
-                   const pinfeed_source_options *options, pinfeed_error *err)
-{
-    const char *path = options->labels    ? options->labels
-                       : options->targets ? options->targets
-                                          : x->array->labels;
-    if (!path) {
-        y->array = options->window ? pf_array_retain(x->array) : NULL;
-        y->axis = x->axis;
-        return true;
-    }
-    y->array = pf_array_read((pf_array_request){path, true, PF_ARRAY_LOAD_LIMIT}, err);
-    bool may_be_classes = options->labels || (!options->targets && !options->window);
-    return y->array && (!may_be_classes || choose_role(y, err));
-}
-
-static pinfeed_source *open_arrays(const char *path, const pinfeed_source_options *options,
-                                   pinfeed_error *err)
-{
-    pinfeed_array_field fields[] = {
-        {sizeof *fields, "x", pinfeed_array_open(path, err), PINFEED_INPUT, options->time_axis},
-        {sizeof *fields, "y", NULL, PINFEED_TARGET},
-    };
-    pinfeed_array_options cutting = {sizeof cutting, options->window, options->horizon};
-    pinfeed_source *source = NULL;
-    /* Options come second: a mistyped folder or manifest ends up here too. */
-    if (fields[0].array && refuse_foreign_options(path, ARRAYS, options, err) &&
-        check_array_options(options, err) && open_y(&fields[1], &fields[0], options, err))
-        source = pinfeed_source_arrays(fields, fields[1].array ? 2 : 1, &cutting, err);
-    pinfeed_array_close(fields[0].array);
-    pinfeed_array_close(fields[1].array);
-    return source;
+    return refuse_foreign_options(path, ARRAYS, options, err);
 }
 
 /* ---- Any kind ---- */
@@ -145,7 +88,7 @@ static pinfeed_source *open_kind(kind found, const char *path,
                                  const pinfeed_source_options *options, pinfeed_error *err)
 {
     if (found == ARRAYS)
-        return open_arrays(path, options, err);
+        return pf_arrays_open(path, options, err);
     if (!refuse_foreign_options(path, found, options, err))
         return NULL;
     pinfeed_source *images = found == FOLDER ? pf_folder_open(path, options, err)

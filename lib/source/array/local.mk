@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
 	%D%/file.c \
 	%D%/fill.c \
 	%D%/folder.c \
+	%D%/open.c %D%/open.h \
 	%D%/options.c \
 	%D%/source.c %D%/source.h \
 	%D%/statistics.c
