@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/order/blocks.h"
+#include "lib/ring/blocks.h"
 
 pinfeed_pool *pinfeed_pool_create(pinfeed_error *err)
 {

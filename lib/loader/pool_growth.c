@@ -1,7 +1,7 @@
 /* Growing a pool for a loader that needs more than it has. */
 #include "lib/loader/pool.h"
-#include "lib/order/blocks.h"
 #include "lib/plan/cost.h"
+#include "lib/ring/blocks.h"
 
 static bool is_in_transit(const pf_slot *slot)
 {

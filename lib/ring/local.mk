@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+	%D%/blocks.c %D%/blocks.h \
 	%D%/copier.c %D%/copier.h \
 	%D%/ring.c %D%/ring.h \
 	%D%/slot.c %D%/slot.h \

@@ -1,4 +1,4 @@
-#include "lib/order/blocks.h"
+#include "lib/ring/blocks.h"
 
 static bool add_slot(pf_ring *ring, const pf_ring_size *size, pinfeed_error *err)
 {
