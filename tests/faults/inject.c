@@ -10,7 +10,7 @@
 #include "workers/store/reader.h"
 #include "workers/store/uring.h"
 
-static atomic_int armed_kind = -1, countdown;
+static atomic_int armed_kind = -1, countdown, bad_file = -1;
 
 void fault_arm(fault_kind kind, int number)
 {
@@ -20,7 +20,7 @@ void fault_arm(fault_kind kind, int number)
 
 bool fault_disarm(void)
 {
-    armed_kind = -1;
+    armed_kind = bad_file = -1;
     return countdown <= 0;
 }
 
@@ -101,6 +101,11 @@ WRAPPED(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes
 
 WRAPPED(ssize_t, pread, int fd, void *buffer, size_t size, off_t offset)
 {
+    if (fd == bad_file) {
+        bad_file = -1;
+        errno = EIO;
+        return -1;
+    }
     if (strikes(FAULT_READ, EIO))
         return -1;
     return __real_pread(fd, buffer, strikes(FAULT_SHORT_READ, 0) ? (size + 1) / 2 : size, offset);
@@ -109,9 +114,10 @@ WRAPPED(ssize_t, pread, int fd, void *buffer, size_t size, off_t offset)
 WRAPPED(void *, pf_uring_reap, pf_uring *uring, int *result)
 {
     pf_read *read = __real_pf_uring_reap(uring, result);
-    if (read && read->state == PF_READ_READING && strikes(FAULT_READ, EIO))
+    if (read && read->state == PF_READ_READING && strikes(FAULT_READ, EIO)) {
         *result = -EIO;
-    else if (read && read->state == PF_READ_READING && strikes(FAULT_SHORT_READ, 0))
+        bad_file = read->file.fd; /* the blocking call that follows must fail too */
+    } else if (read && read->state == PF_READ_READING && strikes(FAULT_SHORT_READ, 0))
         *result = (*result + 1) / 2;
     return read;
 }

@@ -1,6 +1,12 @@
 libworkers_la_SOURCES += \
+	%D%/allowance.c %D%/allowance.h \
+	%D%/kind.h \
 	%D%/location.c %D%/location.h \
+	%D%/posix.c %D%/posix.h \
+	%D%/posix_queue.c \
+	%D%/posix_stamp.c \
 	%D%/reader.c %D%/reader.h \
+	%D%/store.c %D%/store.h \
 	%D%/uring.h
 
 if HAVE_LIBURING

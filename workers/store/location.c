@@ -4,6 +4,7 @@
 
 bool pf_location_set(pf_location *location, int directory, const char *folder, const char *name)
 {
+    location->store = NULL;
     location->directory = directory;
     location->extent = (pf_file_extent){0};
     size_t start = folder ? strlen(folder) + 1 : 0;

@@ -1,133 +1,149 @@
 #include "workers/store/reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "workers/base/size.h"
-#include "workers/store/uring.h"
+#include "workers/store/posix.h"
 
-enum { NOT_A_FILE = -1, SHRANK = -2, REWRITTEN = -3 };
+/* ---- The steps of a read ---- */
 
-/* Without O_NONBLOCK, a FIFO with an image's name would hang the open. */
-#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
-#define LONGEST_READ PF_GIB
-
-static void fail(pf_read *read, int failure)
+static void clear(pf_read *read)
 {
+    memset(read, 0, offsetof(pf_read, failure));
+}
+
+static void fail(pf_read *read)
+{
+    pinfeed_error *why = &read->failure;
+    bool has_changed = why->system_error == ESTALE;
+    if (read->extent.edition && (has_changed || pf_store_lacks(why)))
+        pf_fail_changed("its archive", why);
+    else if (has_changed && read->state == PF_READ_READING)
+        why->system_error = 0; /* a whole file is one sample, and casts no doubt on any other */
     read->state = PF_READ_FAILED;
-    read->failure = failure;
 }
 
-static void note_opened(pf_read *read, int result)
+static void note_opened(pf_read *read)
 {
-    if (result < 0) {
-        fail(read, -result);
-        return;
-    }
-    read->fd = result;
-    struct stat status;
-    /* With O_NONBLOCK left on, some kernels fail an uncached read instead of finishing it. */
-    if (fstat(read->fd, &status) != 0 || fcntl(read->fd, F_SETFL, 0) != 0) {
-        fail(read, errno);
-    } else if (!S_ISREG(status.st_mode)) {
-        fail(read, NOT_A_FILE);
-    } else if (read->extent.edition && read->extent.edition != pf_file_edition(&status)) {
-        fail(read, REWRITTEN);
-    } else {
-        read->size = read->extent.edition ? read->extent.length : (size_t)status.st_size;
-        read->state = PF_READ_OPEN;
+    const pf_file_extent *part = &read->extent;
+    read->file.kind = read->kind;
+    read->size = part->edition ? part->length : read->file.stat.size;
+    read->state = PF_READ_OPEN;
+    if (part->edition && part->edition != read->file.stat.edition) {
+        pf_fail_changed("its archive", &read->failure);
+        read->state = PF_READ_FAILED;
     }
 }
 
-/* A write changes a file's time before its bytes, so one that could have reached the read shows. */
-static void finish(pf_read *read)
+static void note_filled(pf_read *read)
 {
-    struct stat status;
-    uint64_t edition = read->extent.edition;
-    if (edition && fstat(read->fd, &status) != 0)
-        fail(read, errno);
-    else if (edition && edition != pf_file_edition(&status))
-        fail(read, REWRITTEN);
-    else
+    read->filled = read->size;
+    if (!read->extent.edition || pf_file_check(&read->file, &read->failure))
         read->state = PF_READ_DONE;
+    else
+        fail(read);
 }
 
-static void note_read(pf_read *read, ssize_t result)
+static void open_now(pf_read *read)
 {
-    if (result > 0)
-        read->filled += (size_t)result;
-    if (read->filled == read->size)
-        finish(read);
-    else if (result == 0)
-        fail(read, SHRANK);
-    else if (result < 0 && result != -EINTR)
-        fail(read, (int)-result);
+    if (read->kind->open(&read->file, read->location, &read->failure))
+        note_opened(read);
+    else
+        fail(read);
 }
 
-static unsigned next_length(const pf_read *read)
+static void read_now(pf_read *read)
 {
-    return (unsigned)PF_MIN(read->size - read->filled, LONGEST_READ);
+    if (pf_file_read(&read->file, read->extent.offset + read->filled, read->buffer + read->filled,
+                     read->size - read->filled, &read->failure))
+        note_filled(read);
+    else
+        fail(read);
 }
 
-static size_t next_offset(const pf_read *read)
+/* ---- Queues ---- */
+
+static void *queue_for(const pf_reader *reader, const pf_store_kind *kind)
 {
-    return read->extent.offset + read->filled;
+    for (int row = 0; pf_store_kinds[row]; row++) {
+        if (pf_store_kinds[row] == kind)
+            return reader->queues[row];
+    }
+    return NULL;
 }
 
-static void queue_rest(pf_reader *reader, pf_read *read)
+static void enqueue(void *queue, pf_read *read)
 {
-    if (reader->uring && read->state == PF_READ_READING)
-        pf_uring_read(reader->uring, read, read->fd, read->buffer + read->filled, next_length(read),
-                      next_offset(read));
+    read->is_queued = queue && read->kind->queue->begin(queue, read);
 }
 
-static void exchange(pf_reader *reader, bool wait)
+static void exchange(const pf_queue_ops *ops, void *queue, bool wait)
 {
-    pf_uring_submit(reader->uring, wait);
-    int result;
-    for (pf_read *read; (read = pf_uring_reap(reader->uring, &result));) {
+    ops->submit(queue, wait);
+    bool succeeded;
+    for (pf_read *read; (read = ops->reap(queue, &succeeded));) {
+        read->is_queued = false;
+        if (!succeeded)
+            continue;
         if (read->state == PF_READ_OPENING)
-            note_opened(read, result);
-        else
-            note_read(read, result);
-        queue_rest(reader, read);
+            note_opened(read);
+        else if (read->filled == read->size)
+            note_filled(read);
+        else if (!read->is_cancelled)
+            enqueue(queue, read);
     }
 }
 
 bool pf_reader_init(pf_reader *reader, pf_io io, pinfeed_error *err)
 {
-    bool required = io == PF_IO_URING;
-    reader->uring = io == PF_IO_PREAD ? NULL : pf_uring_create(PF_MAX_READS, required ? err : NULL);
-    return reader->uring || !required;
+    *reader = (pf_reader){0};
+    for (int row = 0; pf_store_kinds[row]; row++) {
+        const pf_queue_ops *ops = pf_store_kinds[row]->queue;
+        if (ops && !ops->create(&reader->queues[row], io, err)) {
+            pf_reader_destroy(reader);
+            return false;
+        }
+    }
+    return true;
+}
+
+pf_io pf_reader_io(const pf_reader *reader)
+{
+    return queue_for(reader, &pf_posix_store) ? PF_IO_URING : PF_IO_PREAD;
 }
 
 void pf_reader_destroy(pf_reader *reader)
 {
-    if (reader->uring)
-        pf_uring_destroy(reader->uring);
-    reader->uring = NULL;
+    for (int row = 0; pf_store_kinds[row]; row++) {
+        if (reader->queues[row])
+            pf_store_kinds[row]->queue->destroy(reader->queues[row]);
+    }
+    *reader = (pf_reader){0};
 }
+
+/* ---- Reading ---- */
 
 void pf_reader_open(pf_reader *reader, pf_read *read, const pf_location *location)
 {
-    *read = (pf_read){.state = PF_READ_OPENING, .fd = -1};
+    clear(read);
     if (!location) {
-        fail(read, ENAMETOOLONG);
+        read->state = PF_READ_FAILED;
+        pf_error_set_errno(&read->failure, ENAMETOOLONG, "cannot open");
         return;
     }
+    read->state = PF_READ_OPENING;
+    read->kind = pf_kind_at(location);
+    read->location = location;
     read->extent = location->extent;
-    if (reader->uring) {
-        pf_uring_open(reader->uring, read, location->directory, location->path, OPEN_FLAGS);
+    enqueue(queue_for(reader, read->kind), read);
+    if (read->is_queued)
         return;
-    }
-    int fd = openat(location->directory, location->path, OPEN_FLAGS);
-    note_opened(read, fd < 0 ? -errno : fd);
-    /* The page cache reads ahead where io_uring would. A length of 0 would mean all the rest. */
-    if (read->state == PF_READ_OPEN && read->size > 0)
-        posix_fadvise(fd, (off_t)read->extent.offset, (off_t)read->size, POSIX_FADV_WILLNEED);
+    open_now(read);
+    /* The page cache reads ahead where a queue would. */
+    if (read->state == PF_READ_OPEN)
+        pf_file_expect(&read->file, read->extent.offset, read->size);
 }
 
 void pf_reader_read(pf_reader *reader, pf_read *read, uint8_t *buffer)
@@ -135,24 +151,26 @@ void pf_reader_read(pf_reader *reader, pf_read *read, uint8_t *buffer)
     read->buffer = buffer;
     read->filled = 0;
     read->state = read->size ? PF_READ_READING : PF_READ_DONE;
-    queue_rest(reader, read);
+    if (read->size)
+        enqueue(queue_for(reader, read->kind), read);
 }
 
 void pf_reader_poll(pf_reader *reader)
 {
-    if (reader->uring)
-        exchange(reader, false);
+    for (int row = 0; pf_store_kinds[row]; row++) {
+        if (reader->queues[row])
+            exchange(pf_store_kinds[row]->queue, reader->queues[row], false);
+    }
 }
 
 void pf_reader_wait(pf_reader *reader, pf_read *read)
 {
-    if (reader->uring) {
-        exchange(reader, true);
-        return;
-    }
-    ssize_t result =
-        pread(read->fd, read->buffer + read->filled, next_length(read), (off_t)next_offset(read));
-    note_read(read, result < 0 ? -errno : result);
+    if (read->is_queued)
+        exchange(read->kind->queue, queue_for(reader, read->kind), true);
+    else if (read->state == PF_READ_OPENING)
+        open_now(read);
+    else
+        read_now(read);
 }
 
 void pf_reader_finish(pf_reader *reader, pf_read *read)
@@ -161,20 +179,21 @@ void pf_reader_finish(pf_reader *reader, pf_read *read)
         pf_reader_wait(reader, read);
 }
 
+void pf_reader_cancel(pf_reader *reader, pf_read *read)
+{
+    read->is_cancelled = true;
+    if (read->is_queued && read->kind->queue->cancel)
+        read->kind->queue->cancel(queue_for(reader, read->kind), read);
+    while (read->is_queued)
+        pf_reader_wait(reader, read);
+    pf_read_close(read);
+}
+
 bool pf_read_check(const pf_read *read, pinfeed_error *err)
 {
-    if (read->state != PF_READ_FAILED)
-        return true;
-    if (read->failure == NOT_A_FILE)
-        return pf_fail(err, PINFEED_ERROR_IO, "not a regular file");
-    if (read->failure == REWRITTEN)
-        return pf_fail(err, PINFEED_ERROR_IO,
-                       "its archive has changed since the dataset was opened; open it again");
-    if (read->failure == SHRANK)
-        return pf_fail(err, PINFEED_ERROR_IO,
-                       "shrank from %zu to %zu bytes while it was being read", read->size,
-                       read->filled);
-    return pf_fail_errno(err, read->failure, "cannot %s", read->fd < 0 ? "open" : "read");
+    if (read->state == PF_READ_FAILED && err)
+        *err = read->failure;
+    return read->state != PF_READ_FAILED;
 }
 
 bool pf_check_file_size(size_t size, int64_t most, pinfeed_error *err)
@@ -187,9 +206,8 @@ bool pf_check_file_size(size_t size, int64_t most, pinfeed_error *err)
 
 void pf_read_close(pf_read *read)
 {
-    if (read->state != PF_READ_IDLE && read->fd >= 0)
-        close(read->fd);
-    *read = (pf_read){.state = PF_READ_IDLE};
+    pf_file_close(&read->file);
+    clear(read);
 }
 
 bool pf_read_location(const pf_location *location, int64_t most, pf_room_fn *room, void *user,
@@ -213,10 +231,10 @@ bool pf_read_location(const pf_location *location, int64_t most, pf_room_fn *roo
 void pf_read_expect(const pf_location *location, size_t most)
 {
     const pf_file_extent *extent = &location->extent;
-    size_t size = extent->edition ? PF_MIN(extent->length, most) : most;
-    int fd = size > 0 ? openat(location->directory, location->path, OPEN_FLAGS) : -1;
-    if (fd >= 0) {
-        posix_fadvise(fd, (off_t)extent->offset, (off_t)size, POSIX_FADV_WILLNEED);
-        close(fd);
-    }
+    pf_file file = {0};
+    if (!pf_kind_at(location)->open(&file, location, NULL))
+        return;
+    file.kind = pf_kind_at(location);
+    pf_file_expect(&file, extent->offset, extent->edition ? PF_MIN(extent->length, most) : most);
+    pf_file_close(&file);
 }

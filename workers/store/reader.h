@@ -7,6 +7,7 @@
 #define PF_DEFAULT_MAX_FILE_BYTES (INT64_C(1) << 30)
 
 enum { PF_MAX_READS = 32 }; /* at once, for each reader */
+enum { PF_MOST_STORE_KINDS = 4 };
 
 typedef enum pf_io { PF_IO_ANY, PF_IO_URING, PF_IO_PREAD } pf_io;
 
@@ -22,19 +23,32 @@ typedef enum pf_read_state {
 /* While a read is busy, the kernel may write to its buffer and read its location. */
 typedef struct pf_read {
     pf_read_state state;
-    int fd;
-    int failure; /* an errno, or one of the reader's own causes */
-    pf_file_extent extent;
     size_t size, filled;
+
+    /* The reader's own */
+    const pf_store_kind *kind;
+    const pf_location *location;
+    pf_file_extent extent;
+    pf_file file;
     uint8_t *buffer;
+    bool is_queued; /* if it is busy and not queued, waiting for it makes a blocking call */
+    bool is_cancelled;
+    pinfeed_error failure;
 } pf_read;
 
+/* Zeroed, it works, and every step blocks. */
 typedef struct pf_reader {
-    struct pf_uring *uring; /* NULL for pread, so a zeroed reader works */
+    union {
+        void *queues[PF_MOST_STORE_KINDS];
+        void *uring;
+    };
 } pf_reader;
 
 /* Fails only if io_uring was asked for by name and cannot be had. */
 bool pf_reader_init(pf_reader *reader, pf_io io, pinfeed_error *err);
+
+/* PF_IO_URING or PF_IO_PREAD. */
+pf_io pf_reader_io(const pf_reader *reader);
 
 /* No read may be busy. */
 void pf_reader_destroy(pf_reader *reader);
@@ -53,12 +67,16 @@ void pf_reader_wait(pf_reader *reader, pf_read *read);
 /* Sleeps until `read` is no longer busy. */
 void pf_reader_finish(pf_reader *reader, pf_read *read);
 
+/* Closes a read in any state, and returns once nothing can touch its buffer or its location. */
+void pf_reader_cancel(pf_reader *reader, pf_read *read);
+
 static inline bool pf_read_busy(const pf_read *read)
 {
     return read->state == PF_READ_OPENING || read->state == PF_READ_READING;
 }
 
-/* False, with the cause but not the name, if the read has failed. */
+/* False, with the cause but not the name, if the read has failed. pf_store_blames_system
+ * tells whose fault that is. */
 bool pf_read_check(const pf_read *read, pinfeed_error *err);
 
 /* The same for a file of more than `most` bytes. */

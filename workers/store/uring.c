@@ -7,6 +7,7 @@
 
 struct pf_uring {
     struct io_uring ring;
+    bool lacks_threads; /* each step that needs one would fail again, and only after a delay */
 };
 
 static bool can_open_and_read(struct io_uring *ring)
@@ -20,7 +21,7 @@ static bool can_open_and_read(struct io_uring *ring)
 
 pf_uring *pf_uring_create(unsigned depth, pinfeed_error *err)
 {
-    pf_uring *uring = malloc(sizeof *uring);
+    pf_uring *uring = calloc(1, sizeof *uring);
     int result = uring ? io_uring_queue_init(depth, &uring->ring, 0) : -ENOMEM;
     if (result == 0 && !can_open_and_read(&uring->ring)) {
         io_uring_queue_exit(&uring->ring);
@@ -41,18 +42,24 @@ void pf_uring_destroy(pf_uring *uring)
     free(uring);
 }
 
-void pf_uring_open(pf_uring *uring, void *tag, int directory, const char *path, int flags)
+bool pf_uring_open(pf_uring *uring, void *tag, int directory, const char *path, int flags)
 {
+    if (uring->lacks_threads)
+        return false;
     struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
     io_uring_prep_openat(entry, directory, path, flags, 0);
     io_uring_sqe_set_data(entry, tag);
+    return true;
 }
 
-void pf_uring_read(pf_uring *uring, void *tag, int fd, void *buffer, unsigned size, size_t offset)
+bool pf_uring_read(pf_uring *uring, void *tag, int fd, void *buffer, unsigned size, size_t offset)
 {
+    if (uring->lacks_threads)
+        return false;
     struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
     io_uring_prep_read(entry, fd, buffer, size, offset);
     io_uring_sqe_set_data(entry, tag);
+    return true;
 }
 
 void pf_uring_submit(pf_uring *uring, bool wait)
@@ -72,6 +79,7 @@ void *pf_uring_reap(pf_uring *uring, int *result)
         return NULL;
     void *tag = io_uring_cqe_get_data(completion);
     *result = completion->res;
+    uring->lacks_threads |= *result == -ECANCELED;
     io_uring_cqe_seen(&uring->ring, completion);
     return tag;
 }

@@ -13,14 +13,16 @@ void pf_uring_destroy(pf_uring *uring)
     (void)uring;
 }
 
-void pf_uring_open(pf_uring *uring, void *tag, int directory, const char *path, int flags)
+bool pf_uring_open(pf_uring *uring, void *tag, int directory, const char *path, int flags)
 {
     (void)uring, (void)tag, (void)directory, (void)path, (void)flags;
+    return false;
 }
 
-void pf_uring_read(pf_uring *uring, void *tag, int fd, void *buffer, unsigned size, size_t offset)
+bool pf_uring_read(pf_uring *uring, void *tag, int fd, void *buffer, unsigned size, size_t offset)
 {
     (void)uring, (void)tag, (void)fd, (void)buffer, (void)size, (void)offset;
+    return false;
 }
 
 void pf_uring_submit(pf_uring *uring, bool wait)

@@ -1,0 +1,70 @@
+/* What a kind of store provides. Each has a row in the table in store.c. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "workers/store/reader.h"
+
+struct pf_store {
+    const pf_store_kind *kind;
+    char *prefix; /* put before every name but an absolute path; NULL for none */
+
+    /* The kind's own */
+    int fd;
+    uint64_t device;
+    bool keeps_times;
+};
+
+/* Reads in the background, for one thread. It may give up on a step for any reason: the reader then
+ * takes that step with a blocking call, and only that call's failure counts. */
+typedef struct pf_queue_ops {
+    /* May leave `queue` NULL, and then every step blocks. */
+    bool (*create)(void **queue, pf_io io, pinfeed_error *err);
+    void (*destroy)(void *queue);
+
+    /* Queues the opening of `read->location`, or the reading of what is left. False if it won't. */
+    bool (*begin)(void *queue, pf_read *read);
+
+    /* Starts what is queued. With `wait`, it sleeps until a step has ended. */
+    void (*submit)(void *queue, bool wait);
+
+    /* A read whose step has ended, with its file opened or `filled` raised; or NULL. */
+    pf_read *(*reap)(void *queue, bool *succeeded);
+
+    /* Optional: makes a queued step end soon. It is still reaped. */
+    void (*cancel)(void *queue, pf_read *read);
+} pf_queue_ops;
+
+/* Each does what its namesake in store.h does, and retries what may pass. To say that a failure is
+ * the system's, it sets an errno that pf_store_blames_system takes for such. The reader and store.c
+ * set a file's `kind`, and close it only if it was opened. */
+struct pf_store_kind {
+    const char *scheme; /* how its paths start */
+
+    bool (*attach)(pf_store *store, const char *folder, pinfeed_error *err);
+    void (*detach)(pf_store *store);
+
+    pf_stat (*stat)(const pf_location *location);
+    bool (*open_folder)(pf_file *folder, const pf_location *location, pinfeed_error *err);
+    pinfeed_status (*next_entry)(pf_file *folder, pf_entry *entry, pinfeed_error *err);
+
+    bool (*open)(pf_file *file, const pf_location *location, pinfeed_error *err);
+    bool (*read)(const pf_file *file, uint64_t offset, void *out, size_t size, pinfeed_error *err);
+    bool (*check)(const pf_file *file, pinfeed_error *err);
+    void (*close)(pf_file *file_or_folder);
+
+    /* Optional */
+    bool (*keep)(pf_file *file, const char *path, pinfeed_error *err);
+    bool (*is_cold)(const pf_file *file, uint64_t offset);
+    void (*expect)(const pf_file *file, uint64_t offset, size_t size);
+    uint64_t (*stamp)(const pf_store *store, const pf_file *file_or_folder);
+    const pf_queue_ops *queue;
+};
+
+/* The table's rows, up to a NULL. A reader's queues are in the same order. */
+extern const pf_store_kind *const pf_store_kinds[PF_MOST_STORE_KINDS + 1];
+
+const pf_store_kind *pf_kind_at(const pf_location *location);
+
+/* For a file that is not as it was. Returns false. */
+bool pf_fail_changed(const char *subject, pinfeed_error *err);
