@@ -1,14 +1,9 @@
 #include "workers/arrays/storage.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "workers/base/size.h"
 
@@ -17,40 +12,67 @@
 bool pf_storage_open(pf_storage *bytes, const char *path, pinfeed_error *err)
 {
     *bytes = (pf_storage){0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* or a FIFO would block for ever */
-    if (fd < 0)
-        return pf_fail_errno(err, errno, "cannot open it");
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
-        close(fd);
-        return pf_fail(err, PINFEED_ERROR_IO, "not a regular file");
-    }
-    *bytes = (pf_storage){.size = (uint64_t)status.st_size, .in_file = true, .fd = fd};
+    if (!pf_file_open(&bytes->file, NULL, path, err))
+        return false;
+    bytes->size = bytes->file.stat.size;
+    bytes->in_file = true;
     return true;
 }
 
 /* Shuffled rows miss the TLB less on huge pages. pf_pages would hide them from a forked child,
  * which may well open a loader on its parent's source. */
-bool pf_storage_allocate(pf_storage *bytes, size_t size, pinfeed_error *err)
+bool pf_storage_reserve(pf_storage *bytes, size_t size, pf_allowance *allowance, pinfeed_error *err)
 {
-    *bytes = (pf_storage){0};
+    *bytes = (pf_storage){.allowance = allowance};
+    if (!pf_allowance_take(allowance, size, err))
+        return false;
     bool huge = size >= HUGE_PAGE;
     void *memory;
     if (size > PTRDIFF_MAX ||
-        posix_memalign(&memory, huge ? HUGE_PAGE : PF_CACHE_LINE, PF_MAX(size, 1)))
+        posix_memalign(&memory, huge ? HUGE_PAGE : PF_CACHE_LINE, PF_MAX(size, 1))) {
+        pf_allowance_give_back(allowance, size);
         return pf_fail(err, PINFEED_ERROR_MEMORY, "cannot allocate %zu bytes of memory", size);
+    }
     if (huge)
         madvise(memory, size - size % HUGE_PAGE, MADV_HUGEPAGE);
-    *bytes = (pf_storage){.size = size, .data = memory, .owned = memory};
+    *bytes = (pf_storage){size, memory, memory, .allowance = allowance, .counted = size};
     return true;
+}
+
+bool pf_storage_allocate(pf_storage *bytes, size_t size, pinfeed_error *err)
+{
+    return pf_storage_reserve(bytes, size, NULL, err);
 }
 
 void pf_storage_close(pf_storage *bytes)
 {
-    if (bytes->in_file)
-        close(bytes->fd);
+    if (bytes->next)
+        pf_storage_close(bytes->next);
+    free(bytes->next);
+    pf_file_close(&bytes->file);
     free(bytes->owned);
+    pf_allowance_give_back(bytes->allowance, bytes->counted);
     *bytes = (pf_storage){0};
+}
+
+bool pf_storage_append(pf_storage *bytes, pf_storage *file, const char *path, pinfeed_error *err)
+{
+    if (!pf_file_keep(&file->file, path, err))
+        return false;
+    for (; bytes->in_file; bytes = bytes->next) {
+        if (!bytes->next && !(bytes->next = calloc(1, sizeof *bytes->next)))
+            return pf_fail_memory(err);
+        bytes->size += file->size;
+    }
+    *bytes = *file;
+    *file = (pf_storage){0};
+    return true;
+}
+
+void pf_storage_trim(pf_storage *bytes, size_t size)
+{
+    pf_allowance_give_back(bytes->allowance, bytes->counted - size);
+    bytes->size = bytes->counted = size;
 }
 
 void pf_storage_replace(pf_storage *bytes, pf_storage with)
@@ -69,13 +91,13 @@ static bool check_within(const pf_storage *bytes, uint64_t offset, uint64_t size
     return true;
 }
 
-static bool fail_shrunk(const pf_storage *bytes, pinfeed_error *err)
+/* The file that holds `offset`, which becomes an offset in that file. */
+static const pf_storage *part_at(const pf_storage *bytes, uint64_t *offset)
 {
-    struct stat status = {0};
-    fstat(bytes->fd, &status);
-    return pf_fail(err, PINFEED_ERROR_IO,
-                   "the file shrank while in use: it has %" PRId64 " bytes, and needs %" PRIu64,
-                   (int64_t)status.st_size, bytes->start + bytes->size);
+    for (*offset += bytes->start; bytes->next && *offset >= bytes->file.stat.size;
+         bytes = bytes->next)
+        *offset -= bytes->file.stat.size;
+    return bytes;
 }
 
 bool pf_storage_read(const pf_storage *bytes, uint64_t offset, void *out, size_t size,
@@ -87,37 +109,42 @@ bool pf_storage_read(const pf_storage *bytes, uint64_t offset, void *out, size_t
         memcpy(out, bytes->data + offset, size);
         return true;
     }
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(bytes->fd, (uint8_t *)out + done, size - done,
-                            (off_t)(bytes->start + offset + done));
-        if (got == 0)
-            return fail_shrunk(bytes, err);
-        if (got < 0 && errno != EINTR)
-            return pf_fail_errno(err, errno, "cannot read it");
-        done += (size_t)PF_MAX(got, 0);
+    const pf_storage *part = part_at(bytes, &offset);
+    if (!part->next || size <= part->file.stat.size - offset)
+        return pf_file_read(&part->file, offset, out, size, err);
+    size_t here = part->file.stat.size - offset;
+    return pf_file_read(&part->file, offset, out, here, err) &&
+           pf_storage_read(part->next, 0, (uint8_t *)out + here, size - here, err);
+}
+
+bool pf_storage_check(const pf_storage *bytes, pinfeed_error *err)
+{
+    for (; bytes && bytes->in_file; bytes = bytes->next) {
+        if (!pf_file_check(&bytes->file, err))
+            return false;
     }
     return true;
 }
 
 bool pf_storage_is_cold(const pf_storage *bytes, uint64_t offset)
 {
-    uint8_t byte;
-    struct iovec into = {&byte, sizeof byte};
-    return preadv2(bytes->fd, &into, 1, (off_t)(bytes->start + offset), RWF_NOWAIT) < 0 &&
-           errno == EAGAIN;
+    const pf_storage *part = part_at(bytes, &offset);
+    return pf_file_is_cold(&part->file, offset);
 }
 
 void pf_storage_expect(const pf_storage *bytes, uint64_t offset, size_t size)
 {
-    posix_fadvise(bytes->fd, (off_t)(bytes->start + offset), (off_t)size, POSIX_FADV_WILLNEED);
+    const pf_storage *part = part_at(bytes, &offset);
+    pf_file_expect(&part->file, offset, size);
 }
 
 bool pf_storage_copy(const pf_storage *bytes, uint64_t offset, uint64_t size, pf_storage *copy,
                      pinfeed_error *err)
 {
     *copy = (pf_storage){0};
-    if (check_within(bytes, offset, size, err) && pf_storage_allocate(copy, size, err) &&
-        pf_storage_read(bytes, offset, copy->owned, size, err))
+    if (check_within(bytes, offset, size, err) &&
+        pf_storage_reserve(copy, size, bytes->allowance, err) &&
+        pf_storage_read(bytes, offset, copy->owned, size, err) && pf_storage_check(bytes, err))
         return true;
     pf_storage_close(copy);
     return false;

@@ -6,13 +6,28 @@
 
 #include "workers/base/size.h"
 
-enum { SMALLEST_MEMBER = 18, USUAL_RATIO = 16 };
+#define USUAL_LIMIT (8 * PF_GIB)
 
-/* The last four bytes give the last member's size modulo 2^32, unless the file was cut short. */
-static size_t first_guess(const pf_storage *file)
+enum { SMALLEST_MEMBER = 18, USUAL_RATIO = 16, ALWAYS_ALLOWED_RATIO = 32, GROWTH = 4 };
+
+static size_t most_inflated(const pf_storage *stored)
 {
-    size_t stated = pf_little_endian(file->data + file->size - 4, 4);
-    return PF_CLAMP(stated, file->size, pf_mul(file->size, USUAL_RATIO));
+    return pf_allowance_is_limited(stored->allowance)
+               ? pf_allowance_left(stored->allowance)
+               : PF_MAX(USUAL_LIMIT, pf_mul(stored->size, ALWAYS_ALLOWED_RATIO));
+}
+
+bool pf_inflation_fits(const pf_storage *stored, size_t size, pinfeed_error *err)
+{
+    if (pf_allowance_is_limited(stored->allowance))
+        return pf_allowance_fits(stored->allowance,
+                                 pf_add(stored->in_file ? stored->size : 0, size), err) ||
+               pf_fail_in(err, "it is compressed, so it cannot be read in place");
+    return size <= most_inflated(stored) ||
+           pf_fail(err, PINFEED_ERROR_MEMORY,
+                   "it inflates to at least %zu MiB, over the limit of %zu MiB; set `memory` above "
+                   "that to allow it, or store it uncompressed",
+                   pf_align(size, PF_MIB) / PF_MIB, most_inflated(stored) / PF_MIB);
 }
 
 static bool only_zeroes(const uint8_t *data, size_t size)
@@ -20,40 +35,48 @@ static bool only_zeroes(const uint8_t *data, size_t size)
     return size == 0 || (data[0] == 0 && memcmp(data, data + 1, size - 1) == 0);
 }
 
-static bool grow(pf_storage *out, size_t used, pinfeed_error *err)
+/* Stops at `read`, the start of the member that is damaged or finds no room. */
+static enum libdeflate_result inflate_members(struct libdeflate_decompressor *inflater,
+                                              const pf_storage *file, pf_storage *out, size_t *read)
 {
-    pf_storage larger;
-    if (!pf_storage_allocate(&larger, pf_mul(out->size, 4), err))
-        return false;
-    memcpy(larger.owned, out->data, used);
-    pf_storage_replace(out, larger);
-    return true;
-}
-
-/* What is allocated beyond the contents is never touched, and so never resident. */
-static bool expand_members(struct libdeflate_decompressor *inflater, const pf_storage *file,
-                           pf_storage *out, pinfeed_error *err)
-{
-    size_t read = 0, written = 0;
-    while (!only_zeroes(file->data + read, file->size - read)) {
+    size_t written = 0;
+    for (*read = 0; !only_zeroes(file->data + *read, file->size - *read);) {
         size_t took, made;
         enum libdeflate_result result =
-            libdeflate_gzip_decompress_ex(inflater, file->data + read, file->size - read,
+            libdeflate_gzip_decompress_ex(inflater, file->data + *read, file->size - *read,
                                           out->owned + written, out->size - written, &took, &made);
-        if (result == LIBDEFLATE_SUCCESS) {
-            read += took;
-            written += made;
-        } else if (result != LIBDEFLATE_INSUFFICIENT_SPACE ||
-                   out->size / PF_DEFLATE_BEST_RATIO > file->size) {
+        if (result != LIBDEFLATE_SUCCESS)
+            return result;
+        *read += took;
+        written += made;
+    }
+    pf_storage_trim(out, written);
+    return LIBDEFLATE_SUCCESS;
+}
+
+/* With too little room it starts again, so that two buffers are never held. What is reserved beyond
+ * the contents is never touched, and so never resident. */
+static bool inflate_file(struct libdeflate_decompressor *inflater, const pf_storage *file,
+                         size_t stated, pf_storage *out, pinfeed_error *err)
+{
+    size_t most = most_inflated(file);
+    size_t room = PF_CLAMP(stated, file->size, pf_mul(file->size, USUAL_RATIO));
+    for (;; room = PF_MAX(stated, pf_mul(room, GROWTH))) {
+        room = PF_MIN(room, most);
+        if (!pf_storage_reserve(out, room, file->allowance, err))
+            return false;
+        size_t read;
+        enum libdeflate_result result = inflate_members(inflater, file, out, &read);
+        if (result == LIBDEFLATE_SUCCESS)
+            return true;
+        pf_storage_close(out);
+        if (result != LIBDEFLATE_INSUFFICIENT_SPACE || room / PF_DEFLATE_BEST_RATIO > file->size)
             return pf_fail(err, PINFEED_ERROR_DATA,
                            "the gzip stream from byte %zu to %" PRIu64 " is truncated or damaged",
                            read, file->size);
-        } else if (!grow(out, written, err)) {
-            return false;
-        }
+        if (room == most)
+            return pf_inflation_fits(file, PF_MAX(stated, pf_add(most, 1)), err);
     }
-    out->size = written;
-    return true;
 }
 
 bool pf_gzip_expand(pf_storage *file, pinfeed_error *err)
@@ -62,12 +85,31 @@ bool pf_gzip_expand(pf_storage *file, pinfeed_error *err)
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "truncated: it has %" PRIu64 " bytes, and gzip needs at least %d",
                        file->size, SMALLEST_MEMBER);
-    pf_storage out;
-    if (!pf_storage_load(file, err) || !pf_storage_allocate(&out, first_guess(file), err))
+    /* It ends with its last member's size modulo 2^32. That is only a hint: it may be cut short. */
+    uint8_t end[4];
+    if (!pf_storage_read(file, file->size - sizeof end, end, sizeof end, err))
         return false;
+    size_t stated =
+        PF_MIN(pf_little_endian(end, sizeof end), pf_mul(file->size, PF_DEFLATE_BEST_RATIO));
+    if (file->in_file && file->size > pf_allowance_left(file->allowance))
+        return pf_inflation_fits(file, stated, err);
+    if (!pf_storage_load(file, err))
+        return false;
+    pf_storage out = {0};
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool ok = inflater ? expand_members(inflater, file, &out, err) : pf_fail_memory(err);
+    bool ok = inflater ? inflate_file(inflater, file, stated, &out, err) : pf_fail_memory(err);
     libdeflate_free_decompressor(inflater);
     pf_storage_replace(file, out);
     return ok;
+}
+
+bool pf_contents_open(pf_storage *bytes, const char *path, pf_allowance *allowance,
+                      pinfeed_error *err)
+{
+    char magic[sizeof PF_GZIP_MAGIC] = "";
+    if (!pf_storage_open(bytes, path, err))
+        return false;
+    bytes->allowance = allowance;
+    return pf_storage_read(bytes, 0, magic, PF_MIN(bytes->size, sizeof magic - 1), err) &&
+           (strcmp(magic, PF_GZIP_MAGIC) != 0 || pf_gzip_expand(bytes, err));
 }

@@ -8,6 +8,8 @@
 #include "workers/base/size.h"
 #include "workers/formats/gzip.h"
 
+#define LARGEST_CHECKED (256 * PF_MIB) /* of the members that stay in the file */
+
 /* The sizes of zip's records, less their names, extras and comments. */
 enum { LOCAL_SIZE = 30, ENTRY_SIZE = 46, END_SIZE = 22, LOCATOR_SIZE = 20, END64_SIZE = 56 };
 enum { SIGNATURE_SIZE = 4, LONGEST_COMMENT = 65535, ZIP64_EXTRA = 1, STORED = 0, DEFLATED = 8 };
@@ -146,7 +148,8 @@ static bool inflate_member(pf_storage *stored, const pf_npz_member *member, pinf
     if (member->size / PF_DEFLATE_BEST_RATIO > stored->size)
         return fail_size(member, err);
     pf_storage out;
-    if (!pf_storage_load(stored, err) || !pf_storage_allocate(&out, member->size, err))
+    if (!pf_inflation_fits(stored, member->size, err) || !pf_storage_load(stored, err) ||
+        !pf_storage_reserve(&out, member->size, stored->allowance, err))
         return false;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     bool ok = inflater || pf_fail_memory(err);
@@ -156,6 +159,22 @@ static bool inflate_member(pf_storage *stored, const pf_npz_member *member, pinf
     libdeflate_free_decompressor(inflater);
     pf_storage_replace(stored, out);
     return ok;
+}
+
+static bool check_sum(const pf_storage *bytes, const pf_npz_member *member, pinfeed_error *err)
+{
+    uint8_t piece[32 * PF_KIB];
+    uint32_t checksum = bytes->in_file ? 0 : libdeflate_crc32(0, bytes->data, bytes->size);
+    for (uint64_t at = 0; bytes->in_file && at < bytes->size; at += sizeof piece) {
+        size_t size = PF_MIN(bytes->size - at, sizeof piece);
+        if (!pf_storage_read(bytes, at, piece, size, err))
+            return false;
+        checksum = libdeflate_crc32(checksum, piece, size);
+    }
+    return checksum == member->checksum ||
+           pf_fail(err, PINFEED_ERROR_DATA,
+                   "damaged: its checksum is %08" PRIx32 ", and the archive says %08" PRIx32,
+                   checksum, member->checksum);
 }
 
 bool pf_npz_extract(pf_storage *file, const pf_npz_member *member, uint64_t load_limit,
@@ -179,14 +198,7 @@ bool pf_npz_extract(pf_storage *file, const pf_npz_member *member, uint64_t load
         return false;
     if (file->size != member->size)
         return fail_size(member, err);
-    if (file->in_file && file->size > load_limit)
-        return true;
-    if (!pf_storage_load(file, err))
+    if (file->size <= load_limit && !pf_storage_load(file, err))
         return false;
-    uint32_t checksum = libdeflate_crc32(0, file->data, file->size);
-    if (checksum != member->checksum)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "damaged: its checksum is %08" PRIx32 ", and the archive says %08" PRIx32,
-                       checksum, member->checksum);
-    return true;
+    return (file->in_file && file->size > LARGEST_CHECKED) || check_sum(file, member, err);
 }

@@ -25,6 +25,6 @@ bool pf_npz_list(const pf_storage *file, pf_npz *archive, pinfeed_error *err);
 void pf_npz_free(pf_npz *archive);
 
 /* Replaces the file by one member's .npy. A stored member larger than `load_limit` stays in the
- * file, and so its checksum goes unchecked. */
+ * file, and above 256 MiB its checksum then goes unchecked. */
 bool pf_npz_extract(pf_storage *file, const pf_npz_member *member, uint64_t load_limit,
                     pinfeed_error *err);

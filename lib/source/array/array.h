@@ -36,6 +36,8 @@ typedef struct pf_array_request {
     const char *path;
     bool wants_labels; /* of a file with several arrays, if the path names none */
     uint64_t load_limit;
+    const pinfeed_source_options *options; /* or NULL */
+    pf_allowance *allowance; /* shared with the source's other arrays; NULL for one of its own */
 } pf_array_request;
 
 pinfeed_array *pf_array_read(pf_array_request request, pinfeed_error *err);
@@ -50,6 +52,8 @@ typedef struct pf_array_place {
     const char *member; /* or NULL */
     bool wants_labels;
     uint64_t load_limit;
+    const pinfeed_source_options *options;
+    pf_allowance *allowance;
 } pf_array_place;
 
 /* Each fills the array, and leaves naming it in an error to the caller. */

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "lib/source/array/array.h"
 #include "workers/formats/cifar.h"
@@ -177,32 +176,36 @@ bool pf_array_read_file(pinfeed_array *array, pf_array_place place, pinfeed_erro
 {
     pf_storage *file = &array->bytes;
     lead start;
-    if (!pf_storage_open(file, place.path, err) || !read_lead(file, &start, err))
+    if (!pf_contents_open(file, place.path, place.allowance, err) ||
+        !read_lead(file, &start, err) || !read_contents(array, place, &start, err))
         return false;
-    if (starts_with(&start, PF_GZIP_MAGIC) &&
-        (!pf_gzip_expand(file, err) || !read_lead(file, &start, err)))
-        return false;
-    return read_contents(array, place, &start, err) &&
-           (file->size > place.load_limit || pf_storage_load(file, err));
+    return file->in_file && file->size > place.load_limit
+               ? pf_file_keep(&file->file, place.path, err)
+               : pf_storage_load(file, err);
 }
 
 /* ---- Opening ---- */
 
+/* An array that can stay in its file takes at most a quarter of a budget: the loader needs the
+ * rest. */
+enum { LOADED_SHARE = 4 };
+
 /* Ends `path` at the last colon that follows the name of something real, and gives what was behind
  * that colon. A file whose own name has one is left alone. */
-static const char *cut_member(char *path, struct stat *status)
+static const char *cut_member(char *path, pf_stat *found)
 {
-    if (stat(path, status) == 0)
+    *found = pf_store_stat(NULL, path);
+    if (!found->cause)
         return NULL;
     for (size_t at = strlen(path); at-- > 0;) {
         if (path[at] != ':')
             continue;
         path[at] = '\0';
-        if (stat(path, status) == 0)
+        *found = pf_store_stat(NULL, path);
+        if (!found->cause)
             return path + at + 1;
         path[at] = ':';
     }
-    status->st_mode = 0;
     return NULL;
 }
 
@@ -211,11 +214,22 @@ static bool read_named(pinfeed_array *array, pf_array_request request, pinfeed_e
     char *path = strdup(request.path);
     if (!path)
         return pf_fail_memory(err);
-    struct stat status;
-    pf_array_place place = {path, cut_member(path, &status), request.wants_labels,
-                            request.load_limit};
-    bool ok =
-        (S_ISDIR(status.st_mode) ? pf_array_read_folder : pf_array_read_file)(array, place, err);
+    const pinfeed_source_options defaults = {sizeof defaults};
+    const pinfeed_source_options *options = request.options ? request.options : &defaults;
+    pf_allowance own = {0};
+    pf_allowance *allowance = request.allowance ? request.allowance : &own;
+    pf_stat found;
+    pf_array_place place = {
+        .path = path,
+        .member = cut_member(path, &found),
+        .wants_labels = request.wants_labels,
+        .load_limit = PF_MIN(request.load_limit, pf_allowance_left(allowance) / LOADED_SHARE),
+        .options = options,
+        .allowance = allowance,
+    };
+    bool ok = (found.type == PF_FILE_FOLDER ? pf_array_read_folder
+                                            : pf_array_read_file)(array, place, err);
+    array->bytes.allowance = NULL; /* the array outlives it */
     free(path);
     return ok || pf_fail_in(err, "%s", array->name);
 }

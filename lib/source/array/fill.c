@@ -101,7 +101,7 @@ static bool fill_by_walking(const job *work, pinfeed_error *err)
             plan_block(&tiling, field, count, field->pitch, bytes->in_file);
         planned = count;
         if (!write_block(work, &tiling, bytes, origin_of(field, *index), sample, err)) {
-            if (err)
+            if (err && !pf_store_blames_system(err))
                 err->index = *index;
             return false;
         }
@@ -188,6 +188,12 @@ static bool fill_field(const job *work, pinfeed_error *err)
     return fill_by_walking(work, err) || pf_fail_in(err, "%s", array->name);
 }
 
+/* Once for each run, after its reads. */
+static bool check_unchanged(const pinfeed_array *array, pinfeed_error *err)
+{
+    return pf_storage_check(&array->bytes, err) || pf_fail_in(err, "%s", array->name);
+}
+
 static job job_for(const pf_array_field *field, const pf_run *run, pinfeed_dtype dtype, void *out)
 {
     job work = {
@@ -221,6 +227,11 @@ bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_erro
         work.recast.cold = run->cold;
         ok = fill_field(&work, err);
     }
+    const pinfeed_array *checked = NULL;
+    for (int number = 0; ok && number < source->field_count; number++) {
+        if (run->columns[number].data && self->arrays[number].array != checked)
+            ok = check_unchanged(checked = self->arrays[number].array, err);
+    }
     if (run->cold)
         pf_cast_kernels_for(run->simd)->fence();
     return ok;
@@ -245,7 +256,8 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
     uint8_t *pixels = pf_arena_take(&one.scratch, (size_t)field->elements);
     image->pixels.data = pixels;
     job work = job_for(field, &one, PINFEED_U8, pixels);
-    return fill_field(&work, err);
+    return fill_field(&work, err) &&
+           (sample + 1 < run->count || check_unchanged(field->array, err));
 }
 
 bool pf_array_read_element(const pf_array_field *field, int64_t at, void *out, pinfeed_error *err)

@@ -250,7 +250,7 @@ Test(array_files, a_large_file_takes_no_memory_and_may_shrink)
     pinfeed_loader *loader = pinfeed_open(source, NULL, &err);
     pinfeed_batch *batch;
     cr_assert(loader && pinfeed_next(loader, NULL, &batch, &err) == PINFEED_ERROR_IO);
-    expect_error(&err, PINFEED_ERROR_IO, path, "shrank", "has 4096 bytes", "needs 80000000", NULL);
+    expect_error(&err, PINFEED_ERROR_IO, path, "shrank from 80000000", "to 4096 bytes", NULL);
     pinfeed_close(loader);
     pinfeed_source_close(source);
 }
