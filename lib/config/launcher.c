@@ -17,22 +17,23 @@ typedef struct launcher {
     const char *sign; /* set only in the processes that it starts */
     const char *rank, *world, *local_rank, *local_world;
     const char *node;  /* if local_world lists every node: which is this one */
-    const char *cores; /* if it tells how many the ranks on this machine have */
-    bool binds;        /* it may have narrowed each rank's affinity mask */
+    const char *cores; /* if set, how many the ranks on this machine have between them */
 } launcher;
 
 /* Innermost first: Slurm may start mpirun, and either may start torchrun. Slurm also sets PMI's
  * variables, but says more in its own; and it gives a batch script a rank, but no step. */
 static const launcher launchers[] = {
-    {"torchrun", "RANK", "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
+    {"torchrun", "RANK", "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE",
+     .cores = "SLURM_CPUS_ON_NODE"},
+    {"DeepSpeed", "RANK", "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_SIZE",
+     .cores = "SLURM_CPUS_ON_NODE"},
     {"Open MPI", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
-     "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", .binds = true},
-    {"MPICH", "MPI_LOCALNRANKS", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-     .binds = true},
+     "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"MPICH", "MPI_LOCALNRANKS", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
     {"Slurm", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
-     "SLURM_STEP_TASKS_PER_NODE", "SLURM_NODEID", "SLURM_CPUS_ON_NODE", .binds = true},
-    {"PMI", "PMI_SIZE", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-     .binds = true},
+     "SLURM_STEP_TASKS_PER_NODE", "SLURM_NODEID", "SLURM_CPUS_ON_NODE"},
+    {"PALS", "PMI_LOCAL_SIZE", "PMI_RANK", "PMI_SIZE", "PMI_LOCAL_RANK", "PMI_LOCAL_SIZE"},
+    {"PMI", "PMI_SIZE", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
 };
 
 /* NULL if it is not set, or empty. */
@@ -40,6 +41,33 @@ static const char *variable(const char *name)
 {
     const char *text = name ? getenv(name) : NULL; // NOLINT(concurrency-mt-unsafe)
     return text && *text ? text : NULL;
+}
+
+static bool agree(const char *name, const char *other)
+{
+    const char *text = variable(name);
+    const char *others = variable(other);
+    return text && others && strcmp(text, others) == 0;
+}
+
+/* The innermost one, or one with no name. A script often copies only the rank and the world into
+ * torchrun's variables, and then the launcher that it took them from tells the rest. */
+static launcher find_launcher(void)
+{
+    const launcher *end = launchers + PF_COUNT(launchers);
+    const launcher *inner = launchers;
+    while (inner < end && !variable(inner->sign))
+        inner++;
+    for (const launcher *kind = inner; kind < end; kind++) {
+        if (!variable(kind->sign) || !variable(kind->local_world) ||
+            !agree(kind->rank, inner->rank) || !agree(kind->world, inner->world))
+            continue;
+        launcher found = *kind;
+        if (variable(inner->local_rank))
+            found.local_rank = inner->local_rank;
+        return found;
+    }
+    return inner < end ? *inner : (launcher){0};
 }
 
 /* Moves `*at` past a number. -1 if there is none that fits an int. */
@@ -137,25 +165,24 @@ static void *count_cores_unbound(void *cores)
     return NULL;
 }
 
-int pf_core_share(int own, int shared, int ranks)
+static bool count_cores(pf_cores *cores, pinfeed_error *err)
 {
-    return PF_CLAMP(shared / ranks, 1, PF_MIN(own, PF_MOST_THREADS));
+    pthread_t thread;
+    cores->own = pf_usable_cores();
+    if (!pf_thread_start(&thread, "pinfeed-cores", count_cores_unbound, &cores->unbound, err))
+        return false;
+    pthread_join(thread, NULL);
+    return true;
 }
 
-static bool share_cores(const launcher *kind, pinfeed_launch *launch, pinfeed_error *err)
+/* It is the job's cores that are divided. The rank's own may be its share already. */
+static bool share_cores(const launcher *kind, pf_cores cores, pinfeed_launch *launch,
+                        pinfeed_error *err)
 {
-    int own = pf_usable_cores();
-    int shared = own;
-    int granted = INT_MAX;
-    if (kind->binds && launch->local_world > 1) {
-        pthread_t thread;
-        if (!pf_thread_start(&thread, "pinfeed-cores", count_cores_unbound, &shared, err))
-            return false;
-        pthread_join(thread, NULL);
-    }
-    if (variable(kind->cores) && !read_number(kind->cores, 1, &granted, err))
+    int shared = cores.unbound;
+    if (variable(kind->cores) && !read_number(kind->cores, 1, &shared, err))
         return false;
-    launch->threads = pf_core_share(own, PF_MIN(shared, granted), launch->local_world);
+    launch->threads = PF_CLAMP(shared / launch->local_world, 1, PF_MIN(cores.own, PF_MOST_THREADS));
     return true;
 }
 
@@ -197,21 +224,21 @@ static bool choose_gpu(pinfeed_config *config, pinfeed_launch *launch, pinfeed_e
                    launch->local_rank);
 }
 
-static bool read_environment(pinfeed_launch *launch, pinfeed_error *err)
+bool pf_launch_read(pinfeed_launch *launch, pf_cores cores, bool may_be_alone, pinfeed_error *err)
 {
-    for (const launcher *kind = launchers; kind < launchers + PF_COUNT(launchers); kind++) {
-        if (!variable(kind->sign))
-            continue;
-        launch->launcher = kind->name;
-        return (read_ranks(kind, launch, err) && share_cores(kind, launch, err)) ||
-               pf_fail_in(err, "%s's environment", kind->name);
-    }
+    launcher kind = find_launcher();
+    *launch = (pinfeed_launch){.launcher = kind.name, .world = 1, .local_world = 1};
+    if (kind.name)
+        return (read_ranks(&kind, launch, err) && share_cores(&kind, cores, launch, err)) ||
+               pf_fail_in(err, "%s's environment", kind.name);
     /* Going on alone would have every process train on the same samples. */
     const char *world = variable("WORLD_SIZE");
-    if (world && strcmp(world, "1") != 0)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "WORLD_SIZE is \"%s\", but RANK is not set",
+    if (!may_be_alone && world && strcmp(world, "1") != 0)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "WORLD_SIZE is \"%s\", but RANK is not set; set it, or give a world of 1 "
+                       "to read all the samples",
                        world);
-    return share_cores(&(launcher){0}, launch, err);
+    return share_cores(&kind, cores, launch, err);
 }
 
 static bool read_launcher(pinfeed_config *theirs, pinfeed_launch *told, pinfeed_error *err)
@@ -219,9 +246,11 @@ static bool read_launcher(pinfeed_config *theirs, pinfeed_launch *told, pinfeed_
     if (!theirs)
         return pf_fail(err, PINFEED_ERROR_USAGE, "the config is NULL");
     pinfeed_config config;
-    pinfeed_launch launch = {.world = 1, .local_world = 1};
+    pf_cores cores;
+    pinfeed_launch launch;
     if (!pf_sized_read(&config, sizeof config, theirs, "pinfeed_config", err) ||
-        !read_environment(&launch, err) || !choose_gpu(&config, &launch, err))
+        !count_cores(&cores, err) || !pf_launch_read(&launch, cores, config.world == 1, err) ||
+        !choose_gpu(&config, &launch, err))
         return false;
     config.rank = launch.rank;
     config.world = launch.world;

@@ -20,6 +20,15 @@ TestSuite(launcher, .timeout = 120);
     SBATCH "SLURM_STEP_NUM_TASKS=11 SLURM_PROCID=10 SLURM_LOCALID=2 SLURM_NODEID=2 "               \
            "SLURM_STEP_TASKS_PER_NODE=4(x2),3 "
 
+/* The sixth of a machine's 8 ranks, in a job of 16 machines. */
+#define EXPORTED "RANK=29 WORLD_SIZE=128 "
+#define TORCHRUN_OF_8 EXPORTED "LOCAL_RANK=5 LOCAL_WORLD_SIZE=8 "
+#define DEEPSPEED EXPORTED "LOCAL_RANK=5 LOCAL_SIZE=8 "
+#define PALS "PMI_RANK=29 PMI_SIZE=128 PMI_LOCAL_RANK=5 PMI_LOCAL_SIZE=8 "
+#define SRUN_OF_8                                                                                  \
+    "SLURM_PROCID=29 SLURM_STEP_NUM_TASKS=128 SLURM_LOCALID=5 SLURM_NODEID=3 "                     \
+    "SLURM_STEP_TASKS_PER_NODE=8(x16) SLURM_CPUS_ON_NODE=96 "
+
 /* Makes "NAME=value NAME=value" the whole environment. */
 static void set_environment(const char *assignments)
 {
@@ -55,6 +64,12 @@ Test(launcher, the_innermost_one_is_read)
         {SRUN "PMI_RANK=3 PMI_SIZE=4 MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2", "MPICH 3/4 1/2 cuda:1"},
         {"PMI_RANK=3 PMI_SIZE=4", "PMI 3/4 0/1 cuda:0"},
         {SRUN "PMI_RANK=10 PMI_SIZE=11 WORLD_SIZE=11", "Slurm 10/11 2/3 cuda:2"},
+        {SRUN "RANK=10 WORLD_SIZE=11", "Slurm 10/11 2/3 cuda:2"},
+        {SRUN "RANK=10 WORLD_SIZE=11 LOCAL_RANK=0", "Slurm 10/11 0/3 cuda:0"},
+        {SRUN "RANK=3 WORLD_SIZE=22", "torchrun 3/22 0/1 cuda:0"},
+        {OPEN_MPI "RANK=2 WORLD_SIZE=6", "Open MPI 2/6 2/3 cuda:2"},
+        {DEEPSPEED, "DeepSpeed 29/128 5/8 cuda:5"},
+        {PALS, "PALS 29/128 5/8 cuda:5"},
         {SRUN "SLURM_NODEID=1", "Slurm 10/11 2/4 cuda:2"},
         {SRUN "CUDA_VISIBLE_DEVICES=6", "Slurm 10/11 2/3 cuda:0"},
         {SRUN "CUDA_VISIBLE_DEVICES=GPU-a,GPU-b,GPU-c", "Slurm 10/11 2/3 cuda:2"},
@@ -91,13 +106,52 @@ Test(launcher, what_the_caller_chose_is_kept)
     pinfeed_source_close(source);
 }
 
-Test(launcher, cores_are_divided_once)
+static int threads_in(const char *environment, int own, int unbound)
 {
-    cr_expect_eq(pf_core_share(64, 64, 8), 8, "not bound");
-    cr_expect_eq(pf_core_share(4, 64, 8), 4, "bound to cores of its own");
-    cr_expect_eq(pf_core_share(32, 64, 8), 8, "bound to a socket, with others");
-    cr_expect_eq(pf_core_share(2, 2, 8), 1, "oversubscribed");
+    set_environment(environment);
+    pinfeed_launch launch;
+    pinfeed_error err;
+    cr_assert(pf_launch_read(&launch, (pf_cores){own, unbound}, false, &err), "%s", err.message);
+    return launch.threads;
+}
 
+Test(launcher, eight_ranks_on_96_cores_get_12_each_and_a_gpu)
+{
+    const char *const environments[] = {
+        TORCHRUN_OF_8,
+        DEEPSPEED,
+        PALS,
+        PALS EXPORTED,
+        SRUN_OF_8,
+        SRUN_OF_8 EXPORTED,
+        SRUN_OF_8 EXPORTED "LOCAL_RANK=5",
+        SRUN_OF_8 TORCHRUN_OF_8, /* as submitit sets them */
+    };
+    for (size_t i = 0; i < PF_COUNT(environments); i++) {
+        const char *each = environments[i];
+        cr_expect_eq(threads_in(each, 96, 96), 12, "not bound: %s", each);
+        cr_expect_eq(threads_in(each, 48, 96), 12, "bound to a socket, with others: %s", each);
+        cr_expect_eq(threads_in(each, 12, 96), 12, "bound to its share: %s", each);
+        cr_expect_eq(threads_in(each, 4, 96), 4, "bound to less: %s", each);
+        cr_expect_eq(must_read(each, CONFIG(.device = "cuda")).device, 5, "%s", each);
+    }
+}
+
+Test(launcher, what_slurm_granted_is_what_is_divided)
+{
+    cr_expect_eq(threads_in(SRUN_OF_8, 12, 12), 12, "each task in a cpuset of its own");
+    cr_expect_eq(threads_in(TORCHRUN_OF_8 "SLURM_CPUS_ON_NODE=48", 48, 96), 6, "half a machine");
+    cr_expect_eq(threads_in(TORCHRUN_OF_8, 2, 2), 1, "oversubscribed");
+}
+
+Test(launcher, a_world_of_one_needs_no_rank)
+{
+    pinfeed_launch launch = must_read("WORLD_SIZE=4", CONFIG(.world = 1));
+    cr_expect(!launch.launcher && launch.rank == 0 && launch.world == 1);
+}
+
+Test(launcher, this_machines_cores_are_divided)
+{
     int cores = pf_usable_cores();
     cr_expect_eq(must_read("", CONFIG()).threads, cores);
     cr_expect_eq(must_read(TORCHRUN, CONFIG()).threads, PF_MAX(cores / 4, 1));
