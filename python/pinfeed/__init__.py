@@ -21,12 +21,13 @@ from pinfeed._errors import (
     TooManyBadSamplesError,
     UsageError,
 )
-from pinfeed._loader import Loader, TorchLoader
+from pinfeed._loader import Loader
 from pinfeed._options import LoaderOptions, SourceOptions
 from pinfeed._pool import Pool
 from pinfeed._recipe import recipe
 from pinfeed._reports import Info, Plan, PlanItem, Stats
 from pinfeed._source import Source, concat
+from pinfeed._torch import TorchLoader
 
 __version__: str = _abi.version().decode()
 

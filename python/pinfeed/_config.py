@@ -2,8 +2,7 @@
 
 import ctypes
 import numbers
-import os
-import sys
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
@@ -20,6 +19,7 @@ from pinfeed._options import (
     fill,
     whole_number,
 )
+from pinfeed._placement import Placement
 from pinfeed._recipe import recipe
 from pinfeed._reports import Plan, read_plan
 from pinfeed._source import Source
@@ -28,6 +28,8 @@ Data = Source | Path | Arrays
 
 # A for loop holds one batch while it asks for the next, and a third slot must stay free for copies.
 DEVICE_SLOTS = 3
+
+PYTHONS_OWN = {"launcher", "on_bad_sample", "pool"}  # options that do not go into the config
 
 
 def source_of(data: Data, options: dict[str, Any]) -> Source:
@@ -40,49 +42,32 @@ def source_of(data: Data, options: dict[str, Any]) -> Source:
     return data
 
 
-def torch_group() -> tuple[int, int] | None:
-    """This process's rank and the world, if torch.distributed has been set up."""
-    group = sys.modules.get("torch.distributed")
-    if group and group.is_available() and group.is_initialized():
-        return group.get_rank(), group.get_world_size()
-    return None
+@dataclass(frozen=True)
+class Request:
+    """A loader's arguments in the library's terms."""
+
+    source: Source
+    config: _abi.Config
+    placement: Placement
+    options: dict[str, Any]  # with `source`, they make the same request in another process
+
+    def placed(self, *, final: bool = False) -> _abi.Config:
+        """The config for this process. A loader that seems meant to evaluate must name its tail."""
+        config = self.placement.applied_to(self.config, final=final)
+        random = config.shuffle or config.balance or config.weights
+        if config.world > 1 and not (random or "tail" in self.options):
+            raise UsageError(
+                f"a loader in the source's order on {config.world} ranks needs tail or world=1. "
+                'If every rank reads it, give tail="exact" to evaluate, so that each sample comes '
+                'once, or "pad" or "drop" to train, so that the ranks have as many batches. If one '
+                "rank reads it alone, give world=1, so that it gets all the samples."
+            )
+        return config
 
 
-def torch_gpu() -> int | None:
-    """torch can have a current device without having made its context the thread's."""
-    torch = sys.modules.get("torch")
-    return torch.cuda.current_device() if torch and torch.cuda.is_initialized() else None
-
-
-def place_process(config: _abi.Config, options: dict[str, Any], launcher: bool | None) -> None:
-    """Slurm and MPI also start programs that are not ranks of one run, so they are opt-in."""
-    rank, world, device = config.rank, config.world, config.device
-    group = torch_group() if launcher is None else None
-    # WORLD_SIZE without RANK is an error, unless something else tells the rank.
-    told = group or world == 1 or (world and "rank" in options)
-    under_torchrun = "WORLD_SIZE" in os.environ and ("RANK" in os.environ or not told)
-    if launcher or (launcher is None and under_torchrun):
-        call(_abi.read_launcher, config, None)
-    if group:
-        config.rank, config.world = group
-    if "rank" in options or world == 1:
-        config.rank = rank
-    config.world = world or config.world
-
-    # GPU 0 is current until another is chosen, so it does not overrule the launcher's.
-    gpu = torch_gpu() if device in (b"cuda", b"auto") else None
-    if gpu or (gpu == 0 and config.device == device):
-        config.device = b"%s:%d" % (device, gpu)
-
-
-def configure(data: Data, keywords: LoaderOptions) -> tuple[Source, _abi.Config]:
-    """Leaves `pool` and `on_bad_sample` to the loader."""
+def configure(data: Data, keywords: LoaderOptions) -> Request:
     check_names(keywords, LoaderOptions.__annotations__)
-    options: dict[str, Any] = {
-        name: value
-        for name, value in keywords.items()
-        if value is not None and name not in ("pool", "on_bad_sample")
-    }
+    options: dict[str, Any] = {name: it for name, it in keywords.items() if it is not None}
     options.setdefault("device_slots", DEVICE_SLOTS)
     device = options.get("device", "cpu")
     options["device"] = f"cuda:{device}" if isinstance(device, numbers.Integral) else str(device)
@@ -91,23 +76,26 @@ def configure(data: Data, keywords: LoaderOptions) -> tuple[Source, _abi.Config]
     if "transform" in options:
         options["transform"] = recipe(options["transform"])
     source = source_of(data, options)
+    launcher = options.get("launcher")
+    if launcher not in (None, False, True):
+        raise TypeError(f"launcher: {launcher!r} is not True or False")
 
+    members = {name: value for name, value in options.items() if name not in PYTHONS_OWN}
     config = _abi.Config()
-    if "weights" in options:
-        weights = np.asarray(options.pop("weights"))
+    if "weights" in members:
+        # A copy, as they are read only at the first batch.
+        options["weights"] = weights = np.array(members.pop("weights"))
         if weights.shape != (len(source),):
             raise UsageError(
                 f"weights: their shape is {weights.shape}, but there are {len(source)} samples"
             )
         config.weights = doubles(weights)
-    if "mask_fill" in options:
-        value = whole_number("mask_fill", options.pop("mask_fill"))
+    if "mask_fill" in members:
+        value = whole_number("mask_fill", members.pop("mask_fill"))
         config.mask_fill = ctypes.pointer(ctypes.c_int64(value))
-    launcher = options.pop("launcher", None)
-    if launcher not in (None, False, True):
-        raise TypeError(f"launcher: {launcher!r} is not True or False")
-    place_process(fill(config, options), options, launcher)
-    return source, config
+    fill(config, members)
+    rank, world = (getattr(config, it) if it in members else None for it in ("rank", "world"))
+    return Request(source, config, Placement(rank, world, launcher), options)
 
 
 def plan_of(source: Source, config: _abi.Config) -> Plan:
@@ -118,4 +106,5 @@ def plan_of(source: Source, config: _abi.Config) -> Plan:
 
 def plan(source: Data, **options: Unpack[LoaderOptions]) -> Plan:
     """The most memory that a Loader with these arguments would take. It needs no GPU."""
-    return plan_of(*configure(source, options))
+    request = configure(source, options)
+    return plan_of(request.source, request.placement.applied_to(request.config, final=False))

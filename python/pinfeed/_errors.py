@@ -4,7 +4,7 @@ import errno
 import inspect
 import itertools
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pinfeed import _abi
@@ -85,9 +85,14 @@ def warn(message: str) -> None:
     warnings.warn(message, LoaderWarning, stacklevel=level)
 
 
-def warn_of_all(warning_at: Callable[[int], bytes | None]) -> None:
+def warnings_of(warning_at: Callable[[int], bytes | None]) -> Iterator[str]:
     for number in itertools.count():
         message = warning_at(number)
         if message is None:
             return
-        warn(message.decode(errors="backslashreplace"))
+        yield message.decode(errors="backslashreplace")
+
+
+def warn_of_all(warning_at: Callable[[int], bytes | None]) -> None:
+    for message in warnings_of(warning_at):
+        warn(message)

@@ -4,7 +4,7 @@ import itertools
 import os
 import weakref
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 from pinfeed import _abi
 from pinfeed._errors import exception
@@ -44,7 +44,25 @@ class Handle:
             raise exception(error)
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            "pinfeed's sources, pools and loaders cannot be pickled or copied; make them in the "
-            "process that uses them, and save a loader's place with state_dict()"
-        )
+        raise TypeError("this holds an object of pinfeed's library, so cannot be pickled or copied")
+
+
+def copy_of(config: _abi.Config) -> _abi.Config:
+    """It keeps the original, which owns what the members point to."""
+    result = _abi.Config.from_buffer_copy(config)
+    vars(result)["original"] = config
+    return result
+
+
+class Owner(Protocol):
+    def close(self) -> None: ...
+
+
+def close_at_exit(owner: Owner) -> None:
+    """One that is collected closes through its handle: the collector must wait for no lock."""
+
+    def close(reference: "weakref.ref[Owner]") -> None:
+        if living := reference():
+            living.close()
+
+    weakref.finalize(owner, close, weakref.ref(owner))

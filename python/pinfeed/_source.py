@@ -7,7 +7,7 @@ import math
 import numbers
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any, Unpack
 
@@ -66,12 +66,14 @@ class Source:
     """Samples: a folder of images, a manifest, tar shards, array files, or arrays in memory.
 
     Arrays in memory are not copied, and must not change while a loader uses them.
+    A source is pickled as the call that made it.
     """
 
     def __init__(self, data: Path | Arrays, **options: Unpack[SourceOptions]) -> None:
         check_names(options, SourceOptions.__annotations__)
         given = {name: value for name, value in options.items() if value is not None}
         self._handle = interruptibly(lambda: open_source(data, given))
+        self._remake: Callable[[], Source] = functools.partial(Source, data, **options)
         warn_of_all(lambda number: _abi.source_warning(self._handle.address, number))
 
     @staticmethod
@@ -79,6 +81,13 @@ class Source:
         source = Source.__new__(Source)
         source._handle = Handle(make, *arguments, close=_abi.source_close, needs=parts)
         return source
+
+    def _made_by(self, make: "Callable[..., Source]", *arguments: object) -> "Source":
+        self._remake = functools.partial(make, *arguments)
+        return self
+
+    def __reduce__(self) -> "tuple[Callable[[], Source], tuple[()]]":
+        return self._remake, ()
 
     def __len__(self) -> int:
         return int(_abi.source_count(self._handle.address))
@@ -123,9 +132,10 @@ class Source:
         given = np.asarray(indices)
         if given.ndim != 1 or (given.size > 0 and given.dtype.kind not in "iu"):
             raise TypeError("indices: they must be a sequence of whole numbers")
-        array = np.require(given, np.int64, ["C", "A"])
+        array = np.array(given, np.int64)
         first = array.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
-        return self._composed([self], _abi.source_subset, self._handle.address, first, len(array))
+        made = self._composed([self], _abi.source_subset, self._handle.address, first, len(array))
+        return made._made_by(Source.subset, self, array)
 
     def split(self, *shares: float, stratify: bool = False, seed: int = 0) -> "list[Source]":
         """A source for each share, with no sample in two: `train, test = split(0.8, 0.2)`."""
@@ -137,9 +147,13 @@ class Source:
         parts = []
         for begin, end in itertools.pairwise([0, *ends]):
             members = {"begin": begin, "end": end, "stratify": stratify, "seed": seed}
-            struct = fill(_abi.SplitOptions(), members)
-            parts.append(self._composed([self], _abi.source_split, self._handle.address, struct))
+            parts.append(self._part(members))
         return parts
+
+    def _part(self, members: Mapping[str, object]) -> "Source":
+        struct = fill(_abi.SplitOptions(), members)
+        made = self._composed([self], _abi.source_split, self._handle.address, struct)
+        return made._made_by(Source._part, self, members)
 
 
 def concat(*sources: Source | Path) -> Source:
@@ -148,4 +162,5 @@ def concat(*sources: Source | Path) -> Source:
         raise TypeError("concat: give each source as an argument, as in concat(*sources)")
     parts = [each if isinstance(each, Source) else Source(each) for each in sources]
     addresses = (ctypes.c_void_p * len(parts))(*(part._handle.address for part in parts))
-    return Source._composed(parts, _abi.source_concat, addresses, len(parts))
+    made = Source._composed(parts, _abi.source_concat, addresses, len(parts))
+    return made._made_by(concat, *parts)

@@ -220,7 +220,7 @@ def a_stand_in_for_torch():
     for local_rank, chosen, device in ((0, 0, "cuda:0"), (1, 0, "cuda:1"), (0, 1, "cuda:1")):
         cuda.current_device = lambda chosen=chosen: chosen
         place = {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": str(local_rank)}
-        with mock.patch.dict(os.environ, place), loader_of() as loader:
+        with mock.patch.dict(os.environ, place), loader_of(tail="pad") as loader:
             assert loader.device == device
     with loader_of(device=0) as loader:
         assert loader.device == "cuda:0"

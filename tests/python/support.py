@@ -1,7 +1,9 @@
+import contextlib
 import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,10 @@ RECIPE = "RandomResizedCrop(32), RandomHorizontalFlip(), Normalize(imagenet)"
 def numbered(count=40, width=2000):
     """Rows that are too large to be copied as small, each filled with its own number."""
     return np.repeat(np.arange(count, dtype="f4")[:, None], width, axis=1)
+
+
+def shuffled(**options):
+    return pinfeed.Loader(numbered(), **{"batch_size": 4, "shuffle": True} | options)
 
 
 def joined(batches):
@@ -38,6 +44,21 @@ def assert_same(ours, theirs):
     assert ours.keys() == theirs.keys()
     for name in ours:
         np.testing.assert_array_equal(ours[name], theirs[name], err_msg=name, strict=True)
+
+
+def has_workers():
+    while True:
+        with contextlib.suppress(OSError):  # a thread may end meanwhile
+            names = Path("/proc/self/task").glob("*/comm")
+            return any(name.read_text() == "pinfeed-work\n" for name in names)
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return True
 
 
 def python(*arguments, cwd=None, timeout=60, **environment):

@@ -108,8 +108,10 @@ def test_threads_that_keep_everything_from_one_pool():
 def test_a_pool_whose_many_small_slots_become_a_few_large_ones():
     pool = pinfeed.Pool()
     small = loader_of(None, pool=pool)
+    next(iter(small))
     before = small.stats().slots
     large = pinfeed.Loader(numbered(12, 1 << 18), batch_size=1, threads=1, pool=pool)
+    next(iter(large))
     assert large.stats().slots < len(large) < before
     for loader in (small, large):
         with pytest.warns(pinfeed.LoaderWarning, match=f"slots is {large.stats().slots}"):

@@ -1,6 +1,5 @@
-"""Epochs, options, state, ranks and errors."""
+"""Options, reports, pools and errors."""
 
-import copy
 import errno
 import importlib.metadata
 import json
@@ -11,7 +10,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import CLASSES, COUNT, RECIPE, assert_same, epoch, joined, numbered, order
+from support import CLASSES, COUNT, RECIPE, assert_same, epoch, joined, numbered, order, shuffled
 
 import pinfeed
 
@@ -61,87 +60,6 @@ def test_len_is_what_an_iteration_gives(micro_batch, drop_last):
     assert len(loader) == sum(1 for _ in loader)
 
 
-def shuffled(**options):
-    return pinfeed.Loader(numbered(), **{"batch_size": 4, "shuffle": True} | options)
-
-
-def test_each_iteration_is_the_next_epoch_however_the_last_one_ended():
-    loader = shuffled()
-    assert order(loader) == order(shuffled(epoch=0))
-    for _ in loader:
-        break
-    assert order(loader) == order(shuffled(epoch=2)) != order(shuffled(epoch=0))
-    iter(loader)  # asks for nothing
-    assert [it.epoch for _, it in zip(range(len(loader)), loader, strict=False)] == [3] * 10
-    assert order(loader) == order(shuffled(epoch=4))
-    next(iter(loader))
-    loader.set_epoch(1)
-    assert order(loader) == order(shuffled(epoch=1))
-
-
-def test_an_iterator_ends_for_good_and_never_reads_from_another():
-    loader = shuffled()
-    finished = iter(loader)
-    assert len(order(finished)) == 40
-    assert order(finished) == []
-    overtaken = iter(loader)
-    next(iter(loader))
-    with pytest.raises(pinfeed.UsageError, match="iterated again"):
-        next(overtaken)
-
-
-@pytest.mark.parametrize("taken", [0, 3, 10])
-def test_resuming_gives_the_rest_even_if_the_loop_sets_the_epoch(taken):
-    first = shuffled(epoch=2)
-    batches = iter(first)
-    seen = order(next(batches) for _ in range(taken))
-    second = shuffled(batch_size=7)
-    second.load_state_dict(json.loads(json.dumps(first.state_dict())))
-    for number in range(second.epoch, 4):
-        second.set_epoch(number)
-        seen += order(second)
-    assert seen == order(shuffled(epoch=2)) + order(shuffled(epoch=3))
-
-
-def test_a_wrong_state_is_refused():
-    with pytest.raises(pinfeed.DataError, match="seed"):
-        shuffled(seed=1).load_state_dict(shuffled(seed=2).state_dict())
-    for state in ({}, {"state": "00"}, {"state": 7}, {"state": "xyz"}, None):
-        with pytest.raises(pinfeed.UsageError, match="state_dict"):
-            shuffled().load_state_dict(state)
-
-
-def test_ranks_come_from_torchrun(monkeypatch):
-    whole = order(shuffled())
-    for rank in range(3):
-        place = {"RANK": rank, "WORLD_SIZE": 3, "LOCAL_RANK": rank, "LOCAL_WORLD_SIZE": 3}
-        for name, value in place.items():
-            monkeypatch.setenv(name, str(value))
-        assert order(shuffled(tail="exact")) == whole[rank::3]
-        assert sum(batch.padded for batch in shuffled()) == (rank > 0)
-        assert order(shuffled(world=1)) == order(shuffled(launcher=False)) == whole
-
-
-def test_a_rank_or_world_that_is_given_changes_only_itself(monkeypatch):
-    def place(**options):
-        info = shuffled(**options).info
-        return info.rank, info.world
-
-    monkeypatch.setenv("WORLD_SIZE", "4")
-    assert (place(rank=2, world=4), place(world=1)) == ((2, 4), (0, 1))
-    for options in ({}, {"world": 4}, {"rank": 2}):
-        with pytest.raises(pinfeed.UsageError, match="RANK is not set"):
-            place(**options)
-    monkeypatch.setenv("RANK", "3")
-    assert (place(world=4), place(rank=1), place(rank=0, world=2)) == ((3, 4), (1, 4), (0, 2))
-
-
-def test_other_launchers_are_asked_for(monkeypatch):
-    for name, value in {"RANK": 1, "SIZE": 2, "LOCAL_RANK": 1, "LOCAL_SIZE": 2}.items():
-        monkeypatch.setenv(f"OMPI_COMM_WORLD_{name}", str(value))
-    assert order(shuffled(launcher=True)) == order(shuffled())[1::2]
-
-
 def test_loaders_on_a_pool_share_its_memory():
     with pinfeed.Pool() as pool:
         first, second = shuffled(pool=pool), shuffled(pool=pool, seed=1)
@@ -152,10 +70,11 @@ def test_loaders_on_a_pool_share_its_memory():
         shuffled(pool=pool)
 
 
-def test_weights():
-    weights = [0] * 40
-    weights[7] = 1
-    assert order(shuffled(weights=weights, epoch_samples=5)) == [7] * 5
+def test_weights_are_those_that_it_was_made_with():
+    weights = np.eye(40)[7]
+    loader = shuffled(weights=weights, epoch_samples=5)
+    weights[:] = 1
+    assert order(loader) == [7] * 5
 
 
 @pytest.mark.parametrize(
@@ -233,18 +152,12 @@ def test_bad_samples_that_are_passed_over_are_told_of(spoiled):
         epoch(spoiled, on_bad_sample=errors.append, max_bad_share=0, **options)
 
 
-def test_a_closed_loader_says_so():
+@pytest.mark.parametrize("taken", [0, 1])
+def test_a_closed_loader_says_so(taken):
     with shuffled() as loader:
         batches = iter(loader)
+        assert len(order(next(batches) for _ in range(taken))) == 4 * taken
     loader.close()
     for use in (batches.__next__, loader.__iter__, loader.stats, loader.state_dict):
         with pytest.raises(pinfeed.UsageError, match="closed"):
             use()
-
-
-def test_nothing_that_owns_c_memory_can_be_duplicated():
-    loader = shuffled()
-    for thing in (loader, loader.source, pinfeed.Pool(), next(iter(loader))["x"]):
-        for duplicate in (pickle.dumps, copy.deepcopy):
-            with pytest.raises(TypeError, match="cannot be pickled"):
-                duplicate(thing)

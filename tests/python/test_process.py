@@ -87,12 +87,6 @@ def test_ctrl_c_while_a_loader_opens_leaves_no_worker():
     script("""
         import contextlib, signal, threading, time
 
-        def has_workers():
-            while True:
-                with contextlib.suppress(OSError):  # a thread may end meanwhile
-                    names = Path("/proc/self/task").glob("*/comm")
-                    return any(name.read_text() == "pinfeed-work\\n" for name in names)
-
         def interrupt():
             while not has_workers():
                 pass
@@ -102,11 +96,11 @@ def test_ctrl_c_while_a_loader_opens_leaves_no_worker():
         source = pinfeed.Source(numbered(4, 1 << 20))
         with contextlib.suppress(KeyboardInterrupt):
             threading.Thread(target=interrupt).start()
-            with pinfeed.Loader(source, slots=8):
+            with pinfeed.Loader(source, slots=8) as loader:
+                next(iter(loader))
                 while True:
                     time.sleep(0.01)
-        while has_workers():
-            time.sleep(0.01)
+        wait_until(lambda: not has_workers())
     """)
 
 
@@ -162,3 +156,28 @@ def test_a_child_of_fork_reads_what_was_kept_and_opens_its_own_loader():
         assert order(batches) == list(range(8, 40))
     """)
     assert output == "True\n" * 4
+
+
+def test_a_loader_that_has_given_no_batch_has_no_threads_and_works_after_fork():
+    script("""
+        threads = len(os.listdir("/proc/self/task"))
+        with pinfeed.Pool() as pool:
+            loader = shuffled(pool=pool)
+        loader.load_state_dict(shuffled(epoch=3).state_dict())
+        assert (len(loader), loader.device, loader.info.world) == (10, "cpu", 1)
+        wait_until(lambda: len(os.listdir("/proc/self/task")) == threads)
+        child = os.fork()
+        assert order(loader) == order(shuffled(epoch=3))
+        assert child == 0 or os.wait()[1] == 0
+    """)
+
+
+def test_exit_closes_a_pool_that_was_left_open():
+    output = script("""
+        import atexit
+        atexit.register(lambda: print(wait_until(lambda: not has_workers())))  # after pinfeed's own
+        pool = pinfeed.Pool()
+        order(shuffled(pool=pool))
+        assert has_workers()
+    """)
+    assert output == "True\n"

@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from support import CLASSES, COUNT, RECIPE, assert_same, epoch, numbered, order, script
+from support import CLASSES, COUNT, RECIPE, assert_same, epoch, numbered, script
 
 import pinfeed
 
@@ -75,20 +75,21 @@ def test_a_dataset_is_not_taken_for_an_array():
 
 
 def test_a_loop_that_talks_to_its_sampler():
-    loader = pinfeed.Loader(numbered(), rank=1, world=4).torch()
+    loader = pinfeed.Loader(numbered(), rank=1, world=4, tail="pad").torch()
     loader.sampler.set_epoch(3)
     assert (len(loader.sampler), loader.loader.epoch) == (10, 3)
 
 
-def test_ranks_come_from_a_process_group_with_no_launcher():
-    fake = pytest.importorskip("torch.testing._internal.distributed.fake_pg")
-    torch.distributed.init_process_group("fake", store=fake.FakeStore(), rank=2, world_size=3)
-    try:
-        for options, rows in (({}, range(2, 9, 3)), ({"world": 1}, range(9))):
-            assert order(pinfeed.Loader(numbered(9), **options)) == list(rows)
-        assert pinfeed.Loader(numbered(), launcher=False).info.world == 1
-    finally:
-        torch.distributed.destroy_process_group()
+def test_dictionaries(photos):
+    loader = pinfeed.Loader(photos, transform=RECIPE, batch_size=COUNT)
+    (batch,) = loader.torch("index", pixel_values="image", labels="label")
+    assert type(batch) is dict and list(batch) == ["index", "pixel_values", "labels"]
+    renamed = zip(["index", "image", "label"], batch.values(), strict=True)
+    assert_same({name: it.numpy() for name, it in renamed}, epoch(photos, transform=RECIPE))
+    with pytest.raises(pinfeed.UsageError, match="no field 'images', only image, label, index"):
+        loader.torch(pixel_values="images")
+    with pytest.raises(pinfeed.UsageError, match="the key 'label' is given twice"):
+        loader.torch("label", label="index")
 
 
 def test_the_usual_fields(photos, masks):
