@@ -49,12 +49,23 @@ bool pf_device_memory(pf_device *device, size_t *free, size_t *total, pinfeed_er
     return absent(err);
 }
 
-bool pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *err)
+pf_pinning pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *err)
 {
-    return absent(err);
+    absent(err);
+    return PF_PINNING_FAILED;
 }
 
 void pf_device_unpin(pf_device *device, void *base)
+{
+}
+
+void *pf_device_alloc_pinned(pf_device *device, size_t size, pinfeed_error *err)
+{
+    absent(err);
+    return NULL;
+}
+
+void pf_device_free_pinned(pf_device *device, void *memory)
 {
 }
 

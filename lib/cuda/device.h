@@ -33,9 +33,17 @@ bool pf_device_is_simulated(const pf_device *device);
 pinfeed_stream pf_device_stream(const pf_device *device);
 bool pf_device_memory(pf_device *device, size_t *free, size_t *total, pinfeed_error *err);
 
+/* Some systems, such as older Jetsons, pin only what their driver allocates. That fills `err` as a
+ * failure does, but leaves the device good. */
+typedef enum pf_pinning { PF_PINNED, PF_PINNING_UNSUPPORTED, PF_PINNING_FAILED } pf_pinning;
+
 /* Pins host pages for all devices. */
-bool pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *err);
+pf_pinning pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *err);
 void pf_device_unpin(pf_device *device, void *base);
+
+/* Pinned memory that the driver allocates itself. */
+void *pf_device_alloc_pinned(pf_device *device, size_t size, pinfeed_error *err);
+void pf_device_free_pinned(pf_device *device, void *memory);
 
 /* `size` is not 0. Running out is PINFEED_ERROR_MEMORY, here and for pinning. */
 void *pf_device_alloc(pf_device *device, size_t size, pinfeed_error *err);
@@ -52,7 +60,8 @@ bool pf_event_elapsed(pf_device *device, pf_event *from, pf_event *to, int64_t *
 bool pf_stream_wait(pf_device *device, pinfeed_stream stream, pf_event *event, pinfeed_error *err);
 
 /* Fails with PINFEED_ERROR_USAGE if the caller's stream is being captured into a graph, is the
- * legacy stream while another one is, or belongs to another GPU. */
+ * legacy stream while another one is, belongs to another GPU, or is a default stream of another
+ * context on this one. */
 bool pf_stream_check(pf_device *device, pinfeed_stream stream, pinfeed_error *err);
 
 /* Enqueues a copy from pinned memory on the copy stream. */
@@ -89,10 +98,6 @@ bool pf_device_count(int *count, pinfeed_error *err);
 const char *pf_device_name(const pf_device *device);
 bool pf_device_identify(pf_device *device, char *bus_id, int bus_id_size, int *driver_version,
                         pinfeed_error *err);
-
-/* Pinned memory that the driver allocates itself. */
-void *pf_device_alloc_pinned(pf_device *device, size_t size, pinfeed_error *err);
-void pf_device_free_pinned(pf_device *device, void *memory);
 
 /* Another non-blocking stream. */
 pinfeed_stream pf_stream_create(pf_device *device, pinfeed_error *err);

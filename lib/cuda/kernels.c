@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "lib/cuda/context.h"
-#include "workers/base/pages.h"
+#include "lib/cuda/host_memory.h"
 #include "workers/base/size.h"
 #include "workers/kernels/device/convert_kernel.h"
 
@@ -139,18 +139,15 @@ static bool run_trial(pf_device *device, pf_conversion conversion, trial *host, 
 bool pf_device_prepare_conversion(pf_device *device, const pf_conversion *conversion,
                                   pinfeed_error *err)
 {
-    pf_pages host;
-    if (!load(device, &device->convert, convert_ptx, "pinfeed_convert", err) ||
-        !pf_pages_map(&host, sizeof(trial), err))
+    if (!load(device, &device->convert, convert_ptx, "pinfeed_convert", err))
         return false;
-    bool ok = pf_device_pin(device, host.base, host.size, err);
-    if (ok) {
-        uint8_t *memory = pf_device_alloc(device, offsetof(trial, expected), err);
-        ok = memory && run_trial(device, *conversion, (trial *)host.base, memory, err);
-        pf_device_free(device, memory);
-        pf_device_unpin(device, host.base);
-    }
-    pf_pages_unmap(&host);
+    pf_host_memory host;
+    uint8_t *memory = pf_host_memory_make(&host, device, sizeof(trial), err)
+                          ? pf_device_alloc(device, offsetof(trial, expected), err)
+                          : NULL;
+    bool ok = memory && run_trial(device, *conversion, (trial *)host.base, memory, err);
+    pf_device_free(device, memory);
+    pf_host_memory_free(&host);
     return ok;
 }
 

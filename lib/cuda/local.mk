@@ -1,4 +1,4 @@
-libinternal_la_SOURCES += %D%/device.h
+libinternal_la_SOURCES += %D%/device.h %D%/host_memory.c %D%/host_memory.h
 
 if HAVE_CUDA
 libinternal_la_SOURCES += \
@@ -78,7 +78,8 @@ tests_cuda_suite_SOURCES = \
 	tests/lib/cuda/link_test.c \
 	tests/lib/cuda/mix_test.c \
 	tests/lib/cuda/protocol_test.c \
-	tests/lib/cuda/suite.c tests/lib/cuda/suite.h
+	tests/lib/cuda/suite.c tests/lib/cuda/suite.h \
+	tests/lib/cuda/systems_test.c
 
 # Tests for whichever driver the system has.
 tests_gpu_suite_LDADD = $(SUITE_LIBS)

@@ -15,18 +15,28 @@ static void explain_pinning(const char *call, CUresult result, size_t size, pinf
                      size);
 }
 
-bool pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *err)
+/* Our arguments are sound, so each of these says that the system cannot do it. */
+static bool means_unsupported(CUresult result)
+{
+    return result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_NOT_PERMITTED ||
+           result == CUDA_ERROR_OPERATING_SYSTEM || result == CUDA_ERROR_INVALID_VALUE;
+}
+
+pf_pinning pf_device_pin(pf_device *device, void *base, size_t size, pinfeed_error *err)
 {
     pf_visit visit;
     if (!pf_enter(device, &visit, err))
-        return false;
+        return PF_PINNING_FAILED;
     CUresult result = device->cu.MemHostRegister(base, size, CU_MEMHOSTREGISTER_PORTABLE);
-    if (pf_leave(&visit, "cuMemHostRegister", result, err))
-        return true;
+    bool unsupported = means_unsupported(result);
+    if (pf_leave(&visit, "cuMemHostRegister", unsupported ? CUDA_SUCCESS : result, err))
+        return pf_driver_check(&device->cu, "cuMemHostRegister", result, err)
+                   ? PF_PINNED
+                   : PF_PINNING_UNSUPPORTED;
     if (result == CUDA_SUCCESS)
         pf_device_unpin(device, base);
     explain_pinning("cuMemHostRegister", result, size, err);
-    return false;
+    return PF_PINNING_FAILED;
 }
 
 void pf_device_unpin(pf_device *device, void *base)

@@ -108,34 +108,54 @@ static bool check_capture(pf_device *device, CUstream stream, pinfeed_error *err
     return true;
 }
 
-/* Another context on the same GPU may be a green one, which shares our memory and events. So only
- * another GPU is refused here, and the driver judges the rest. */
-static bool check_owner(pf_device *device, CUstream stream, pinfeed_error *err)
+static bool is_on_gpu(pf_device *device, CUcontext context)
 {
     const pf_driver *cu = &device->cu;
-    pf_visit visit;
-    CUcontext context = NULL;
-    if (!pf_enter(device, &visit, err) ||
-        !pf_leave(&visit, "cuStreamGetCtx", cu->StreamGetCtx(stream, &context), err))
-        return false;
-    if (context == device->context)
-        return true;
-
     CUdevice owner = device->handle;
     if (cu->CtxPushCurrent(context) == CUDA_SUCCESS) {
         cu->CtxGetDevice(&owner);
         cu->CtxPopCurrent(&context);
     }
-    if (owner != device->handle)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "the batch is for GPU %d, but the stream belongs to another GPU",
-                       device->ordinal);
-    return true;
+    return owner == device->handle;
+}
+
+/* Another context on the same GPU may be a green one, which shares our memory and events. So only
+ * another GPU is refused here, and the driver judges the rest. */
+static bool check_owner(pf_device *device, CUstream stream, pinfeed_error *err)
+{
+    pf_visit visit;
+    CUcontext context = NULL;
+    if (!pf_enter(device, &visit, err) ||
+        !pf_leave(&visit, "cuStreamGetCtx", device->cu.StreamGetCtx(stream, &context), err))
+        return false;
+    return context == device->context || is_on_gpu(device, context) ||
+           pf_fail(err, PINFEED_ERROR_USAGE,
+                   "the batch is for GPU %d, but the stream belongs to another GPU",
+                   device->ordinal);
+}
+
+/* A default stream is the current context's, and our calls make the primary one current. With no
+ * context, or another GPU's, that is all that the caller can mean. With another context of this
+ * GPU, the caller's work goes to a stream that our calls would not reach. */
+static bool check_current_context(pf_device *device, pinfeed_error *err)
+{
+    CUcontext current = NULL;
+    if (!pf_driver_check(&device->cu, "cuCtxGetCurrent", device->cu.CtxGetCurrent(&current), err)) {
+        pf_device_distrust(device);
+        return false;
+    }
+    return !current || current == device->context || !is_on_gpu(device, current) ||
+           pf_fail(err, PINFEED_ERROR_USAGE,
+                   "a default stream cannot be used while the current context, such as a green "
+                   "one, is not GPU %d's primary context; pass a stream that was created in it",
+                   device->ordinal);
 }
 
 bool pf_stream_check(pf_device *device, pinfeed_stream stream, pinfeed_error *err)
 {
-    return check_capture(device, stream, err) && check_owner(device, stream, err);
+    bool is_default = (uintptr_t)stream <= 2; /* NULL, the legacy one, or the thread's */
+    return check_capture(device, stream, err) &&
+           (is_default ? check_current_context(device, err) : check_owner(device, stream, err));
 }
 
 bool pf_device_drain(pf_device *device, pinfeed_error *err)

@@ -45,7 +45,11 @@ static uint8_t *map(pf_link_buffer *buffer, pf_device *device, pinfeed_link_meth
     buffer->lacked_huge_pages = huge && !is_on_huge_pages(pages);
     if (method == PINFEED_LINK_PAGEABLE)
         return pages->base;
-    buffer->registered = pf_device_pin(device, pages->base, pages->size, err);
+    pf_pinning pinning = pf_device_pin(device, pages->base, pages->size, err);
+    if (pinning == PF_PINNING_UNSUPPORTED)
+        (void)pf_fail_in(err, "this GPU pins only memory that its driver allocates, so leave out "
+                              "the methods registered and huge-pages");
+    buffer->registered = pinning == PF_PINNED;
     return buffer->registered ? pages->base : NULL;
 }
 

@@ -41,17 +41,11 @@ static bool make_records(pf_slot *slot, const pf_ring_size *size, pinfeed_error 
 
 static bool equip(pf_slot *slot, const pf_ring_size *size, const pf_gpus *gpus, pinfeed_error *err)
 {
-    if (!pf_pages_map(&slot->memory, pf_slot_bytes(size), err))
+    pf_device *pinning = gpus->count ? gpus->devices[0] : NULL;
+    if (!pf_host_memory_make(&slot->memory, pinning, pf_slot_bytes(size), err))
         return false;
-    pf_pages_touch(&slot->memory);
     for (int i = 0; i < slot->part_count; i++)
         slot->parts[i].host = slot->memory.base + (size_t)i * size->part_bytes;
-    if (gpus->count == 0)
-        return true;
-
-    slot->pinned = pf_device_pin(gpus->devices[0], slot->memory.base, slot->memory.size, err);
-    if (!slot->pinned)
-        return false;
     for (int i = 0; i < gpus->count; i++) {
         pinfeed_batch *part = &slot->parts[i];
         part->copy_started = pf_event_create(gpus->devices[i], true, err);
@@ -82,9 +76,7 @@ void pf_slot_destroy(pf_slot *slot, const pf_gpus *gpus)
         pf_event_destroy(gpus->devices[i], slot->parts[i].copy_started);
         pf_event_destroy(gpus->devices[i], slot->parts[i].copied);
     }
-    if (slot->pinned)
-        pf_device_unpin(gpus->devices[0], slot->memory.base);
-    pf_pages_unmap(&slot->memory);
+    pf_host_memory_free(&slot->memory);
     for (int i = 0; i < slot->part_count; i++) {
         free(slot->parts[i].columns);
         free(slot->parts[i].fields);

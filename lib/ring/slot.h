@@ -1,11 +1,10 @@
 /* The blocks that batches live in: host slots, and device slots. ring.h tells how they are used. */
 #pragma once
 
-#include "lib/cuda/device.h"
+#include "lib/cuda/host_memory.h"
 #include "lib/order/batching.h"
 #include "lib/plan/needs.h"
 #include "lib/source/source.h"
-#include "workers/base/pages.h"
 
 typedef struct pf_gpus {
     int count;
@@ -54,8 +53,7 @@ struct pinfeed_batch {
 };
 
 struct pf_slot {
-    pf_pages memory;
-    bool pinned;
+    pf_host_memory memory;
 
     /* For each row, if a loader needs them; each task writes its own */
     pinfeed_geometry *geometry;

@@ -32,6 +32,7 @@
     X(MemHostUnregister, 4000)                                                                     \
     X(MemcpyHtoDAsync, 3020)                                                                       \
     X(MemcpyDtoHAsync, 3020)                                                                       \
+    X(MemcpyDtoDAsync, 3020)                                                                       \
     X(StreamCreate, 2000)                                                                          \
     X(StreamDestroy, 4000)                                                                         \
     X(StreamGetCtx, 9020)                                                                          \

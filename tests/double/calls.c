@@ -131,7 +131,8 @@ CUresult end_call(void)
         run_some();
     CUresult result = this_thread.result;
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY &&
-        result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT &&
+        result != (CUresult)world.settings.register_result)
         world.erred = true;
     unlock_world();
     return result;

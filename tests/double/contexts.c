@@ -1,9 +1,23 @@
-/* Primary contexts, and each thread's stack of them. */
+/* Contexts, and each thread's stack of them. */
 #include "tests/double/api.h"
+
+context *current_handle(void)
+{
+    return this_thread.depth ? this_thread.pushed[this_thread.depth - 1] : this_thread.own_context;
+}
+
+static context *primary_of(context *handle)
+{
+    for (int i = 0; i < DOUBLE_MAX_DEVICES; i++) {
+        if (handle == &world.green_contexts[i])
+            return &world.contexts[i];
+    }
+    return handle;
+}
 
 context *current_context(void)
 {
-    return this_thread.depth ? this_thread.pushed[this_thread.depth - 1] : this_thread.own_context;
+    return primary_of(current_handle());
 }
 
 int ordinal_of(const context *device)
@@ -85,7 +99,7 @@ CUresult fake_DevicePrimaryCtxSetFlags(CUdevice device, unsigned flags)
 CUresult fake_CtxGetCurrent(CUcontext *current)
 {
     if (begin_call("cuCtxGetCurrent", 0))
-        *current = current_context();
+        *current = current_handle();
     return end_call();
 }
 
@@ -100,7 +114,7 @@ static void push(context *pushed)
 {
     bool retained = false;
     for (int i = 0; i < world.settings.devices; i++)
-        retained |= pushed == &world.contexts[i] && world.contexts[i].retains > 0;
+        retained |= primary_of(pushed) == &world.contexts[i] && world.contexts[i].retains > 0;
     if (!retained)
         breach(BREACH_CONTEXT, "%p is not a retained context", (void *)pushed);
     else if (this_thread.depth == MAX_NESTING)
@@ -133,7 +147,7 @@ CUresult fake_CtxSynchronize(void)
     if (begin_call("cuCtxSynchronize", IN_CONTEXT)) {
         if (capture_in_progress())
             breach(BREACH_CAPTURE, "no mode allows this while a graph is being captured");
-        else if (!world.erred)
+        else if (!world.erred && !world.settings.allow_device_wait)
             breach(BREACH_SPIN, "this spins, and waits for the trainer too");
         wait_until(end_of(current_context()));
     }

@@ -51,3 +51,13 @@ CUresult fake_MemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream 
         enqueue(on, &job, 0, false);
     return end_call();
 }
+
+CUresult fake_MemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream handle)
+{
+    stream *on = begin_call("cuMemcpyDtoDAsync", IN_CONTEXT) ? usable_stream(handle) : NULL;
+    work job = {.name = "a copy within the device", .run = run_copy};
+    if (on && use_device_memory(&job.reads, from, size, on->context) &&
+        use_device_memory(&job.writes, to, size, on->context))
+        enqueue(on, &job, 0, false);
+    return end_call();
+}

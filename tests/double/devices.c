@@ -23,6 +23,7 @@ static const struct known_error {
     ERROR(CUDA_ERROR_JIT_COMPILATION_DISABLED, "the PTX compiler is turned off"),
     ERROR(CUDA_ERROR_NOT_READY, "not ready"),
     ERROR(CUDA_ERROR_ILLEGAL_ADDRESS, "an illegal address was used"),
+    ERROR(CUDA_ERROR_NOT_SUPPORTED, "operation not supported"),
     ERROR(CUDA_ERROR_UNKNOWN, "unknown error"),
 };
 

@@ -57,11 +57,12 @@ typedef struct double_fault {
 
 /* Zero means the default. Strings must outlive their use. */
 typedef struct double_settings {
-    int devices;          /* default 1; -1 for none */
-    uint64_t memory;      /* bytes on each device; default 16 GiB */
-    double link_rate;     /* bytes a second to each device, in real time; default 25e9 */
-    int64_t link_latency; /* nanoseconds that each copy takes besides; default 2000 */
-    bool allow_pageable;  /* copies from pageable memory go at half the rate, and are no breach */
+    int devices;            /* default 1; -1 for none */
+    uint64_t memory;        /* bytes on each device; default 16 GiB */
+    double link_rate;       /* bytes a second to each device, in real time; default 25e9 */
+    int64_t link_latency;   /* nanoseconds that each copy takes besides; default 2000 */
+    bool allow_pageable;    /* copies from pageable memory go at half the rate, and are no breach */
+    bool allow_device_wait; /* cuCtxSynchronize is no breach, even if nothing has failed */
     double_schedule schedule;
     uint64_t seed;
 
@@ -69,6 +70,7 @@ typedef struct double_settings {
     const char *missing; /* a function that the driver lacks */
     int newest_ptx;      /* ISA version times 10; default 73, as CUDA 11.3 had */
     int capability;      /* default 75 */
+    int register_result; /* what every cuMemHostRegister gives, on a system that cannot do it */
     bool wrong_kernel;   /* the conversion gets one bit wrong */
     bool wrong_copies;   /* so do copies to a device */
 
@@ -128,7 +130,11 @@ size_t double_timeline(double_span *spans, size_t most);
 /* As cudaSetDevice: retains the device's context for good, and makes it the thread's. */
 void double_set_device(int ordinal);
 
-/* A stream on the thread's device. A blocking one is ordered with stream 0. */
+/* Likewise, but makes a green context of that device the thread's. It shares the primary context's
+ * memory and events, and has streams 0, 1 and 2 of its own. */
+void double_set_green_context(int ordinal);
+
+/* A stream in the thread's context. A blocking one is ordered with stream 0. */
 void *double_stream(bool blocking);
 
 /* Enqueues work that takes `nanoseconds` and reads device memory, as a kernel would, or pinned

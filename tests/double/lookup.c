@@ -30,6 +30,7 @@ static const struct {
                {"cuMemFree", 2000, (void *)trap},
                {"cuMemGetInfo", 2000, (void *)trap},
                {"cuMemHostRegister", 4000, (void *)trap},
+               {"cuMemcpyDtoDAsync", 2000, (void *)trap},
                {"cuMemcpyDtoHAsync", 2000, (void *)trap},
                {"cuMemcpyHtoDAsync", 2000, (void *)trap},
                {"cuStreamDestroy", 2000, (void *)trap},
@@ -80,6 +81,7 @@ OLD_EXPORT(MemAlloc);
 OLD_EXPORT(MemFree);
 OLD_EXPORT(MemGetInfo);
 OLD_EXPORT(MemHostRegister);
+OLD_EXPORT(MemcpyDtoDAsync);
 OLD_EXPORT(MemcpyDtoHAsync);
 OLD_EXPORT(MemcpyHtoDAsync);
 OLD_EXPORT(StreamDestroy);

@@ -200,7 +200,9 @@ CUresult fake_MemHostRegister(void *memory, size_t size, unsigned flags)
 {
     if (begin_call("cuMemHostRegister", IN_CONTEXT | ALLOCATES | UNSAFE_IN_CAPTURE) &&
         check_size(size) && check_portable(flags, CU_MEMHOSTREGISTER_PORTABLE)) {
-        if (find_overlap((uintptr_t)memory, size))
+        if (world.settings.register_result)
+            refuse((CUresult)world.settings.register_result);
+        else if (find_overlap((uintptr_t)memory, size))
             breach(BREACH_RANGE, "some of these bytes are pinned already");
         else
             add_block(REGISTERED_MEMORY, (uintptr_t)memory, memory, size);

@@ -5,6 +5,8 @@
  *   PINFEED_DOUBLE_LINK      bytes a second, such as 12e9
  *   PINFEED_DOUBLE_LATENCY   nanoseconds for each copy
  *   PINFEED_DOUBLE_PAGEABLE  0 forbids copies from pageable memory, which `pinfeed h2d` makes
+ *   PINFEED_DOUBLE_WAIT_ALL  0 forbids waiting for a whole device, as some exports in Python do
+ *   PINFEED_DOUBLE_REGISTER  0 for a system that cannot register host memory
  *   PINFEED_DOUBLE_SCHEDULE  late, eager or random
  *   PINFEED_DOUBLE_SEED      for the random schedule
  *   PINFEED_DOUBLE_PTX       the newest ISA version that loads, times 10
@@ -77,6 +79,8 @@ double_settings settings_from_environment(void)
         .link_rate = number("PINFEED_DOUBLE_LINK", 0),
         .link_latency = (int64_t)number("PINFEED_DOUBLE_LATENCY", 0),
         .allow_pageable = number("PINFEED_DOUBLE_PAGEABLE", 1) != 0,
+        .allow_device_wait = number("PINFEED_DOUBLE_WAIT_ALL", 1) != 0,
+        .register_result = number("PINFEED_DOUBLE_REGISTER", 1) != 0 ? 0 : CUDA_ERROR_NOT_SUPPORTED,
         .schedule = schedule("PINFEED_DOUBLE_SCHEDULE"),
         .seed = (uint64_t)number("PINFEED_DOUBLE_SEED", 0),
         .newest_ptx = (int)number("PINFEED_DOUBLE_PTX", 0),

@@ -12,6 +12,7 @@ stream *add_stream(bool trainers, bool blocking)
         if (entry->alive || entry->tail.after[i] > world.seen.after[i])
             continue;
         *entry = (stream){.context = current_context(),
+                          .made_in = current_handle(),
                           .alive = true,
                           .trainers = trainers,
                           .blocking = blocking};
@@ -25,7 +26,7 @@ static stream *special_stream(bool per_thread)
 {
     const void *thread = per_thread ? &this_thread : NULL;
     for (stream *each = world.streams; each < world.streams + MAX_STREAMS; each++) {
-        if (each->alive && each->context == current_context() && each->thread == thread &&
+        if (each->alive && each->made_in == current_handle() && each->thread == thread &&
             each->legacy == !per_thread)
             return each;
     }
@@ -62,7 +63,7 @@ bool capture_in_progress(void)
 static bool joins_a_capture(const stream *used)
 {
     for (const stream *each = world.streams; each < world.streams + MAX_STREAMS; each++) {
-        if (used->legacy && each->context == used->context && each->capturing && each->blocking)
+        if (used->legacy && each->made_in == used->made_in && each->capturing && each->blocking)
             return true;
     }
     return false;
@@ -108,7 +109,7 @@ CUresult fake_StreamGetCtx(CUstream handle, CUcontext *owner)
 {
     stream *found = begin_call("cuStreamGetCtx", IN_CONTEXT) ? find_stream(handle) : NULL;
     if (found)
-        *owner = found->context;
+        *owner = found->made_in;
     return end_call();
 }
 

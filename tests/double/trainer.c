@@ -15,6 +15,12 @@ void double_set_device(int ordinal)
     end_call();
 }
 
+void double_set_green_context(int ordinal)
+{
+    double_set_device(ordinal);
+    this_thread.own_context = &world.green_contexts[ordinal];
+}
+
 static bool has_device(void)
 {
     if (!current_context())

@@ -45,7 +45,7 @@ void arrive(stream *on)
 {
     merge(&on->tail, &world.seen);
     for (const stream *other = world.streams; other < world.streams + MAX_STREAMS; other++) {
-        if (other->context == on->context && on->blocking && other->blocking &&
+        if (other->made_in == on->made_in && on->blocking && other->blocking &&
             (on->legacy || other->legacy))
             merge(&on->tail, &other->tail);
     }

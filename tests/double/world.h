@@ -25,7 +25,8 @@ typedef struct CUctx_st {
 } context;
 
 typedef struct CUstream_st {
-    context *context; /* NULL if this entry was never used */
+    context *context; /* a primary one; NULL if this entry was never used */
+    context *made_in; /* that, or its green context */
     bool alive;
     bool trainers, legacy, blocking, capturing;
     const void *thread; /* whose stream 2 this is */
@@ -87,6 +88,7 @@ typedef struct world_state {
     char first_breach[512];
 
     context contexts[DOUBLE_MAX_DEVICES];
+    context green_contexts[DOUBLE_MAX_DEVICES]; /* only their addresses count */
     stream streams[MAX_STREAMS];
     resource *resources;
 
@@ -150,6 +152,8 @@ context *context_of(CUdevice device);
 
 /* ---- contexts.c ---- */
 
+/* The thread's context as the driver names it, and the primary one that holds its state. */
+context *current_handle(void);
 context *current_context(void);
 int ordinal_of(const context *device);
 

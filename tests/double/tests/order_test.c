@@ -54,6 +54,23 @@ Test(double_order, a_wait_binds_to_the_record_before_it)
     assert_breaches(BREACH_RACE);
 }
 
+Test(double_order, a_green_context_has_a_stream_0_of_its_own)
+{
+    CUcontext primary, green, owner;
+    cu.CtxPopCurrent(&primary);
+    double_set_green_context(0);
+    cu.CtxGetCurrent(&green);
+    cu.StreamGetCtx(NULL, &owner);
+    cr_assert(green != primary && owner == green);
+
+    copy_in(NULL);
+    fetch(NULL);
+    assert_breaches(0);
+    cu.CtxPushCurrent(primary);
+    copy_in(NULL);
+    assert_breaches(BREACH_RACE);
+}
+
 Test(double_order, stream_0_is_ordered_with_blocking_streams_alone)
 {
     CUstream ordered[] = {CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, double_stream(true)};
