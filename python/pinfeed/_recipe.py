@@ -7,6 +7,7 @@ import enum
 import functools
 import inspect
 import numbers
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from pinfeed._errors import UsageError
@@ -18,6 +19,11 @@ TIMM_NAMES = {
     "RandomResizedCropAndInterpolation": "RandomResizedCrop",
 }
 UNUSED_ARGUMENTS = {"inplace", "labels_getter"}
+PILLOW_FILTERS = dict(enumerate("nearest lanczos bilinear bicubic box hamming".split()))
+
+# v2 lets these arguments have a value for each type of input. A mask's is one of our options.
+BY_TYPE = {"fill", "dtype"}
+IMAGE_TYPES, MASK_TYPES = {"Image", "Tensor"}, {"Mask"}
 
 
 def refusal(step: object, why: str) -> UsageError:
@@ -39,6 +45,15 @@ def literal(value: Any) -> str:
     raise TypeError
 
 
+def entry_for(step: object, argument: str, types: set[str]) -> Any:
+    """The value in an argument's dictionary for those types, or None."""
+    entries = getattr(step, argument)
+    values = [value for key, value in entries.items() if getattr(key, "__name__", key) in types]
+    if any(value != values[0] for value in values):
+        raise refusal(step, f"its {argument} differs between types of image; give them the same")
+    return values[0] if values else entries.get("others")
+
+
 def arguments_of(step: Any) -> dict[str, Any]:
     """Those that differ from their defaults, as the constructor would take them."""
     name, v2 = type(step).__name__, ".v2." in type(step).__module__
@@ -50,6 +65,10 @@ def arguments_of(step: Any) -> dict[str, Any]:
         if not hasattr(step, parameter.name):
             raise refusal(step, f"it does not tell its {parameter.name}")
         value = getattr(step, parameter.name)
+        if parameter.name in BY_TYPE and isinstance(value, dict):
+            value = entry_for(step, parameter.name, IMAGE_TYPES)
+        if parameter.name == "interpolation" and isinstance(value, int):
+            value = PILLOW_FILTERS.get(value, value)  # quoted, it cannot be taken for a printed one
         if type(value) is not type(parameter.default) or value != parameter.default:
             arguments[parameter.name] = value
     if v2 and name == "RandomCrop" and "padding" in arguments:
@@ -107,6 +126,8 @@ def step_text(step: Any) -> str:
         return preset_text(step)
     if name == "ConvertImageDtype":
         return call_text(step, "ToDtype", {"dtype": step.dtype, "scale": True})
+    if name == "ToDtype" and arguments_of(step)["dtype"] is None:
+        return "Identity()"
     if name == "Compose":
         return f"Compose({steps_text(step.transforms)})"
     return call_text(step, name, arguments_of(step))
@@ -115,3 +136,34 @@ def step_text(step: Any) -> str:
 def recipe(transform: object) -> str:
     """The recipe for a torchvision transform (v1 or v2), or for a list of those and recipes."""
     return step_text(transform)
+
+
+def steps_in(transform: Any) -> Iterator[Any]:
+    listed = isinstance(transform, list | tuple) or type(transform).__name__ == "Sequential"
+    yield transform
+    members = transform if listed else getattr(transform, "transforms", ())
+    for member in members if isinstance(members, Iterable) else ():
+        yield from steps_in(member)
+
+
+def mask_options(transform: object, given: Container[str]) -> dict[str, Any]:
+    """The options, other than those given, that the transform's dictionaries set for masks."""
+    options: dict[str, Any] = {}
+    for step in steps_in(transform):
+        if "mask_dtype" not in given and isinstance(getattr(step, "dtype", None), dict):
+            dtype = entry_for(step, "dtype", MASK_TYPES)
+            options |= {} if dtype is None else {"mask_dtype": dtype}
+        if "mask_fill" not in given and (fill := mask_fill_of(step)) is not None:
+            if options.get("mask_fill", fill) != fill:
+                raise refusal(step, "an earlier step fills masks otherwise; give mask_fill")
+            options["mask_fill"] = fill
+    return options
+
+
+def mask_fill_of(step: object) -> int | None:
+    """None unless a dictionary has one number for masks. A colour for "others" is the image's."""
+    if not isinstance(getattr(step, "fill", None), dict):
+        return None
+    fill = entry_for(step, "fill", MASK_TYPES)
+    values = fill if isinstance(fill, list | tuple) else [fill]
+    return int(values[0]) if len(values) == 1 and values[0] is not None else None

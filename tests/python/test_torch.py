@@ -203,7 +203,6 @@ class Resize(v1.Resize):
         (torchvision.models.ResNet18_Weights.DEFAULT.transforms, "ImageClassification: .* call"),
         (v1.RandomApply([v1.RandomPerspective()]), "RandomPerspective"),
         (v2.ElasticTransform(), "ElasticTransform"),
-        (v2.Pad(2, fill={"others": 3}), "cannot run Pad: its fill is a dict"),
     ],
 )
 def test_a_step_that_cannot_run_is_named(photos, step, words):

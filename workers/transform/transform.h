@@ -24,6 +24,7 @@ typedef struct pf_flow {
     int stages; /* the most that a draw has so far; a step counts as one unless it adds more */
     int width, height;   /* 0 if they depend on the image */
     bool tensor;         /* ToTensor or Normalize has been */
+    bool u8_tensor;      /* ToImage or PILToTensor has been, and no ToPILImage since */
     bool floats;         /* a stage may have been added since */
     pf_affine map;       /* from u8 levels to the values here, once `tensor` is set */
     pinfeed_dtype dtype; /* the one that ToDtype named, if any */
@@ -73,6 +74,9 @@ void pf_draw_channels(pf_draw *draw, int channels);
 
 /* Reads a colour for what lies outside the image. It stays as it is if absent or None. */
 bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, double fill[3]);
+
+/* Fails, for a step that fills and is in v2's printed form, if its fill is missing. */
+bool pf_check_printed_fill(const pf_call *call, int parameter);
 
 /* The same as a stage wants it: in levels, or after ToTensor in the output's units. */
 void pf_map_fill(const pf_recipe_step *step, const double fill[3], float result[3]);

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/workers/transform/harness.h"
@@ -56,6 +57,54 @@ Test(recipe, knows_that_v2_prints_padding_in_another_order)
     expect_same_meaning("RandomCrop(size=(32, 32), padding=[1, 6, 1, 6], pad_if_needed=False, "
                         "fill=0, padding_mode='constant')",
                         "RandomCrop(32, (1, 6))");
+}
+
+Test(recipe, refuses_a_printed_form_that_has_lost_an_argument)
+{
+    /* What is printed but for its last bracket, what the error says to add, and that as typed. */
+    static const char *const cases[][3] = {
+        {"Pad(padding=2, padding_mode=constant", "fill=0", "Pad(2)"},
+        {"RandomCrop(size=(9, 9), padding=[1, 1, 2, 2], pad_if_needed=False, padding_mode=constant",
+         "fill=0", "RandomCrop(9, (1, 2))"},
+        {"RandomCrop(size=(50, 50), pad_if_needed=True, padding_mode=constant", "fill=0",
+         "RandomCrop(50, pad_if_needed=True)"},
+        {"RandomCrop(size=(9, 9), padding=4", "padding_mode='constant'", "RandomCrop(9, 4)"},
+        {"RandomRotation(degrees=[-9.0, 9.0], interpolation=InterpolationMode.NEAREST, "
+         "expand=False",
+         "fill=0", "RandomRotation(9)"},
+        {"RandomAffine(degrees=[-9.0, 9.0], interpolation=2", "fill=0",
+         "RandomAffine(9, interpolation=bilinear)"},
+        {"ToImage() ToDtype(scale=True", "dtype=torch.float32", "ToTensor()"},
+        {"ToTensor() Resize(size=[9], interpolation=bilinear", "antialias=False",
+         "ToTensor(), Resize(9, antialias=None)"},
+        {"ToImage() Resize(size=[9], interpolation=bilinear", "antialias=True", "Resize(9)"},
+    };
+    for (size_t i = 0; i < PF_COUNT(cases); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "%s)", cases[i][0]);
+        expect_error(text, RGB_OPTIONS, cases[i][1]);
+        snprintf(text, sizeof text, "%s, %s)", cases[i][0], cases[i][1]);
+        expect_same_meaning(text, cases[i][2]);
+    }
+    expect_error("ConvertImageDtype()", RGB_OPTIONS, "dtype=torch.float32");
+}
+
+Test(recipe, takes_what_only_resembles_such_a_form_or_loses_nothing_by_it)
+{
+    static const char *const pairs[][2] = {
+        {"Pad(padding=2, padding_mode='constant')", "Pad(2)"},
+        {"Pad(2, padding_mode=constant)", "Pad(2)"},
+        {"Pad(padding=2, padding_mode=edge)", "Pad(2, 0, edge)"},
+        {"RandomCrop(size=(9, 9), pad_if_needed=False, padding_mode=constant)", "RandomCrop(9)"},
+        {"RandomCrop(size=(9, 9), padding=None)", "RandomCrop(9)"},
+        {"RandomCrop(size=9, padding=4)", "RandomCrop((9, 9), padding=4)"},
+        {"RandomAffine(degrees=[-9.0, 9.0])", "RandomAffine(9)"},
+        {"RandomAffine(degrees=[-9, 9], interpolation=nearest)", "RandomAffine(9)"},
+        {"ToTensor(), Resize(size=9, interpolation=bilinear)", "ToTensor(), Resize(9)"},
+        {"ToImage(), ToPILImage(), Resize(9, antialias=False)", "Resize(9)"},
+    };
+    for (size_t i = 0; i < PF_COUNT(pairs); i++)
+        expect_same_meaning(pairs[i][0], pairs[i][1]);
 }
 
 Test(recipe, takes_what_people_type)
@@ -123,11 +172,7 @@ Test(recipe, takes_the_conversions_of_v2)
         {"ToImage(), ToDtype(torch.uint8, scale=True), Resize(9), ToDtype(torch.float32, "
          "scale=True), ToPureTensor()",
          "Resize(9), ToTensor()"},
-        {"ToImage() ToDtype(scale=True) Resize(9) ToDtype(scale=True) # ToDtype",
-         "Resize(9), ToTensor()"},
         {"ToPILImage(), PILToTensor(), ConvertImageDtype(torch.float)", "ToTensor()"},
-        {"ToDtype(scale=False) Normalize(120, 60) ToDtype(scale=False)",
-         "ToDtype(torch.float32), Normalize(120, 60)"},
         {"PILToTensor()", NULL},
         {"ToDtype(torch.float32)", "Normalize(0, 1 / 255)"},
         {"ToTensor(), ToDtype(torch.float32)", "ToTensor()"},
@@ -272,6 +317,8 @@ Test(recipe, errors_give_the_column_the_cause_and_the_nearest_name)
         {"CenterCrop(4), Pad(60000)", "at most 268435456 pixels"},
         {"ToDtype(torch.float64)", "the nearest is float"},
         {"ToTensor(), ToDtype(torch.uint8)", "floats stay floats"},
+        {"ToImage(), Resize(9, antialias=False)", "convert them to floats first"},
+        {"Pad(1), A.RandomCrop(9, 9)", "column 9: \"A.\" stands for another library"},
         {"ToTensor(), ToPILImage()", "floats stay floats"},
         {"RandomErasing(value='random')", "before ToTensor"},
         {"ToTensor(), RandomErasing(value='noise')", "numbers, or 'random'"},

@@ -43,6 +43,8 @@ bool pf_scan_call(pf_call *call)
         }
         if (call->values[parameter].kind != PF_VALUE_ABSENT)
             return pf_fail_at(scanner, start, "%s is given twice", call->parameters[parameter]);
+        char first = pf_scan_peek(scanner);
+        call->typed |= !by_keyword || first == '\'' || first == '"';
         if (!pf_scan_value(scanner, &call->values[parameter]))
             return false;
         if (!pf_scan_take(scanner, ',') && pf_scan_peek(scanner) != ')')
@@ -67,6 +69,17 @@ void pf_argument_error(const pf_call *call, int parameter, const char *wanted, .
     else
         pf_scan_error(call->scanner, value->text.start, "%.*s: %s is %.*s, but must be %s",
                       PF_TEXT(call->name), name, PF_TEXT(value->text), description);
+}
+
+bool pf_may_be_unprinted(const pf_call *call, int parameter)
+{
+    return !call->typed && call->values[parameter].kind == PF_VALUE_ABSENT;
+}
+
+bool pf_fail_unprinted(const pf_call *call, int parameter, const char *remedy)
+{
+    return pf_fail_argument(call, parameter, "%s, or in Python pass the transform, not its text",
+                            remedy);
 }
 
 static bool is_word(const pf_value *value, const char *word)

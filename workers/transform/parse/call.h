@@ -11,6 +11,7 @@ typedef struct pf_call {
     pf_text name;
     const char *const *parameters; /* ends with NULL */
     pf_value values[PF_MAX_PARAMETERS];
+    bool typed; /* an argument is positional or quoted, which none is when torchvision prints */
 } pf_call;
 
 /* Fails if there is none of that name. */
@@ -23,6 +24,12 @@ bool pf_scan_call(pf_call *call);
 PINFEED_PRINTF(3)
 void pf_argument_error(const pf_call *call, int parameter, const char *wanted, ...);
 #define pf_fail_argument(...) (pf_argument_error(__VA_ARGS__), pf_false())
+
+/* Whether the call may be a printed one that has left this argument out. */
+bool pf_may_be_unprinted(const pf_call *call, int parameter);
+
+/* Fails for such an argument. `remedy` says who leaves it out, and what to add. */
+bool pf_fail_unprinted(const pf_call *call, int parameter, const char *remedy);
 
 /* Neither absent nor None. */
 bool pf_is_given(const pf_call *call, int parameter);

@@ -138,6 +138,7 @@ static bool close_branch(parser *reader, group *open, int step)
     exit->stages = PF_MAX(exit->stages, flow->stages);
     exit->mixing = PF_MAX(exit->mixing, flow->mixing);
     exit->floats |= flow->floats;
+    exit->u8_tensor |= flow->u8_tensor;
     return true;
 }
 
@@ -336,9 +337,24 @@ static bool parse_named(parser *reader, pf_text name)
                                       : pf_scan_expected(scanner, "\"(\"");
 }
 
+/* These libraries have some of torchvision's names, with other arguments and defaults. */
+static bool check_library(const pf_scanner *scanner, const char *path)
+{
+    static const char *const others[] = {"A.", "albumentations.", "K.", "kornia."};
+    for (size_t i = 0; i < PF_COUNT(others); i++) {
+        if (strncmp(path, others[i], strlen(others[i])) == 0)
+            return pf_fail_at(scanner, path,
+                              "\"%s\" stands for another library, whose arguments differ; write "
+                              "the step as torchvision has it, without that prefix",
+                              others[i]);
+    }
+    return true;
+}
+
 static bool parse_item(parser *reader)
 {
     pf_scanner *scanner = &reader->scanner;
+    pf_scan_peek(scanner);
     if (++reader->depth > MAX_NESTING)
         return pf_fail_at(scanner, scanner->at, "the recipe is nested too deeply");
     pf_text name;
@@ -347,6 +363,8 @@ static bool parse_item(parser *reader)
         ok = parse_items(reader, ']', NULL);
     else if (pf_scan_take(scanner, '('))
         ok = parse_items(reader, ')', NULL);
+    else if (!check_library(scanner, scanner->at))
+        ok = false;
     else if (pf_scan_name(scanner, &name))
         ok = parse_named(reader, name);
     else

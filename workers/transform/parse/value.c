@@ -147,7 +147,7 @@ static bool scan_factor(pf_scanner *scanner, pf_value *value, int depth)
     } else if (next == '{') {
         ok = pf_fail_at(scanner, start,
                         "a recipe has no dictionaries; give the image's value alone, and a "
-                        "mask's in mask_fill or mask_dtype");
+                        "mask's in mask_fill or mask_dtype, or in Python pass the transform");
     } else if (next == '"' || next == '\'') {
         ok = scan_string(scanner, value);
     } else if (pf_scan_name(scanner, &name)) {

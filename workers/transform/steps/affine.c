@@ -54,6 +54,15 @@ static pf_vector centre_in(const centre *wanted, int width, int height)
     return wanted->given ? wanted->point : (pf_vector){width / 2.0, height / 2.0};
 }
 
+/* v2 prints the angles as a list of floats, and always an interpolation. */
+static bool check_printed_warp(const pf_call *call, int degrees, int interpolation, int fill)
+{
+    const pf_value *angles = &call->values[degrees];
+    bool printed = angles->kind == PF_VALUE_LIST && pf_is_given(call, interpolation) &&
+                   memchr(angles->text.start, '.', angles->text.length);
+    return !printed || pf_check_printed_fill(call, fill);
+}
+
 /* ---- RandomRotation ---- */
 
 enum { TURN_DEGREES, TURN_INTERPOLATION, TURN_EXPAND, TURN_CENTER, TURN_FILL };
@@ -90,6 +99,9 @@ static bool read_rotation(const pf_call *call, void *arguments, pf_flow *flow)
         !pf_read_bool(call, TURN_EXPAND, &rotation->expand) ||
         !read_centre(call, TURN_CENTER, &rotation->centre) ||
         !pf_read_sampling(call, TURN_INTERPOLATION, TURN_FILL, flow, &rotation->sampling))
+        return false;
+    if (pf_is_given(call, TURN_EXPAND) &&
+        !check_printed_warp(call, TURN_DEGREES, TURN_INTERPOLATION, TURN_FILL))
         return false;
     flow->stages++;
     if (flow->width && rotation->degrees.low == rotation->degrees.high)
@@ -152,6 +164,7 @@ static bool read_affine(const pf_call *call, void *arguments, pf_flow *flow)
             pf_read_range(call, SCALE, 1.0 / MOST_SCALE, MOST_SCALE, &affine->scale)) &&
            (!pf_is_given(call, SHEAR) || read_angles(call, SHEAR, MOST_SHEAR, 2, affine->shears)) &&
            pf_read_sampling(call, INTERPOLATION, FILL, flow, &affine->sampling) &&
+           check_printed_warp(call, DEGREES, INTERPOLATION, FILL) &&
            read_centre(call, CENTER, &affine->centre);
 }
 

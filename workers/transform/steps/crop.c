@@ -71,9 +71,9 @@ static bool draw_center_crop(const pf_recipe_step *step, pf_random *random, pf_d
 static bool is_printed_by_v2(const pf_call *call)
 {
     const pf_value *mode = &call->values[PADDING_MODE];
-    return call->values[SIZE].kind == PF_VALUE_TUPLE &&
-           call->values[PADDING].kind == PF_VALUE_LIST && pf_is_given(call, PAD_IF_NEEDED) &&
-           mode->kind == PF_VALUE_WORD && mode->word.start == mode->text.start;
+    return call->values[SIZE].kind == PF_VALUE_TUPLE && pf_is_given(call, PAD_IF_NEEDED) &&
+           mode->kind == PF_VALUE_WORD && mode->word.start == mode->text.start &&
+           (call->values[PADDING].kind == PF_VALUE_LIST || !pf_is_given(call, PADDING));
 }
 
 static bool read_margins(const pf_call *call, int parameter, margins *padding)
@@ -120,6 +120,30 @@ bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, doubl
     return true;
 }
 
+bool pf_check_printed_fill(const pf_call *call, int parameter)
+{
+    return !pf_may_be_unprinted(call, parameter) ||
+           pf_fail_unprinted(call, parameter,
+                             "v2 does not print a dictionary, so add the image's, as in fill=0, "
+                             "with a mask's in mask_fill");
+}
+
+/* v1 prints only the size and the padding. Without padding, all that it can hide is pad_if_needed,
+ * and a crop that needs that fails. */
+static bool check_printed_crop(const pf_call *call, const crop_arguments *crop)
+{
+    bool pads = pf_is_given(call, PADDING);
+    if (is_printed_by_v2(call) && crop->border == PF_BORDER_CONSTANT &&
+        (pads || crop->pad_if_needed))
+        return pf_check_printed_fill(call, FILL);
+    if (pads && call->values[SIZE].kind == PF_VALUE_TUPLE && pf_may_be_unprinted(call, FILL) &&
+        pf_may_be_unprinted(call, PADDING_MODE) && pf_may_be_unprinted(call, PAD_IF_NEEDED))
+        return pf_fail_unprinted(call, PADDING_MODE,
+                                 "v1 prints neither it, fill nor pad_if_needed, so add them, as in "
+                                 "padding_mode='constant'");
+    return true;
+}
+
 /* How many places the crop has along one axis. `before` becomes the padding before the image. */
 static int count_places(const crop_arguments *crop, int length, int wanted, int *before, int after)
 {
@@ -137,7 +161,7 @@ static bool read_random_crop(const pf_call *call, void *arguments, pf_flow *flow
         !read_padding(call, &crop->padding) ||
         !pf_read_bool(call, PAD_IF_NEEDED, &crop->pad_if_needed) ||
         !pf_read_fill(call, FILL, flow, crop->fill) ||
-        !read_border(call, PADDING_MODE, &crop->border))
+        !read_border(call, PADDING_MODE, &crop->border) || !check_printed_crop(call, crop))
         return false;
 
     margins pad = crop->padding;
@@ -197,6 +221,9 @@ static bool read_pad(const pf_call *call, void *arguments, pf_flow *flow)
     if (!read_margins(call, PAD_PADDING, &crop->padding) ||
         !pf_read_fill(call, PAD_FILL, flow, crop->fill) ||
         !read_border(call, PAD_MODE, &crop->border))
+        return false;
+    if (pf_is_given(call, PAD_MODE) && crop->border == PF_BORDER_CONSTANT &&
+        !pf_check_printed_fill(call, PAD_FILL))
         return false;
     flow->floats |= flow->tensor;
     if (!flow->width)

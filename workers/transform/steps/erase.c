@@ -143,9 +143,9 @@ static bool read_value(const pf_call *call, const pf_flow *flow, erase_arguments
 {
     const pf_value *value = &call->values[VALUE];
     if (may_hide_noise(call))
-        return pf_fail_argument(call, VALUE,
-                                "v2 does not print it when it is 'random', so add value='random' "
-                                "or value=0");
+        return pf_fail_unprinted(call, VALUE,
+                                 "v2 does not print it when it is 'random', so add value='random' "
+                                 "or value=0");
     if (value->kind != PF_VALUE_WORD)
         return pf_read_fill(call, VALUE, flow, erase->value);
     erase->noisy = true;

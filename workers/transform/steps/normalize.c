@@ -6,10 +6,16 @@
 enum { MEAN, STD, INPLACE };
 enum { DTYPE, SCALE };
 
-/* The way that torchvision holds u8 pixels makes no difference here. */
 static bool read_nothing(const pf_call *call, void *arguments, pf_flow *flow)
 {
     (void)call, (void)arguments, (void)flow;
+    return true;
+}
+
+static bool read_to_u8_tensor(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    (void)call, (void)arguments;
+    flow->u8_tensor = true;
     return true;
 }
 
@@ -18,34 +24,23 @@ static bool read_to_pillow(const pf_call *call, void *arguments, pf_flow *flow)
     (void)arguments;
     if (pf_is_given(call, 0))
         return pf_fail_argument(call, 0, "None");
+    flow->u8_tensor = false;
     return !flow->tensor || pf_fail_at(call->scanner, call->name.start,
                                        "ToPILImage cannot follow ToTensor: floats stay floats");
 }
 
-/* torchvision prints no dtype. It is uint8 if another conversion comes before floats are needed. */
-static bool must_give_floats(const pf_call *call)
-{
-    pf_scanner ahead = *call->scanner;
-    while (pf_scan_peek(&ahead)) {
-        pf_text name;
-        if (!pf_scan_name(&ahead, &name))
-            ahead.at++;
-        else if (pf_text_is(name, "Normalize"))
-            break;
-        else if (pf_text_is(name, "ToDtype") || pf_text_is(name, "ConvertImageDtype"))
-            return false;
-    }
-    return true;
-}
-
 static bool convert(const pf_call *call, bool scaled, pf_flow *flow)
 {
-    enum { UINT8, FLOAT32 };
+    enum { UINT8 };
     static const char *const names[] = {"uint8", "float32",  "float", "float16",
                                         "half",  "bfloat16", NULL};
     static const pinfeed_dtype dtypes[] = {PINFEED_U8,  PINFEED_F32, PINFEED_F32,
                                            PINFEED_F16, PINFEED_F16, PINFEED_BF16};
-    int choice = flow->tensor || must_give_floats(call) ? FLOAT32 : UINT8;
+    if (call->values[DTYPE].kind == PF_VALUE_ABSENT)
+        return pf_fail_unprinted(call, DTYPE,
+                                 "torchvision does not print it, so add it, as in "
+                                 "dtype=torch.float32");
+    int choice = UINT8;
     if (!pf_read_choice(call, DTYPE, names, &choice))
         return false;
     if (choice == UINT8)
@@ -124,8 +119,8 @@ const pf_transform *const pf_tensor_transforms[] = {
     &(const pf_transform){"ToDtype", {"dtype", "scale"}, .read = read_to_dtype},
     &(const pf_transform){"ConvertImageDtype", {"dtype"}, .read = read_convert_dtype},
     &(const pf_transform){"ToPILImage", {"mode"}, .read = read_to_pillow},
-    &(const pf_transform){"PILToTensor", .read = read_nothing},
-    &(const pf_transform){"ToImage", .read = read_nothing},
+    &(const pf_transform){"PILToTensor", .read = read_to_u8_tensor},
+    &(const pf_transform){"ToImage", .read = read_to_u8_tensor},
     &(const pf_transform){"ToPureTensor", .read = read_nothing},
     &(const pf_transform){"Identity", .read = read_nothing},
     NULL,

@@ -1,6 +1,22 @@
 /* Resize and RandomResizedCrop. */
 #include "workers/transform/transform.h"
 
+/* It counts only for a tensor, where None means False. */
+static bool check_antialias(const pf_call *call, int interpolation, int antialias,
+                            const pf_flow *flow, bool smooth)
+{
+    if (!flow->tensor && !flow->u8_tensor)
+        return true;
+    bool printed = call->values[0].kind != PF_VALUE_NUMBER && pf_is_given(call, interpolation);
+    if (printed && pf_may_be_unprinted(call, antialias))
+        return pf_fail_unprinted(
+            call, antialias, "v2 does not print None, so add antialias=False or antialias=True");
+    return smooth || flow->tensor ||
+           pf_fail_argument(
+               call, antialias,
+               "True for u8 images; to resize without it, convert them to floats first");
+}
+
 /* Before ToTensor, torchvision resizes with Pillow, which always antialiases; after it, with torch.
  */
 static bool read_filter(const pf_call *call, int interpolation, int antialias, const pf_flow *flow,
@@ -10,6 +26,8 @@ static bool read_filter(const pf_call *call, int interpolation, int antialias, c
     bool smooth = true;
     if (!pf_read_interpolation(call, interpolation, &mode) ||
         !pf_read_bool(call, antialias, &smooth))
+        return false;
+    if (mode >= PF_MODE_BILINEAR && !check_antialias(call, interpolation, antialias, flow, smooth))
         return false;
 
     static const pf_filter pillow[] = {PF_NEAREST, PF_NEAREST, PF_BILINEAR, PF_BICUBIC};
