@@ -153,6 +153,10 @@ typedef struct pinfeed_source_options {
     int time_axis;       /* for windows: the axis of `x` that counts time; -1 is the last */
     int64_t window;      /* cut windows of this many steps; default: samples are the first axis */
     int64_t horizon;     /* steps from a window's last to its target, or PINFEED_OFF; default 1 */
+
+    /* Cap on the bytes that opening takes: give it the loader's `memory`. By default there is none,
+     * but a file may inflate only to 8 GiB or 32 times its size, whichever is more. Since 0.2. */
+    int64_t memory;
 } pinfeed_source_options;
 
 /* The images under `path`, one folder for each class, in the order and with the labels of
@@ -168,6 +172,9 @@ pinfeed_source_open(const char *path, const pinfeed_source_options *options, pin
 
 /* Gives up the caller's reference. Loaders keep their own, so the order of closing is free. */
 PINFEED_API void pinfeed_source_close(pinfeed_source *source);
+
+/* The bytes that it keeps in memory. Since 0.2. */
+PINFEED_API int64_t pinfeed_source_memory(const pinfeed_source *source);
 
 PINFEED_API int64_t pinfeed_source_count(const pinfeed_source *source);
 PINFEED_API int64_t pinfeed_source_class_count(const pinfeed_source *source);
@@ -246,6 +253,12 @@ typedef struct pinfeed_array pinfeed_array;
  * files, text and arrays of up to 256 MiB are loaded now; larger arrays are read as they are
  * needed. */
 PINFEED_API pinfeed_array *pinfeed_array_open(const char *path, pinfeed_error *err);
+
+/* The same, within the `memory` of `options`, which may be NULL. An array that can be read as it is
+ * needed is then loaded only if it takes at most a quarter of that. Since 0.2. */
+PINFEED_API pinfeed_array *pinfeed_array_open_with(const char *path,
+                                                   const pinfeed_source_options *options,
+                                                   pinfeed_error *err);
 
 /* An array in the caller's memory, which is not copied: it must stay valid and unchanged until
  * every source and loader on it is closed. `byte_strides` may have any sign; NULL is

@@ -16,9 +16,12 @@ static const char *item_for(const text_list *list, int number)
     return list->count ? list->items[list->count > 1 ? number : 0] : NULL;
 }
 
-static pinfeed_source *open_part(const loader_settings *settings, int number, pinfeed_error *err)
+static pinfeed_source *open_part(const loader_settings *settings, int number, int64_t taken,
+                                 pinfeed_error *err)
 {
     pinfeed_source_options options = settings->source;
+    if (settings->config.memory > 0) /* the parts share it */
+        options.memory = settings->config.memory > taken ? settings->config.memory - taken : 1;
     options.index_file = item_for(&settings->index_files, number);
     options.masks = item_for(&settings->mask_folders, number);
     options.labels = item_for(&settings->labels, number);
@@ -32,11 +35,12 @@ static pinfeed_source *open_parts(const loader_settings *settings, pinfeed_error
 {
     int count = 1 + settings->more_paths.count;
     if (count == 1)
-        return open_part(settings, 0, err);
+        return open_part(settings, 0, 0, err);
     pinfeed_source *parts[1 + COUNT(settings->more_paths.items)] = {0};
     int opened = 0;
-    while (opened < count && (parts[opened] = open_part(settings, opened, err)))
-        opened++;
+    int64_t taken = 0;
+    while (opened < count && (parts[opened] = open_part(settings, opened, taken, err)))
+        taken += pinfeed_source_memory(parts[opened++]);
     pinfeed_source *whole = opened == count ? pinfeed_source_concat(parts, count, err) : NULL;
     while (opened > 0)
         pinfeed_source_close(parts[--opened]);

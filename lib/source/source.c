@@ -22,6 +22,11 @@ void pinfeed_source_close(pinfeed_source *source)
     source->ops->destroy(source);
 }
 
+int64_t pinfeed_source_memory(const pinfeed_source *source)
+{
+    return (int64_t)source->resident_bytes;
+}
+
 int64_t pinfeed_source_count(const pinfeed_source *source)
 {
     return source->count;

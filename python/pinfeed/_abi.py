@@ -62,6 +62,7 @@ class SourceOptions(Sized):
         (c_char_p, "labels targets"),
         (c_int, "time_axis"),
         (i64, "window horizon"),
+        (i64, "memory"),
     )
 
 
@@ -207,7 +208,7 @@ source_subset = function(waiting, "source_subset", handle, handle, POINTER(i64),
 source_split = function(waiting, "source_split", handle, handle, POINTER(SplitOptions), error)
 source_concat = function(waiting, "source_concat", handle, POINTER(handle), c_int, error)
 
-array_open = function(waiting, "array_open", handle, c_char_p, error)
+array_open = function(waiting, "array_open_with", handle, c_char_p, POINTER(SourceOptions), error)
 array_wrap = function(
     quick, "array_wrap", handle, c_void_p, c_int, c_int, POINTER(i64), POINTER(i64), error
 )

@@ -92,9 +92,9 @@ def as_numpy(name: str, data: object) -> tuple[NDArray[Any], int]:
     return array, LONG_DTYPES[array.dtype.name]
 
 
-def open_array(name: str, data: object) -> Handle:
+def open_array(name: str, data: object, reading: _abi.SourceOptions) -> Handle:
     if isinstance(data, str | bytes | os.PathLike):
-        return Handle(_abi.array_open, encoded_path(name, data), close=_abi.array_close)
+        return Handle(_abi.array_open, encoded_path(name, data), reading, close=_abi.array_close)
     array, dtype = as_numpy(name, data)
     if not array.dtype.isnative:
         raise UsageError(f"{name}: its byte order is not this machine's; convert it with astype()")
@@ -142,7 +142,8 @@ def default_role(name: str, number: int, array: _abi.ArrayInfo, windows: bool) -
 def open_arrays(data: object, options: dict[str, Any]) -> Handle:
     windows = options.get("window") is not None
     fields = name_fields(data, windows, options.pop("time_axis", None))
-    arrays = [open_array(name, field.array) for name, field in fields.items()]
+    reading = fill(_abi.SourceOptions(), {"memory": options.pop("memory", None)})
+    arrays = [open_array(name, field.array, reading) for name, field in fields.items()]
     structs = []
     for number, (name, field) in enumerate(fields.items()):
         info = _abi.describe_array(arrays[number].address).contents

@@ -34,9 +34,10 @@ PYTHONS_OWN = {"launcher", "on_bad_sample", "pool"}  # options that do not go in
 
 def source_of(data: Data, options: dict[str, Any]) -> Source:
     """Takes the source's options out of `options`."""
-    own = {name: options.pop(name) for name in SourceOptions.__annotations__ if name in options}
+    names = SourceOptions.__annotations__.keys() - {"memory"}  # which caps the loader too
+    own = {name: options.pop(name) for name in sorted(names & options.keys())}
     if not isinstance(data, Source):
-        return Source(data, **own)
+        return Source(data, memory=options.get("memory"), **own)
     if own:
         raise UsageError(f"{', '.join(own)}: give that to the Source, which is already open")
     return data

@@ -44,6 +44,7 @@ class SourceOptions(TypedDict, total=False):
     stride: int | None
     begin: int | None
     end: int | None
+    memory: int | None
 
 
 class LoaderOptions(SourceOptions, total=False):
@@ -86,7 +87,6 @@ class LoaderOptions(SourceOptions, total=False):
     slots: int | None
     device_slots: int | None
     pool: "Pool | None"
-    memory: int | None
     device_memory: int | None
     seek_cache: int | None
     cache: int | None

@@ -30,7 +30,7 @@ from pinfeed._options import (
 )
 
 OF_PATHS = member_names(_abi.SourceOptions)
-OF_ARRAYS = member_names(_abi.ArrayOptions) | {"time_axis"}
+OF_ARRAYS = member_names(_abi.ArrayOptions) | {"time_axis", "memory"}
 
 
 def interruptibly(work: Callable[[], Handle]) -> Handle:

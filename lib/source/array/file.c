@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/config/sized.h"
 #include "lib/source/array/array.h"
 #include "workers/formats/cifar.h"
 #include "workers/formats/gzip.h"
@@ -216,7 +217,7 @@ static bool read_named(pinfeed_array *array, pf_array_request request, pinfeed_e
         return pf_fail_memory(err);
     const pinfeed_source_options defaults = {sizeof defaults};
     const pinfeed_source_options *options = request.options ? request.options : &defaults;
-    pf_allowance own = {0};
+    pf_allowance own = {options->memory};
     pf_allowance *allowance = request.allowance ? request.allowance : &own;
     pf_stat found;
     pf_array_place place = {
@@ -250,7 +251,16 @@ pinfeed_array *pf_array_read(pf_array_request request, pinfeed_error *err)
     return array;
 }
 
+pinfeed_array *pinfeed_array_open_with(const char *path, const pinfeed_source_options *options,
+                                       pinfeed_error *err)
+{
+    pinfeed_source_options ours;
+    if (!pf_sized_read(&ours, sizeof ours, options, "pinfeed_source_options", err))
+        return NULL;
+    return pf_array_read((pf_array_request){path, false, PF_ARRAY_LOAD_LIMIT, &ours}, err);
+}
+
 pinfeed_array *pinfeed_array_open(const char *path, pinfeed_error *err)
 {
-    return pf_array_read((pf_array_request){path, .load_limit = PF_ARRAY_LOAD_LIMIT}, err);
+    return pinfeed_array_open_with(path, NULL, err);
 }

@@ -32,7 +32,8 @@ static bool choose_role(pinfeed_array_field *y, pinfeed_error *err)
 
 /* Leaves y's array NULL if there is nothing to go with x. */
 static bool open_y(pinfeed_array_field *y, const pinfeed_array_field *x,
-                   const pinfeed_source_options *options, pinfeed_error *err)
+                   const pinfeed_source_options *options, pf_allowance *allowance,
+                   pinfeed_error *err)
 {
     const char *path = options->labels    ? options->labels
                        : options->targets ? options->targets
@@ -42,7 +43,8 @@ static bool open_y(pinfeed_array_field *y, const pinfeed_array_field *x,
         y->axis = x->axis;
         return true;
     }
-    y->array = pf_array_read((pf_array_request){path, true, PF_ARRAY_LOAD_LIMIT}, err);
+    y->array =
+        pf_array_read((pf_array_request){path, true, PF_ARRAY_LOAD_LIMIT, options, allowance}, err);
     bool may_be_classes = options->labels || (!options->targets && !options->window);
     return y->array && (!may_be_classes || choose_role(y, err));
 }
@@ -50,15 +52,18 @@ static bool open_y(pinfeed_array_field *y, const pinfeed_array_field *x,
 pinfeed_source *pf_arrays_open(const char *path, const pinfeed_source_options *options,
                                pinfeed_error *err)
 {
+    pf_allowance allowance = {options->memory};
+    pf_array_request inputs = {path, false, PF_ARRAY_LOAD_LIMIT, options, &allowance};
     pinfeed_array_field fields[] = {
-        {sizeof *fields, "x", pinfeed_array_open(path, err), PINFEED_INPUT, options->time_axis},
+        {sizeof *fields, "x", pf_array_read(inputs, err), PINFEED_INPUT, options->time_axis},
         {sizeof *fields, "y", NULL, PINFEED_TARGET},
     };
     pinfeed_array_options cutting = {sizeof cutting, options->window, options->horizon};
     pinfeed_source *source = NULL;
     /* Options come second: a mistyped folder or manifest ends up here too. */
     if (fields[0].array && pf_arrays_take_options(path, options, err) &&
-        check_array_options(options, err) && open_y(&fields[1], &fields[0], options, err))
+        check_array_options(options, err) &&
+        open_y(&fields[1], &fields[0], options, &allowance, err))
         source = pinfeed_source_arrays(fields, fields[1].array ? 2 : 1, &cutting, err);
     pinfeed_array_close(fields[0].array);
     pinfeed_array_close(fields[1].array);
