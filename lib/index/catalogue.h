@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/index/format.h"
-#include "lib/source/folder/listing.h"
+#include "lib/index/listing.h"
 #include "lib/source/source.h"
 
 typedef struct pf_catalogue {

@@ -1,6 +1,7 @@
 libinternal_la_SOURCES += \
 	%D%/catalogue.c %D%/catalogue.h \
 	%D%/format.h \
+	%D%/listing.c %D%/listing.h \
 	%D%/reader.c %D%/reader.h \
 	%D%/saved_shards.c %D%/saved_shards.h \
 	%D%/staged.c %D%/staged.h \

@@ -1,7 +1,7 @@
 /* Reading an index file. Any thread may read tables once the index has been matched. */
 #pragma once
 
-#include "lib/source/folder/listing.h"
+#include "lib/index/listing.h"
 #include "lib/source/tar/shard.h"
 
 typedef struct pf_index pf_index;

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "lib/index/catalogue.h"
-#include "lib/source/folder/listing.h"
+#include "lib/index/listing.h"
 #include "lib/source/source.h"
 #include "tests/fuzz/fuzz.h"
 

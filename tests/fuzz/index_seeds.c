@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/index/listing.h"
 #include "lib/index/writer.h"
-#include "lib/source/folder/listing.h"
 #include "tests/support/files.h"
 
 static const char names[] = "a\0001.jpg\0a/x\0002.jpg\0a/x-y\0003.jpg\0a/x/z\0004.jpg\0"

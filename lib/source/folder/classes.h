@@ -1,7 +1,7 @@
 /* The names of a folder source's classes, in the order of their labels. */
 #pragma once
 
-#include "lib/source/folder/listing.h"
+#include "lib/index/listing.h"
 
 /* Adds the listing's own classes to `classes`. */
 bool pf_classes_of(const pf_listing *listing, pf_names *classes, pinfeed_error *err);

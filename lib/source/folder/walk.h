@@ -1,7 +1,7 @@
 /* Finding the images under a root. */
 #pragma once
 
-#include "lib/source/folder/listing.h"
+#include "lib/index/listing.h"
 
 enum { PF_DEFAULT_MAX_DEPTH = 64 };
 

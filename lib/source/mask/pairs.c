@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/source/folder/listing.h"
+#include "lib/index/listing.h"
 
 #define SEPARATORS "_-."
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/source/folder/listing.h"
+#include "lib/index/listing.h"
 #include "lib/source/folder/stamp.h"
 #include "tests/lib/source/trees.h"
 

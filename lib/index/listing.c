@@ -1,4 +1,4 @@
-#include "lib/source/folder/listing.h"
+#include "lib/index/listing.h"
 
 #include <string.h>
 
