@@ -5,11 +5,12 @@
 
 #include "lib/index/saved_shards.h"
 #include "workers/base/digest.h"
+#include "workers/base/size.h"
 
-uint64_t pf_index_key(const pinfeed_source *source, int64_t index)
+uint64_t pf_index_key(const pf_index_samples *samples, int64_t index)
 {
     char name[PATH_MAX];
-    source->ops->name(source, index, name, sizeof name);
+    samples->name(samples->source, index, name, sizeof name);
     return pf_digest_text(0, name);
 }
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "lib/index/format.h"
-#include "lib/index/listing.h"
-#include "lib/source/source.h"
+#include "lib/index/samples.h"
 
 typedef struct pf_catalogue {
     size_t folder_count, file_count, name_bytes, shard_bytes;
@@ -12,7 +11,7 @@ typedef struct pf_catalogue {
 } pf_catalogue;
 
 /* What a sample's table is found by: the digest of its name within its dataset. */
-uint64_t pf_index_key(const pinfeed_source *source, int64_t index);
+uint64_t pf_index_key(const pf_index_samples *samples, int64_t index);
 
 /* Where it ends in the file; SIZE_MAX on overflow. */
 size_t pf_catalogue_end(const pf_index_header *header);

@@ -3,7 +3,9 @@ libinternal_la_SOURCES += \
 	%D%/format.h \
 	%D%/listing.c %D%/listing.h \
 	%D%/reader.c %D%/reader.h \
+	%D%/samples.h \
 	%D%/saved_shards.c %D%/saved_shards.h \
+	%D%/shards.c %D%/shards.h \
 	%D%/staged.c %D%/staged.h \
 	%D%/writer.c %D%/writer.h
 

@@ -195,10 +195,10 @@ static size_t move_tables(pf_index *index, keyed_file *present, size_t count, ta
     return matched;
 }
 
-static bool match_by_key(pf_index *index, const pinfeed_source *source, pf_index_changes *changes,
-                         pinfeed_error *err)
+static bool match_by_key(pf_index *index, const pf_index_samples *samples,
+                         pf_index_changes *changes, pinfeed_error *err)
 {
-    size_t count = (size_t)source->count;
+    size_t count = samples->count;
     keyed_file *present = calloc(count, sizeof *present);
     table_place *tables = present ? calloc(count, sizeof *tables) : NULL;
     if (!tables) {
@@ -206,7 +206,7 @@ static bool match_by_key(pf_index *index, const pinfeed_source *source, pf_index
         return pf_fail_memory(err);
     }
     for (size_t i = 0; i < count; i++)
-        present[i] = (keyed_file){pf_index_key(source, (int64_t)i), i};
+        present[i] = (keyed_file){pf_index_key(samples, (int64_t)i), i};
     size_t matched = move_tables(index, present, count, tables);
     *changes = (pf_index_changes){count - matched, index->file_count - matched};
     free(present);
@@ -216,13 +216,12 @@ static bool match_by_key(pf_index *index, const pinfeed_source *source, pf_index
     return true;
 }
 
-bool pf_index_match(pf_index *index, const pinfeed_source *source, pf_index_changes *changes,
+bool pf_index_match(pf_index *index, const pf_index_samples *samples, pf_index_changes *changes,
                     pinfeed_error *err)
 {
     *changes = (pf_index_changes){0};
-    bool is_same =
-        index->identity == source->identity && index->file_count == (size_t)source->count;
-    bool ok = is_same || match_by_key(index, source, changes, err);
+    bool is_same = index->identity == samples->identity && index->file_count == samples->count;
+    bool ok = is_same || match_by_key(index, samples, changes, err);
     free(index->keys);
     index->keys = NULL;
     return ok;

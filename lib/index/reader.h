@@ -1,8 +1,7 @@
 /* Reading an index file. Any thread may read tables once the index has been matched. */
 #pragma once
 
-#include "lib/index/listing.h"
-#include "lib/source/tar/shard.h"
+#include "lib/index/samples.h"
 
 typedef struct pf_index pf_index;
 
@@ -16,7 +15,7 @@ typedef struct pf_index_changes {
 } pf_index_changes;
 
 /* Numbers the files as the source does, keeping the tables of those whose name is in both. */
-bool pf_index_match(pf_index *index, const pinfeed_source *source, pf_index_changes *changes,
+bool pf_index_match(pf_index *index, const pf_index_samples *samples, pf_index_changes *changes,
                     pinfeed_error *err);
 
 const char *pf_index_path(const pf_index *index);

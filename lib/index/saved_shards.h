@@ -1,7 +1,7 @@
 /* The part of a catalogue that lists tars. */
 #pragma once
 
-#include "lib/source/tar/shard.h"
+#include "lib/index/shards.h"
 
 size_t pf_saved_shards_size(const pf_shards *set);
 

@@ -83,13 +83,13 @@ static bool add_listing(pf_index_writer *writer, const pf_listing *listing, pinf
     return true;
 }
 
-pf_index_writer *pf_index_writer_open(const char *path, const pinfeed_source *source,
+pf_index_writer *pf_index_writer_open(const char *path, const pf_index_samples *samples,
                                       pinfeed_error *err)
 {
     static const pf_listing no_listing;
     static const pf_shards no_shards;
-    const pf_listing *listing = source->listing ? source->listing : &no_listing;
-    const pf_shards *shards = source->shards ? source->shards : &no_shards;
+    const pf_listing *listing = samples->listing ? samples->listing : &no_listing;
+    const pf_shards *shards = samples->shards ? samples->shards : &no_shards;
     pf_index_writer *writer = calloc(1, sizeof *writer);
     if (!writer) {
         (void)pf_fail_memory(err);
@@ -98,10 +98,10 @@ pf_index_writer *pf_index_writer_open(const char *path, const pinfeed_source *so
     writer->header = (pf_index_header){
         .version = htole32(PF_INDEX_VERSION),
         .folder_count = htole64(listing->paths.count),
-        .file_count = htole64((uint64_t)source->count),
+        .file_count = htole64(samples->count),
         .name_bytes = htole64(listing->paths.text_size + listing->files.text_size),
         .shard_bytes = htole64(pf_saved_shards_size(shards)),
-        .identity = htole64(source->identity),
+        .identity = htole64(samples->identity),
     };
     memcpy(writer->header.magic, PF_INDEX_MAGIC, sizeof writer->header.magic);
     writer->checksum = libdeflate_crc32(0, (uint8_t *)&writer->header + PF_INDEX_CHECKED_FROM,

@@ -1,7 +1,7 @@
 /* Writing an index file, in memory that does not depend on its size. */
 #pragma once
 
-#include "lib/source/source.h"
+#include "lib/index/samples.h"
 
 typedef struct pf_index_writer pf_index_writer;
 
@@ -14,8 +14,8 @@ typedef struct pf_index_entry {
     uint64_t key;
 } pf_index_entry;
 
-/* Takes the source's count, identity and any listing. `path` must outlive the writer. */
-pf_index_writer *pf_index_writer_open(const char *path, const pinfeed_source *source,
+/* Asks for no sample's name. `path` must outlive the writer. */
+pf_index_writer *pf_index_writer_open(const char *path, const pf_index_samples *samples,
                                       pinfeed_error *err);
 
 /* Called for each file of the source, in order. */

@@ -5,6 +5,7 @@
 #include "lib/index/catalogue.h"
 #include "lib/index/writer.h"
 #include "lib/scan/survey.h"
+#include "lib/source/indexed.h"
 #include "workers/base/clock.h"
 #include "workers/base/size.h"
 
@@ -12,7 +13,7 @@
 #define PROGRESS_INTERVAL (PF_NS_PER_SECOND / 10)
 
 typedef struct build {
-    const pinfeed_source *source;
+    const pf_index_samples *samples;
     const pinfeed_index_options *options;
     pf_index_writer *writer;
     int64_t total;
@@ -69,7 +70,7 @@ static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
 {
     build *self = user;
     pf_index_entry *entry = &((finding *)place)->entry;
-    entry->key = pf_index_key(self->source, index);
+    entry->key = pf_index_key(self->samples, index);
     return pf_index_writer_add(self->writer, entry, err) &&
            (pf_now() < self->next_report || report(self, index + 1, err));
 }
@@ -89,10 +90,11 @@ static bool write_index(const pinfeed_source *source, const char *path,
                         const pinfeed_index_options *options, pinfeed_index_summary *summary,
                         pinfeed_error *err)
 {
-    pf_index_writer *writer = pf_index_writer_open(path, source, err);
+    pf_index_samples samples = pf_source_samples(source);
+    pf_index_writer *writer = pf_index_writer_open(path, &samples, err);
     if (!writer)
         return false;
-    build self = {source, options, writer, .total = pinfeed_source_count(source)};
+    build self = {&samples, options, writer, .total = pinfeed_source_count(source)};
     pf_file_survey survey = {
         .source = source,
         .threads = options->threads,

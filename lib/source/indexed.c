@@ -19,6 +19,12 @@ void pf_source_expect_table(const pinfeed_source *source, int64_t index)
         pf_index_expect_table(source->index, (size_t)index);
 }
 
+pf_index_samples pf_source_samples(const pinfeed_source *source)
+{
+    return (pf_index_samples){(size_t)source->count, source->identity,  source->listing,
+                              source->shards,        source->ops->name, source};
+}
+
 bool pf_source_open_index(pinfeed_source *source, const char *path, pf_listing *folders,
                           pf_shards *shards, pinfeed_error *err)
 {
@@ -42,7 +48,8 @@ bool pf_source_match_index(pinfeed_source *source, const pf_listing *folders, pi
     pf_index_changes files;
     if (!source->index)
         return true;
-    if (!pf_index_match(source->index, source, &files, err))
+    pf_index_samples samples = pf_source_samples(source);
+    if (!pf_index_match(source->index, &samples, &files, err))
         return false;
     source->resident_bytes += pf_index_resident_bytes(source->index);
 

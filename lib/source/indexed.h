@@ -14,6 +14,8 @@ bool pf_source_read_table(const pinfeed_source *source, int64_t index, uint8_t *
                           pinfeed_error *err);
 void pf_source_expect_table(const pinfeed_source *source, int64_t index);
 
+pf_index_samples pf_source_samples(const pinfeed_source *source);
+
 /* As pf_index_open, before the source is listed. It does nothing if `path` is NULL. */
 bool pf_source_open_index(pinfeed_source *source, const char *path, pf_listing *folders,
                           pf_shards *shards, pinfeed_error *err);

@@ -2,7 +2,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/index/listing.h"
 #include "lib/index/writer.h"
 #include "tests/support/files.h"
 
@@ -12,8 +11,8 @@ static const char names[] = "a\0001.jpg\0a/x\0002.jpg\0a/x-y\0003.jpg\0a/x/z\000
 static bool write_whole(const pf_listing *listing)
 {
     pinfeed_index_summary summary;
-    pinfeed_source source = {.count = (int64_t)listing->files.count, .listing = listing};
-    pf_index_writer *writer = pf_index_writer_open("whole", &source, NULL);
+    pf_index_samples samples = {.count = listing->files.count, .listing = listing};
+    pf_index_writer *writer = pf_index_writer_open("whole", &samples, NULL);
     if (!writer)
         return false;
     bool ok = true;

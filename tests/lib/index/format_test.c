@@ -31,9 +31,8 @@ static const char *save_listing(const pf_listing *listing)
     const char *path = test_path("index");
     pinfeed_error err;
     pinfeed_index_summary summary;
-    pinfeed_source source = {
-        .count = (int64_t)listing->files.count, .listing = listing, .identity = 3};
-    pf_index_writer *writer = pf_index_writer_open(path, &source, &err);
+    pf_index_samples samples = {.count = listing->files.count, .listing = listing, .identity = 3};
+    pf_index_writer *writer = pf_index_writer_open(path, &samples, &err);
     cr_assert(writer, "%s", err.message);
     for (size_t i = 0; i < listing->files.count; i++) {
         size_t size = make_blob(pf_names_at(&listing->files, i), blob);
