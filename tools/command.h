@@ -1,4 +1,4 @@
-/* The subcommands. Each lives in a file of its own, and is listed in pinfeed.c. */
+/* The subcommands. Each lives in a file or a folder of its own, and is listed in pinfeed.c. */
 #pragma once
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -5,8 +5,8 @@
 
 #include "dataset.h"
 #include "figures.h"
+#include "files/state_file.h"
 #include "progress.h"
-#include "state_file.h"
 
 static void show_new_warnings(batch_feed *feed)
 {

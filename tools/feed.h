@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "draft.h"
+#include "files/pending_file.h"
 #include "json.h"
 #include "settings.h"
 

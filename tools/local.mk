@@ -2,39 +2,39 @@ bin_PROGRAMS = pinfeed
 pinfeed_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(PNG_CFLAGS)
 pinfeed_LDADD = libpinfeed.la $(PNG_LIBS)
 pinfeed_SOURCES = \
-	%D%/bench.c \
-	%D%/bench_report.c %D%/bench_report.h \
-	%D%/bottleneck.c %D%/bottleneck.h \
-	%D%/check.c \
-	%D%/check_json.c \
-	%D%/check_report.h \
-	%D%/check_text.c \
 	%D%/command.h \
 	%D%/dataset.c %D%/dataset.h \
-	%D%/draft.c %D%/draft.h \
-	%D%/dump.c \
-	%D%/duplicates.c %D%/duplicates.h \
 	%D%/feed.c %D%/feed.h \
 	%D%/figures.c %D%/figures.h \
-	%D%/findings.c %D%/findings.h \
-	%D%/font.c %D%/font.h \
-	%D%/h2d.c %D%/h2d.h \
-	%D%/h2d_output.c \
 	%D%/index.c \
 	%D%/json.c %D%/json.h \
 	%D%/nearest.c %D%/nearest.h \
-	%D%/npy.c %D%/npy.h \
 	%D%/options.c %D%/options.h \
 	%D%/pinfeed.c \
 	%D%/plan.c \
-	%D%/preview.c \
 	%D%/progress.c %D%/progress.h \
 	%D%/settings.c %D%/settings.h \
-	%D%/sheet.c %D%/sheet.h \
 	%D%/signals.c %D%/signals.h \
-	%D%/state_file.c %D%/state_file.h \
 	%D%/text.c %D%/text.h \
-	%D%/values.c %D%/values.h
+	%D%/values.c %D%/values.h \
+	%D%/bench/bench.c \
+	%D%/bench/bottleneck.c %D%/bench/bottleneck.h \
+	%D%/bench/report.c %D%/bench/report.h \
+	%D%/check/check.c \
+	%D%/check/duplicates.c %D%/check/duplicates.h \
+	%D%/check/findings.c %D%/check/findings.h \
+	%D%/check/report.h \
+	%D%/check/report_json.c \
+	%D%/check/report_text.c \
+	%D%/dump/dump.c \
+	%D%/dump/npy.c %D%/dump/npy.h \
+	%D%/files/pending_file.c %D%/files/pending_file.h \
+	%D%/files/state_file.c %D%/files/state_file.h \
+	%D%/h2d/h2d.c %D%/h2d/h2d.h \
+	%D%/h2d/report.c \
+	%D%/preview/font.c %D%/preview/font.h \
+	%D%/preview/preview.c \
+	%D%/preview/sheet.c %D%/preview/sheet.h
 
 check_LTLIBRARIES += tests/tools/bad_disk.la tests/tools/preempt.la tests/tools/slow_disk.la
 check_PROGRAMS += tests/tools/slow_photo
@@ -48,13 +48,14 @@ tests_tools_slow_disk_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 tests_tools_suite_LDADD = $(SUITE_LIBS)
 tests_tools_suite_CPPFLAGS = $(AM_CPPFLAGS)
 tests_tools_suite_SOURCES = \
-	tests/tools/bottleneck_test.c \
+	tests/tools/bench/bottleneck_test.c \
+	tests/tools/dump/npy_test.c \
 	tests/tools/values_test.c \
 	tests/tools/writers_test.c \
-	tools/bottleneck.c \
+	tools/bench/bottleneck.c \
+	tools/dump/npy.c \
 	tools/figures.c \
 	tools/json.c \
-	tools/npy.c \
 	tools/progress.c \
 	tools/text.c \
 	tools/values.c

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "../command.h"
 
 void findings_init(findings *found, const pinfeed_source *source, const pinfeed_source *against)
 {

@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
-#include "figures.h"
-#include "text.h"
+#include "../figures.h"
+#include "../text.h"
 
 /* Files are numbered through the source, and then on through the one that it is checked against. */
 typedef struct checked_file {

@@ -1,12 +1,12 @@
-#include "bench_report.h"
+#include "report.h"
 
 #include <inttypes.h>
 
+#include "../feed.h"
+#include "../figures.h"
+#include "../progress.h"
+#include "../text.h"
 #include "bottleneck.h"
-#include "feed.h"
-#include "figures.h"
-#include "progress.h"
-#include "text.h"
 
 static double per_second(double amount, double seconds)
 {

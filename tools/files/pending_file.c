@@ -1,4 +1,4 @@
-#include "draft.h"
+#include "pending_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "signals.h"
-#include "text.h"
+#include "../signals.h"
+#include "../text.h"
 
 /* The library's threads block signals, so the handler interrupts the thread that edits this list,
  * and finds it whole at any moment. */

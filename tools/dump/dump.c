@@ -2,13 +2,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "dataset.h"
-#include "draft.h"
-#include "feed.h"
-#include "figures.h"
-#include "json.h"
+#include "../dataset.h"
+#include "../feed.h"
+#include "../figures.h"
+#include "../files/pending_file.h"
+#include "../json.h"
+#include "../progress.h"
 #include "npy.h"
-#include "progress.h"
 
 typedef struct dump_settings {
     const char *out;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../text.h"
 #include "font.h"
-#include "text.h"
 
 enum {
     GAP = 4,

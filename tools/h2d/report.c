@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "figures.h"
+#include "../figures.h"
+#include "../json.h"
+#include "../text.h"
 #include "h2d.h"
-#include "json.h"
-#include "text.h"
 
 enum { BAR_WIDTH = 24 };
 

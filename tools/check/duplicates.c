@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
-#include "progress.h"
-#include "text.h"
+#include "../command.h"
+#include "../progress.h"
+#include "../text.h"
 
 /* The file's bytes from malloc; or NULL, with a warning. */
 static void *read_again(const findings *found, const checked_file *file)

@@ -1,6 +1,6 @@
-#include "check_report.h"
-#include "figures.h"
-#include "text.h"
+#include "../figures.h"
+#include "../text.h"
+#include "report.h"
 
 enum { MOST_BAD = 100, MOST_OTHERS = 10, MOST_CLASSES = 20, MOST_COPIES = 4 };
 

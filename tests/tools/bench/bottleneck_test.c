@@ -1,4 +1,4 @@
-#include "tools/bottleneck.h"
+#include "tools/bench/bottleneck.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -5,9 +5,9 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "bench_report.h"
-#include "feed.h"
-#include "progress.h"
+#include "../feed.h"
+#include "../progress.h"
+#include "report.h"
 
 typedef struct bench_settings {
     double step_ms;

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dataset.h"
-#include "feed.h"
-#include "figures.h"
-#include "progress.h"
+#include "../dataset.h"
+#include "../feed.h"
+#include "../figures.h"
+#include "../progress.h"
 #include "sheet.h"
 
 #define DEFAULT_RECIPE "Resize(128), CenterCrop(128)"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "text.h"
+#include "../text.h"
 
 static bool read_state(const char *path, pinfeed_state *state)
 {

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "figures.h"
-#include "options.h"
-#include "progress.h"
+#include "../figures.h"
+#include "../options.h"
+#include "../progress.h"
 
 const char *const h2d_method_names[H2D_METHODS] = {
     [PINFEED_LINK_PAGEABLE] = "pageable",

@@ -1,8 +1,8 @@
 /* pinfeed check: reads a whole dataset, and reports what is wrong with it. */
-#include "check_report.h"
-#include "dataset.h"
+#include "../dataset.h"
+#include "../progress.h"
 #include "duplicates.h"
-#include "progress.h"
+#include "report.h"
 
 typedef struct check_settings {
     const char *path, *against;

@@ -1,7 +1,7 @@
 /* The files of --resume and --save-state. These functions complain when they fail. */
 #pragma once
 
-#include "draft.h"
+#include "pending_file.h"
 #include "pinfeed.h"
 
 bool resume_from(const char *path, pinfeed_loader *loader);

@@ -1,5 +1,5 @@
-#include "check_report.h"
-#include "json.h"
+#include "../json.h"
+#include "report.h"
 
 /* `text_key` is NULL for remarks that have no text. */
 static void write_remarks(json *out, const findings *found, const char *key,
