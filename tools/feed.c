@@ -103,11 +103,11 @@ bool feed_has_field(const batch_feed *feed, const char *name)
     return false;
 }
 
-bool feed_draft_state(batch_feed *feed, const loader_settings *settings)
+bool feed_start_state(batch_feed *feed, const loader_settings *settings)
 {
     if (!settings->save_state)
         return true;
-    feed->state = draft_create_at(settings->save_state);
+    feed->state = pending_file_create_at(settings->save_state);
     feed->complained = !feed->state || !spares_inputs(feed->state->path, settings, "--save-state");
     return !feed->complained;
 }
@@ -142,7 +142,7 @@ bool feed_next_batch(batch_feed *feed)
 bool feed_publish(batch_feed *feed)
 {
     feed->complained =
-        (feed->state && !write_state(feed->state, feed->loader)) || !drafts_publish();
+        (feed->state && !write_state(feed->state, feed->loader)) || !pending_files_publish();
     return !feed->complained;
 }
 
@@ -155,7 +155,7 @@ int feed_close(batch_feed *feed)
         pinfeed_close(feed->loader);
     }
     pinfeed_source_close(feed->source);
-    drafts_discard();
+    pending_files_discard();
     if (feed->failed)
         return report_error(&feed->err);
     return feed->complained ? EXIT_FAILED : EXIT_DONE;

@@ -30,7 +30,7 @@ typedef struct batch_feed {
     size_t named_count;
     bool some_unnamed;
 
-    draft *state; /* for --save-state */
+    pending_file *state; /* for --save-state */
 
     bool complained; /* of a failure that is not in `err` */
     bool failed;
@@ -42,14 +42,14 @@ bool feed_open(batch_feed *feed, const loader_settings *settings);
 
 bool feed_has_field(const batch_feed *feed, const char *name);
 
-/* Starts the file of --save-state, so that a bad path fails before the run. Drafts that are started
+/* Starts the file of --save-state, so that a bad path fails before the run. Files that are started
  * later are published earlier, so a state never claims samples that were not written. */
-bool feed_draft_state(batch_feed *feed, const loader_settings *settings);
+bool feed_start_state(batch_feed *feed, const loader_settings *settings);
 
 bool feed_next_epoch(batch_feed *feed);
 bool feed_next_batch(batch_feed *feed);
 
-/* After a run that did not fail: saves the state, and publishes all drafts. */
+/* After a run that did not fail: saves the state, and publishes all files. */
 bool feed_publish(batch_feed *feed);
 
 /* Returns the exit status. */

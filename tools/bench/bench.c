@@ -87,7 +87,7 @@ static int run_bench(char **arguments)
 
     double start = seconds_now();
     batch_feed feed;
-    if (!feed_open(&feed, &settings) || !feed_draft_state(&feed, &settings))
+    if (!feed_open(&feed, &settings) || !feed_start_state(&feed, &settings))
         return feed_close(&feed);
     bench_result result = {.info = feed.info, .open_seconds = seconds_now() - start};
     if (!settings.json)

@@ -41,7 +41,7 @@ static void add_remark(remark_list *list, int64_t number, const char *text)
     list->items[list->count++] = (remark){number, text ? allocated(strdup(text)) : NULL};
 }
 
-static void count_name(tally *names, const char *name)
+static void count_name(name_counts *names, const char *name)
 {
     int64_t at = 0;
     while (at < names->count && strcmp(names->items[at].name, name) != 0)
@@ -51,7 +51,7 @@ static void count_name(tally *names, const char *name)
         names->items[at].count = 0;
         snprintf(names->items[at].name, sizeof names->items[at].name, "%s", name);
     }
-    tally_item item = names->items[at];
+    name_count item = names->items[at];
     for (item.count++; at > 0 && names->items[at - 1].count < item.count; at--)
         names->items[at] = names->items[at - 1];
     names->items[at] = item;

@@ -26,16 +26,16 @@ typedef struct remark_list {
     int64_t count;
 } remark_list;
 
-typedef struct tally_item {
+typedef struct name_count {
     char name[32];
     int64_t count;
-} tally_item;
+} name_count;
 
 /* How often each name came up, the commonest first. */
-typedef struct tally {
-    tally_item *items;
+typedef struct name_counts {
+    name_count *items;
     int64_t count;
-} tally;
+} name_counts;
 
 typedef struct size_summary {
     checked_file smallest, median, largest; /* by their pixels */
@@ -62,7 +62,7 @@ typedef struct findings {
     int64_t *class_counts; /* of good files */
     remark_list bad, damaged, misnamed, rotated;
     remark_list unread; /* in the second source */
-    tally formats, color_types;
+    name_counts formats, color_types;
     double pixels, sums[3], sums_of_squares[3];
 
     size_summary sizes; /* if any file is good */

@@ -35,7 +35,7 @@ static void write_classes(json *out, const findings *found)
         json_string(out, "imbalance", NULL);
 }
 
-static void write_tally(json *out, const char *key, const tally *names)
+static void write_counts(json *out, const char *key, const name_counts *names)
 {
     json_object(out, key);
     for (int64_t i = 0; i < names->count; i++)
@@ -134,8 +134,8 @@ void print_check_json(const findings *found)
     write_remarks(&out, found, "misnamed", &found->misnamed, "format");
     write_remarks(&out, found, "rotated", &found->rotated, "turn");
     write_classes(&out, found);
-    write_tally(&out, "formats", &found->formats);
-    write_tally(&out, "color_types", &found->color_types);
+    write_counts(&out, "formats", &found->formats);
+    write_counts(&out, "color_types", &found->color_types);
     write_pixel_keys(&out, found);
     write_duplicates(&out, found);
     if (found->against)

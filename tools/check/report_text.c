@@ -19,7 +19,7 @@ static void print_rest(int64_t count, int64_t shown)
 
 /* ---- What the dataset is like ---- */
 
-static void print_tally(const char *label, const tally *names)
+static void print_counts(const char *label, const name_counts *names)
 {
     printf(LABEL, label);
     for (int64_t i = 0; i < names->count; i++)
@@ -157,8 +157,8 @@ void print_check_text(const findings *found)
            format_bytes((double)found->bytes).text, format_seconds(found->seconds).text);
     if (found->good > 0) {
         print_classes(found);
-        print_tally("formats", &found->formats);
-        print_tally("colours", &found->color_types);
+        print_counts("formats", &found->formats);
+        print_counts("colours", &found->color_types);
         print_sizes(found);
         printf(LABEL "%s\n", "recipe", format_normalize(found).text);
     }

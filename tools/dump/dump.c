@@ -21,24 +21,24 @@ static const option dump_options[] = {
 
 typedef struct dump {
     batch_feed feed;
-    draft **files; /* one for each field, then the list of samples */
+    pending_file **files; /* one for each field, then the list of samples */
     int field_count;
 } dump;
 
 static bool create_files(dump *self, const char *folder, const loader_settings *settings)
 {
     self->field_count = self->feed.info->field_count;
-    self->files = allocated(calloc((size_t)self->field_count + 1, sizeof(draft *)));
-    if (!make_folder(folder) || !feed_draft_state(&self->feed, settings))
+    self->files = allocated(calloc((size_t)self->field_count + 1, sizeof(pending_file *)));
+    if (!make_folder(folder) || !feed_start_state(&self->feed, settings))
         return false;
     for (int i = 0; i < self->field_count; i++) {
         const pinfeed_tensor *field = pinfeed_describe_field_at(self->feed.loader, i);
-        self->files[i] = draft_create(folder, field->name, ".npy");
+        self->files[i] = pending_file_create(folder, field->name, ".npy");
         if (!self->files[i] || !spares_inputs(self->files[i]->path, settings, "--out"))
             return false;
         npy_write_header(self->files[i]->file, field, 0);
     }
-    self->files[self->field_count] = draft_create(folder, "samples", ".jsonl");
+    self->files[self->field_count] = pending_file_create(folder, "samples", ".jsonl");
     return self->files[self->field_count] != NULL;
 }
 
@@ -63,7 +63,7 @@ static void write_image_keys(json *out, const pinfeed_source *source,
 
 static bool write_samples(const dump *self, const pinfeed_batch *batch)
 {
-    const draft *list = self->files[self->field_count];
+    const pending_file *list = self->files[self->field_count];
     const pinfeed_batch_info *info = pinfeed_describe_batch(batch);
     pinfeed_sample_info sample = {.size = sizeof sample};
     for (int64_t row = 0; pinfeed_describe_sample(batch, row, &sample); row++) {
@@ -78,7 +78,7 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
         if (sample.geometry)
             write_image_keys(&out, self->feed.source, &sample);
         json_end(&out);
-        if (!draft_check(list))
+        if (!pending_file_check(list))
             return false;
     }
     return true;
@@ -90,7 +90,7 @@ static bool write_batch(const dump *self, const pinfeed_batch *batch)
         const pinfeed_tensor *field = pinfeed_field_at(batch, i);
         if (field->bytes > 0)
             fwrite(field->host, 1, field->bytes, self->files[i]->file);
-        if (!draft_check(self->files[i]))
+        if (!pending_file_check(self->files[i]))
             return false;
     }
     return write_samples(self, batch);
@@ -111,10 +111,11 @@ static bool finish_headers(const dump *self)
 {
     for (int i = 0; i < self->field_count; i++) {
         FILE *file = self->files[i]->file;
-        if (fseek(file, 0, SEEK_SET) == 0) /* it fails only in flushing, which draft_check sees */
+        if (fseek(file, 0, SEEK_SET) ==
+            0) /* it fails only in flushing, which pending_file_check sees */
             npy_write_header(file, pinfeed_describe_field_at(self->feed.loader, i),
                              self->feed.samples);
-        if (!draft_check(self->files[i]))
+        if (!pending_file_check(self->files[i]))
             return false;
     }
     return true;

@@ -11,11 +11,11 @@
 
 /* The library's threads block signals, so the handler interrupts the thread that edits this list,
  * and finds it whole at any moment. */
-static draft *_Atomic newest;
+static pending_file *_Atomic newest;
 
-static void remove_drafts_and_die(int number)
+static void remove_hidden_and_die(int number)
 {
-    for (const draft *each = newest; each; each = each->older)
+    for (const pending_file *each = newest; each; each = each->older)
         unlink(each->hidden_path);
     die_by_signal(number);
 }
@@ -62,7 +62,7 @@ static FILE *create_hidden(char *pattern)
 }
 
 /* Returns 0 or the cause of failure. */
-static int start_draft(draft *self, const char *folder, const char *name, const char *extension)
+static int start(pending_file *self, const char *folder, const char *name, const char *extension)
 {
     struct stat status;
     if (snprintf(self->path, PATH_MAX, "%s/%s%s", folder, name, extension) >= PATH_MAX ||
@@ -76,17 +76,17 @@ static int start_draft(draft *self, const char *folder, const char *name, const 
     return self->file ? 0 : errno;
 }
 
-draft *draft_create(const char *folder, const char *name, const char *extension)
+pending_file *pending_file_create(const char *folder, const char *name, const char *extension)
 {
-    draft *self = calloc(1, sizeof *self);
+    pending_file *self = calloc(1, sizeof *self);
     if (!self) {
         complain("out of memory");
         return NULL;
     }
-    catch_stop_signals(remove_drafts_and_die);
+    catch_stop_signals(remove_hidden_and_die);
     self->older = newest;
     newest = self;
-    int cause = start_draft(self, folder, name, extension);
+    int cause = start(self, folder, name, extension);
     if (cause == 0)
         return self;
     self->hidden_path[0] = '\0';
@@ -94,7 +94,7 @@ draft *draft_create(const char *folder, const char *name, const char *extension)
     return NULL;
 }
 
-draft *draft_create_at(const char *path)
+pending_file *pending_file_create_at(const char *path)
 {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
@@ -103,27 +103,27 @@ draft *draft_create_at(const char *path)
     }
     const char *slash = strrchr(path, '/');
     if (!slash)
-        return draft_create(".", path, "");
+        return pending_file_create(".", path, "");
     char *folder = allocated(strndup(path, (size_t)(slash - path)));
-    draft *self = draft_create(folder, slash + 1, "");
+    pending_file *self = pending_file_create(folder, slash + 1, "");
     free(folder);
     return self;
 }
 
-bool draft_check(const draft *self)
+bool pending_file_check(const pending_file *self)
 {
     return !ferror(self->file) || cannot("write", self->path, errno);
 }
 
-bool drafts_publish(void)
+bool pending_files_publish(void)
 {
-    for (draft *each = newest; each; each = each->older) {
+    for (pending_file *each = newest; each; each = each->older) {
         FILE *file = each->file;
         each->file = NULL;
         if (fclose(file) != 0)
             return cannot("write", each->path, errno);
     }
-    for (draft *each = newest; each; each = each->older) {
+    for (pending_file *each = newest; each; each = each->older) {
         if (rename(each->hidden_path, each->path) != 0)
             return cannot("write", each->path, errno);
         each->hidden_path[0] = '\0';
@@ -131,10 +131,10 @@ bool drafts_publish(void)
     return true;
 }
 
-void drafts_discard(void)
+void pending_files_discard(void)
 {
     while (newest) {
-        draft *self = newest;
+        pending_file *self = newest;
         if (self->file)
             fclose(self->file);
         if (self->hidden_path[0])

@@ -35,7 +35,7 @@ bool resume_from(const char *path, pinfeed_loader *loader)
     return false;
 }
 
-bool write_state(const draft *file, pinfeed_loader *loader)
+bool write_state(const pending_file *file, pinfeed_loader *loader)
 {
     pinfeed_state state;
     pinfeed_get_state(loader, &state);

@@ -6,5 +6,5 @@
 
 bool resume_from(const char *path, pinfeed_loader *loader);
 
-/* Fills the draft, down to the disk: a machine may go as soon as its job has stopped. */
-bool write_state(const draft *file, pinfeed_loader *loader);
+/* Fills the file, down to the disk: a machine may go as soon as its job has stopped. */
+bool write_state(const pending_file *file, pinfeed_loader *loader);

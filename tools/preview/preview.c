@@ -149,11 +149,11 @@ static bool take_batch(batch_feed *feed)
 
 static bool save(preview *self, const loader_settings *settings)
 {
-    draft *file = draft_create_at(self->out);
+    pending_file *file = pending_file_create_at(self->out);
     if (!file || !spares_inputs(file->path, settings, "--out"))
         return false;
     bool written = sheet_write_png(&self->sheet, file->file);
-    if (!draft_check(file))
+    if (!pending_file_check(file))
         return false;
     if (!written)
         complain("cannot encode %s", self->out);
@@ -224,11 +224,11 @@ static int run_preview(char **arguments)
     settings.config.batch_size = self.count;
     self.mask_fill = settings.mask_fill == DEFAULT_FILL ? IGNORED : settings.mask_fill;
 
-    bool done = open_images(&self.feed, &settings) && feed_draft_state(&self.feed, &settings) &&
+    bool done = open_images(&self.feed, &settings) && feed_start_state(&self.feed, &settings) &&
                 take_batch(&self.feed) && draw_sheet(&self) && save(&self, &settings);
     if (done)
         print_summary(&self, settings.json);
-    drafts_discard();
+    pending_files_discard();
     free(self.sheet.rgb);
     int status = feed_close(&self.feed);
     return status == EXIT_DONE && !done ? EXIT_FAILED : status;
