@@ -1,7 +1,5 @@
 #include "dataset.h"
 
-#include <sys/stat.h>
-
 pinfeed_source *open_source(const char *path, const pinfeed_source_options *options,
                             pinfeed_error *err)
 {
@@ -55,32 +53,4 @@ pinfeed_source *open_dataset(const loader_settings *settings, pinfeed_error *err
     pinfeed_source *share = pinfeed_source_split(whole, &settings->split, err);
     pinfeed_source_close(whole);
     return share;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static bool is_listed(const char *path, const text_list *list)
-{
-    for (int i = 0; i < list->count; i++)
-        if (is_same_file(path, list->items[i]))
-            return true;
-    return false;
-}
-
-bool spares_inputs(const char *path, const loader_settings *settings, const char *flag)
-{
-    const text_list *lists[] = {&settings->more_paths, &settings->index_files, &settings->labels,
-                                &settings->targets};
-    bool is_input =
-        is_same_file(path, settings->path) || is_same_file(path, settings->source.classes);
-    for (size_t i = 0; i < COUNT(lists); i++)
-        is_input = is_input || is_listed(path, lists[i]);
-    if (is_input)
-        complain("writing %s would replace an input; choose another %s", path, flag);
-    return !is_input;
 }

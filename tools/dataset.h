@@ -9,6 +9,3 @@ pinfeed_source *open_source(const char *path, const pinfeed_source_options *opti
 
 /* Opens SOURCE, appends each --concat, and takes the --split. */
 pinfeed_source *open_dataset(const loader_settings *settings, pinfeed_error *err);
-
-/* `pinfeed dump x.npy --out .` would replace the user's data. Complains, naming `flag`. */
-bool spares_inputs(const char *path, const loader_settings *settings, const char *flag);

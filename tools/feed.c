@@ -55,9 +55,9 @@ static void show_bad_total(const batch_feed *feed)
 static void show_progress(const batch_feed *feed)
 {
     int64_t total;
-    if (__builtin_mul_overflow(feed->info->batches_per_epoch, feed->epoch_limit, &total) ||
-        total > feed->batch_limit)
-        total = feed->batch_limit;
+    if (__builtin_mul_overflow(feed->info->batches_per_epoch, feed->settings->epochs, &total) ||
+        total > feed->settings->batches)
+        total = feed->settings->batches;
     progress_show(feed->batches, total, "batches");
 }
 
@@ -72,7 +72,7 @@ static void release_parts(batch_feed *feed)
 
 bool feed_open(batch_feed *feed, const loader_settings *settings)
 {
-    *feed = (batch_feed){.batch_limit = settings->batches, .epoch_limit = settings->epochs};
+    *feed = (batch_feed){settings};
     pinfeed_config config;
     feed->failed = !settle_config(settings, &config, &feed->err);
     if (feed->failed)
@@ -103,18 +103,26 @@ bool feed_has_field(const batch_feed *feed, const char *name)
     return false;
 }
 
-bool feed_start_state(batch_feed *feed, const loader_settings *settings)
+pending_file *feed_start_file(const batch_feed *feed, const char *path, const result_kind *kind)
 {
-    if (!settings->save_state)
+    bool is_free =
+        spares_dataset(path, kind, feed->settings, feed->source) && may_replace(path, kind);
+    return is_free ? pending_file_create(path) : NULL;
+}
+
+bool feed_start_state(batch_feed *feed)
+{
+    if (!feed->settings->save_state)
         return true;
-    feed->state = pending_file_create_at(settings->save_state);
-    feed->complained = !feed->state || !spares_inputs(feed->state->path, settings, "--save-state");
+    feed->state = feed_start_file(feed, feed->settings->save_state, &state_kind);
+    feed->complained = !feed->state;
     return !feed->complained;
 }
 
 bool feed_next_epoch(batch_feed *feed)
 {
-    if (feed->failed || feed->epochs == feed->epoch_limit || feed->batches == feed->batch_limit)
+    if (feed->failed || feed->epochs == feed->settings->epochs ||
+        feed->batches == feed->settings->batches)
         return false;
     feed->epochs++;
     return true;
@@ -123,7 +131,7 @@ bool feed_next_epoch(batch_feed *feed)
 bool feed_next_batch(batch_feed *feed)
 {
     release_parts(feed);
-    if (feed->batches == feed->batch_limit)
+    if (feed->batches == feed->settings->batches)
         return false;
     show_progress(feed);
 
@@ -139,15 +147,21 @@ bool feed_next_batch(batch_feed *feed)
     return true;
 }
 
-bool feed_publish(batch_feed *feed)
+bool feed_write_state(batch_feed *feed)
 {
-    feed->complained =
-        (feed->state && !write_state(feed->state, feed->loader)) || !pending_files_publish();
+    feed->complained = feed->state && !write_state(feed->state, feed->loader);
+    return !feed->complained;
+}
+
+bool feed_publish_state(batch_feed *feed)
+{
+    feed->complained = feed->state && !pending_file_replace(feed->state);
     return !feed->complained;
 }
 
 int feed_close(batch_feed *feed)
 {
+    pending_files_discard();
     if (feed->loader) {
         release_parts(feed);
         show_new_warnings(feed);
@@ -155,7 +169,6 @@ int feed_close(batch_feed *feed)
         pinfeed_close(feed->loader);
     }
     pinfeed_source_close(feed->source);
-    pending_files_discard();
     if (feed->failed)
         return report_error(&feed->err);
     return feed->complained ? EXIT_FAILED : EXIT_DONE;

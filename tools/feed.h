@@ -11,17 +11,18 @@
 #pragma once
 
 #include "files/pending_file.h"
+#include "files/replacing.h"
 #include "json.h"
 #include "settings.h"
 
 typedef struct batch_feed {
+    const loader_settings *settings;
     pinfeed_source *source;
     pinfeed_loader *loader;
     const pinfeed_loader_info *info;
     pinfeed_batch *parts[PINFEED_MAX_DEVICES]; /* held until the next call: info->part_count */
 
     int64_t samples, batches, epochs; /* so far, the current one included */
-    int64_t batch_limit, epoch_limit;
     int warnings_shown;
 
     pinfeed_on_error policy;
@@ -37,20 +38,24 @@ typedef struct batch_feed {
     pinfeed_error err;
 } batch_feed;
 
-/* feed_close must follow, whatever the result, and until then the feed must not move. */
+/* feed_close must follow, whatever the result, and until then neither argument may move. */
 bool feed_open(batch_feed *feed, const loader_settings *settings);
 
 bool feed_has_field(const batch_feed *feed, const char *name);
 
-/* Starts the file of --save-state, so that a bad path fails before the run. Files that are started
- * later are published earlier, so a state never claims samples that were not written. */
-bool feed_start_state(batch_feed *feed, const loader_settings *settings);
+/* Starts a result, if the rule in files/replacing.h allows it; or complains, and returns NULL. */
+pending_file *feed_start_file(const batch_feed *feed, const char *path, const result_kind *kind);
+
+/* Starts the file of --save-state, so that a bad path fails before the run. */
+bool feed_start_state(batch_feed *feed);
 
 bool feed_next_epoch(batch_feed *feed);
 bool feed_next_batch(batch_feed *feed);
 
-/* After a run that did not fail: saves the state, and publishes all files. */
-bool feed_publish(batch_feed *feed);
+/* After a run that did not fail, for --save-state. Other results get their names between these two,
+ * so that a state neither fails after them nor claims samples that were not written. */
+bool feed_write_state(batch_feed *feed);
+bool feed_publish_state(batch_feed *feed);
 
 /* Returns the exit status. */
 int feed_close(batch_feed *feed);

@@ -3,6 +3,8 @@
 
 #include "dataset.h"
 #include "figures.h"
+#include "files/pending_file.h"
+#include "files/replacing.h"
 #include "json.h"
 #include "progress.h"
 #include "signals.h"
@@ -90,6 +92,13 @@ static int run_index(char **arguments)
     if (!source)
         return report_error(&err);
 
+    /* The other half of the rule is the library's: it replaces nothing but an index. */
+    loader_settings inputs = {.path = path, .source = settings.source};
+    if (!spares_dataset(settings.out, &(result_kind){.option = "--out"}, &inputs, source)) {
+        pinfeed_source_close(source);
+        return EXIT_USAGE;
+    }
+    remove_abandoned_beside(settings.out);
     catch_stop_signals(remember_signal);
     pinfeed_index_summary summary = {.size = sizeof summary};
     pinfeed_status status =

@@ -27,8 +27,11 @@ pinfeed_SOURCES = \
 	%D%/check/report_json.c \
 	%D%/check/report_text.c \
 	%D%/dump/dump.c \
+	%D%/dump/dump_folder.c %D%/dump/dump_folder.h \
+	%D%/dump/earlier_dump.c %D%/dump/earlier_dump.h \
 	%D%/dump/npy.c %D%/dump/npy.h \
 	%D%/files/pending_file.c %D%/files/pending_file.h \
+	%D%/files/replacing.c %D%/files/replacing.h \
 	%D%/files/state_file.c %D%/files/state_file.h \
 	%D%/h2d/h2d.c %D%/h2d/h2d.h \
 	%D%/h2d/report.c \
@@ -36,7 +39,8 @@ pinfeed_SOURCES = \
 	%D%/preview/preview.c \
 	%D%/preview/sheet.c %D%/preview/sheet.h
 
-check_LTLIBRARIES += tests/tools/bad_disk.la tests/tools/preempt.la tests/tools/slow_disk.la
+check_LTLIBRARIES += tests/tools/bad_disk.la tests/tools/preempt.la tests/tools/slow_disk.la \
+	tests/tools/stop_at.la
 check_PROGRAMS += tests/tools/slow_photo
 tests_tools_slow_photo_LDADD = $(JPEG_LIBS)
 
@@ -44,6 +48,7 @@ tests_tools_slow_photo_LDADD = $(JPEG_LIBS)
 tests_tools_bad_disk_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 tests_tools_preempt_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 tests_tools_slow_disk_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+tests_tools_stop_at_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
 tests_tools_suite_LDADD = $(SUITE_LIBS)
 tests_tools_suite_CPPFLAGS = $(AM_CPPFLAGS)
@@ -83,5 +88,7 @@ SHELL_TESTS += \
 	tests/%D%/plan.sh \
 	tests/%D%/preview.sh \
 	tests/%D%/ranks.sh \
+	tests/%D%/replacing.sh \
+	tests/%D%/stopping.sh \
 	tests/%D%/tars.sh \
 	tests/%D%/usage.sh

@@ -62,8 +62,7 @@ void complain(const char *format, ...)
     free(message);
 }
 
-/* The library knows an option as a struct's member. This gives the spelling to use here. */
-static void name_flags(const char *message)
+void name_flags(const char *message)
 {
     static const struct {
         const char *member, *flag;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -106,7 +107,11 @@ bool pf_staged_open(pf_staged *file, const char *path, pinfeed_error *err)
     if (!locate(file, err) || !check_replaceable(file, err))
         return false;
     file->fd = create_nameless(file->folder);
-    return file->fd >= 0 || take_temporary_name(file, err);
+    if (file->fd < 0 && !take_temporary_name(file, err))
+        return false;
+    flock(file->fd,
+          LOCK_EX | LOCK_NB); /* the command removes hidden files that nobody has locked */
+    return true;
 }
 
 bool pf_staged_write(const pf_staged *file, const void *data, size_t size, uint64_t offset,

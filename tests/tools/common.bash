@@ -27,6 +27,13 @@ is_sanitized() {
     grep -q '^CFLAGS = .*-fsanitize' "$builddir/Makefile"
 }
 
+# Sets $program to the real one, for libtool's script would get what is meant for that.
+find_program() {
+    export LD_LIBRARY_PATH=$builddir/.libs${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    program=$builddir/.libs/pinfeed
+    [[ -x $program ]] || program=$builddir/pinfeed
+}
+
 # draw FOLDER N: five classes of N images; the second of each is a PNG.
 draw() {
     "$builddir/examples/draw_shapes" "$@" >/dev/null

@@ -79,13 +79,3 @@ refuses 1 "x.csv" dump shapes --out x.csv/a "${fixed[@]}"
 mkdir -p blocked/label.npy
 refuses 1 "blocked/label.npy: Is a directory" dump shapes --out blocked "${fixed[@]}"
 same "$(ls -A blocked)" label.npy
-
-# So does one that is stopped.
-"$builddir/pinfeed" dump shapes --out a "${fixed[@]}" --epochs 1000000 &
-until (($(find a -type f | wc -l) == 8)); do
-    sleep 0.02
-    kill -0 $!
-done
-kill -TERM $!
-exits 143 wait $!
-diff -r before a

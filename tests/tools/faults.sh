@@ -6,10 +6,7 @@ is_sanitized && skip "a sanitizer must be the first library to load"
 draw good 6
 small=(--device cpu --transform 'CenterCrop(4)')
 
-# The real program: libtool's script needs descriptors of its own.
-export LD_LIBRARY_PATH=$builddir/.libs${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-program=$builddir/.libs/pinfeed
-[[ -x $program ]] || program=$builddir/pinfeed
+find_program
 cp "$builddir/tests/tools/.libs/bad_disk.so" . # LD_PRELOAD cannot name a path with a space
 
 # on_bad_disk FILE COMMAND ARGUMENTS...: see bad_disk.c. It works on a fresh copy of the set.

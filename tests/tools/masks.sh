@@ -26,7 +26,8 @@ lacks err warning
 
 # With --masks forgotten.
 exits 0 pinfeed dump images "${padded[@]}" --device cpu --out mapped --mask-fill 0
-has err "--mask-fill does nothing" "mapped/mask.npy was there before"
+has err "--mask-fill does nothing"
+same "$(echo mapped/*)" "mapped/image.npy mapped/index.npy mapped/label.npy mapped/samples.jsonl"
 
 refuses 2 '"1:1"' dump "${options[@]}" --device cpu --out no --mask-map 1:1
 refuses 2 mask_fill dump "${options[@]}" --device cpu --out no --mask-dtype u8 --mask-fill 256

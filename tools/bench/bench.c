@@ -87,7 +87,7 @@ static int run_bench(char **arguments)
 
     double start = seconds_now();
     batch_feed feed;
-    if (!feed_open(&feed, &settings) || !feed_start_state(&feed, &settings))
+    if (!feed_open(&feed, &settings) || !feed_start_state(&feed))
         return feed_close(&feed);
     bench_result result = {.info = feed.info, .open_seconds = seconds_now() - start};
     if (!settings.json)
@@ -99,7 +99,8 @@ static int run_bench(char **arguments)
         if (!settings.json && !feed.failed)
             print_bench_epoch(&result, &epoch);
     }
-    if (finish_result(&result, &feed, start) && feed_publish(&feed))
+    if (finish_result(&result, &feed, start) && feed_write_state(&feed) &&
+        feed_publish_state(&feed))
         (settings.json ? print_bench_json : print_bench_summary)(&result);
     free(result.epochs);
     return feed_close(&feed);

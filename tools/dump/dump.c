@@ -1,13 +1,10 @@
 /* pinfeed dump: writes what the loader delivers to .npy files. */
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "../dataset.h"
-#include "../feed.h"
 #include "../figures.h"
-#include "../files/pending_file.h"
 #include "../json.h"
 #include "../progress.h"
+#include "dump_folder.h"
 #include "npy.h"
 
 typedef struct dump_settings {
@@ -21,25 +18,21 @@ static const option dump_options[] = {
 
 typedef struct dump {
     batch_feed feed;
-    pending_file **files; /* one for each field, then the list of samples */
-    int field_count;
+    dump_folder folder;
 } dump;
 
-static bool create_files(dump *self, const char *folder, const loader_settings *settings)
+/* At first they only keep their places, as the rows are not counted yet. */
+static bool write_headers(const dump *self)
 {
-    self->field_count = self->feed.info->field_count;
-    self->files = allocated(calloc((size_t)self->field_count + 1, sizeof(pending_file *)));
-    if (!make_folder(folder) || !feed_start_state(&self->feed, settings))
-        return false;
-    for (int i = 0; i < self->field_count; i++) {
-        const pinfeed_tensor *field = pinfeed_describe_field_at(self->feed.loader, i);
-        self->files[i] = pending_file_create(folder, field->name, ".npy");
-        if (!self->files[i] || !spares_inputs(self->files[i]->path, settings, "--out"))
+    for (int i = 0; i < self->folder.field_count; i++) {
+        FILE *file = self->folder.files[i]->file;
+        if (fseek(file, 0, SEEK_SET) == 0) /* it fails only in flushing, which the check sees */
+            npy_write_header(file, pinfeed_describe_field_at(self->feed.loader, i),
+                             self->feed.samples);
+        if (!pending_file_check(self->folder.files[i]))
             return false;
-        npy_write_header(self->files[i]->file, field, 0);
     }
-    self->files[self->field_count] = pending_file_create(folder, "samples", ".jsonl");
-    return self->files[self->field_count] != NULL;
+    return true;
 }
 
 static void write_image_keys(json *out, const pinfeed_source *source,
@@ -61,10 +54,12 @@ static void write_image_keys(json *out, const pinfeed_source *source,
     json_bool(out, "warped", geometry->warped);
 }
 
+/* earlier_dump.c knows a list by these keys. */
 static bool write_samples(const dump *self, const pinfeed_batch *batch)
 {
-    const pending_file *list = self->files[self->field_count];
+    const pending_file *list = self->folder.files[self->folder.field_count];
     const pinfeed_batch_info *info = pinfeed_describe_batch(batch);
+    const pinfeed_loader_info *loader = self->feed.info;
     pinfeed_sample_info sample = {.size = sizeof sample};
     for (int64_t row = 0; pinfeed_describe_sample(batch, row, &sample); row++) {
         json out = {.file = list->file};
@@ -75,6 +70,10 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
         json_integer(&out, "index", sample.index);
         json_bool(&out, "padded", sample.padded);
         json_bool(&out, "replaced", sample.replaces >= 0);
+        if (loader->world > 1) {
+            json_integer(&out, "rank", loader->rank);
+            json_integer(&out, "world", loader->world);
+        }
         if (sample.geometry)
             write_image_keys(&out, self->feed.source, &sample);
         json_end(&out);
@@ -86,11 +85,11 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
 
 static bool write_batch(const dump *self, const pinfeed_batch *batch)
 {
-    for (int i = 0; i < self->field_count; i++) {
+    for (int i = 0; i < self->folder.field_count; i++) {
         const pinfeed_tensor *field = pinfeed_field_at(batch, i);
         if (field->bytes > 0)
-            fwrite(field->host, 1, field->bytes, self->files[i]->file);
-        if (!pending_file_check(self->files[i]))
+            fwrite(field->host, 1, field->bytes, self->folder.files[i]->file);
+        if (!pending_file_check(self->folder.files[i]))
             return false;
     }
     return write_samples(self, batch);
@@ -107,33 +106,6 @@ static bool write_batches(dump *self)
     return !feed->failed;
 }
 
-static bool finish_headers(const dump *self)
-{
-    for (int i = 0; i < self->field_count; i++) {
-        FILE *file = self->files[i]->file;
-        if (fseek(file, 0, SEEK_SET) ==
-            0) /* it fails only in flushing, which pending_file_check sees */
-            npy_write_header(file, pinfeed_describe_field_at(self->feed.loader, i),
-                             self->feed.samples);
-        if (!pending_file_check(self->files[i]))
-            return false;
-    }
-    return true;
-}
-
-/* An earlier dump's labels or masks would pass for these samples'. */
-static void warn_of_leftovers(const dump *self, const char *folder)
-{
-    static const char *const fields[] = {"image", "label",       "mask",       "x",
-                                         "y",     "mixed_label", "mix_weight", "hard_label"};
-    for (size_t i = 0; i < COUNT(fields); i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s.npy", folder, fields[i]);
-        if (!feed_has_field(&self->feed, fields[i]) && access(path, F_OK) == 0)
-            complain("warning: %s was there before, and is not part of this dump", path);
-    }
-}
-
 static void print_summary(const dump *self, bool as_json)
 {
     const batch_feed *feed = &self->feed;
@@ -147,16 +119,16 @@ static void print_summary(const dump *self, bool as_json)
         json_integer(&out, "replaced", feed->policy == PINFEED_REPLACE ? feed->bad_samples : 0);
         write_rank_keys(&out, feed->info);
         json_array(&out, "files");
-        for (int i = 0; i <= self->field_count; i++)
-            json_string(&out, NULL, self->files[i]->path);
+        for (int i = 0; i <= self->folder.field_count; i++)
+            json_string(&out, NULL, self->folder.files[i]->path);
         json_end(&out);
         json_end(&out);
         return;
     }
     printf("Wrote %s sample%s to\n", format_count(feed->samples).text, plural(feed->samples));
-    for (int i = 0; i <= self->field_count; i++) {
+    for (int i = 0; i <= self->folder.field_count; i++) {
         fputs("  ", stdout);
-        print_text(stdout, self->files[i]->path);
+        print_text(stdout, self->folder.files[i]->path);
         putchar('\n');
     }
 }
@@ -170,14 +142,15 @@ static int run_dump(char **arguments)
         usage_error(&dump_command, "dump needs --out DIR");
     settings.config.manual_copy = true; /* keeps a GPU's batches where they can be read */
 
-    dump self = {0};
-    bool done = feed_open(&self.feed, &settings) && create_files(&self, own.out, &settings) &&
-                write_batches(&self) && finish_headers(&self) && feed_publish(&self.feed);
-    if (done) {
-        warn_of_leftovers(&self, own.out);
+    dump self = {.folder = {own.out, &self.feed}};
+    bool done = feed_open(&self.feed, &settings) && make_folder(own.out) &&
+                feed_start_state(&self.feed) && dump_folder_open(&self.folder) &&
+                write_headers(&self) && write_batches(&self) && write_headers(&self) &&
+                feed_write_state(&self.feed) && dump_folder_publish(&self.folder) &&
+                feed_publish_state(&self.feed);
+    if (done)
         print_summary(&self, settings.json);
-    }
-    free(self.files);
+    free(self.folder.files);
     int status = feed_close(&self.feed);
     return status == EXIT_DONE && !done ? EXIT_FAILED : status;
 }
@@ -188,6 +161,7 @@ const command dump_command = {
     .arguments = "SOURCE --out DIR [options]",
     .details =
         "Writes FIELD.npy for each field, with all batches joined along the first axis, and\n"
-        "samples.jsonl, with a line for each sample. No file appears until all are whole.",
+        "samples.jsonl, with a line for each sample. No file appears until all are whole.\n"
+        "They replace only an earlier dump of the same rank.",
     .run = run_dump,
 };

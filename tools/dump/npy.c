@@ -38,3 +38,13 @@ void npy_write_header(FILE *file, const pinfeed_tensor *field, int64_t rows)
     format_dictionary(text, field, rows);
     fprintf(file, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, length & 0xff, length >> 8, length - 1, text);
 }
+
+int64_t npy_read_rows(FILE *file)
+{
+    int64_t rows;
+    int found = fscanf(file,
+                       "\x93NUMPY\x01%*3c{'descr': '%*[<>|a-z0-9]', 'fortran_order': False, "
+                       "'shape': (%19" SCNd64,
+                       &rows);
+    return found == 1 ? rows : -1;
+}

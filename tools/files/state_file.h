@@ -2,9 +2,11 @@
 #pragma once
 
 #include "pending_file.h"
-#include "pinfeed.h"
+#include "replacing.h"
+
+extern const result_kind state_kind;
 
 bool resume_from(const char *path, pinfeed_loader *loader);
 
-/* Fills the file, down to the disk: a machine may go as soon as its job has stopped. */
+/* Fills and finishes the file, and sees that it may still take its name. */
 bool write_state(const pending_file *file, pinfeed_loader *loader);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../dataset.h"
 #include "../feed.h"
 #include "../figures.h"
 #include "../progress.h"
@@ -21,6 +20,7 @@ typedef struct preview {
     const pinfeed_batch *batch;
     int64_t mask_fill;
     sheet sheet;
+    pending_file *file;
 } preview;
 
 static const option preview_options[] = {
@@ -147,17 +147,32 @@ static bool take_batch(batch_feed *feed)
     return false;
 }
 
-static bool save(preview *self, const loader_settings *settings)
+static bool recognise_sheet(FILE *file, const void *user)
 {
-    pending_file *file = pending_file_create_at(self->out);
-    if (!file || !spares_inputs(file->path, settings, "--out"))
-        return false;
-    bool written = sheet_write_png(&self->sheet, file->file);
-    if (!pending_file_check(file))
+    (void)user;
+    return is_sheet(file);
+}
+
+static const result_kind sheet_kind = {"an earlier preview", "--out", .is_image = true,
+                                       .recognise = recognise_sheet};
+
+static bool start_files(preview *self)
+{
+    self->file = feed_start_file(&self->feed, self->out, &sheet_kind);
+    return self->file && feed_start_state(&self->feed);
+}
+
+static bool save(preview *self)
+{
+    bool written = sheet_write_png(&self->sheet, self->file->file);
+    if (!pending_file_finish(self->file))
         return false;
     if (!written)
         complain("cannot encode %s", self->out);
-    return written && feed_publish(&self->feed);
+    if (!written || !feed_write_state(&self->feed) || !may_replace(self->out, &sheet_kind))
+        return false;
+    pending_files_hold_signals();
+    return pending_file_replace(self->file) && feed_publish_state(&self->feed);
 }
 
 static void print_summary(const preview *self, bool as_json)
@@ -224,11 +239,10 @@ static int run_preview(char **arguments)
     settings.config.batch_size = self.count;
     self.mask_fill = settings.mask_fill == DEFAULT_FILL ? IGNORED : settings.mask_fill;
 
-    bool done = open_images(&self.feed, &settings) && feed_start_state(&self.feed, &settings) &&
-                take_batch(&self.feed) && draw_sheet(&self) && save(&self, &settings);
+    bool done = open_images(&self.feed, &settings) && start_files(&self) &&
+                take_batch(&self.feed) && draw_sheet(&self) && save(&self);
     if (done)
         print_summary(&self, settings.json);
-    pending_files_discard();
     free(self.sheet.rgb);
     int status = feed_close(&self.feed);
     return status == EXIT_DONE && !done ? EXIT_FAILED : status;

@@ -81,3 +81,43 @@ bool sheet_write_png(const sheet *self, FILE *file)
     };
     return png_image_write_to_stdio(&image, file, 0, self->rgb, 0, NULL);
 }
+
+/* Editors and screenshots add chunks, so this tells a sheet from most pictures of one. */
+static bool starts_as_sheet(FILE *file)
+{
+    static const char colours[] = "\x08\x02\0\0\0"; /* 8-bit RGB, not interlaced */
+    char start[54];
+    return fread(start, sizeof start, 1, file) == 1 &&
+           memcmp(start + 24, colours, sizeof colours - 1) == 0 &&
+           memcmp(start + 37, "sRGB", 4) == 0 && memcmp(start + 50, "IDAT", 4) == 0;
+}
+
+static bool has_frame(const png_image *image, const uint8_t *levels)
+{
+    for (size_t y = 0; y < image->height; y++) {
+        for (size_t x = 0; x < image->width; x++, levels += 3) {
+            bool is_inside =
+                x >= GAP && y >= GAP && x + GAP < image->width && y + GAP < image->height;
+            if (!is_inside && (levels[0] != PAPER || levels[1] != PAPER || levels[2] != PAPER))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool is_sheet(FILE *file)
+{
+    png_image image = {.version = PNG_IMAGE_VERSION};
+    if (!starts_as_sheet(file) || fseek(file, 0, SEEK_SET) != 0 ||
+        !png_image_begin_read_from_stdio(&image, file))
+        return false;
+    size_t pixels = (size_t)image.width * image.height;
+    bool has_room = image.width > LEAST_TILE_WIDTH && pixels <= 2 * (size_t)MOST_PIXELS;
+    image.format = PNG_FORMAT_RGB;
+    uint8_t *levels = has_room ? allocated(malloc(pixels * 3)) : NULL;
+    bool is_one =
+        levels && png_image_finish_read(&image, NULL, levels, 0, NULL) && has_frame(&image, levels);
+    png_image_free(&image);
+    free(levels);
+    return is_one;
+}

@@ -22,3 +22,6 @@ void sheet_set_pixel(const sheet *self, int tile, int x, int y, const uint8_t rg
 void sheet_set_caption(const sheet *self, int tile, const char *text);
 
 bool sheet_write_png(const sheet *self, FILE *file);
+
+/* Whether sheet_write_png wrote this file, judging by its chunks and its frame. */
+bool is_sheet(FILE *file);
