@@ -69,6 +69,18 @@ cp twins/b.jpg twins/c.jpg
 exits 0 pinfeed check twins --json
 has out '"duplicates": [{"paths": ["twins/b.jpg", "twins/c.jpg"], '
 
+# The output follows the files, and not the size of a label.
+printf '%s\n' path,label one/0000.jpg,3 twins/a.jpg,16000000 >far.csv
+exits 0 pinfeed check far.csv --label-columns label:i64 --json
+holds "$(wc -c <out) < 2000"
+has out '"classes": [{"name": "3", "count": 1}, {"name": "16000000", "count": 1}], "imbalance": null'
+same "$(value empty_classes)" 15999999
+exits 0 pinfeed check far.csv --label-columns label:i64
+has out "16,000,001, imbalanced: 15,999,999 with no good file" "1  16000000"
+printf '%s\n' path,label one/0000.jpg,0 twins/a.jpg,2 >near.csv
+exits 0 pinfeed check near.csv --label-columns label:i64 --json
+has out '"count": 1}, {"name": "1", "count": 0}, {"name": "2", "count": 1}]'
+
 exits 1 pinfeed check one --max-file-bytes 100 --json
 has out '"good": 0' '"mean": null' max_file_bytes
 exits 1 pinfeed check one --max-pixels 100

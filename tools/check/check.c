@@ -57,6 +57,7 @@ static bool gather(findings *found, const pinfeed_config *config, pinfeed_error 
     };
     if (pinfeed_check(found->source, &options, err) != PINFEED_OK)
         return false;
+    summarise_classes(found);
     summarise_sizes(found);
 
     options.on_file = take_foreign_file;

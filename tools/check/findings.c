@@ -6,15 +6,15 @@
 
 #include "../command.h"
 
+enum { MOST_EMPTY_NUMBERS = 1000 };
+
 void findings_init(findings *found, const pinfeed_source *source, const pinfeed_source *against)
 {
     int64_t files = pinfeed_source_count(source) + (against ? pinfeed_source_count(against) : 0);
-    size_t classes = (size_t)pinfeed_source_class_count(source);
     *found = (findings){
         .source = source,
         .against = against,
         .files = allocated(calloc((size_t)files, sizeof *found->files)),
-        .class_counts = allocated(calloc(classes + 1, sizeof *found->class_counts)),
     };
 }
 
@@ -31,7 +31,7 @@ void findings_free(findings *found)
     free(found->formats.items);
     free(found->color_types.items);
     free(found->files);
-    free(found->class_counts);
+    free(found->classes.listed);
     free(found->groups);
 }
 
@@ -91,8 +91,6 @@ void add_own_file(findings *found, const pinfeed_file_report *report)
     }
     found->good++;
     keep_file(found, report->index, report);
-    if (report->label >= 0)
-        found->class_counts[report->label]++;
     if (report->damaged)
         add_remark(&found->damaged, report->index, NULL);
     if (report->misnamed)
@@ -118,6 +116,47 @@ void add_foreign_file(findings *found, const pinfeed_file_report *report)
         keep_file(found, number, report);
     else
         add_remark(&found->unread, number, report->cause);
+}
+
+static int compare_labels(const void *left, const void *right)
+{
+    return COMPARE(((const checked_file *)left)->label, ((const checked_file *)right)->label);
+}
+
+static void list_class(class_summary *classes, class_size size)
+{
+    if (classes->listed_count == 0 || size.count < classes->smallest.count)
+        classes->smallest = size;
+    if (classes->listed_count == 0 || size.count > classes->largest.count)
+        classes->largest = size;
+    classes->listed = room_for_one(classes->listed, classes->listed_count, sizeof size);
+    classes->listed[classes->listed_count++] = size;
+}
+
+void summarise_classes(findings *found)
+{
+    if (!found->has_labels)
+        return;
+    class_summary *classes = &found->classes;
+    const checked_file *file = found->files;
+    const checked_file *end = file + found->good;
+    qsort(found->files, (size_t)found->good, sizeof *file, compare_labels);
+    while (file < end && file->label < 0)
+        file++;
+
+    int64_t class_count = pinfeed_source_class_count(found->source);
+    classes->empty_count = class_count;
+    for (const checked_file *each = file; each < end; each++)
+        classes->empty_count -= each == file || each->label != each[-1].label;
+    bool lists_all =
+        pinfeed_source_class_name(found->source, 0) || classes->empty_count <= MOST_EMPTY_NUMBERS;
+
+    for (int64_t next = 0; lists_all ? next < class_count : file < end; next++) {
+        class_size size = {lists_all ? next : file->label};
+        for (; file < end && file->label == size.label; file++)
+            size.count++;
+        list_class(classes, size);
+    }
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -177,18 +216,6 @@ recipe_text format_normalize(const findings *found)
              channel_mean(found, 1), channel_mean(found, 2), deviations[0], deviations[1],
              deviations[2]);
     return recipe;
-}
-
-bool find_extreme_classes(const findings *found, int64_t *fewest, int64_t *most)
-{
-    *fewest = *most = 0;
-    for (int64_t label = 1; label < pinfeed_source_class_count(found->source); label++) {
-        if (found->class_counts[label] < found->class_counts[*fewest])
-            *fewest = label;
-        if (found->class_counts[label] > found->class_counts[*most])
-            *most = label;
-    }
-    return found->has_labels;
 }
 
 const pinfeed_source *source_of(const findings *found, int64_t number, int64_t *index)

@@ -50,6 +50,20 @@ typedef struct duplicate_group {
     bool between_classes;
 } duplicate_group;
 
+typedef struct class_size {
+    int64_t label;
+    int64_t count; /* of good files */
+} class_size;
+
+typedef struct class_summary {
+    /* By label; none if the files have no labels. A label of 16,000,000 makes as many classes, so
+     * empty ones that have no names are left out if there are many. */
+    class_size *listed;
+    int64_t listed_count;
+    class_size smallest, largest; /* of those listed */
+    int64_t empty_count;
+} class_summary;
+
 typedef struct findings {
     const pinfeed_source *source, *against; /* the second may be NULL */
     int64_t good;                           /* files of the source that decode */
@@ -59,12 +73,12 @@ typedef struct findings {
     checked_file *files; /* the good ones of both sources, in no lasting order */
     int64_t file_count;
     bool has_labels;
-    int64_t *class_counts; /* of good files */
     remark_list bad, damaged, misnamed, rotated;
     remark_list unread; /* in the second source */
     name_counts formats, color_types;
     double pixels, sums[3], sums_of_squares[3];
 
+    class_summary classes;
     size_summary sizes; /* if any file is good */
     duplicate_group *groups;
     int64_t group_count;
@@ -73,8 +87,9 @@ typedef struct findings {
 void findings_init(findings *found, const pinfeed_source *source, const pinfeed_source *against);
 void findings_free(findings *found);
 
-/* For each file of the source, then summarise_sizes, then for each file of the second source. */
+/* For each file of the source, then the summaries, then for each file of the second source. */
 void add_own_file(findings *found, const pinfeed_file_report *report);
+void summarise_classes(findings *found);
 void summarise_sizes(findings *found);
 void add_foreign_file(findings *found, const pinfeed_file_report *report);
 
@@ -88,9 +103,6 @@ typedef struct recipe_text {
 
 /* Those as a Normalize(...) that can be pasted into a recipe. */
 recipe_text format_normalize(const findings *found);
-
-/* The labels with the fewest and the most good files; false if the files have no labels. */
-bool find_extreme_classes(const findings *found, int64_t *fewest, int64_t *most);
 
 typedef struct file_path {
     char text[2 * PATH_MAX]; /* the root, and what is opened relative to it */

@@ -18,21 +18,21 @@ static void write_remarks(json *out, const findings *found, const char *key,
 
 static void write_classes(json *out, const findings *found)
 {
-    int64_t fewest, most;
-    bool has_labels = find_extreme_classes(found, &fewest, &most);
+    const class_summary *classes = &found->classes;
     json_array(out, "classes");
-    for (int64_t i = 0; has_labels && i < pinfeed_source_class_count(found->source); i++) {
+    for (int64_t i = 0; i < classes->listed_count; i++) {
         json_object(out, NULL);
-        json_string(out, "name", class_name(found, i, &(figure){0}));
-        json_integer(out, "count", found->class_counts[i]);
+        json_string(out, "name", class_name(found, classes->listed[i].label, &(figure){0}));
+        json_integer(out, "count", classes->listed[i].count);
         json_end(out);
     }
     json_end(out);
-    if (found->class_counts[fewest] > 0)
+    if (classes->smallest.count > 0 && classes->empty_count == 0)
         json_number(out, "imbalance",
-                    (double)found->class_counts[most] / (double)found->class_counts[fewest]);
+                    (double)classes->largest.count / (double)classes->smallest.count);
     else
         json_string(out, "imbalance", NULL);
+    json_integer(out, "empty_classes", classes->empty_count);
 }
 
 static void write_counts(json *out, const char *key, const name_counts *names)

@@ -50,39 +50,36 @@ static void print_sizes(const findings *found)
     print_size(found, "largest", &sizes->largest);
 }
 
-static void print_class(const findings *found, int64_t label)
+static void print_class(const findings *found, class_size size, const char *note)
 {
-    printf("%16s  ", format_count(found->class_counts[label]).text);
-    print_text(stdout, class_name(found, label, &(figure){0}));
+    printf("%16s  ", format_count(size.count).text);
+    print_text(stdout, class_name(found, size.label, &(figure){0}));
+    puts(note);
 }
 
 static void print_classes(const findings *found)
 {
-    int64_t count = pinfeed_source_class_count(found->source);
-    int64_t fewest, most;
-    if (!find_extreme_classes(found, &fewest, &most)) {
+    const class_summary *classes = &found->classes;
+    if (!found->has_labels) {
         printf(LABEL "none: the images have no labels\n", "classes");
         return;
     }
-    int64_t low = found->class_counts[fewest];
-    int64_t high = found->class_counts[most];
-    int64_t empty = 0;
-    for (int64_t label = 0; label < count; label++)
-        empty += found->class_counts[label] == 0;
-    printf(LABEL "%s, ", "classes", format_count(count).text);
-    if (low == high)
+    int64_t low = classes->smallest.count;
+    int64_t high = classes->largest.count;
+    printf(LABEL "%s, ", "classes", format_count(pinfeed_source_class_count(found->source)).text);
+    if (classes->empty_count > 0)
+        printf("imbalanced: %s with no good file\n", format_count(classes->empty_count).text);
+    else if (low == high)
         printf("with %s good file%s each\n", format_count(low).text, plural(low));
-    else if (empty > 0)
-        printf("imbalanced: %s with no good file\n", format_count(empty).text);
     else
         printf("with an imbalance of %s to 1\n", format_number((double)high / (double)low).text);
 
-    bool is_long = count > MOST_CLASSES;
-    for (int64_t label = 0; label < count; label++) {
-        if (!is_long || (low != high && (label == fewest || label == most))) {
-            print_class(found, label);
-            puts(!is_long ? "" : label == fewest ? " (the smallest)" : " (the largest)");
-        }
+    if (classes->listed_count <= MOST_CLASSES) {
+        for (int64_t i = 0; i < classes->listed_count; i++)
+            print_class(found, classes->listed[i], "");
+    } else if (low != high) {
+        print_class(found, classes->smallest, " (the smallest)");
+        print_class(found, classes->largest, " (the largest)");
     }
 }
 
