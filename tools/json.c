@@ -8,17 +8,25 @@
 
 #include "text.h"
 
+static void write_escape(FILE *file, uint32_t code)
+{
+    if (code > 0xffff) { /* as a pair of surrogates */
+        write_escape(file, 0xd800 + ((code - 0x10000) >> 10));
+        code = 0xdc00 + (code & 0x3ff);
+    }
+    fprintf(file, "\\u%04" PRIx32, code);
+}
+
 static void write_quoted(FILE *file, const char *text)
 {
     fputc('"', file);
     while (*text) {
         uint32_t code;
         size_t length = utf8_decode(text, &code);
-        bool ends_line = code == 0x2028 || code == 0x2029; /* to some readers of JSON Lines */
         if (length == 0)
             fprintf(file, "\\udc%02x", (unsigned char)*text++);
-        else if (is_control(code) || ends_line)
-            fprintf(file, "\\u%04" PRIx32, code);
+        else if (is_control(code))
+            write_escape(file, code);
         else if (code == '"' || code == '\\')
             fprintf(file, "\\%c", *text);
         else

@@ -10,7 +10,7 @@
 /* The length of the valid UTF-8 character at `text`, with its value in `code`; 0 if invalid. */
 size_t utf8_decode(const char *text, uint32_t *code);
 
-/* Whether a terminal would obey this character instead of showing it. */
+/* Whether a terminal would obey this character, as it does U+202E, or would show nothing for it. */
 bool is_control(uint32_t code);
 
 /* Writes the user's text, with controls and bytes that are not UTF-8 as \xNN. */

@@ -62,3 +62,19 @@ refuses 2 "column" plan good --transform 'CenterCrop(-8)'
 refuses 2 "window" bench good "${small[@]}" --window 3
 refuses 1 "--memory" bench good "${small[@]}" --memory 1K
 refuses 1 "missing.index" bench good "${small[@]}" --index missing.index
+
+# A name cannot turn the terminal's text round, whether the command or the library prints it.
+turn=$'\xe2\x80\xae'
+mkdir -p "turned/a${turn}b"
+echo text >"turned/a${turn}b/gpj.${turn}exe.jpg"
+draw drawn 1
+cp drawn/ring/0000.jpg "turned/a${turn}b"
+for command in "check turned" "check turned --json" "bench turned --transform CenterCrop(4)" \
+    "bench turned --transform CenterCrop(4) --on-error skip" "bench turned --transform $turn" \
+    "index turned --out $turn" "dump drawn --transform CenterCrop(4) --out d$turn" "plan $turn.csv" \
+    "preview turned --batch 1 --out $turn.png --json" "bench --$turn" "$turn"; do
+    read -r -a words <<<"$command"
+    pinfeed "${words[@]}" >out 2>&1 || true
+    lacks out "$turn"
+    grep -qF -e '\xe2\x80\xae' -e '\u202e' out || fail "'$command' does not show the character"
+done

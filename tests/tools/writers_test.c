@@ -6,6 +6,7 @@
 #include "tools/figures.h"
 #include "tools/json.h"
 #include "tools/text.h"
+#include "workers/base/utf8.h"
 
 static char written[1024];
 
@@ -31,7 +32,9 @@ Test(writers, any_bytes_stay_text)
         {"\"\\", "\"\\", "\"\\\"\\\\\""},
         {"a\nb\x1b[2J\x7f", "a\\x0ab\\x1b[2J\\x7f", "\"a\\u000ab\\u001b[2J\\u007f\""},
         {"\xc2\x9b", "\\xc2\\x9b", "\"\\u009b\""},
-        {"\xe2\x80\xa8", "\xe2\x80\xa8", "\"\\u2028\""},
+        {"\xe2\x80\xa8", "\\xe2\\x80\\xa8", "\"\\u2028\""},
+        {"\xf3\xa0\x81\x81", "\\xf3\\xa0\\x81\\x81", "\"\\udb40\\udc41\""},
+        {"\u0645\u200c\u062e", "\u0645\u200c\u062e", "\"\u0645\u200c\u062e\""},
         {"caf\xe9", "caf\\xe9", "\"caf\\udce9\""},
         {"\xe8\x8a", "\\xe8\\x8a", "\"\\udce8\\udc8a\""},
         {"\xc0\xaf\xff", "\\xc0\\xaf\\xff", "\"\\udcc0\\udcaf\\udcff\""},
@@ -47,6 +50,18 @@ Test(writers, any_bytes_stay_text)
         json_string(&out, NULL, cases[i].text);
         expect_written(out.file, cases[i].in_json);
     }
+}
+
+Test(writers, the_command_and_the_library_escape_the_same)
+{
+    static const uint32_t directions[] = {0x061c, 0x200e, 0x200f, 0x202a, 0x202b, 0x202c,
+                                          0x202d, 0x202e, 0x2066, 0x2067, 0x2068, 0x2069};
+    for (size_t i = 0; i < sizeof directions / sizeof directions[0]; i++)
+        cr_expect(is_control(directions[i]), "U+%04X", directions[i]);
+    uint32_t code = 0;
+    while (code <= 0x10ffff && is_control(code) == pf_is_control(code))
+        code++;
+    cr_expect_eq(code, 0x110000, "they differ on U+%04X", code);
 }
 
 Test(writers, json_nests_and_keeps_numbers_exact)

@@ -20,8 +20,7 @@ static size_t printable_length(const unsigned char *text)
 {
     uint32_t code;
     size_t length = pf_utf8_decode(text, &code);
-    bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-    return is_control ? 0 : length;
+    return pf_is_control(code) ? 0 : length;
 }
 
 static bool is_continuation(char byte)
