@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "lib/index/catalogue.h"
+#include "lib/index/pending_file.h"
 #include "lib/index/saved_shards.h"
-#include "lib/index/staged.h"
 #include "workers/base/size.h"
 
 /* A buffer for one part of the file. */

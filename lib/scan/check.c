@@ -5,7 +5,7 @@
 
 #include "lib/config/sized.h"
 #include "lib/scan/channel_sums.h"
-#include "lib/scan/survey.h"
+#include "lib/scan/pass.h"
 #include "lib/source/mask/masks.h"
 #include "workers/codec/mask/fit.h"
 #include "workers/store/reader.h"

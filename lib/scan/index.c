@@ -4,7 +4,7 @@
 #include "lib/config/sized.h"
 #include "lib/index/catalogue.h"
 #include "lib/index/writer.h"
-#include "lib/scan/survey.h"
+#include "lib/scan/pass.h"
 #include "lib/source/indexed.h"
 #include "workers/base/clock.h"
 #include "workers/base/size.h"

@@ -1,9 +1,9 @@
 libinternal_la_SOURCES += \
 	%D%/channel_sums.c %D%/channel_sums.h \
 	%D%/check.c \
+	%D%/examiner.c %D%/examiner.h \
 	%D%/index.c \
-	%D%/survey.c %D%/survey.h \
-	%D%/surveyor.c %D%/surveyor.h
+	%D%/pass.c %D%/pass.h
 
 tests_folder_suite_SOURCES += \
 	tests/%D%/check_test.c \

@@ -12,6 +12,7 @@ libworkers_la_SOURCES += \
 	%D%/baseline/bits.h \
 	%D%/baseline/canvas.c %D%/baseline/canvas.h \
 	%D%/baseline/frame.c %D%/baseline/frame.h \
+	%D%/baseline/full_walk.c %D%/baseline/full_walk.h \
 	%D%/baseline/huffman.c %D%/baseline/huffman.h \
 	%D%/baseline/lanes.c %D%/baseline/lanes.h \
 	%D%/baseline/lanes_loop.h \
@@ -19,7 +20,6 @@ libworkers_la_SOURCES += \
 	%D%/baseline/scan.c %D%/baseline/scan.h \
 	%D%/baseline/scouts.c %D%/baseline/scouts.h \
 	%D%/baseline/seek.c %D%/baseline/seek.h \
-	%D%/baseline/survey.c %D%/baseline/survey.h \
 	%D%/jpeg/jpeg.c \
 	%D%/jpeg/markers.c %D%/jpeg/markers.h \
 	%D%/jpeg/memory.c %D%/jpeg/memory.h \

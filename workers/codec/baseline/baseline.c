@@ -1,7 +1,7 @@
 #include "workers/codec/baseline/baseline.h"
 
+#include "workers/codec/baseline/full_walk.h"
 #include "workers/codec/baseline/rows.h"
-#include "workers/codec/baseline/survey.h"
 
 typedef struct decoder_state {
     pf_frame frame;

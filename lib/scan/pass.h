@@ -2,7 +2,7 @@
  * takes what they found in order, so the result does not depend on the threads. */
 #pragma once
 
-#include "lib/scan/surveyor.h"
+#include "lib/scan/examiner.h"
 
 typedef struct pf_file_survey {
     const pinfeed_source *source;

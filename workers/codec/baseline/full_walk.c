@@ -1,4 +1,4 @@
-#include "workers/codec/baseline/survey.h"
+#include "workers/codec/baseline/full_walk.h"
 
 #include "workers/codec/baseline/scouts.h"
 

@@ -1,4 +1,4 @@
-#include "lib/scan/surveyor.h"
+#include "lib/scan/examiner.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "lib/scan/survey.h"
+#include "lib/scan/pass.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "lib/index/staged.h"
+#include "lib/index/pending_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
