@@ -16,7 +16,7 @@
 
 enum { MODE = 0666, LINK_SIZE = 32 };
 
-static bool cannot_write(const pf_staged *file, pinfeed_error *err)
+static bool cannot_write(const pf_pending_file *file, pinfeed_error *err)
 {
     if (errno == ENOSPC || errno == EDQUOT)
         return pf_fail(err, PINFEED_ERROR_IO,
@@ -26,7 +26,7 @@ static bool cannot_write(const pf_staged *file, pinfeed_error *err)
 }
 
 /* Finds the folder and the name. A link to an index stays a link. */
-static bool locate(pf_staged *file, pinfeed_error *err)
+static bool locate(pf_pending_file *file, pinfeed_error *err)
 {
     char *path = realpath(file->path, NULL);
     if (!path)
@@ -43,7 +43,7 @@ static bool locate(pf_staged *file, pinfeed_error *err)
     return ok && (file->name || pf_fail_memory(err));
 }
 
-static bool check_replaceable(const pf_staged *file, pinfeed_error *err)
+static bool check_replaceable(const pf_pending_file *file, pinfeed_error *err)
 {
     struct stat status;
     if (fstatat(file->folder, file->name, &status, AT_SYMLINK_NOFOLLOW) != 0)
@@ -82,7 +82,7 @@ static int create_nameless(int folder)
 }
 
 /* Gives the file a hidden name of its own, creating it if there is no nameless one. */
-static bool take_temporary_name(pf_staged *file, pinfeed_error *err)
+static bool take_temporary_name(pf_pending_file *file, pinfeed_error *err)
 {
     char name[sizeof file->temporary];
     uint64_t unique = pf_subkey(pf_subkey((uintptr_t)file, (uint64_t)getpid()), (uint64_t)pf_now());
@@ -101,9 +101,9 @@ static bool take_temporary_name(pf_staged *file, pinfeed_error *err)
     return true;
 }
 
-bool pf_staged_open(pf_staged *file, const char *path, pinfeed_error *err)
+bool pf_pending_file_open(pf_pending_file *file, const char *path, pinfeed_error *err)
 {
-    *file = (pf_staged){.path = path, .fd = -1, .folder = -1};
+    *file = (pf_pending_file){.path = path, .fd = -1, .folder = -1};
     if (!locate(file, err) || !check_replaceable(file, err))
         return false;
     file->fd = create_nameless(file->folder);
@@ -114,8 +114,8 @@ bool pf_staged_open(pf_staged *file, const char *path, pinfeed_error *err)
     return true;
 }
 
-bool pf_staged_write(const pf_staged *file, const void *data, size_t size, uint64_t offset,
-                     pinfeed_error *err)
+bool pf_pending_file_write(const pf_pending_file *file, const void *data, size_t size,
+                           uint64_t offset, pinfeed_error *err)
 {
     for (size_t done = 0; done < size;) {
         ssize_t put =
@@ -127,7 +127,7 @@ bool pf_staged_write(const pf_staged *file, const void *data, size_t size, uint6
     return true;
 }
 
-bool pf_staged_commit(pf_staged *file, pinfeed_error *err)
+bool pf_pending_file_commit(pf_pending_file *file, pinfeed_error *err)
 {
     if (fsync(file->fd) != 0)
         return cannot_write(file, err);
@@ -147,7 +147,7 @@ bool pf_staged_commit(pf_staged *file, pinfeed_error *err)
     return true;
 }
 
-void pf_staged_close(pf_staged *file)
+void pf_pending_file_close(pf_pending_file *file)
 {
     if (file->fd >= 0)
         close(file->fd);

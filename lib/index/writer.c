@@ -17,23 +17,23 @@ typedef struct section {
 } section;
 
 struct pf_index_writer {
-    pf_staged file;
+    pf_pending_file file;
     pf_index_header header;
     uint32_t checksum; /* so far */
     pinfeed_index_summary summary;
     section catalogue, tables; /* they grow side by side */
 };
 
-static bool flush(const pf_staged *file, section *part, pinfeed_error *err)
+static bool flush(const pf_pending_file *file, section *part, pinfeed_error *err)
 {
-    if (!pf_staged_write(file, part->buffer, part->used, part->offset, err))
+    if (!pf_pending_file_write(file, part->buffer, part->used, part->offset, err))
         return false;
     part->offset += part->used;
     part->used = 0;
     return true;
 }
 
-static bool append(const pf_staged *file, section *part, const void *data, size_t size,
+static bool append(const pf_pending_file *file, section *part, const void *data, size_t size,
                    pinfeed_error *err)
 {
     for (size_t done = 0; done < size;) {
@@ -109,7 +109,7 @@ pf_index_writer *pf_index_writer_open(const char *path, const pf_index_samples *
     writer->catalogue.offset = sizeof writer->header;
     writer->tables.offset = pf_catalogue_end(&writer->header);
 
-    if (!pf_staged_open(&writer->file, path, err) || !add_listing(writer, listing, err) ||
+    if (!pf_pending_file_open(&writer->file, path, err) || !add_listing(writer, listing, err) ||
         !pf_saved_shards_write(shards, add_to_catalogue, writer, err)) {
         pf_index_writer_close(writer);
         return NULL;
@@ -138,11 +138,11 @@ bool pf_index_writer_add(pf_index_writer *writer, const pf_index_entry *entry, p
 bool pf_index_writer_commit(pf_index_writer *writer, pinfeed_index_summary *summary,
                             pinfeed_error *err)
 {
-    pf_staged *file = &writer->file;
+    pf_pending_file *file = &writer->file;
     writer->header.checksum = htole32(writer->checksum);
     if (!flush(file, &writer->catalogue, err) || !flush(file, &writer->tables, err) ||
-        !pf_staged_write(file, &writer->header, sizeof writer->header, 0, err) ||
-        !pf_staged_commit(file, err))
+        !pf_pending_file_write(file, &writer->header, sizeof writer->header, 0, err) ||
+        !pf_pending_file_commit(file, err))
         return false;
     *summary = writer->summary;
     summary->index_bytes = writer->tables.offset;
@@ -151,6 +151,6 @@ bool pf_index_writer_commit(pf_index_writer *writer, pinfeed_index_summary *summ
 
 void pf_index_writer_close(pf_index_writer *writer)
 {
-    pf_staged_close(&writer->file);
+    pf_pending_file_close(&writer->file);
     free(writer);
 }

@@ -1,4 +1,4 @@
-/* pinfeed_check: a survey that decodes each file whole. */
+/* pinfeed_check: a pass that decodes each file whole. */
 #include <libdeflate.h>
 #include <string.h>
 #include <strings.h>
@@ -36,7 +36,7 @@ static void describe(const pf_decode_job *job, finding *found)
     pf_sum_channels(job->pixels, report->sums, report->sums_of_squares);
 }
 
-/* Any problem but a lack of memory is the sample's, and the survey goes on. */
+/* Any problem but a lack of memory is the sample's, and the pass goes on. */
 static bool blame(const pinfeed_error *problem, finding *found, pinfeed_error *err)
 {
     bool sample_is_bad = problem->status != PINFEED_ERROR_MEMORY;
@@ -46,41 +46,41 @@ static bool blame(const pinfeed_error *problem, finding *found, pinfeed_error *e
     return sample_is_bad;
 }
 
-static bool examine_mask(const check *self, pf_surveyor *surveyor, const pf_probe_options *limits,
+static bool examine_mask(const check *self, pf_examiner *examiner, const pf_probe_options *limits,
                          finding *found, pinfeed_error *err)
 {
     const pinfeed_source *source = self->source;
     pinfeed_file_report *report = &found->report;
-    if (!pf_surveyor_read_mask(surveyor, err))
+    if (!pf_examiner_read_mask(examiner, err))
         return false;
 
-    pinfeed_error *problem = &surveyor->problem;
+    pinfeed_error *problem = &examiner->problem;
     pf_masked_image image = {report->width, report->height, report->orientation,
                              self->options.upright_masks};
-    pf_mask_job job = {surveyor->file, source->ops->mask_map(source, surveyor->index), PINFEED_I64};
+    pf_mask_job job = {examiner->file, source->ops->mask_map(source, examiner->index), PINFEED_I64};
     pf_arena scratch;
     if (problem->status == PINFEED_OK && pf_mask_probe(&job, limits, problem) &&
         pf_mask_fits(&job.plane, image, problem) &&
-        pf_surveyor_scratch(surveyor, pf_mask_decode_scratch(&job), &scratch, problem) &&
+        pf_examiner_scratch(examiner, pf_mask_decode_scratch(&job), &scratch, problem) &&
         pf_mask_decode(&job, scratch, pf_simd_best(), problem)) {
         report->damaged |= job.plane.damaged;
         return true;
     }
-    pf_blame_mask(source, surveyor->index, problem);
+    pf_blame_mask(source, examiner->index, problem);
     return blame(problem, found, err);
 }
 
-static bool examine(const void *user, pf_surveyor *surveyor, void *place, pinfeed_error *err)
+static bool examine(const void *user, pf_examiner *examiner, void *place, pinfeed_error *err)
 {
     const check *self = user;
     const pinfeed_check_options *options = &self->options;
     finding *found = place;
-    found->report.bytes = surveyor->bytes;
-    if (surveyor->problem.status != PINFEED_OK) {
-        found->problem = surveyor->problem;
+    found->report.bytes = examiner->bytes;
+    if (examiner->problem.status != PINFEED_OK) {
+        found->problem = examiner->problem;
         return true;
     }
-    pf_bytes file = surveyor->file;
+    pf_bytes file = examiner->file;
     found->report.checksum = libdeflate_crc32(0, file.data, file.size);
 
     pf_probe_options limits = {.max_pixels = options->max_pixels, .max_scans = options->max_scans};
@@ -91,13 +91,13 @@ static bool examine(const void *user, pf_surveyor *surveyor, void *place, pinfee
     if (pf_probe(file, &limits, &job.header, &problem)) {
         job.region = (pf_rect){0, 0, job.header.width, job.header.height};
         job.channels = job.header.channels;
-        if (!pf_surveyor_decode(surveyor, &job, err))
+        if (!pf_examiner_decode(examiner, &job, err))
             return false;
     }
     if (!job.ok)
         return blame(&problem, found, err);
     describe(&job, found);
-    return !pf_source_has_masks(self->source) || examine_mask(self, surveyor, &limits, found, err);
+    return !pf_source_has_masks(self->source) || examine_mask(self, examiner, &limits, found, err);
 }
 
 /* `extensions` are between spaces, each with its dot. */
@@ -140,7 +140,7 @@ static bool check_arguments(const check *self, pinfeed_error *err)
     if (options->max_pixels < 0 || options->max_file_bytes < 0 || options->max_scans < 0)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "max_pixels, max_file_bytes and max_scans cannot be negative");
-    return pf_file_survey_check_threads(options->threads, err);
+    return pf_pass_check_threads(options->threads, err);
 }
 
 pinfeed_status pinfeed_check(const pinfeed_source *source, const pinfeed_check_options *options,
@@ -155,7 +155,7 @@ pinfeed_status pinfeed_check(const pinfeed_source *source, const pinfeed_check_o
         return err->status;
 
     int64_t max_file_bytes = self.options.max_file_bytes;
-    pf_file_survey survey = {
+    pf_pass pass = {
         .source = source,
         .threads = self.options.threads,
         .max_file_bytes = max_file_bytes ? max_file_bytes : PF_DEFAULT_MAX_FILE_BYTES,
@@ -164,5 +164,5 @@ pinfeed_status pinfeed_check(const pinfeed_source *source, const pinfeed_check_o
         .take = take,
         .user = &self,
     };
-    return pf_file_survey_run(&survey, err) ? PINFEED_OK : err->status;
+    return pf_pass_run(&pass, err) ? PINFEED_OK : err->status;
 }

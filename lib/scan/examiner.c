@@ -10,7 +10,7 @@
 #define HUGE_BUFFER (128 * PF_MIB)
 #define MOST_READ_AHEAD (16 * PF_MIB)
 
-static bool reserve(pf_surveyor *self, pf_pages *pages, size_t size, pinfeed_error *err)
+static bool reserve(pf_examiner *self, pf_pages *pages, size_t size, pinfeed_error *err)
 {
     if (size <= pages->size)
         return true;
@@ -22,7 +22,7 @@ static bool reserve(pf_surveyor *self, pf_pages *pages, size_t size, pinfeed_err
     return pf_pages_map(pages, size, err);
 }
 
-void pf_surveyor_expect(const pf_surveyor *self, int64_t index)
+void pf_examiner_expect(const pf_examiner *self, int64_t index)
 {
     pf_location location;
     if (pf_source_locate(self->source, index, &location))
@@ -31,12 +31,12 @@ void pf_surveyor_expect(const pf_surveyor *self, int64_t index)
 
 static uint8_t *make_room(void *user, size_t size, pinfeed_error *err)
 {
-    pf_surveyor *self = user;
+    pf_examiner *self = user;
     bool ok = reserve(self, &self->file_buffer, pf_add(size, PF_PADDING), err);
     return ok ? self->file_buffer.base : NULL;
 }
 
-static bool read_from(pf_surveyor *self, const pf_location *location, pinfeed_error *err)
+static bool read_from(pf_examiner *self, const pf_location *location, pinfeed_error *err)
 {
     self->problem.status = PINFEED_OK;
     self->problem.system_error = 0;
@@ -56,20 +56,20 @@ static bool read_from(pf_surveyor *self, const pf_location *location, pinfeed_er
     return false;
 }
 
-bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err)
+bool pf_examiner_read(pf_examiner *self, int64_t index, pinfeed_error *err)
 {
     pf_location location;
     self->index = index;
     return read_from(self, pf_source_locate(self->source, index, &location), err);
 }
 
-bool pf_surveyor_read_mask(pf_surveyor *self, pinfeed_error *err)
+bool pf_examiner_read_mask(pf_examiner *self, pinfeed_error *err)
 {
     pf_location location;
     return read_from(self, pf_source_locate_mask(self->source, self->index, &location), err);
 }
 
-bool pf_surveyor_scratch(pf_surveyor *self, size_t size, pf_arena *scratch, pinfeed_error *err)
+bool pf_examiner_scratch(pf_examiner *self, size_t size, pf_arena *scratch, pinfeed_error *err)
 {
     if (!reserve(self, &self->scratch, size, err))
         return false;
@@ -77,24 +77,24 @@ bool pf_surveyor_scratch(pf_surveyor *self, size_t size, pf_arena *scratch, pinf
     return true;
 }
 
-bool pf_surveyor_decode(pf_surveyor *self, pf_decode_job *job, pinfeed_error *err)
+bool pf_examiner_decode(pf_examiner *self, pf_decode_job *job, pinfeed_error *err)
 {
-    if (!pf_surveyor_scratch(self, pf_decode_scratch(job), &job->scratch, err))
+    if (!pf_examiner_scratch(self, pf_decode_scratch(job), &job->scratch, err))
         return false;
     pf_decode(job, pf_simd_best());
     return true;
 }
 
-void pf_surveyor_put_down(pf_surveyor *self)
+void pf_examiner_put_down(pf_examiner *self)
 {
     if (!self->has_turn)
         return;
-    pf_surveyor_free(self);
+    pf_examiner_free(self);
     self->has_turn = false;
     pthread_mutex_unlock(self->turn);
 }
 
-void pf_surveyor_free(pf_surveyor *self)
+void pf_examiner_free(pf_examiner *self)
 {
     pf_pages_unmap(&self->file_buffer);
     pf_pages_unmap(&self->scratch);

@@ -1,4 +1,4 @@
-/* One thread's part in a survey: reading and decoding a file at a time. */
+/* One thread's part in a pass: reading and decoding a file at a time. */
 #pragma once
 
 #include <pthread.h>
@@ -7,10 +7,10 @@
 #include "workers/codec/codec.h"
 
 /* Starts zeroed, but for the first three members. */
-typedef struct pf_surveyor {
+typedef struct pf_examiner {
     const pinfeed_source *source;
     int64_t max_file_bytes;
-    pthread_mutex_t *turn; /* shared; held by the one surveyor that may have huge buffers */
+    pthread_mutex_t *turn; /* shared; held by the one examiner that may have huge buffers */
     bool has_turn;
     pf_pages file_buffer, scratch;
 
@@ -19,22 +19,22 @@ typedef struct pf_surveyor {
     uint64_t bytes;        /* its size, if it could be opened */
     pf_bytes file;         /* padded; empty if there is a problem */
     pinfeed_error problem; /* why it could not be read, without its path; or PINFEED_OK */
-} pf_surveyor;
+} pf_examiner;
 
 /* Starts the disk on a sample that will be read soon. */
-void pf_surveyor_expect(const pf_surveyor *self, int64_t index);
+void pf_examiner_expect(const pf_examiner *self, int64_t index);
 
 /* These fail only if the process lacks memory or descriptors, never for a bad file. */
-bool pf_surveyor_read(pf_surveyor *self, int64_t index, pinfeed_error *err);
+bool pf_examiner_read(pf_examiner *self, int64_t index, pinfeed_error *err);
 
 /* Takes the sample's mask in hand instead of its image. */
-bool pf_surveyor_read_mask(pf_surveyor *self, pinfeed_error *err);
+bool pf_examiner_read_mask(pf_examiner *self, pinfeed_error *err);
 
 /* Each of these ends the life of the scratch before. The second runs the job in its scratch. */
-bool pf_surveyor_scratch(pf_surveyor *self, size_t size, pf_arena *scratch, pinfeed_error *err);
-bool pf_surveyor_decode(pf_surveyor *self, pf_decode_job *job, pinfeed_error *err);
+bool pf_examiner_scratch(pf_examiner *self, size_t size, pf_arena *scratch, pinfeed_error *err);
+bool pf_examiner_decode(pf_examiner *self, pf_decode_job *job, pinfeed_error *err);
 
 /* Must follow each file, whatever became of it. */
-void pf_surveyor_put_down(pf_surveyor *self);
+void pf_examiner_put_down(pf_examiner *self);
 
-void pf_surveyor_free(pf_surveyor *self);
+void pf_examiner_free(pf_examiner *self);

@@ -1,4 +1,4 @@
-/* pinfeed_index_write: a survey that records each file's size and seek table. */
+/* pinfeed_index_write: a pass that records each file's size and seek table. */
 #include <stdlib.h>
 
 #include "lib/config/sized.h"
@@ -26,14 +26,14 @@ typedef struct finding {
 } finding;
 
 /* A bad file merely gets no table. */
-static bool examine(const void *user, pf_surveyor *surveyor, void *place, pinfeed_error *err)
+static bool examine(const void *user, pf_examiner *examiner, void *place, pinfeed_error *err)
 {
     (void)user;
     finding *found = place;
-    found->entry.bytes = surveyor->bytes;
+    found->entry.bytes = examiner->bytes;
     pinfeed_error problem;
     pf_decode_job job = {
-        .file = surveyor->file, .shrink = 1, .channels = 3, .record = true, .err = &problem};
+        .file = examiner->file, .shrink = 1, .channels = 3, .record = true, .err = &problem};
     if (job.file.size == 0 || !pf_probe(job.file, &(pf_probe_options){0}, &job.header, &problem))
         return true;
     found->entry.width = job.header.width;
@@ -41,7 +41,7 @@ static bool examine(const void *user, pf_surveyor *surveyor, void *place, pinfee
     if (!job.header.seekable)
         return true;
 
-    if (!pf_surveyor_decode(surveyor, &job, err))
+    if (!pf_examiner_decode(examiner, &job, err))
         return false;
     if (!job.ok || job.damaged || job.new_table.size == 0)
         return true;
@@ -83,7 +83,7 @@ static bool check_arguments(const pinfeed_source *source, const char *path,
                        "only image files can have an index: a folder, a manifest or tars");
     if (!path || !*path)
         return pf_fail(err, PINFEED_ERROR_USAGE, "the index has no path; name a file to write");
-    return pf_file_survey_check_threads(options->threads, err);
+    return pf_pass_check_threads(options->threads, err);
 }
 
 static bool write_index(const pinfeed_source *source, const char *path,
@@ -95,7 +95,7 @@ static bool write_index(const pinfeed_source *source, const char *path,
     if (!writer)
         return false;
     build self = {&samples, options, writer, .total = pinfeed_source_count(source)};
-    pf_file_survey survey = {
+    pf_pass pass = {
         .source = source,
         .threads = options->threads,
         .max_file_bytes = LARGEST_FILE,
@@ -105,8 +105,8 @@ static bool write_index(const pinfeed_source *source, const char *path,
         .discard = discard,
         .user = &self,
     };
-    bool ok = report(&self, 0, err) && pf_file_survey_run(&survey, err) &&
-              report(&self, self.total, err) && pf_index_writer_commit(writer, summary, err);
+    bool ok = report(&self, 0, err) && pf_pass_run(&pass, err) && report(&self, self.total, err) &&
+              pf_index_writer_commit(writer, summary, err);
     pf_index_writer_close(writer);
     return ok;
 }

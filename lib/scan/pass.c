@@ -15,7 +15,7 @@ enum {
 
 /* Group n has the place n % window, from when it is claimed until it has been taken. */
 typedef struct run {
-    const pf_file_survey *survey;
+    const pf_pass *pass;
     int64_t files, groups, window;
     uint8_t *findings; /* GROUP of them for each place */
     pthread_mutex_t turn;
@@ -30,14 +30,14 @@ typedef struct run {
 
 static void *finding_of(const run *self, int64_t file)
 {
-    return self->findings + (size_t)(file % (self->window * GROUP)) * self->survey->finding_size;
+    return self->findings + (size_t)(file % (self->window * GROUP)) * self->pass->finding_size;
 }
 
 static void clear_finding(const run *self, int64_t file)
 {
-    if (self->survey->discard)
-        self->survey->discard(finding_of(self, file));
-    memset(finding_of(self, file), 0, self->survey->finding_size);
+    if (self->pass->discard)
+        self->pass->discard(finding_of(self, file));
+    memset(finding_of(self, file), 0, self->pass->finding_size);
 }
 
 static int64_t end_of(const run *self, int64_t group)
@@ -61,17 +61,17 @@ static bool name_file(const pinfeed_source *source, int64_t file, pinfeed_error 
     return pf_fail_in(err, "%s", path);
 }
 
-static bool examine_group(const run *self, pf_surveyor *surveyor, int64_t group, pinfeed_error *err)
+static bool examine_group(const run *self, pf_examiner *examiner, int64_t group, pinfeed_error *err)
 {
-    const pf_file_survey *survey = self->survey;
+    const pf_pass *pass = self->pass;
     for (int64_t file = group * GROUP; file < end_of(self, group); file++)
-        pf_surveyor_expect(surveyor, file);
+        pf_examiner_expect(examiner, file);
     for (int64_t file = group * GROUP; file < end_of(self, group); file++) {
-        bool ok = pf_surveyor_read(surveyor, file, err) &&
-                  survey->examine(survey->user, surveyor, finding_of(self, file), err);
-        pf_surveyor_put_down(surveyor);
+        bool ok = pf_examiner_read(examiner, file, err) &&
+                  pass->examine(pass->user, examiner, finding_of(self, file), err);
+        pf_examiner_put_down(examiner);
         if (!ok)
-            return name_file(survey->source, file, err);
+            return name_file(pass->source, file, err);
     }
     return true;
 }
@@ -79,9 +79,9 @@ static bool examine_group(const run *self, pf_surveyor *surveyor, int64_t group,
 static void *work(void *argument)
 {
     run *self = argument;
-    pf_surveyor surveyor = {
-        .source = self->survey->source,
-        .max_file_bytes = self->survey->max_file_bytes,
+    pf_examiner examiner = {
+        .source = self->pass->source,
+        .max_file_bytes = self->pass->max_file_bytes,
         .turn = &self->turn,
     };
     pthread_mutex_lock(&self->lock);
@@ -93,7 +93,7 @@ static void *work(void *argument)
         int64_t group = self->claimed++;
         pinfeed_error err;
         pthread_mutex_unlock(&self->lock);
-        bool ok = examine_group(self, &surveyor, group, &err);
+        bool ok = examine_group(self, &examiner, group, &err);
         pthread_mutex_lock(&self->lock);
         self->ready[group % self->window] = ok;
         pthread_cond_signal(&self->examined);
@@ -101,15 +101,15 @@ static void *work(void *argument)
             stop(self, &err);
     }
     pthread_mutex_unlock(&self->lock);
-    pf_surveyor_free(&surveyor);
+    pf_examiner_free(&examiner);
     return NULL;
 }
 
 static bool take_group(const run *self, int64_t group, pinfeed_error *err)
 {
-    const pf_file_survey *survey = self->survey;
+    const pf_pass *pass = self->pass;
     for (int64_t file = group * GROUP; file < end_of(self, group); file++) {
-        if (!survey->take(survey->user, file, finding_of(self, file), err))
+        if (!pass->take(pass->user, file, finding_of(self, file), err))
             return false;
         clear_finding(self, file);
     }
@@ -142,7 +142,7 @@ static bool run_threads(run *self, int count, pinfeed_error *err)
     pthread_t threads[MOST_THREADS];
     int started = 0;
     pthread_mutex_lock(&self->lock);
-    while (started < count && pf_thread_start(&threads[started], "pinfeed-survey", work, self, err))
+    while (started < count && pf_thread_start(&threads[started], "pinfeed-scan", work, self, err))
         started++;
     if (started < count)
         stop(self, err);
@@ -158,28 +158,28 @@ static bool run_threads(run *self, int count, pinfeed_error *err)
     return self->error.status == PINFEED_OK;
 }
 
-bool pf_file_survey_check_threads(int threads, pinfeed_error *err)
+bool pf_pass_check_threads(int threads, pinfeed_error *err)
 {
     return (threads >= 0 && threads <= MOST_THREADS) ||
            pf_fail(err, PINFEED_ERROR_USAGE, "threads is %d; it must be from 1 to %d", threads,
                    MOST_THREADS);
 }
 
-bool pf_file_survey_run(const pf_file_survey *survey, pinfeed_error *err)
+bool pf_pass_run(const pf_pass *pass, pinfeed_error *err)
 {
     run self = {
-        .survey = survey,
-        .files = pinfeed_source_count(survey->source),
+        .pass = pass,
+        .files = pinfeed_source_count(pass->source),
         .turn = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .examined = PTHREAD_COND_INITIALIZER,
         .vacated = PTHREAD_COND_INITIALIZER,
     };
     self.groups = pf_div_up(self.files, GROUP);
-    int64_t threads = survey->threads ? survey->threads : pf_usable_cores();
+    int64_t threads = pass->threads ? pass->threads : pf_usable_cores();
     threads = PF_MIN(threads, PF_MIN(self.groups, MOST_THREADS));
     self.window = threads * GROUPS_PER_THREAD;
-    self.findings = calloc((size_t)self.window * GROUP, survey->finding_size);
+    self.findings = calloc((size_t)self.window * GROUP, pass->finding_size);
     self.ready = calloc((size_t)self.window, sizeof *self.ready);
 
     bool ok =

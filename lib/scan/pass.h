@@ -4,22 +4,22 @@
 
 #include "lib/scan/examiner.h"
 
-typedef struct pf_file_survey {
+typedef struct pf_pass {
     const pinfeed_source *source;
     int threads; /* 0 for the cores that the process may use */
     int64_t max_file_bytes;
     size_t finding_size;
 
-    /* On any thread: fills a zeroed finding from the file that the surveyor has in hand. */
-    bool (*examine)(const void *user, pf_surveyor *surveyor, void *finding, pinfeed_error *err);
+    /* On any thread: fills a zeroed finding from the file that the examiner has in hand. */
+    bool (*examine)(const void *user, pf_examiner *examiner, void *finding, pinfeed_error *err);
     /* On the caller's thread. */
     bool (*take)(void *user, int64_t index, void *finding, pinfeed_error *err);
     /* Optional: frees what a finding owns, taken or not. It must accept a zeroed one. */
     void (*discard)(void *finding);
     void *user;
-} pf_file_survey;
+} pf_pass;
 
 /* Stops at the first failure of `examine` or `take`. `err` must not be NULL. */
-bool pf_file_survey_run(const pf_file_survey *survey, pinfeed_error *err);
+bool pf_pass_run(const pf_pass *pass, pinfeed_error *err);
 
-bool pf_file_survey_check_threads(int threads, pinfeed_error *err);
+bool pf_pass_check_threads(int threads, pinfeed_error *err);

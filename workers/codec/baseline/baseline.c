@@ -40,7 +40,7 @@ static size_t scratch_size(const decoder_state *decoder)
     size_t canvas = decoder->draws ? pf_canvas_scratch(&decoder->canvas) : 0;
     return pf_arena_cost(sizeof(pf_lanes)) + pf_arena_cost(starts_size(decoder)) +
            pf_scan_scratch(&decoder->frame) + pf_arena_cost(decoder->plan.size + PF_PADDING) +
-           PF_MAX(pf_survey_scratch(&decoder->frame), canvas);
+           PF_MAX(pf_full_walk_scratch(&decoder->frame), canvas);
 }
 
 size_t pf_baseline_scratch(const pf_baseline_job *job)
@@ -62,13 +62,13 @@ static void find_starts_in_table(decoder_state *decoder, pf_bytes table)
             pf_seek_find(table, &decoder->frame, &decoder->scan, first_mcu_of(decoder, row));
 }
 
-static bool find_starts_by_survey(decoder_state *decoder, uint8_t *new_table, pf_arena scratch)
+static bool find_starts_by_walking(decoder_state *decoder, uint8_t *new_table, pf_arena scratch)
 {
     for (int row = 0; row < decoder->row_count; row++)
         decoder->starts[row].mcu = first_mcu_of(decoder, row);
-    pf_survey survey = {&decoder->frame,    &decoder->scan, decoder->lanes,       decoder->starts,
-                        decoder->row_count, new_table,      decoder->plan.spacing};
-    return pf_survey_run(&survey, scratch);
+    pf_full_walk walk = {&decoder->frame,    &decoder->scan, decoder->lanes,       decoder->starts,
+                         decoder->row_count, new_table,      decoder->plan.spacing};
+    return pf_full_walk_run(&walk, scratch);
 }
 
 static bool decode(pf_baseline_job *job, pf_simd simd)
@@ -87,7 +87,7 @@ static bool decode(pf_baseline_job *job, pf_simd simd)
         return false;
     if (table_serves)
         find_starts_in_table(&decoder, job->table);
-    else if (!find_starts_by_survey(&decoder, new_table, scratch))
+    else if (!find_starts_by_walking(&decoder, new_table, scratch))
         return false;
 
     if (decoder.draws) {

@@ -2,27 +2,27 @@
 
 #include "workers/codec/baseline/scouts.h"
 
-/* A walk from the scan's first MCU to its last. Scouts go ahead, so most steps are a look-up. */
-typedef struct scan_walk {
-    const pf_survey *survey;
+/* It goes from the scan's first MCU to its last. Scouts go ahead, so most steps are a look-up. */
+typedef struct walker {
+    const pf_full_walk *job;
     pf_scouts scouts;
     pf_seek_point here;
-} scan_walk;
+} walker;
 
-size_t pf_survey_scratch(const pf_frame *frame)
+size_t pf_full_walk_scratch(const pf_frame *frame)
 {
     return pf_scouts_scratch(frame);
 }
 
 /* Reads an MCU that no scout has a note on. */
-static bool read_mcu(const pf_survey *survey, uint32_t position, pf_mcu_note *note)
+static bool read_mcu(const pf_full_walk *job, uint32_t position, pf_mcu_note *note)
 {
-    const pf_lanes *lanes = survey->lanes;
+    const pf_lanes *lanes = job->lanes;
     *note = (pf_mcu_note){.start = position};
-    for (int block = 0; block < survey->frame->mcu_blocks; block++) {
+    for (int block = 0; block < job->frame->mcu_blocks; block++) {
         pf_window window = pf_window_open(lanes->data, position);
         pf_symbol symbol = pf_code_read(pf_lanes_code(lanes, block * 64), window);
-        note->dc_change[pf_frame_component_of(survey->frame, block)] +=
+        note->dc_change[pf_frame_component_of(job->frame, block)] +=
             pf_symbol_value(symbol, window);
         position += symbol.length;
 
@@ -40,14 +40,14 @@ static bool read_mcu(const pf_survey *survey, uint32_t position, pf_mcu_note *no
 }
 
 /* Walks on to `mcu`, which must start no later than position `limit`. */
-static bool walk_to(scan_walk *walk, int mcu, uint32_t limit)
+static bool walk_to(walker *walk, int mcu, uint32_t limit)
 {
     pf_seek_point here = walk->here;
     for (; here.mcu < mcu; here.mcu++) {
         pf_mcu_note own;
         const pf_mcu_note *note = pf_scouts_ask(&walk->scouts, here.position);
         if (!note) {
-            if (!read_mcu(walk->survey, here.position, &own))
+            if (!read_mcu(walk->job, here.position, &own))
                 return false;
             note = &own;
         }
@@ -62,18 +62,18 @@ static bool walk_to(scan_walk *walk, int mcu, uint32_t limit)
     return true;
 }
 
-bool pf_survey_run(const pf_survey *survey, pf_arena scratch)
+bool pf_full_walk_run(const pf_full_walk *job, pf_arena scratch)
 {
-    const pf_frame *frame = survey->frame;
-    scan_walk walk = {survey};
-    pf_scouts_init(&walk.scouts, frame, survey->scan, survey->lanes, &scratch);
-    const uint32_t *limit = survey->scan->restarts + 1;
+    const pf_frame *frame = job->frame;
+    walker walk = {job};
+    pf_scouts_init(&walk.scouts, frame, job->scan, job->lanes, &scratch);
+    const uint32_t *limit = job->scan->restarts + 1;
     int next_restart = frame->interval;
-    int next_in_table = survey->spacing ? survey->spacing : frame->mcu_count;
+    int next_in_table = job->spacing ? job->spacing : frame->mcu_count;
     int found = 0;
 
     for (;;) {
-        int next_wanted = found < survey->wanted_count ? survey->wanted[found].mcu : next_restart;
+        int next_wanted = found < job->wanted_count ? job->wanted[found].mcu : next_restart;
         int mcu = PF_MIN(next_restart, PF_MIN(next_in_table, next_wanted));
         if (!walk_to(&walk, mcu, *limit))
             return false;
@@ -86,10 +86,10 @@ bool pf_survey_run(const pf_survey *survey, pf_arena scratch)
             next_restart = PF_MIN(mcu + frame->interval, frame->mcu_count);
         }
         if (mcu == next_in_table) {
-            pf_seek_put(survey->table, survey->spacing, &walk.here);
-            next_in_table += survey->spacing;
+            pf_seek_put(job->table, job->spacing, &walk.here);
+            next_in_table += job->spacing;
         }
-        if (found < survey->wanted_count && mcu == next_wanted)
-            survey->wanted[found++] = walk.here;
+        if (found < job->wanted_count && mcu == next_wanted)
+            job->wanted[found++] = walk.here;
     }
 }

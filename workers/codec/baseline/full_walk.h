@@ -1,10 +1,10 @@
-/* The first visit's pass over the whole scan. It checks every symbol and finds seek points. */
+/* The first visit's walk over the whole scan. It checks every symbol and finds seek points. */
 #pragma once
 
 #include "workers/codec/baseline/lanes.h"
 #include "workers/codec/baseline/seek.h"
 
-typedef struct pf_survey {
+typedef struct pf_full_walk {
     const pf_frame *frame;
     const pf_scan *scan;
     pf_lanes *lanes;
@@ -16,9 +16,9 @@ typedef struct pf_survey {
     /* A table to put points in, unless the spacing is 0 */
     uint8_t *table;
     int spacing;
-} pf_survey;
+} pf_full_walk;
 
-size_t pf_survey_scratch(const pf_frame *frame);
+size_t pf_full_walk_scratch(const pf_frame *frame);
 
 /* False if the scan is damaged. */
-bool pf_survey_run(const pf_survey *survey, pf_arena scratch);
+bool pf_full_walk_run(const pf_full_walk *job, pf_arena scratch);
