@@ -1,17 +1,14 @@
 #include "lib/index/reader.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/index/catalogue.h"
 #include "lib/index/format.h"
 #include "lib/index/saved_shards.h"
 #include "workers/base/size.h"
+#include "workers/store/store.h"
 
 #define REMEDY "delete it and run `pinfeed index` again"
 
@@ -26,7 +23,7 @@ typedef struct keyed_file {
 } keyed_file;
 
 struct pf_index {
-    int fd;
+    pf_file file;
     uint64_t identity;
     keyed_file *keys; /* until it is matched */
     size_t file_count;
@@ -40,32 +37,31 @@ static bool damaged(const pf_index *index, const char *cause, pinfeed_error *err
                    cause);
 }
 
-/* Not mmap: a file that shrinks must be an error, not a SIGBUS. */
 static bool read_at(const pf_index *index, void *buffer, size_t size, uint64_t offset,
                     pinfeed_error *err)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(index->fd, (char *)buffer + done, size - done, (off_t)(offset + done));
-        if (got == 0)
-            return damaged(index, "it is cut short", err);
-        if (got < 0 && errno != EINTR)
-            return pf_fail_errno(err, errno, "%s: cannot read the index", index->path);
-        done += (size_t)PF_MAX(got, 0);
-    }
-    return true;
+    return pf_file_read(&index->file, offset, buffer, size, err) ||
+           pf_fail_in(err, "%s: the index", index->path);
 }
 
-static bool open_file(pf_index *index, uint64_t *size, pinfeed_error *err)
+static bool refuse_other_file(const pf_index *index, pinfeed_error *err)
 {
-    struct stat status;
-    index->fd = open(index->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (index->fd < 0 && errno == ENOENT)
+    return pf_fail(err, PINFEED_ERROR_DATA,
+                   "%s: not an index, or a damaged one; write one with `pinfeed index`",
+                   index->path);
+}
+
+static bool open_file(pf_index *index, pinfeed_error *err)
+{
+    pf_file_type type = pf_store_stat(NULL, index->path).type;
+    if (type == PF_FILE_MISSING)
         return pf_fail(err, PINFEED_ERROR_IO, "%s: no such index; write it with `pinfeed index`",
                        index->path);
-    if (index->fd < 0 || fstat(index->fd, &status) != 0)
-        return pf_fail_errno(err, errno, "%s: cannot open the index", index->path);
-    *size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
-    return true;
+    if (type != PF_FILE_REGULAR && type != PF_FILE_UNREACHABLE)
+        return refuse_other_file(index, err);
+    return (pf_file_open(&index->file, NULL, index->path, err) &&
+            pf_file_keep(&index->file, index->path, err)) ||
+           pf_fail_in(err, "%s: the index", index->path);
 }
 
 static bool read_header(const pf_index *index, uint64_t size, pf_index_header *header,
@@ -75,9 +71,7 @@ static bool read_header(const pf_index *index, uint64_t size, pf_index_header *h
     if (!read_at(index, header, PF_MIN(size, sizeof *header), 0, err))
         return false;
     if (memcmp(header->magic, PF_INDEX_MAGIC, sizeof header->magic) != 0)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "%s: not an index, or a damaged one; write one with `pinfeed index`",
-                       index->path);
+        return refuse_other_file(index, err);
     uint32_t version = le32toh(header->version);
     if (version > PF_INDEX_VERSION)
         return pf_fail(err, PINFEED_ERROR_DATA,
@@ -132,9 +126,9 @@ static bool take_catalogue(pf_index *index, const pf_index_header *header, const
 
 static bool load(pf_index *index, pf_listing *folders, pf_shards *shards, pinfeed_error *err)
 {
-    uint64_t size;
+    uint64_t size = index->file.stat.size;
     pf_index_header header;
-    if (!open_file(index, &size, err) || !read_header(index, size, &header, err))
+    if (!read_header(index, size, &header, err))
         return false;
     size_t end = pf_catalogue_end(&header);
     if (end > size)
@@ -159,7 +153,7 @@ pf_index *pf_index_open(const char *path, pf_listing *folders, pf_shards *shards
         return NULL;
     }
     memcpy(index->path, path, path_size);
-    if (!load(index, folders, shards, err)) {
+    if (!open_file(index, err) || !load(index, folders, shards, err)) {
         pf_index_close(index);
         return NULL;
     }
@@ -241,7 +235,7 @@ void pf_index_expect_table(const pf_index *index, size_t file)
 {
     const table_place *place = &index->tables[file];
     if (place->size > 0) /* a length of 0 would mean all the rest */
-        posix_fadvise(index->fd, (off_t)place->offset, place->size, POSIX_FADV_WILLNEED);
+        pf_file_expect(&index->file, place->offset, place->size);
 }
 
 bool pf_index_read_table(const pf_index *index, size_t file, uint8_t *table, pinfeed_error *err)
@@ -263,8 +257,7 @@ void pf_index_close(pf_index *index)
 {
     if (!index)
         return;
-    if (index->fd >= 0)
-        close(index->fd);
+    pf_file_close(&index->file);
     free(index->keys);
     free(index->tables);
     free(index);

@@ -1,7 +1,5 @@
 #include "lib/scan/examiner.h"
 
-#include <errno.h>
-
 #include "lib/source/source.h"
 #include "workers/base/size.h"
 #include "workers/store/reader.h"
@@ -47,10 +45,7 @@ static bool read_from(pf_examiner *self, const pf_location *location, pinfeed_er
     self->bytes = size;
     self->file = is_read ? (pf_bytes){self->file_buffer.base, size} : (pf_bytes){0};
 
-    int cause = self->problem.system_error;
-    if (cause == EMFILE || cause == ENFILE || cause == ENOMEM)
-        return pf_fail_errno(err, cause, "cannot read the images; try fewer threads");
-    if (self->problem.status != PINFEED_ERROR_MEMORY)
+    if (!pf_store_blames_system(&self->problem))
         return true;
     *err = self->problem;
     return false;

@@ -24,7 +24,7 @@ typedef struct pf_examiner {
 /* Starts the disk on a sample that will be read soon. */
 void pf_examiner_expect(const pf_examiner *self, int64_t index);
 
-/* These fail only if the process lacks memory or descriptors, never for a bad file. */
+/* These fail only if the system is to blame, never for a bad file. */
 bool pf_examiner_read(pf_examiner *self, int64_t index, pinfeed_error *err);
 
 /* Takes the sample's mask in hand instead of its image. */

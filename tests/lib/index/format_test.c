@@ -244,7 +244,7 @@ Test(index, a_file_that_shrinks_in_use_is_an_error)
     pinfeed_error err;
     cr_assert_eq(truncate(path, 100), 0);
     cr_assert_null(read_tables(source, &err));
-    assert_mentions(err.message, "cut short");
+    assert_mentions(err.message, "shrank");
     pinfeed_source_close(source);
 }
 
