@@ -39,6 +39,13 @@ meets "Input/output error" $last ""
 exits 1 on_bad_disk $last "" check set
 has out "$last: cannot read: Input/output error"
 
+# A leak that can no longer be confirmed does not pass for no leak.
+mkdir val
+cp good/circle/0003.jpg val/leak.jpg
+exits 1 on_bad_disk val/leak.jpg "rm $early" check set --against val
+has err "$early" "No such file"
+lacks out "0 leaks"
+
 # With too few descriptors, a command gives its whole result or none.
 with_descriptors() {
     (ulimit -n "$1" && exec "$program" "${@:2}")

@@ -62,10 +62,7 @@ static bool gather(findings *found, const pinfeed_config *config, pinfeed_error 
 
     options.on_file = take_foreign_file;
     options.checksums_only = true;
-    if (found->against && pinfeed_check(found->against, &options, err) != PINFEED_OK)
-        return false;
-    find_duplicates(found);
-    return true;
+    return !found->against || pinfeed_check(found->against, &options, err) == PINFEED_OK;
 }
 
 static int check_sources(const check_settings *settings, const pinfeed_source *source,
@@ -74,12 +71,15 @@ static int check_sources(const check_settings *settings, const pinfeed_source *s
     pinfeed_error err;
     findings found;
     findings_init(&found, source, against);
-    bool done = gather(&found, &settings->config, &err);
+    bool gathered = gather(&found, &settings->config, &err);
+    bool done = gathered && find_duplicates(&found);
     found.seconds = seconds_now() - start;
     progress_clear();
     if (done)
         (settings->json ? print_check_json : print_check_text)(&found);
-    int status = !done ? report_error(&err) : found.bad.count > 0 ? EXIT_FAILED : EXIT_DONE;
+    int status = !gathered                      ? report_error(&err)
+                 : !done || found.bad.count > 0 ? EXIT_FAILED
+                                                : EXIT_DONE;
     findings_free(&found);
     return status;
 }

@@ -7,7 +7,7 @@
 #include "../progress.h"
 #include "../text.h"
 
-/* The file's bytes from malloc; or NULL, with a warning. */
+/* The file's bytes from malloc; or NULL, with a complaint. */
 static void *read_again(const findings *found, const checked_file *file)
 {
     int64_t index;
@@ -19,22 +19,24 @@ static void *read_again(const findings *found, const checked_file *file)
     if (is_read && size == file->bytes)
         return bytes;
     if (is_read)
-        complain("warning: %s has shrunk, so it is not compared",
-                 path_of(found, file->number).text);
+        complain("%s has shrunk during the check; run it again", path_of(found, file->number).text);
     else
-        complain("warning: cannot read it again, to look for copies: %s", err.message);
+        complain("cannot read it again, to look for copies: %s", err.message);
     free(bytes);
     return NULL;
 }
 
-static bool have_same_bytes(const findings *found, const checked_file *a, const checked_file *b)
+/* Sets the copy's `original` if the bytes are the same. */
+static bool compare_bytes(const findings *found, const checked_file *file, checked_file *copy)
 {
-    void *first = read_again(found, a);
-    void *second = first ? read_again(found, b) : NULL;
-    bool same = second && memcmp(first, second, a->bytes) == 0;
+    void *first = read_again(found, file);
+    void *second = first ? read_again(found, copy) : NULL;
+    bool are_read = second != NULL;
+    if (are_read && memcmp(first, second, file->bytes) == 0)
+        copy->original = file->number;
     free(first);
     free(second);
-    return same;
+    return are_read;
 }
 
 static int compare_contents(const checked_file *a, const checked_file *b)
@@ -58,7 +60,7 @@ static int by_original(const void *left, const void *right)
     return order ? order : COMPARE(a->number, b->number);
 }
 
-static void find_originals(findings *found, int64_t own_count)
+static bool find_originals(findings *found, int64_t own_count)
 {
     checked_file *end = found->files + found->file_count;
     for (checked_file *file = found->files; file < end; file++) {
@@ -67,17 +69,19 @@ static void find_originals(findings *found, int64_t own_count)
         for (checked_file *copy = file + 1; copy < end && compare_contents(file, copy) == 0;
              copy++) {
             progress_show(copy - found->files, found->file_count, "files compared");
-            if (copy->original == copy->number && have_same_bytes(found, file, copy))
-                copy->original = file->number;
+            if (copy->original == copy->number && !compare_bytes(found, file, copy))
+                return false;
         }
     }
+    return true;
 }
 
-void find_duplicates(findings *found)
+bool find_duplicates(findings *found)
 {
     int64_t own_count = pinfeed_source_count(found->source);
     qsort(found->files, (size_t)found->file_count, sizeof *found->files, by_contents);
-    find_originals(found, own_count);
+    if (!find_originals(found, own_count))
+        return false;
     qsort(found->files, (size_t)found->file_count, sizeof *found->files, by_original);
 
     const checked_file *end = found->files + found->file_count;
@@ -94,4 +98,5 @@ void find_duplicates(findings *found)
             found->groups[found->group_count++] = group;
         }
     }
+    return true;
 }
