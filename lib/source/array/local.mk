@@ -10,6 +10,7 @@ libinternal_la_SOURCES += \
 
 tests_arrays_suite_SOURCES += \
 	tests/%D%/arrays.c tests/%D%/arrays.h \
+	tests/%D%/budget_test.c \
 	tests/%D%/file_test.c \
 	tests/%D%/property_test.c \
 	tests/%D%/source_test.c

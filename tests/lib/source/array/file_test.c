@@ -133,6 +133,37 @@ Test(array_files, a_folder_of_mnist_counts_what_it_unpacked)
     pinfeed_source_close(source);
 }
 
+static void save_idx_pair(const char *start, uint8_t value)
+{
+    char name[100];
+    sprintf(name, "%s-images-idx3-ubyte", start);
+    saved(name, test_idx(8, 3, (uint32_t[]){1, 1, 1}, &value, 1));
+    sprintf(name, "%s-labels-idx1-ubyte.gz", start);
+    saved(name, test_gzip(test_idx(8, 1, (uint32_t[]){1}, &(uint8_t){value / 10}, 1)));
+}
+
+Test(array_files, a_folder_of_mnist_may_have_a_prefix)
+{
+    save_idx_pair("e/set-a-test", 10);
+    save_idx_pair("e/set-a-train", 20);
+    saved_text("e/set-a-train-images-idx3-ubyte.gz", "the download, left beside its contents");
+    saved_text("e/._set-a-train-images-idx3-ubyte", "left by macOS");
+    saved_text("e/set-a-mapping.txt", "0 48");
+    expect_values(test_path("e"), plain, "x", (uint8_t[]){20}, 1);
+    expect_values(test_path("e"), plain, "y", (int64_t[]){2}, sizeof(int64_t));
+
+    save_idx_pair("e/set-b-train", 30);
+    expect_refusal(test_path("e"), "several datasets");
+    expect_error(&err, PINFEED_ERROR_DATA, "set-a-*", "set-b-*", "-train-labels-idx1-ubyte.gz",
+                 NULL);
+    pinfeed_source_options named = {.labels = test_path("e/set-b-train-labels-idx1-ubyte.gz")};
+    expect_values(test_path("e/set-b-train-images-idx3-ubyte"), named, "y", (int64_t[]){3},
+                  sizeof(int64_t));
+
+    saved_text("e/cats/1.jpg", "");
+    cr_expect_not(pf_array_is_at(test_path("e")), "it is now a folder of images");
+}
+
 static test_blob cifar_record(const char *labels, int shade)
 {
     uint8_t pixels[PF_CIFAR_IMAGE_BYTES];
