@@ -130,7 +130,9 @@ typedef struct pinfeed_source_options {
 
     /* Folders, manifests and tars */
     const char *index_file; /* a file from pinfeed_index_write: its listing and seek tables */
-    const char *classes;    /* take the class list from this file, a name a line, or this folder */
+    /* Take the class list from this file, a name a line, or this folder. By default a validation or
+     * test split is numbered as the training split beside it. "own" takes any source as it is. */
+    const char *classes;
     int max_depth; /* in a folder only: of subfolders within a class, or PINFEED_OFF; default 64 */
     bool allow_empty_classes; /* an empty class folder keeps its number instead of failing */
 
@@ -157,6 +159,10 @@ typedef struct pinfeed_source_options {
     /* Cap on the bytes that opening takes: give it the loader's `memory`. By default there is none,
      * but a file may inflate only to 8 GiB or 32 times its size, whichever is more. Since 0.2. */
     int64_t memory;
+
+    /* Tars, whose members are named by what follows their key. Since 0.2. */
+    const char *image_member; /* which of a key's images to load, as "input.jpg"; or "each" */
+    const char *label_member; /* or "none", or "@folder"; default "cls", "class" or "cls2" */
 } pinfeed_source_options;
 
 /* The images under `path`, one folder for each class, in the order and with the labels of
@@ -226,15 +232,28 @@ PINFEED_API pinfeed_status pinfeed_index_write(const pinfeed_source *source, con
 PINFEED_API pinfeed_source *pinfeed_source_subset(pinfeed_source *source, const int64_t *indices,
                                                   int64_t count, pinfeed_error *err);
 
+/* Since 0.2. */
+typedef enum pinfeed_split_by {
+    PINFEED_SPLIT_BY_AUTO = 0,  /* windows by time, and all the rows of one file together */
+    PINFEED_SPLIT_BY_SAMPLE = 1 /* each sample on its own, whatever it shares with others */
+} pinfeed_split_by;
+
 typedef struct pinfeed_split_options {
     size_t size;
     double begin, end; /* from 0 to 1; an end of 0 means 1, and not an empty share */
     bool stratify;     /* take that share of each class */
     uint64_t seed;
+
+    /* Since 0.2. */
+    pinfeed_split_by by;
+    /* The share that trains, to which a source's fitted scaling is fitted anew. The default is this
+     * share if it is over half, or the first half. Any other share of such a source must say. */
+    double training_begin, training_end;
 } pinfeed_split_options;
 
 /* A share of the samples, chosen by the seed and kept in the source's order. With one seed, ranges
- * that do not overlap share no sample: 0 to 0.8 trains, and 0.8 to 1 validates. */
+ * that do not overlap share no sample and no file: 0 to 0.8 trains, and 0.8 to 1 validates. A share
+ * of windows is a stretch of time. */
 PINFEED_API pinfeed_source *pinfeed_source_split(pinfeed_source *source,
                                                  const pinfeed_split_options *options,
                                                  pinfeed_error *err);
@@ -284,8 +303,8 @@ typedef enum pinfeed_scaling_method {
     PINFEED_MAX_ABS = 1  /* the offset is 0, and the spread the largest magnitude */
 } pinfeed_scaling_method;
 
-/* A value becomes (value - offset) / spread. With `spread` NULL, the source fits both to its own
- * range in one pass, ignoring NaN and infinities; a spread of 0 becomes 1. */
+/* A value becomes (value - offset) / spread. With `spread` NULL, the source fits both in one pass,
+ * ignoring NaN and infinities; a spread of 0 becomes 1. See `fit_begin` for the steps. */
 typedef struct pinfeed_scaling {
     size_t size;
     pinfeed_scaling_method method;
@@ -324,6 +343,9 @@ typedef struct pinfeed_array_options {
     /* The range: all target steps lie from `begin` up to, not including, `end` (0: through the last
      * step). A window may reach back before it. */
     int64_t begin, end;
+    /* The steps that scaling is fitted to, likewise. The default is the range, if that starts with
+     * the first sample; a later range, as for validation, must say. Since 0.2. */
+    int64_t fit_begin, fit_end;
 } pinfeed_array_options;
 
 /* A source of `count` fields, whose arrays agree on the number of steps. A first field of unscaled

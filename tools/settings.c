@@ -110,13 +110,24 @@ static const char *read_split(const char *text, void *value)
     return NULL;
 }
 
+static const char *read_split_by(const char *text, void *value)
+{
+    bool by_sample = strcmp(text, "sample") == 0;
+    *(pinfeed_split_by *)value = by_sample ? PINFEED_SPLIT_BY_SAMPLE : PINFEED_SPLIT_BY_AUTO;
+    return NULL;
+}
+
 const option folder_options[] = {
     {"classes", "FILE", read_text, offsetof(pinfeed_source_options, classes),
-     "take the classes from a list, or from another folder"},
+     "take the classes from a list or a folder, or `own`"},
     {"allow-empty-classes", NULL, NULL, offsetof(pinfeed_source_options, allow_empty_classes),
      "let a class folder have no images"},
     {"max-depth", "N", read_depth, offsetof(pinfeed_source_options, max_depth),
      "of folders within a class (default 64)"},
+    {"image-member", "NAME", read_text, offsetof(pinfeed_source_options, image_member),
+     "in tars: which of a key's images, or `each`"},
+    {"label-member", "NAME", read_text, offsetof(pinfeed_source_options, label_member),
+     "in tars: what holds the class; `none` or `@folder`"},
     {0},
 };
 
@@ -170,6 +181,8 @@ static const option sampling_options[] = {
     {"split", "BEGIN:END", read_split, AT(split), "take a share: 0:0.8 trains, 0.8:1 validates"},
     {"stratify", NULL, NULL, AT(split.stratify), "take that share of each class"},
     {"split-seed", "N", read_unsigned, AT(split.seed), "of the split alone (default 0)"},
+    {"split-by", "auto|sample", read_split_by, AT(split.by),
+     "auto: windows by time, a file's rows together"},
     {"balance", NULL, NULL, AT(config.balance), "draw with replacement, each class as often"},
     {"epoch-samples", "N", read_count, AT(config.epoch_samples),
      "such draws in an epoch (default: one per sample)"},
@@ -288,6 +301,8 @@ static void check_together(const command *self, const loader_settings *settings)
         check_one_each(self, "root", &settings->roots, sources);
     if (settings->split.end == 0 && (settings->split.stratify || settings->split.seed))
         usage_error(self, "--%s needs --split", settings->split.seed ? "split-seed" : "stratify");
+    if (settings->split.end == 0 && settings->split.by)
+        usage_error(self, "--split-by needs --split");
     if (settings->config.max_bad_share > 0 && settings->config.on_error == PINFEED_FAIL)
         usage_error(self, "--max-bad-share needs --on-error skip or replace");
     if (settings->launcher && (settings->config.rank || settings->config.world))

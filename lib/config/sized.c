@@ -10,13 +10,13 @@ enum { LARGEST_STRUCT = 16384 };
     _Static_assert(sizeof(type) == offsetof(type, member) + sizeof(__typeof__((type){0}.member)),  \
                    #type " must end without padding, and name its last member here")
 
-ENDS_WITH(pinfeed_source_options, memory);
+ENDS_WITH(pinfeed_source_options, label_member);
 ENDS_WITH(pinfeed_index_options, user);
 ENDS_WITH(pinfeed_index_summary, index_bytes);
-ENDS_WITH(pinfeed_split_options, seed);
+ENDS_WITH(pinfeed_split_options, training_end);
 ENDS_WITH(pinfeed_scaling, spread);
 ENDS_WITH(pinfeed_array_field, scaling);
-ENDS_WITH(pinfeed_array_options, end);
+ENDS_WITH(pinfeed_array_options, fit_end);
 ENDS_WITH(pinfeed_callback_field, pad);
 ENDS_WITH(pinfeed_callbacks, class_names);
 ENDS_WITH(pinfeed_custom_transform, user);

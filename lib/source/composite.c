@@ -243,6 +243,7 @@ static void add_part(pf_composite *self, pinfeed_source *source)
     base->scratch_bytes = PF_MAX(base->scratch_bytes, source->scratch_bytes);
     base->sliceable &= source->sliceable;
     base->slow |= source->slow;
+    base->corrections |= source->corrections;
     if (source->label_field != base->label_field)
         base->label_field = 0;
     for (int i = 0; i < base->field_count; i++)

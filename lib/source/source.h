@@ -130,6 +130,7 @@ struct pinfeed_source {
     /* A digest of which samples there are, in which order and with which labels, but not of where
      * the dataset is mounted. Resume states hold it, so it must never change. */
     uint64_t identity;
+    unsigned corrections; /* the pf_correction bits of its own and of its parts */
 
     /* The index file that it was opened with, and what a new one would list. Each may be NULL. */
     struct pf_index *index;

@@ -21,6 +21,7 @@ ERROR_DEVICE, ERROR_CALLBACK, ERROR_TOO_MANY = range(-5, -8, -1)
 DTYPES = "default u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 bool".split()
 LAYOUTS = ["nchw", "nhwc"]
 ON_ERROR = ["fail", "skip", "replace"]
+SPLIT_BY = ["auto", "sample"]
 TAILS = ["pad", "drop", "exact"]
 ROLES = ["input", "target", "label"]
 SCALING_METHODS = ["z_score", "max_abs"]
@@ -63,11 +64,18 @@ class SourceOptions(Sized):
         (c_int, "time_axis"),
         (i64, "window horizon"),
         (i64, "memory"),
+        (c_char_p, "image_member label_member"),
     )
 
 
 class SplitOptions(Sized):
-    _fields_ = members((c_double, "begin end"), (c_bool, "stratify"), (u64, "seed"))
+    _fields_ = members(
+        (c_double, "begin end"),
+        (c_bool, "stratify"),
+        (u64, "seed"),
+        (c_int, "by"),
+        (c_double, "training_begin training_end"),
+    )
 
 
 class ArrayInfo(ctypes.Structure):
@@ -92,7 +100,7 @@ class ArrayField(Sized):
 
 
 class ArrayOptions(Sized):
-    _fields_ = members((i64, "window horizon target_steps stride begin end"))
+    _fields_ = members((i64, "window horizon target_steps stride begin end fit_begin fit_end"))
 
 
 class Config(Sized):

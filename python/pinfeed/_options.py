@@ -35,6 +35,8 @@ class SourceOptions(TypedDict, total=False):
     masks: Path | None
     mask_suffix: str | None
     mask_map: str | None
+    image_member: str | None
+    label_member: str | None
     labels: Path | None
     targets: Path | None
     time_axis: int | None
@@ -45,6 +47,8 @@ class SourceOptions(TypedDict, total=False):
     begin: int | None
     end: int | None
     memory: int | None
+    fit_begin: int | None
+    fit_end: int | None
 
 
 class LoaderOptions(SourceOptions, total=False):
@@ -105,6 +109,7 @@ CHOICES = {
     "layout": _abi.LAYOUTS,
     "on_error": _abi.ON_ERROR,
     "tail": _abi.TAILS,
+    "by": _abi.SPLIT_BY,
     "role": _abi.ROLES,
     "method": _abi.SCALING_METHODS,
 }
@@ -114,7 +119,7 @@ PATHS = {"index_file", "classes", "root", "masks", "labels", "targets"}
 # In C, zero asks for the default. Here None does, so zero is either meant or a mistake.
 ZERO_IS_OFF = {"horizon", "max_bad_share", "max_depth", "seek_cache"}
 ZERO_IS_WRONG = {"batch_size", "world", "epoch_samples", "channels", "slots", "device_slots"}
-ZERO_IS_WRONG |= {"window", "target_steps", "stride", "end"}
+ZERO_IS_WRONG |= {"window", "target_steps", "stride", "end", "fit_end"}
 
 # What to do about the arguments of PyTorch's DataLoader and ImageFolder that are not ours.
 FROM_PYTORCH = {
