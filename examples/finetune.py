@@ -11,6 +11,7 @@ import torch
 
 import pinfeed
 
+MODEL = "resnet18.a1_in1k"
 TRAINING = "RandomResizedCrop({0}, scale=(0.4, 1)), RandomHorizontalFlip(), Normalize(imagenet)"
 TESTING = "Resize({0}), CenterCrop({0}), Normalize(imagenet)"
 
@@ -30,10 +31,20 @@ def train(
     return float(torch.stack(losses).mean())
 
 
-def count_right(model: torch.nn.Module, loader: pinfeed.Loader) -> int:
+def score(model: torch.nn.Module, loader: pinfeed.Loader) -> torch.Tensor:
+    """How many samples the model gets right, and how many it saw."""
     model.eval()
+    counts = torch.zeros(2, dtype=torch.int64, device=loader.device)
     with torch.no_grad():
-        return int(sum((model(x).argmax(1) == labels).sum() for x, labels in loader.torch()))
+        for images, labels in loader.torch():
+            counts[0] += (model(images).argmax(1) == labels).sum()
+            counts[1] += len(labels)
+    return counts
+
+
+def accuracy(counts: torch.Tensor) -> str:
+    right, seen = counts.tolist()
+    return f"accuracy {right / seen:.1%} of {seen}"
 
 
 def parser(description: str) -> argparse.ArgumentParser:
@@ -47,7 +58,7 @@ def parser(description: str) -> argparse.ArgumentParser:
 
 
 def open_loaders(options: argparse.Namespace) -> tuple[pinfeed.Loader, pinfeed.Loader]:
-    """Under torchrun, each gives this rank's share, on this rank's GPU."""
+    """On several ranks, each gives this rank's share, on this rank's GPU."""
     training, testing = pinfeed.Source(options.folder).split(0.8, 0.2, stratify=True)
     shared = {
         "batch_size": options.batch_size,
@@ -62,7 +73,7 @@ def open_loaders(options: argparse.Namespace) -> tuple[pinfeed.Loader, pinfeed.L
 
 def pretrained(loader: pinfeed.Loader) -> torch.nn.Module:
     torch.manual_seed(0)
-    model = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=len(loader.classes))
+    model = timm.create_model(MODEL, pretrained=True, num_classes=len(loader.classes))
     return model.to(loader.device)
 
 
@@ -73,8 +84,7 @@ def main() -> None:
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3)
     for epoch in range(options.epochs):
         loss = train(model, optimizer, training)
-        accuracy = count_right(model, testing) / len(testing.source)
-        print(f"epoch {epoch}: loss {loss:.3f}, accuracy {accuracy:.1%}", flush=True)
+        print(f"epoch {epoch}: loss {loss:.3f}, {accuracy(score(model, testing))}", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,14 +10,14 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from finetune import count_right, open_loaders, parser, pretrained, train
+from finetune import accuracy, open_loaders, parser, pretrained, score, train
 
 
 def save(parts: dict[str, Any], path: Path) -> None:
     """Any rank's loader state serves all ranks, and any number of them."""
-    draft = path.with_name(path.name + ".draft")
-    torch.save({name: part.state_dict() for name, part in parts.items()}, draft)
-    draft.replace(path)
+    unfinished = path.with_name(path.name + ".new")
+    torch.save({name: part.state_dict() for name, part in parts.items()}, unfinished)
+    unfinished.replace(path)
 
 
 def main() -> None:
@@ -41,11 +41,10 @@ def main() -> None:
     for epoch in range(training.epoch, options.epochs):
         loss = train(replicas, optimizer, training)
         # With an exact tail the ranks may have unequal numbers of batches, so they test alone.
-        right = torch.tensor(count_right(model, testing), device=training.device)
-        dist.all_reduce(right)
+        counts = score(model, testing)
+        dist.all_reduce(counts)
         if training.info.rank == 0:
-            accuracy = int(right) / len(testing.source)
-            print(f"epoch {epoch}: loss {loss:.3f}, accuracy {accuracy:.1%}", flush=True)
+            print(f"epoch {epoch}: loss {loss:.3f}, {accuracy(counts)}", flush=True)
             if options.checkpoint:
                 save(parts, options.checkpoint)
     dist.destroy_process_group()

@@ -1,0 +1,95 @@
+"""With real Lightning, alone and on two gloo ranks."""
+
+import json
+
+import pytest
+from support import RECIPE, python
+
+import pinfeed
+
+lightning = pytest.importorskip("lightning")
+on_lightning = pytest.importorskip("on_lightning")
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:lightning")
+
+
+def results(folder):
+    return [json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))]
+
+
+def orders(ranks, stage):
+    """For each epoch, the ranks' samples one after another."""
+    batches = [batch for rank in ranks for batch in rank[stage]]
+    return [
+        [index for epoch, indices in batches if epoch == number for index in indices]
+        for number in range(on_lightning.EPOCHS)
+    ]
+
+
+def check_whole(ranks):
+    training = orders(ranks, "training")
+    assert len(set(map(tuple, training))) == on_lightning.EPOCHS
+    for order in training:
+        assert sorted(order) == list(range(on_lightning.TRAINING))
+    for order in orders(ranks, "validation"):
+        assert sorted(order) == list(range(on_lightning.VALIDATION))
+
+
+def check_resumed(resumed, whole, step):
+    for ours, theirs in zip(resumed, whole, strict=True):
+        assert ours["training"] == theirs["training"][step:]
+        assert ours["weights"] == theirs["weights"]
+
+
+@pytest.fixture(scope="module", params=["ddp", "ddp_fork", "ddp_spawn"])
+def two_ranks(request, photos, tmp_path_factory):
+    out = tmp_path_factory.mktemp(request.param)
+    done = python(
+        *[on_lightning.__file__, request.param, photos, out],
+        cwd=out,
+        timeout=900,
+        MASTER_ADDR="127.0.0.1",
+        GLOO_SOCKET_IFNAME="lo",
+    )
+    assert done.returncode == 0, done.stderr
+    assert "LoaderWarning" not in done.stderr
+    return out
+
+
+@pytest.mark.parametrize("set_up", on_lightning.SET_UPS)
+def test_two_ranks_see_each_sample_once_an_epoch_and_resume_exactly(two_ranks, set_up):
+    whole = results(two_ranks / set_up / "whole")
+    assert [len(rank["validation"]) for rank in whole] == [9, 6]
+    check_whole(whole)
+    check_resumed(results(two_ranks / set_up / "resumed"), whole, on_lightning.SAVED_STEP)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"reload_dataloaders_every_n_epochs": 1}, {"max_steps": 24}, {"num_sanity_val_steps": 1}],
+    ids=str,
+)
+def test_one_process_resumes_exactly_from_any_step(photos, tmp_path, options):
+    def fit(name, checkpoint=None, save_every=100):
+        data = on_lightning.data_of("module", photos)
+        on_lightning.fit(data, tmp_path / name, checkpoint, save_every, **options)
+        return results(tmp_path / name)
+
+    whole = fit("whole", save_every=1)
+    check_whole(whole)
+    for step in (1, 7, 8, 9, 13, 16):  # an epoch has 8
+        check_resumed(fit(str(step), tmp_path / f"whole/step={step}.ckpt"), whole, step)
+
+
+def test_testing_and_predicting(photos):
+    class Model(lightning.LightningModule):
+        def test_step(self, batch):
+            self.log("seen", float(len(batch["labels"])), reduce_fx="sum", batch_size=1)
+
+        def predict_step(self, batch):
+            return batch["index"].tolist()
+
+    loader = pinfeed.Loader(photos, transform=RECIPE, batch_size=8).torch("index", labels="label")
+    trainer = lightning.Trainer(accelerator="cpu", logger=False, enable_progress_bar=False)
+    assert trainer.test(Model(), loader, verbose=False) == [{"seen": 30}]
+    assert [it for batch in trainer.predict(Model(), loader) for it in batch] == list(range(30))
