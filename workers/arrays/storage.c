@@ -100,21 +100,31 @@ static const pf_storage *part_at(const pf_storage *bytes, uint64_t *offset)
     return bytes;
 }
 
+__attribute__((noinline)) static bool read_across(const pf_storage *bytes, uint64_t offset,
+                                                  uint8_t *out, size_t size, pinfeed_error *err)
+{
+    for (const pf_storage *part = part_at(bytes, &offset); size > 0;
+         part = part->next, offset = 0) {
+        size_t here = PF_MIN(size, part->file.stat.size - offset);
+        if (!pf_file_read(&part->file, offset, out, here, err))
+            return false;
+        out += here;
+        size -= here;
+    }
+    return true;
+}
+
 bool pf_storage_read(const pf_storage *bytes, uint64_t offset, void *out, size_t size,
                      pinfeed_error *err)
 {
     if (!check_within(bytes, offset, size, err))
         return false;
-    if (!bytes->in_file) {
-        memcpy(out, bytes->data + offset, size);
-        return true;
-    }
-    const pf_storage *part = part_at(bytes, &offset);
-    if (!part->next || size <= part->file.stat.size - offset)
-        return pf_file_read(&part->file, offset, out, size, err);
-    size_t here = part->file.stat.size - offset;
-    return pf_file_read(&part->file, offset, out, here, err) &&
-           pf_storage_read(part->next, 0, (uint8_t *)out + here, size - here, err);
+    if (bytes->next)
+        return read_across(bytes, offset, out, size, err);
+    if (bytes->in_file)
+        return pf_file_read(&bytes->file, bytes->start + offset, out, size, err);
+    memcpy(out, bytes->data + offset, size);
+    return true;
 }
 
 bool pf_storage_check(const pf_storage *bytes, pinfeed_error *err)

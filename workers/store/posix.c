@@ -8,7 +8,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "workers/base/digest.h"
@@ -31,11 +30,11 @@ static bool may_hold(int fd)
 }
 
 /* Whether to repeat a call that failed. It pauses first if the system is busy. */
-static bool may_pass(int cause, int *pauses)
+static bool may_pass(int cause, int failures)
 {
-    if (cause != EAGAIN || *pauses == MOST_PAUSES)
+    if (cause != EAGAIN || failures >= MOST_PAUSES)
         return cause == EINTR;
-    nanosleep(&(struct timespec){.tv_nsec = 1000000L << (*pauses)++}, NULL);
+    usleep(1000U << failures);
     return true;
 }
 
@@ -167,10 +166,10 @@ bool pf_posix_adopt(pf_file *file, int fd, pinfeed_error *err)
 
 static bool open_at(pf_file *file, int base, const char *path, pinfeed_error *err)
 {
-    int fd, flags = PF_OPEN_FLAGS, pauses = 0;
+    int fd, flags = PF_OPEN_FLAGS, failures = 0;
     while ((fd = openat(base, path, flags)) < 0) {
         int cause = errno;
-        if (!may_pass(cause, &pauses))
+        if (!may_pass(cause, failures++))
             return pf_fail_errno(err, cause, "cannot open");
         /* Another program has a lease on it, and a blocking open waits for that to be given up. */
         if (cause == EAGAIN && stat_at(base, path).type == PF_FILE_REGULAR)
@@ -215,7 +214,7 @@ static bool check(const pf_file *file, pinfeed_error *err)
     return describe(&status).edition == file->stat.edition || pf_fail_changed("the file", err);
 }
 
-static bool fail_shrunk(const pf_file *file, pinfeed_error *err)
+__attribute__((cold, noinline)) static bool fail_shrunk(const pf_file *file, pinfeed_error *err)
 {
     struct stat status = {0};
     fstat(file->fd, &status);
@@ -228,27 +227,25 @@ static bool fail_shrunk(const pf_file *file, pinfeed_error *err)
     return false;
 }
 
-static bool read_open(const pf_file *file, uint64_t offset, uint8_t *out, size_t size,
+static bool read_open(const pf_file *file, uint64_t offset, void *out, size_t size,
                       pinfeed_error *err)
 {
-    int pauses = 0;
+    int failures = 0;
     for (size_t done = 0; done < size;) {
-        ssize_t got = pread(file->fd, out + done, size - done, (off_t)(offset + done));
+        ssize_t got = pread(file->fd, (uint8_t *)out + done, size - done, (off_t)(offset + done));
         if (got > 0)
             done += (size_t)got;
         else if (got == 0)
             return fail_shrunk(file, err);
-        else if (!may_pass(errno, &pauses))
+        else if (!may_pass(errno, failures++))
             return pf_fail_errno(err, errno, "cannot read");
     }
     return true;
 }
 
-static bool read_file(const pf_file *file, uint64_t offset, void *out, size_t size,
-                      pinfeed_error *err)
+__attribute__((noinline)) static bool reopen_and_read(const pf_file *file, uint64_t offset,
+                                                      void *out, size_t size, pinfeed_error *err)
 {
-    if (!file->handle)
-        return read_open(file, offset, out, size, err);
     pf_file again;
     if (!open_at(&again, AT_FDCWD, file->handle, err)) {
         check(file, err); /* if it is gone, that is the cause */
@@ -258,6 +255,12 @@ static bool read_file(const pf_file *file, uint64_t offset, void *out, size_t si
                                                        : pf_fail_changed("the file", err);
     close(again.fd);
     return ok;
+}
+
+static bool read_file(const pf_file *file, uint64_t offset, void *out, size_t size,
+                      pinfeed_error *err)
+{
+    return (file->handle ? reopen_and_read : read_open)(file, offset, out, size, err);
 }
 
 static bool is_cold(const pf_file *file, uint64_t offset)

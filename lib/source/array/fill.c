@@ -11,7 +11,7 @@ enum {
     PREFETCH_ROWS = 16,    /* at most */
     SCATTERED_LINE = 512,  /* bytes */
     PREFETCH_LINES = 4,    /* how far ahead such lines are asked for */
-    COLD_PROBES = 3,       /* samples of a run that tell whether its file is cached */
+    COLD_PROBES = 2,       /* samples of a run that tell whether its file is cached */
 };
 
 /* One field of one run. */
