@@ -39,6 +39,7 @@ PF_REQUIRE([PNG], [libpng >= 1.6], [libpng 1.6],
   [PF_PACKAGES([libpng-dev], [libpng-devel], [libpng and zlib])])
 PF_REQUIRE([DEFLATE], [libdeflate], [libdeflate],
   [PF_PACKAGES([libdeflate-dev], [libdeflate-devel], [libdeflate])])
+PF_REQUIRE([YAJL], [yajl >= 2.1], [YAJL 2.1], [PF_PACKAGES([libyajl-dev], [yajl-devel], [yajl])])
 
 dnl PF_OPTIONAL(variable, name, module, help for --without-name, packages): defines HAVE_NAME, and
 dnl sets $have_name and $name_summary. An explicit --with-name makes it required.
@@ -112,13 +113,16 @@ AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" = yes])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
 AC_SUBST([DEPENDENCY_CFLAGS],
-  ["$JPEG_CFLAGS $PNG_CFLAGS $DEFLATE_CFLAGS $WEBP_CFLAGS $TIFF_CFLAGS $URING_CFLAGS"])
-AC_SUBST([DEPENDENCY_LIBS], ["$JPEG_LIBS $PNG_LIBS $DEFLATE_LIBS $WEBP_LIBS $TIFF_LIBS $URING_LIBS"])
+  ["$JPEG_CFLAGS $PNG_CFLAGS $DEFLATE_CFLAGS $YAJL_CFLAGS $WEBP_CFLAGS $TIFF_CFLAGS $URING_CFLAGS"])
+AC_SUBST([DEPENDENCY_LIBS],
+  ["$JPEG_LIBS $PNG_LIBS $DEFLATE_LIBS $YAJL_LIBS $WEBP_LIBS $TIFF_LIBS $URING_LIBS"])
 static_modules=libpng
 AS_IF([test "$have_libtiff" = yes], [static_modules="$static_modules libtiff-4"])
 AS_IF([test "$have_libwebp" = yes], [static_modules="$static_modules libwebp"])
+dnl YAJL's static library has a name of its own.
+static_libs="$JPEG_LIBS $DEFLATE_LIBS $(echo "$YAJL_LIBS" | sed 's/-lyajl/&_s/') $URING_LIBS"
 AC_SUBST([STATIC_DEPENDENCY_LIBS],
-  ["$($PKG_CONFIG --static --libs $static_modules 2>/dev/null) $JPEG_LIBS $DEFLATE_LIBS $URING_LIBS"])
+  ["$($PKG_CONFIG --static --libs $static_modules 2>/dev/null) $static_libs"])
 
 AC_CONFIG_FILES([Makefile pinfeed.pc])
 AC_OUTPUT

@@ -124,6 +124,20 @@ typedef struct pinfeed_geometry {
 /* A source never changes once made. Any thread, and any number of loaders, may use it. */
 typedef struct pinfeed_source pinfeed_source;
 
+/* Whether a row of names heads a table. Since 0.2. */
+typedef enum pinfeed_header {
+    PINFEED_HEADER_AUTO = 0, /* its cells tell; where they leave a doubt, opening fails */
+    PINFEED_HEADER_YES = 1,
+    PINFEED_HEADER_NO = 2
+} pinfeed_header;
+
+/* The order in which a table's rows become steps. Since 0.2. */
+typedef enum pinfeed_row_order {
+    PINFEED_ROW_ORDER_AUTO = 0, /* the file's, but windows over falling dates are refused */
+    PINFEED_ROW_ORDER_FILE = 1,
+    PINFEED_ROW_ORDER_DATE = 2 /* by rising dates */
+} pinfeed_row_order;
+
 /* An option that is for another kind of source is an error. */
 typedef struct pinfeed_source_options {
     size_t size;
@@ -139,8 +153,8 @@ typedef struct pinfeed_source_options {
     /* Manifests. Naming a column also says that a table is a manifest, and not an array. */
     const char *root;          /* what its paths are relative to; default: its own folder */
     const char *path_column;   /* by name, or by number from 1; default: the usual names */
-    const char *label_columns; /* likewise, or "none"; several numeric ones as "a,b" or "2-5". The
-                                  type may follow: ":names", ":i64" or ":f32" */
+    const char *label_columns; /* likewise, "@folder" or "none"; several numeric ones as "a,b" or
+                                  "2-5". The type may follow: ":names", ":i64" or ":f32" */
     const char *mask_column;   /* as path_column, or "none" */
 
     /* Segmentation masks: the field `mask` */
@@ -163,6 +177,16 @@ typedef struct pinfeed_source_options {
     /* Tars, whose members are named by what follows their key. Since 0.2. */
     const char *image_member; /* which of a key's images to load, as "input.jpg"; or "each" */
     const char *label_member; /* or "none", or "@folder"; default "cls", "class" or "cls2" */
+
+    /* Tables, of numbers or of images: what is stated is not worked out. Since 0.2. */
+    const char *encoding;  /* as iconv names it, also of a class list; default UTF-8 */
+    const char *delimiter; /* one character, "tab", or "space" for any run of blanks */
+    const char *decimal;   /* "." or "," */
+    const char *missing;   /* more texts that stand for no value, such as "." or "ND,-999" */
+    const char *where;     /* only these rows: "split=train", or "split=train,val" */
+    int64_t skip_rows;     /* lines to pass over at the top */
+    pinfeed_header header;
+    pinfeed_row_order row_order; /* for tables of numbers */
 } pinfeed_source_options;
 
 /* The images under `path`, one folder for each class, in the order and with the labels of

@@ -17,7 +17,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 EXTENSION = "_native.abi3.so"
-LIBRARIES = "libjpeg-dev libpng-dev libdeflate-dev libwebp-dev libtiff-dev liburing-dev"
+LIBRARIES = "libjpeg-dev libpng-dev libdeflate-dev libyajl-dev libwebp-dev libtiff-dev liburing-dev"
 
 
 def check_tools(root: Path, headers: Path) -> None:

@@ -80,6 +80,7 @@ static int run_index(char **arguments)
         {"Options", index_options, &settings},
         {"Folders", folder_options, &settings.source},
         {"Manifests", manifest_options, &settings.source},
+        {"Tables", table_options, &settings.source},
         {0},
     };
     parse_options(&index_command, groups, arguments, &path);

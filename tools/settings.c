@@ -98,6 +98,19 @@ static const char *read_tail(const char *text, void *value)
     return NULL;
 }
 
+static const char *read_header(const char *text, void *value)
+{
+    *(pinfeed_header *)value = strcmp(text, "yes") == 0 ? PINFEED_HEADER_YES : PINFEED_HEADER_NO;
+    return NULL;
+}
+
+static const char *read_row_order(const char *text, void *value)
+{
+    *(pinfeed_row_order *)value =
+        strcmp(text, "date") == 0 ? PINFEED_ROW_ORDER_DATE : PINFEED_ROW_ORDER_FILE;
+    return NULL;
+}
+
 static const char *read_split(const char *text, void *value)
 {
     pinfeed_split_options *split = value;
@@ -136,9 +149,26 @@ const option manifest_options[] = {
     {"path-column", "NAME", read_text, offsetof(pinfeed_source_options, path_column),
      "by name, or by number from 1"},
     {"label-columns", "NAMES", read_text, offsetof(pinfeed_source_options, label_columns),
-     "likewise; numeric ones as a,b or 2-5; or none"},
+     "likewise; numeric ones as a,b or 2-5; @folder; none"},
     {"mask-column", "NAME", read_text, offsetof(pinfeed_source_options, mask_column),
      "the one with the masks' paths, or none"},
+    {0},
+};
+
+const option table_options[] = {
+    {"where", "COLUMN=VALUE", read_text, offsetof(pinfeed_source_options, where),
+     "only those rows, as in split=train"},
+    {"encoding", "NAME", read_text, offsetof(pinfeed_source_options, encoding),
+     "such as cp1252 or utf-16 (default utf-8)"},
+    {"header", "yes|no", read_header, offsetof(pinfeed_source_options, header),
+     "whether the first row names the columns"},
+    {"delimiter", "CHARACTER", read_text, offsetof(pinfeed_source_options, delimiter),
+     "between cells; or tab, or space"},
+    {"decimal", ".|,", read_text, offsetof(pinfeed_source_options, decimal), "the decimal mark"},
+    {"skip-rows", "N", read_whole, offsetof(pinfeed_source_options, skip_rows),
+     "lines to pass over at the top"},
+    {"missing", "TEXT", read_text, offsetof(pinfeed_source_options, missing),
+     "what else stands for no value, as . or ND,-999"},
     {0},
 };
 
@@ -278,6 +308,8 @@ static const option array_options[] = {
     {"time-axis", "N", read_int, AT(source.time_axis), "the axis that counts time (default 0)"},
     {"targets", "FILE", read_another_text, AT(targets),
      "targets of windows, with time on the first axis"},
+    {"row-order", "file|date", read_row_order, AT(source.row_order),
+     "a table's rows as they stand, or by rising dates"},
     {0},
 };
 
@@ -329,6 +361,7 @@ loader_settings parse_loader_options(const command *self, option_group own, char
         {"Folders", folder_options, &settings.source},
         {"Manifests", root_options, &settings},
         {"Manifests", manifest_options, &settings.source},
+        {"Tables", table_options, &settings.source},
         {"Images", image_options, &settings},
         {"Masks", mask_options, &settings},
         {"Masks", mask_reading_options, &settings.source},

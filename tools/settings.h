@@ -25,7 +25,7 @@ typedef struct loader_settings {
 loader_settings parse_loader_options(const command *self, option_group own, char **arguments);
 
 /* Tables that other commands share: three for a pinfeed_source_options, and one for a config. */
-extern const option folder_options[], manifest_options[], mask_reading_options[];
+extern const option folder_options[], manifest_options[], table_options[], mask_reading_options[];
 extern const option limit_options[];
 
 #define MASKS_HELP "a mask for each image, of the same path and stem"

@@ -101,12 +101,22 @@ void name_flags(const char *message)
         {"max_recipe_bytes", "max-recipe-bytes"},
         {"max_scans", "max-scans"},
         {"on_error", "on-error"},
+        {"row_order", "row-order"},
+        {"skip_rows", "skip-rows"},
         {"seek_cache", "seek-cache"},
         {"time_axis", "time-axis"},
     };
-    /* "memory" is also just a word. */
-    if (strstr(message, "memory: ") == message || strstr(message, "set memory "))
-        fputs("  (memory is --memory)\n", stderr);
+    /* These are also just words, so they count only where a message says to set them. */
+    static const char *const remedies[] = {
+        "set memory",    "set root",    "set where",   "set encoding",
+        "set delimiter", "set decimal", "set missing", "set header",
+    };
+    for (size_t i = 0; i < COUNT(remedies); i++) {
+        const char *word = remedies[i] + strlen("set ");
+        bool is_subject = strstr(message, word) == message && message[strlen(word)] == ':';
+        if (is_subject || strstr(message, remedies[i]))
+            fprintf(stderr, "  (%s is --%s)\n", word, word);
+    }
     for (size_t i = 0; i < COUNT(spellings); i++)
         if (strstr(message, spellings[i].member))
             fprintf(stderr, "  (%s is --%s)\n", spellings[i].member, spellings[i].flag);

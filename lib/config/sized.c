@@ -10,7 +10,7 @@ enum { LARGEST_STRUCT = 16384 };
     _Static_assert(sizeof(type) == offsetof(type, member) + sizeof(__typeof__((type){0}.member)),  \
                    #type " must end without padding, and name its last member here")
 
-ENDS_WITH(pinfeed_source_options, label_member);
+ENDS_WITH(pinfeed_source_options, row_order);
 ENDS_WITH(pinfeed_index_options, user);
 ENDS_WITH(pinfeed_index_summary, index_bytes);
 ENDS_WITH(pinfeed_split_options, training_end);

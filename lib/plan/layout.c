@@ -19,10 +19,12 @@ static bool shape_values(pf_layout *layout, const pf_field *field, const pinfeed
                          pf_warnings *warnings, pinfeed_error *err)
 {
     if (!is_blank(config->transform))
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "transform: a recipe needs images, or u8 arrays with 1 or 3 channels, and "
-                       "the field \"%s\" is neither",
-                       field->name);
+        return pf_fail(
+            err, PINFEED_ERROR_USAGE,
+            "transform: a recipe needs images, or u8 arrays with 1 or 3 channels, and "
+            "the field \"%s\" is neither; if a table lists images by their ids, set root "
+            "to their folder",
+            field->name);
     if (config->channels || config->layout != PINFEED_NCHW)
         pf_warn(warnings, "channels and layout apply only with a recipe: \"%s\" keeps its shape",
                 field->name);

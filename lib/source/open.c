@@ -23,6 +23,8 @@ static const char *noun_for(unsigned kinds)
         return "tar shards";
     case ARRAYS:
         return "array files";
+    case MANIFEST | ARRAYS:
+        return "a table";
     default:
         return "image files";
     }
@@ -46,6 +48,14 @@ static bool refuse_foreign_options(const char *path, kind found,
         {"path_column", options->path_column, MANIFEST},
         {"label_columns", options->label_columns, MANIFEST},
         {"mask_column", options->mask_column, MANIFEST},
+        {"encoding", options->encoding && !options->classes, MANIFEST | ARRAYS},
+        {"delimiter", options->delimiter, MANIFEST | ARRAYS},
+        {"decimal", options->decimal, MANIFEST | ARRAYS},
+        {"missing", options->missing, MANIFEST | ARRAYS},
+        {"where", options->where, MANIFEST | ARRAYS},
+        {"skip_rows", options->skip_rows, MANIFEST | ARRAYS},
+        {"header", options->header, MANIFEST | ARRAYS},
+        {"row_order", options->row_order, ARRAYS},
         {"masks", options->masks, IMAGES},
         {"mask_suffix", options->mask_suffix, IMAGES},
         {"mask_map", options->mask_map, IMAGES},

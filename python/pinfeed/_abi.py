@@ -23,6 +23,8 @@ LAYOUTS = ["nchw", "nhwc"]
 ON_ERROR = ["fail", "skip", "replace"]
 SPLIT_BY = ["auto", "sample"]
 TAILS = ["pad", "drop", "exact"]
+HEADERS = ["auto", "yes", "no"]
+ROW_ORDERS = ["auto", "file", "date"]
 ROLES = ["input", "target", "label"]
 SCALING_METHODS = ["z_score", "max_abs"]
 MEMORY_KINDS = ["host", "pinned", "device"]
@@ -65,6 +67,9 @@ class SourceOptions(Sized):
         (i64, "window horizon"),
         (i64, "memory"),
         (c_char_p, "image_member label_member"),
+        (c_char_p, "encoding delimiter decimal missing where"),
+        (i64, "skip_rows"),
+        (c_int, "header row_order"),
     )
 
 

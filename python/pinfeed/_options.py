@@ -42,6 +42,14 @@ class SourceOptions(TypedDict, total=False):
     time_axis: int | None
     window: int | None
     horizon: int | None
+    encoding: str | None
+    delimiter: str | None
+    decimal: Literal[".", ","] | None
+    missing: str | float | Sequence[str | float] | None
+    where: str | None
+    skip_rows: int | None
+    header: bool | Literal["yes", "no"] | None
+    row_order: Literal["file", "date"] | None
     target_steps: int | None
     stride: int | None
     begin: int | None
@@ -111,9 +119,11 @@ CHOICES = {
     "tail": _abi.TAILS,
     "by": _abi.SPLIT_BY,
     "role": _abi.ROLES,
+    "header": _abi.HEADERS,
+    "row_order": _abi.ROW_ORDERS,
     "method": _abi.SCALING_METHODS,
 }
-COLUMNS = {"path_column", "label_columns", "mask_column"}
+LISTS = {"path_column", "label_columns", "mask_column", "missing"}
 PATHS = {"index_file", "classes", "root", "masks", "labels", "targets"}
 
 # In C, zero asks for the default. Here None does, so zero is either meant or a mistake.
@@ -180,13 +190,15 @@ def encoded_path(name: str, value: Any) -> bytes:
 
 
 def converted(name: str, value: Any, kind: Any) -> object:
+    if name == "header" and isinstance(value, bool):
+        value = "yes" if value else "no"
     if name in CHOICES:
         if value not in CHOICES[name]:
             raise UsageError(f"{name}: {value!r} is not one of {', '.join(CHOICES[name])}")
         return CHOICES[name].index(value)
     if name.endswith("dtype"):
         return dtype_number(name, value)
-    if name in COLUMNS:
+    if name in LISTS:
         value = ",".join(map(str, value if isinstance(value, list | tuple) else [value]))
     if kind is ctypes.c_char_p:
         return encoded_path(name, value) if name in PATHS else encoded(name, value)

@@ -54,6 +54,8 @@ def facts():
                 yield f"_Generic({value}, {SCALARS[member]}: 1, default: 0)"
     enums = [_abi.LAYOUTS, _abi.ON_ERROR, _abi.ROLES, _abi.SCALING_METHODS]
     enums.append([f"tail_{name}" for name in _abi.TAILS])
+    enums.append([f"header_{name}" for name in _abi.HEADERS])
+    enums.append([f"row_order_{name}" for name in _abi.ROW_ORDERS])
     enums.append([f"memory_{name}" for name in _abi.MEMORY_KINDS])
     enums.append(["dtype_default", *_abi.DTYPES[1:]])
     for names in enums:

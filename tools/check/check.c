@@ -116,6 +116,7 @@ static int run_check(char **arguments)
         {"Options", check_options, &settings},
         {"Folders", folder_options, &settings.source},
         {"Manifests", manifest_options, &settings.source},
+        {"Tables", table_options, &settings.source},
         {"Masks", mask_options, &settings},
         {"Masks", mask_reading_options, &settings.source},
         {"Limits", limit_options, &settings.config},
