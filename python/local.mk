@@ -7,6 +7,7 @@ python__native_la_LDFLAGS = $(AM_LDFLAGS) -module -shared -avoid-version -shrext
 python__native_la_LIBADD = libinternal.la
 python__native_la_SOURCES = \
 	python/native/dlpack.c python/native/dlpack.h \
+	python/native/gpu.c python/native/gpu.h \
 	python/native/lease.c python/native/lease.h \
 	python/native/module.c
 
@@ -18,4 +19,5 @@ CLEANFILES += python/_native.la python/command
 EXTRA_DIST += \
 	pyproject.toml python/build-wheel $(srcdir)/python/*.py \
 	$(srcdir)/python/pinfeed/*.py python/pinfeed/_native.pyi python/pinfeed/py.typed \
-	$(srcdir)/tests/python/*.py tests/python/requirements.txt tests/python/run
+	$(srcdir)/tests/python/*.py $(srcdir)/tests/python/stand_ins/*.py \
+	tests/python/requirements.txt tests/python/run

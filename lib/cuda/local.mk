@@ -95,3 +95,5 @@ tests_gpu_suite_SOURCES = \
 gpu-report: all
 	@test -z '$(GPU_SUITE)' || $(MAKE) $(AM_MAKEFLAGS) $(GPU_SUITE)
 	@$(srcdir)/tests/gpu-report .
+
+EXTRA_DIST += $(srcdir)/tests/gpu/consumers/*.py

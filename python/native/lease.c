@@ -8,28 +8,31 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "gpu.h"
+
 #define LEGACY_STREAM ((pinfeed_stream)1)
 #define PER_THREAD_STREAM ((pinfeed_stream)2)
 
-enum { ALIGNMENT = 256, MOST_STREAMS = 16 };
+enum { ALIGNMENT = 256, MOST_STREAMS = 16, HOST = -1, CUDA_OUT_OF_MEMORY = 2 };
 
 typedef enum loan_state { HELD, RELEASING, PUT_OFF } loan_state;
 
 struct lease {
     atomic_int shares;
     void *copy; /* NULL if this is the start of a loan */
+    int gpu;    /* the one that the memory is on or pinned for, or HOST */
+    pid_t process;
 };
 
 typedef struct loan {
     lease lease;
     pinfeed_batch *batch;
     long ring;
-    pid_t process;
-    bool pageable;
 
     /* Those that may read it. It was taken on the first, and is released on the last. */
     pinfeed_stream streams[MOST_STREAMS];
     int stream_count;
+    bool other_streams; /* unknown ones may read it too */
 
     /* Under `lock` */
     struct loan *next;
@@ -47,7 +50,7 @@ static void advise_leased_pages(int advice)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     for (const loan *each = loans; each; each = each->next) {
-        if (each->state != HELD || !each->pageable || each->process != getpid())
+        if (each->state != HELD || each->lease.gpu != HOST || each->lease.process != getpid())
             continue;
         const pinfeed_batch_info *info = pinfeed_describe_batch(each->batch);
         size_t lead = (uintptr_t)info->base % page;
@@ -98,11 +101,12 @@ lease *lease_next(pinfeed_loader *loader, pinfeed_stream stream, long ring, pinf
         fail(err, PINFEED_ERROR_MEMORY, "out of memory");
         return NULL;
     }
+    const pinfeed_loader_info *info = pinfeed_describe(loader);
     *taken = (loan){
         .lease.shares = 1,
+        .lease.gpu = info->device_count ? info->devices[0] : HOST,
+        .lease.process = getpid(),
         .ring = ring,
-        .process = getpid(),
-        .pageable = pinfeed_describe(loader)->device_count == 0,
         .streams = {for_any_thread(stream)},
         .stream_count = 1,
     };
@@ -124,8 +128,29 @@ lease *lease_copy(const void *data, size_t size)
     if (posix_memalign(&block, ALIGNMENT, padded + sizeof(lease)) != 0)
         return NULL;
     lease *copied = (lease *)((char *)block + padded);
-    *copied = (lease){.shares = 1, .copy = memcpy(block, data, size)};
+    *copied = (lease){.shares = 1, .copy = memcpy(block, data, size), .gpu = HOST};
     return copied;
+}
+
+lease *lease_copy_on_gpu(const lease *batch, const void *data, size_t size, pinfeed_error *err)
+{
+    if (batch->process != getpid()) {
+        fail(err, PINFEED_ERROR_USAGE, "CUDA does not work in a child of fork()");
+        return NULL;
+    }
+    lease *copied = malloc(sizeof *copied);
+    if (!copied) {
+        fail(err, PINFEED_ERROR_MEMORY, "out of memory");
+        return NULL;
+    }
+    *copied = (lease){.shares = 1, .gpu = batch->gpu, .process = batch->process};
+    int result = gpu_copy(batch->gpu, ((const loan *)batch)->streams[0], data, size, &copied->copy);
+    if (result == 0)
+        return copied;
+    free(copied);
+    fail(err, result == CUDA_OUT_OF_MEMORY ? PINFEED_ERROR_MEMORY : PINFEED_ERROR_DEVICE,
+         gpu_error_name(result));
+    return NULL;
 }
 
 /* ---- Using ---- */
@@ -135,11 +160,12 @@ void *lease_contents(const lease *held)
     return held->copy ? held->copy : ((const loan *)held)->batch;
 }
 
-bool lease_use_on(lease *held, pinfeed_stream stream, pinfeed_error *err)
+bool lease_use_on(lease *held, pinfeed_stream stream, bool other_streams, pinfeed_error *err)
 {
     if (held->copy)
         return true;
     loan *used = (loan *)held;
+    used->other_streams |= other_streams;
     stream = for_any_thread(stream);
     for (int i = 0; i < used->stream_count; i++) {
         if (used->streams[i] == stream)
@@ -172,16 +198,30 @@ int lease_count(long ring)
 /* ---- Giving back ---- */
 
 /* False if the batch is still held. If CUDA has failed, the next pinfeed_next reports it. */
-static bool release(const loan *ended)
+static bool release_on_streams(const loan *ended, bool finish)
 {
-    if (ended->process != getpid())
-        return true;
     pinfeed_stream last = ended->streams[ended->stream_count - 1];
-    for (int i = 0; i < ended->stream_count - 1; i++) {
+    /* Handing over from the last too finds a capture on it, which finishing would break. */
+    for (int i = 0; i < ended->stream_count - !finish; i++) {
         if (pinfeed_hand_over(ended->batch, ended->streams[i], last, NULL) == PINFEED_ERROR_USAGE)
             return false;
     }
+    if (finish)
+        gpu_finish();
     return pinfeed_release(ended->batch, last) != PINFEED_ERROR_USAGE;
+}
+
+/* The legacy stream was the primary context's when it was named, whatever is current by now. */
+static bool release(const loan *ended)
+{
+    if (ended->lease.process != getpid())
+        return true;
+    int gpu = ended->lease.gpu;
+    bool entered = gpu != HOST && gpu_enter(gpu) == 0;
+    bool released = release_on_streams(ended, entered && ended->other_streams);
+    if (entered)
+        gpu_leave(gpu);
+    return released;
 }
 
 /* A loan counts until its slot is free, so that lease_count never says too few. */
@@ -201,12 +241,23 @@ static bool end_loan(loan *ended)
     return released;
 }
 
+static void free_copy(lease *copied)
+{
+    if (copied->gpu == HOST) {
+        free(copied->copy); /* the lease lies at its end */
+        return;
+    }
+    if (copied->process == getpid())
+        gpu_free(copied->gpu, copied->copy);
+    free(copied);
+}
+
 void lease_drop(lease *held)
 {
     if (atomic_fetch_sub(&held->shares, 1) > 1)
         return;
     if (held->copy) {
-        free(held->copy);
+        free_copy(held);
         return;
     }
     loan *ended = (loan *)held;

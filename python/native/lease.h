@@ -1,6 +1,5 @@
-/* A lease keeps memory valid for all who share it: a batch in the ring, or a copy on the heap. None
- * of this touches Python, so a lease may be dropped on any thread, and after the interpreter ends.
- */
+/* A lease keeps memory valid for all who share it: a batch in the ring, or a copy. None of this
+ * touches Python, so a lease may be dropped on any thread, and after the interpreter ends. */
 #pragma once
 
 #include <pinfeed.h>
@@ -17,12 +16,16 @@ lease *lease_next(pinfeed_loader *loader, pinfeed_stream stream, long ring, pinf
 /* NULL if there is no memory. */
 lease *lease_copy(const void *data, size_t size);
 
+/* A copy of some of a batch on a GPU, which is complete, and freed only once the GPU has caught up.
+ * NULL means that `err` has the status. */
+lease *lease_copy_on_gpu(const lease *batch, const void *data, size_t size, pinfeed_error *err);
+
 /* The pinfeed_batch, or the copied bytes. */
 void *lease_contents(const lease *held);
 
-/* Makes the batch safe to read on `stream`, and its release wait for that stream. One thread at a
- * time may call it. */
-bool lease_use_on(lease *held, pinfeed_stream stream, pinfeed_error *err);
+/* Makes the batch safe to read on `stream`, and its release wait for that stream: or, if the
+ * consumer may have `other_streams`, for the whole GPU. One thread at a time may call it. */
+bool lease_use_on(lease *held, pinfeed_stream stream, bool other_streams, pinfeed_error *err);
 
 lease *lease_share(lease *held);
 void lease_drop(lease *held);

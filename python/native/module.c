@@ -74,15 +74,35 @@ static PyObject *copy(PyObject *Py_UNUSED(module), PyObject *arguments)
     return copied ? with_contents(copied) : PyErr_NoMemory();
 }
 
+static PyObject *copy_on_gpu(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    lease *held;
+    void *data;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "O&O&n", to_lease, &held, to_address, &data, &size))
+        return NULL;
+    pinfeed_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    lease *copied = lease_copy_on_gpu(held, data, (size_t)size, &err);
+    PyEval_RestoreThread(thread);
+    if (copied)
+        return with_contents(copied);
+    return PyErr_Format(err.status == PINFEED_ERROR_MEMORY ? PyExc_MemoryError : PyExc_BufferError,
+                        "cannot copy %zd bytes on the GPU: %s; Loader.torch(), Loader.jax() and "
+                        "zero_copy=True make no such copy",
+                        size, err.message);
+}
+
 /* It keeps the GIL, so that threads take turns. */
 static PyObject *use_on(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     lease *held;
     void *stream;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_lease, &held, to_address, &stream))
+    int other_streams;
+    if (!PyArg_ParseTuple(arguments, "O&O&p", to_lease, &held, to_address, &stream, &other_streams))
         return NULL;
     pinfeed_error err;
-    if (!lease_use_on(held, stream, &err))
+    if (!lease_use_on(held, stream, other_streams, &err))
         return PyErr_Format(PyExc_BufferError, "%s", err.message);
     Py_RETURN_NONE;
 }
@@ -131,6 +151,7 @@ static PyObject *bad_sample_callback(PyObject *Py_UNUSED(module), PyObject *Py_U
 static PyMethodDef functions[] = {
     {"take", take, METH_VARARGS, NULL},
     {"copy", copy, METH_VARARGS, NULL},
+    {"copy_on_gpu", copy_on_gpu, METH_VARARGS, NULL},
     {"use_on", use_on, METH_VARARGS, NULL},
     {"export", export_tensor, METH_VARARGS, NULL},
     {"leased", leased, METH_VARARGS, NULL},

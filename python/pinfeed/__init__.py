@@ -21,6 +21,7 @@ from pinfeed._errors import (
     TooManyBadSamplesError,
     UsageError,
 )
+from pinfeed._jax import JaxLoader
 from pinfeed._loader import Loader
 from pinfeed._options import LoaderOptions, SourceOptions
 from pinfeed._pool import Pool
@@ -39,6 +40,7 @@ __all__ = [
     "Field",
     "FileError",
     "Info",
+    "JaxLoader",
     "Loader",
     "LoaderOptions",
     "LoaderWarning",

@@ -53,12 +53,20 @@ class Place:
 class Tensor:
     """A field of a batch. Its memory stays as it is while it, or anything made from it, lives."""
 
-    __slots__ = ("_data", "_device", "_host", "_lease", "_place", "shape")
+    __slots__ = ("_data", "_device", "_host", "_lease", "_place", "_zero_copy", "shape")
 
     def __init__(
-        self, lease: "_native.Lease", place: Place, count: int, data: int, device: int, host: int
+        self,
+        lease: "_native.Lease",
+        place: Place,
+        count: int,
+        data: int,
+        device: int,
+        host: int,
+        zero_copy: bool = False,
     ) -> None:
-        self._lease, self._place = lease, place
+        """`zero_copy` says that its consumers read only on the streams that they name."""
+        self._lease, self._place, self._zero_copy = lease, place, zero_copy
         self._data, self._device, self._host = data, device, host
         self.shape = (count, *place.sample_shape)
 
@@ -87,11 +95,21 @@ class Tensor:
         lease, data = _native.copy(self._host, count * self._place.sample_bytes)
         return Tensor(lease, self._place, count, data, HOST, data)
 
+    def _gpu_copy(self) -> "Tensor":
+        count = self.shape[0]
+        lease, data = _native.copy_on_gpu(self._lease, self._data, count * self._place.sample_bytes)
+        return Tensor(lease, self._place, count, data, self._device, 0)
+
+    def _with_zero_copy(self) -> "Tensor":
+        memory = self._data, self._device, self._host
+        return Tensor(self._lease, self._place, self.shape[0], *memory, zero_copy=True)
+
     def numpy(self) -> NDArray[Any]:
         """A view. For a field on a GPU, a copy of the values that were sent there."""
         if self._place.dtype not in NUMPY_TYPES:
             raise TypeError(f"NumPy has no {self.dtype}; use torch() or DLPack")
-        return np.asarray(HostView(self if self._device == HOST else self._host_copy()))
+        on_host = self if self._device == HOST else self._host_copy()
+        return np.asarray(HostView(on_host, NUMPY_TYPES[self._place.dtype]))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         view = self.numpy()
@@ -103,12 +121,14 @@ class Tensor:
     def _torch(self, copy: bool) -> "torch.Tensor":
         import torch
 
-        view = torch.from_dlpack(self)
+        view = torch.from_dlpack(self._with_zero_copy())
         return view.clone() if copy else view  # on a GPU, its memory comes from torch's cache
 
     def torch(self) -> "torch.Tensor":
-        """A view, ready for torch's current stream. A small field on a GPU is copied there."""
-        return self._torch(copy=self._device != HOST and self._place.is_small)
+        """A view on the host. On a GPU a copy, ready for torch's current stream, unless the loader
+        has `zero_copy` and the field is not small."""
+        shared = self._zero_copy and not self._place.is_small
+        return self._torch(copy=self._device != HOST and not shared)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (DL_CPU, 0) if self._device == HOST else (DL_CUDA, self._device)
@@ -123,38 +143,51 @@ class Tensor:
     ) -> object:
         own = self.__dlpack_device__()
         wanted = own if dl_device is None else tuple(dl_device)
-        copied = bool(copy) or wanted != own
-        if copied and (wanted != (DL_CPU, 0) or copy is False):
-            raise BufferError(f"{self!r} can only be shared where it is, or copied to the host")
-        if wanted[0] == DL_CPU:
-            if stream not in (None, NO_STREAM):
-                raise BufferError("a tensor in host memory takes no stream")
-        elif stream is not None and (stream == 0 or stream < NO_STREAM):
-            raise BufferError(f"DLPack has no stream {stream}; the legacy default stream is 1")
-        elif stream != NO_STREAM:
-            _native.use_on(self._lease, stream or LEGACY_STREAM)
-
-        it = self._host_copy() if copied else self
+        if wanted != own and (wanted != (DL_CPU, 0) or copy is False):
+            raise BufferError(f"{self!r} can only stay where it is, or be copied to the host")
+        if wanted[0] == DL_CUDA:
+            it = self._for_stream(stream, copy)
+        elif stream not in (None, NO_STREAM):
+            raise BufferError("a tensor in host memory takes no stream")
+        else:
+            it = self._host_copy() if copy or wanted != own else self
         versioned = max_version is not None and max_version[0] >= 1
         return _native.export(
-            it._lease, it._data, it._device, it._place.dtype, it.shape, versioned, copied
+            it._lease, it._data, it._device, it._place.dtype, it.shape, versioned, it is not self
         )
+
+    def _for_stream(self, stream: int | None, copy: bool | None) -> "Tensor":
+        """DLPack's deleter tells no stream, and the one that a consumer names need not be the only
+        one that reads: it is not for JAX, nor under torch's record_stream."""
+        if stream is not None and (stream == 0 or stream < NO_STREAM):
+            raise BufferError(f"DLPack has no stream {stream}; the legacy default stream is 1")
+        unknown = stream in (None, NO_STREAM) and not self._zero_copy
+        if copy or (unknown and copy is None):
+            return self._gpu_copy()
+        if stream != NO_STREAM:
+            _native.use_on(self._lease, stream or LEGACY_STREAM, not self._zero_copy)
+        elif unknown:
+            raise BufferError(
+                f"{self!r} cannot be shared with a consumer that names no stream; use copy=True, "
+                "Loader.torch() or Loader.jax(), or order the streams yourself with zero_copy=True"
+            )
+        return self
 
 
 class HostView:
     """Becomes an array's base, and so keeps the tensor alive."""
 
-    __slots__ = ("tensor",)
+    __slots__ = ("tensor", "typestr")
 
-    def __init__(self, tensor: Tensor) -> None:
-        self.tensor = tensor
+    def __init__(self, tensor: Tensor, typestr: str) -> None:
+        self.tensor, self.typestr = tensor, typestr
 
     @property
     def __array_interface__(self) -> dict[str, object]:
         return {
             "version": 3,
             "shape": self.tensor.shape,
-            "typestr": NUMPY_TYPES[self.tensor._place.dtype],
+            "typestr": self.typestr,
             "data": (self.tensor._data, False),
         }
 
@@ -163,7 +196,12 @@ class Batch(Mapping[str, Tensor]):
     """Tensors by name. pinfeed_batch_info explains the attributes."""
 
     def __init__(
-        self, lease: "_native.Lease", address: int, places: Mapping[str, Place], device: int
+        self,
+        lease: "_native.Lease",
+        address: int,
+        places: Mapping[str, Place],
+        device: int,
+        zero_copy: bool,
     ) -> None:
         info = _abi.describe_batch(address).contents
         self.count: int = info.count
@@ -175,13 +213,14 @@ class Batch(Mapping[str, Tensor]):
         self.padded: int = info.padded
         self._base: int = info.base
         self._lease, self._address, self._places, self._device = lease, address, places, device
+        self._zero_copy = zero_copy
         self._tensors: dict[str, Tensor] = {}
 
     def _view(self, place: Place) -> Tensor:
         host = data = self._base + place.offset
         if self._device != HOST:
             host = _abi.field_at(self._address, place.number).contents.host or 0
-        return Tensor(self._lease, place, self.count, data, self._device, host)
+        return Tensor(self._lease, place, self.count, data, self._device, host, self._zero_copy)
 
     def _leave_ring(self) -> None:
         """Turns a batch in host memory into copies."""
@@ -189,9 +228,13 @@ class Batch(Mapping[str, Tensor]):
             self._tensors[name] = self._view(place)._host_copy()
         del self._lease
 
+    def _views(self, names: Sequence[str]) -> list[Tensor]:
+        """For a consumer that sees to it that they are no longer read when they are gone."""
+        return [self._view(self._places[name])._with_zero_copy() for name in names]
+
     def _torch(self, names: Sequence[str], copy_all: bool) -> "tuple[torch.Tensor, ...]":
-        places = [self._places[name] for name in names]
-        return tuple([self._view(it)._torch(copy_all or it.is_small) for it in places])
+        views = [self._view(self._places[name]) for name in names]
+        return tuple([view._torch(copy_all or view._place.is_small) for view in views])
 
     def __getitem__(self, name: str) -> Tensor:
         if name not in self._tensors:

@@ -20,7 +20,7 @@ from pinfeed._options import (
     whole_number,
 )
 from pinfeed._placement import Placement
-from pinfeed._recipe import recipe
+from pinfeed._recipe import mask_options, recipe
 from pinfeed._reports import Plan, read_plan
 from pinfeed._source import Source
 
@@ -29,7 +29,8 @@ Data = Source | Path | Arrays
 # A for loop holds one batch while it asks for the next, and a third slot must stay free for copies.
 DEVICE_SLOTS = 3
 
-PYTHONS_OWN = {"launcher", "on_bad_sample", "pool"}  # options that do not go into the config
+# The options that do not go into the config.
+PYTHONS_OWN = {"launcher", "on_bad_sample", "pool", "zero_copy"}
 
 
 def source_of(data: Data, options: dict[str, Any]) -> Source:
@@ -75,11 +76,12 @@ def configure(data: Data, keywords: LoaderOptions) -> Request:
     if "," in options["device"]:
         raise UsageError("device: in Python a loader feeds one GPU; run a process for each")
     if "transform" in options:
+        options |= mask_options(options["transform"], given=options)
         options["transform"] = recipe(options["transform"])
     source = source_of(data, options)
-    launcher = options.get("launcher")
-    if launcher not in (None, False, True):
-        raise TypeError(f"launcher: {launcher!r} is not True or False")
+    for name in ("launcher", "zero_copy"):
+        if options.get(name) not in (None, False, True):
+            raise TypeError(f"{name}: {options[name]!r} is not True or False")
 
     members = {name: value for name, value in options.items() if name not in PYTHONS_OWN}
     config = _abi.Config()
@@ -96,7 +98,7 @@ def configure(data: Data, keywords: LoaderOptions) -> Request:
         config.mask_fill = ctypes.pointer(ctypes.c_int64(value))
     fill(config, members)
     rank, world = (getattr(config, it) if it in members else None for it in ("rank", "world"))
-    return Request(source, config, Placement(rank, world, launcher), options)
+    return Request(source, config, Placement(rank, world, options.get("launcher")), options)
 
 
 def plan_of(source: Source, config: _abi.Config) -> Plan:

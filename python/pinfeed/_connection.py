@@ -57,6 +57,7 @@ class Connection:
         self, source: Source, config: _abi.Config, ring: Ring, pool: SharedPool | None = None
     ) -> None:
         self._ring = ring
+        self.zero_copy = False
         self._bad_samples: list[bytes] = []
         self._closed, self._calls, self._copying = False, 0, False
         self.config = config = copy_of(config)
@@ -132,7 +133,7 @@ class Connection:
         while self._bad_samples:
             on_bad_sample(exception(_abi.Error.from_buffer_copy(self._bad_samples.pop(0))))
         if taken:
-            return Batch(*taken, self.description.places, self.description.device)
+            return Batch(*taken, self.description.places, self.description.device, self.zero_copy)
         if error.status == _abi.END:
             raise StopIteration
         if error.status != _abi.TIMEOUT:

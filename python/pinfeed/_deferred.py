@@ -115,6 +115,7 @@ class DeferredConnection:
             config = self.request.placed(final=True)
             config.epoch = self._first_epoch
             connection = Connection(self.request.source, config, self._ring, self.pool)
+            connection.zero_copy = bool(self.request.options.get("zero_copy"))
             if isinstance(self._start, bytes):
                 connection.move_to(self._start)
             self.opened, self.pool = connection, None  # the library keeps the pool from here on

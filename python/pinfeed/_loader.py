@@ -12,6 +12,7 @@ from pinfeed._deferred import DeferredConnection
 from pinfeed._epochs import Epochs, Iteration
 from pinfeed._errors import Error, UsageError, warn
 from pinfeed._handle import copy_of
+from pinfeed._jax import JaxLoader
 from pinfeed._options import LoaderOptions, whole_number
 from pinfeed._pool import Pool, SharedPool
 from pinfeed._reports import Info, Plan, Stats, read
@@ -130,6 +131,10 @@ class Loader:
         With keywords, as in `torch(pixel_values="image")`, it gives dictionaries.
         """
         return TorchLoader(self, Selection.of(self.fields, fields, keyed))
+
+    def jax(self, /, *fields: str, **keyed: str) -> JaxLoader:
+        """As `torch()`, with JAX's arrays: on the loader's GPU, or else on JAX's default device."""
+        return JaxLoader(self, Selection.of(self.fields, fields, keyed))
 
     # ---- Going to another process ----
 

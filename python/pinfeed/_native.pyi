@@ -9,8 +9,11 @@ def take(loader: int, stream: int, ring: int, error: int, /) -> tuple[Lease, int
 def copy(data: int, size: int, /) -> tuple[Lease, int]:
     """Copies host memory, and gives the copy's address."""
 
-def use_on(lease: Lease, stream: int, /) -> None:
-    """Makes a batch safe to read on a stream, and its release wait for that stream."""
+def copy_on_gpu(lease: Lease, data: int, size: int, /) -> tuple[Lease, int]:
+    """Copies some of a batch on its GPU, waits for that, and gives the copy's address."""
+
+def use_on(lease: Lease, stream: int, other_streams: bool, /) -> None:
+    """Makes a batch safe to read on a stream, and its release wait for that one or for all."""
 
 def export(
     lease: Lease,

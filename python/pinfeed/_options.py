@@ -60,7 +60,7 @@ class SourceOptions(TypedDict, total=False):
 
 
 class LoaderOptions(SourceOptions, total=False):
-    """The members of pinfeed_config, `launcher`, and the options of a source yet to be opened."""
+    """pinfeed_config's members, `launcher`, `zero_copy`, and those of a source yet to be opened."""
 
     batch_size: int | None
     micro_batch: int | None
@@ -93,6 +93,7 @@ class LoaderOptions(SourceOptions, total=False):
     max_bad_share: float | None
     on_bad_sample: Callable[[Error], object] | None
     device: object  # a name such as "cuda:1", a GPU's number, or a torch.device
+    zero_copy: bool
     manual_copy: bool
     host_convert: bool
     threads: int | None

@@ -1,16 +1,77 @@
 """A loader as PyTorch's code expects one."""
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pinfeed._batch import HOST, Batch
 from pinfeed._connection import Connection
-from pinfeed._epochs import Iteration
 from pinfeed._errors import UsageError
+from pinfeed._framework import FrameworkLoader
 from pinfeed._selection import Selection
 
 if TYPE_CHECKING:
+    import torch
+
     from pinfeed._loader import Loader
+
+
+@functools.cache
+def copy_stream(gpu: int) -> "torch.cuda.Stream":
+    """Always the same one, because torch caches freed memory by stream."""
+    import torch
+
+    return torch.cuda.Stream(gpu, priority=-1)
+
+
+def copies_on_gpu(connection: Connection) -> bool:
+    return connection.description.device != HOST and not connection.zero_copy
+
+
+class TorchHandover:
+    def __init__(self, fields: Sequence[str]) -> None:
+        import torch
+
+        self._fields, self._cuda = fields, torch.cuda
+        self._last_tensors: tuple[torch.Tensor, ...] = ()
+        self._last_request: torch.cuda.Event | None = None
+
+    def stream(self, connection: Connection) -> int:
+        cuda, gpu = self._cuda, connection.description.gpu
+        if gpu == HOST:
+            return 0
+        if not (cuda.is_initialized() or cuda.is_available()):
+            raise UsageError(f"this torch cannot use cuda:{gpu}; give the loader device='cpu'")
+        stream = copy_stream(gpu) if copies_on_gpu(connection) else cuda.current_stream(gpu)
+        return int(stream.cuda_stream)
+
+    def present(self, batch: Batch, connection: Connection) -> "tuple[torch.Tensor, ...]":
+        if copies_on_gpu(connection):
+            return self._copy(batch, connection.description.gpu)
+        ring_is_short = connection.ring_is_short()
+        if ring_is_short:
+            connection.warn_of_copies()
+        return batch._torch(self._fields, copy_all=ring_is_short)
+
+    def _copy(self, batch: Batch, gpu: int) -> "tuple[torch.Tensor, ...]":
+        """A prefetcher such as timm's reads on a stream that waits for nothing, so the copies must
+        be complete. On the trainer's stream, that would mean waiting for its step too."""
+        cuda = self._cuda
+        trainer, copier = cuda.current_stream(gpu), copy_stream(gpu)
+        with cuda.stream(copier):
+            tensors = batch._torch(self._fields, copy_all=True)
+        for tensor in tensors:
+            tensor.record_stream(trainer)
+        # A prefetcher drops a tensor while its stream still reads it. By its next request, it has
+        # made the trainer's stream wait for that one.
+        self._last_tensors = tensors
+
+        # A host that ran many steps ahead would have a copy in memory for each.
+        if self._last_request is not None:
+            self._last_request.synchronize()
+        self._last_request = trainer.record_event(cuda.Event(blocking=True))
+        copier.record_event(cuda.Event(blocking=True)).synchronize()
+        return tensors
 
 
 class Sampler:
@@ -26,47 +87,16 @@ class Sampler:
         self._loader.set_epoch(epoch)
 
 
-class TorchLoader:
+class TorchLoader(FrameworkLoader):
     """Tuples or dictionaries of torch's tensors. Each iteration is an epoch."""
 
+    _handover = TorchHandover
     batch_sampler = None  # Lightning reads it from whatever has a sampler
 
     def __init__(self, loader: "Loader", selection: Selection) -> None:
         import torch  # noqa: F401 - if it is missing, this is the place to hear of it
 
-        self.loader, self.dataset = loader, loader.source
+        super().__init__(loader, selection)
+        self.dataset = loader.source
         self.batch_size = loader._link.describe(with_gpu=False).info.batch_size
         self.sampler = Sampler(loader)
-        self._selection = selection
-
-    def __len__(self) -> int:
-        return len(self.loader)
-
-    def __iter__(self) -> Iterator[Any]:
-        return Iteration(self.loader._epochs, current_stream, self._present)
-
-    def set_epoch(self, epoch: int) -> None:
-        self.loader.set_epoch(epoch)
-
-    def state_dict(self) -> dict[str, str]:
-        return self.loader.state_dict()
-
-    def load_state_dict(self, state_dict: Mapping[str, str]) -> None:
-        self.loader.load_state_dict(state_dict)
-
-    def _present(self, batch: Batch, connection: Connection) -> object:
-        ring_is_short = connection.ring_is_short()
-        if ring_is_short:
-            connection.warn_of_copies()
-        return self._selection.pack(batch._torch(self._selection.fields, copy_all=ring_is_short))
-
-
-def current_stream(connection: Connection) -> int:
-    import torch
-
-    gpu = connection.description.gpu
-    if gpu == HOST:
-        return 0
-    if not (torch.cuda.is_initialized() or torch.cuda.is_available()):
-        raise UsageError(f"this torch cannot use cuda:{gpu}; give the loader device='cpu'")
-    return int(torch.cuda.current_stream(gpu).cuda_stream)

@@ -1,76 +1,24 @@
-"""A DLPack consumer on the driver double, which aborts at any race. test_streams.py runs these."""
+"""DLPack's consumers on the driver double, which aborts at any race. test_streams.py runs these."""
 
 import ctypes
 import os
 import sys
 import threading
-import types
-from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p, py_object
 from unittest import mock
 
 import numpy as np
 import pytest
+import runtime
+from runtime import LEGACY, PER_THREAD, Imported, driver, new_stream
 from support import numbered
 
 import pinfeed
 
-LEGACY, PER_THREAD = 1, 2
 ROWS = numbered(48)
 
-driver = ctypes.CDLL("libcuda.so.1")
-driver.double_stream.restype, driver.double_stream.argtypes = c_void_p, [c_bool]
-driver.double_step.argtypes = [c_void_p, c_void_p, c_void_p, c_size_t, c_int64]
-api = ctypes.pythonapi
-api.PyCapsule_GetPointer.restype = c_void_p
-api.PyCapsule_GetPointer.argtypes = api.PyCapsule_SetName.argtypes = [py_object, c_char_p]
-USED = b"used_dltensor"
-WRITTEN_LATER = []  # a stream may get to an array after its user has dropped it
 
-
-class Managed(ctypes.Structure):
-    _fields_ = (
-        ("data", c_void_p),
-        ("device", c_int * 2),
-        ("ndim", c_int),
-        ("dtype", c_int),
-        ("shape", ctypes.POINTER(c_int64)),
-        ("strides", ctypes.POINTER(c_int64)),
-        ("byte_offset", c_uint64),
-        ("context", c_void_p),
-        ("deleter", ctypes.CFUNCTYPE(None, c_void_p)),
-    )
-
-
-class Consumed:
-    """Like torch's, it is deleted without waiting for the work that reads it."""
-
-    def __init__(self, tensor, stream):
-        capsule = tensor.__dlpack__(stream=stream)
-        self.managed = Managed.from_address(api.PyCapsule_GetPointer(capsule, b"dltensor"))
-        api.PyCapsule_SetName(capsule, USED)
-        assert tuple(self.managed.device) == tensor.__dlpack_device__()
-        self.stream, self.dtype = stream, {"f32": "f4", "i64": "i8"}[tensor.dtype]
-
-    def clone(self, stream=None):
-        """The result is filled when the stream gets there."""
-        seen = np.zeros(self.managed.shape[: self.managed.ndim], self.dtype)
-        WRITTEN_LATER.append(seen)
-        on = stream or self.stream
-        driver.double_step(on, seen.ctypes.data, self.managed.data, seen.nbytes, 200_000)
-        return seen
-
-    def __del__(self):
-        self.managed.deleter(ctypes.addressof(self.managed))
-
-
-def driver_call(name, *arguments):
-    found = c_void_p()
-    driver.cuGetProcAddress(name.encode(), ctypes.byref(found), 11030, c_uint64(1))
-    assert ctypes.CFUNCTYPE(c_int, *map(type, arguments))(found.value)(*arguments) == 0
-
-
-def new_stream():
-    return driver.double_stream(False)
+def read(tensor, stream):
+    return Imported(tensor, stream).read(stream)
 
 
 def loader_of(**options):
@@ -83,11 +31,14 @@ def check(seen, expected=ROWS):
 
 
 def consume_on(stream, batches):
-    check([Consumed(batch["x"], stream).clone() for batch in batches])
+    check([read(batch["x"], stream) for batch in batches])
+
+
+# ---- With zero_copy, which waits for no more than the streams that are named ----
 
 
 def each_kind_of_stream():
-    with loader_of() as loader:
+    with loader_of(zero_copy=True) as loader:
         for stream in (None, LEGACY, PER_THREAD, new_stream()):
             consume_on(stream, loader)
             consume_on(stream, loader.batches(new_stream()))
@@ -95,40 +46,39 @@ def each_kind_of_stream():
 
 def several_streams_for_one_batch():
     streams = [new_stream() for _ in range(3)]
-    with loader_of() as loader:
-        batches = loader.batches(streams[1])
-        seen = [[Consumed(it["x"], stream).clone() for stream in streams] for it in batches]
+    with loader_of(zero_copy=True) as loader:
+        seen = [[read(it["x"], stream) for stream in streams] for it in loader.batches(streams[1])]
     for of_one_stream in zip(*seen, strict=True):
         check(of_one_stream)
 
 
 def a_second_gpu():
     driver.double_set_device(1)
-    with loader_of() as loader:
+    with loader_of(zero_copy=True) as loader:
         assert next(iter(loader))["x"].__dlpack_device__() == (2, 1)
         consume_on(new_stream(), loader)
 
 
 def reading_long_after_the_export():
     stream, seen = new_stream(), []
-    with loader_of() as loader:
-        late = Consumed(next(iter(loader))["x"], stream)
+    with loader_of(zero_copy=True) as loader:
+        late = Imported(next(iter(loader))["x"], stream)
         consume_on(stream, loader)
-        seen.append(late.clone())
+        seen.append(late.read(stream))
         del late
         consume_on(new_stream(), loader)
-        later = Consumed(next(iter(loader))["x"], stream)
-    seen.append(later.clone())
+        later = Imported(next(iter(loader))["x"], stream)
+    seen.append(later.read(stream))
     del later
     check(seen, np.tile(ROWS[:4], (2, 1)))
 
 
 def deleting_on_another_thread():
-    with loader_of() as loader:
+    with loader_of(zero_copy=True) as loader:
         seen = []
         for batch in loader:
-            held = [Consumed(batch["x"], PER_THREAD)]
-            seen.append(held[0].clone())
+            held = [Imported(batch["x"], PER_THREAD)]
+            seen.append(held[0].read(PER_THREAD))
             del batch
             thread = threading.Thread(target=held.clear)
             thread.start()
@@ -136,20 +86,171 @@ def deleting_on_another_thread():
         check(seen)
 
 
-def deleting_during_a_capture():
-    stream, graph, seen = new_stream(), c_void_p(), []
-    with loader_of() as loader:
+def deleting_during_a_capture(zero_copy=True):
+    stream, graph, seen = new_stream(), ctypes.c_void_p(), []
+    with loader_of(zero_copy=zero_copy) as loader:
         for batch in loader.batches(stream):
-            seen.append(Consumed(batch["x"], stream).clone())
+            seen.append(read(batch["x"], stream))
             other = new_stream() if batch.number == 0 else None
-            driver_call("cuStreamBeginCapture", c_void_p(stream), c_int(0))
+            runtime.call("cuStreamBeginCapture", stream, 0)
             if other:
                 with pytest.raises(BufferError, match="captured"):
                     batch["x"].__dlpack__(stream=other)
             del batch
-            driver_call("cuStreamEndCapture", c_void_p(stream), ctypes.pointer(graph))
-            driver_call("cuGraphDestroy", graph)
+            runtime.call("cuStreamEndCapture", stream, ctypes.pointer(graph))
+            runtime.call("cuGraphDestroy", graph)
     check(seen)
+
+
+def a_green_context():
+    with loader_of(zero_copy=True) as loader:
+        early = [next(iter(loader)) for _ in range(3)]
+        driver.double_set_green_context(0)
+        early.clear()  # their slots come back, though the legacy stream is another by now
+        with pytest.raises(pinfeed.UsageError, match="a stream that was created in it"):
+            next(iter(loader))
+        stream = new_stream()
+        with pytest.raises(BufferError, match="a stream that was created in it"):
+            next(loader.batches(stream))["x"].__dlpack__(stream=LEGACY)
+        consume_on(stream, loader.batches(stream))
+
+
+def keeping_every_slot_is_an_error_that_loses_nothing():
+    with loader_of(zero_copy=True) as loader:
+        batches = iter(loader)
+        kept = [next(batches) for _ in range(3)]
+        with pytest.raises(pinfeed.UsageError, match="device_slots") as caught:
+            next(batches)
+        assert "Loader.torch()" in caught.value.__notes__[0]
+        seen = [read(batch["x"], None) for batch in kept]
+        kept.clear()
+        check(seen + [read(batch["x"], None) for batch in batches])
+
+
+def manual_copies():
+    stream = new_stream()
+    with loader_of(manual_copy=True) as loader:
+        check([Imported(batch["x"], None).read(stream) for batch in loader.batches(stream)])
+
+
+def torchs_views():
+    import torch
+
+    stream = torch.cuda.Stream()
+    with loader_of(zero_copy=True) as loader, torch.cuda.stream(stream):
+        seen, labels = [], []
+        for x, y in loader.torch():
+            assert isinstance(x, Imported)
+            seen.append(x.read(stream.handle))
+            labels.append(y)
+        del x
+        check(seen)
+        check([y.numpy() for y in labels], np.arange(48))
+        with pytest.warns(pinfeed.LoaderWarning, match="device_slots"):
+            kept = [x for x, _ in loader.torch()]
+        assert sum(isinstance(x, Imported) for x in kept) == 2
+        check([x.numpy() for x in kept])
+        del kept
+        check([y.numpy() for y in [batch["y"].torch() for batch in loader]], np.arange(48))
+
+    pool = pinfeed.Pool()
+    pinned, loader = loader_of(pool=pool, manual_copy=True), loader_of(pool=pool, zero_copy=True)
+    with pool, pinned, loader, pytest.warns(pinfeed.LoaderWarning, match="device_slots is 3"):
+        next(iter(pinned))
+        check([y.numpy() for _, y in list(loader.torch())], np.arange(48))
+
+
+# ---- The frameworks' own memory, which needs no wait for the whole GPU either ----
+
+
+def torchs_copies_are_few_and_wait_for_no_recent_step():
+    import torch
+
+    with loader_of(device_slots=1) as loader:
+        addresses, steps = set(), []
+        for x, _ in loader.torch():
+            assert not isinstance(x, Imported)
+            addresses.add(x.data)
+            if steps:  # the double's first answer is "not ready", unless the host has waited
+                assert not steps[-1].query()
+            torch.cuda._sleep(10_000_000)
+            steps.append(torch.cuda.current_stream().record_event())
+    assert len(addresses) <= 4
+
+
+def torchs_gpu():
+    """It is the launcher's, unless torch was set to another than its first."""
+    import torch
+
+    for local_rank, chosen, device in ((0, 0, "cuda:0"), (1, 0, "cuda:1"), (0, 1, "cuda:1")):
+        place = {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": str(local_rank)}
+        with (
+            mock.patch.object(torch.cuda, "current_device", return_value=chosen),
+            mock.patch.dict(os.environ, place),
+            loader_of(shuffle=True) as loader,
+        ):
+            assert loader.device == device
+    with loader_of(device=0) as loader:
+        assert loader.device == "cuda:0"
+
+
+def jaxs_copies():
+    import jax
+
+    with loader_of(device_slots=1) as loader:
+        jax.compute.pause(20_000_000)
+        (left,) = next(iter(loader.jax("x")))
+        kept = []
+        for x, _ in loader.jax():
+            jax.compute.pause(2_000_000)
+            kept.append(x)
+    check([left.read(jax.compute.handle)], ROWS[:4])
+    check([x.read(jax.compute.handle) for x in kept])
+
+
+LEFT_FOR_EXIT = []
+
+
+def exit_with_a_live_loader(zero_copy=True):
+    batches = iter(loader_of(zero_copy=zero_copy))
+    LEFT_FOR_EXIT.extend([batches, next(batches)["x"].__dlpack__(stream=new_stream())])
+
+
+# ---- DLPack's default, under which a consumer may read on any stream ----
+
+
+def reading_on_a_stream_that_was_not_named(zero_copy=False):
+    import jax
+
+    with loader_of(zero_copy=zero_copy) as loader:
+        check([jax.from_dlpack(batch["x"]).read(jax.compute.handle) for batch in loader])
+
+
+def views_allocate_nothing():
+    stream = new_stream()
+    with loader_of() as loader:
+        next(iter(loader))
+        driver.double_forbid_allocation(True)
+        consume_on(stream, loader)
+        driver.double_forbid_allocation(False)
+
+
+def naming_no_stream(zero_copy=False):
+    stream = new_stream()
+    with loader_of(zero_copy=zero_copy) as loader:
+        for unnamed in (-1, None):
+            check([Imported(batch["x"], unnamed).read(stream) for batch in loader])
+
+
+def copies_hold_no_slot_and_outlive_the_loader():
+    stream = new_stream()
+    for zero_copy in (False, True):
+        with loader_of(zero_copy=zero_copy, device_slots=2) as loader:
+            kept = [Imported(batch["x"], stream, copy=True) for batch in loader]
+        assert len({copy.data for copy in kept}) == 12
+        seen = [copy.read(new_stream() if n == 0 else stream) for n, copy in enumerate(kept)]
+        kept.clear()
+        check(seen)
 
 
 def requests():
@@ -157,89 +258,41 @@ def requests():
         batch = next(iter(loader))
         assert (batch["y"].device, batch["y"].numpy().tolist()) == ("cuda:0", [0, 1, 2, 3])
         assert (np.from_dlpack(batch["x"], device="cpu") == ROWS[:4]).all()
-        refused = [{"stream": 0}, {"stream": -2}, {"copy": True}, {"dl_device": (2, 1)}]
+        refused = [{"stream": 0}, {"stream": -2}, {"dl_device": (2, 1)}]
         for request in [*refused, {"dl_device": (1, 0), "copy": False}]:
             with pytest.raises(BufferError):
                 batch["x"].__dlpack__(**request)
+        with pytest.raises(BufferError, match=r"copy=True.*torch\(\).*jax\(\).*zero_copy=True"):
+            batch["x"].__dlpack__(stream=-1, copy=False)
+        for copy, flags in ((True, 2), (None, 0)):
+            capsule = batch["x"].__dlpack__(stream=LEGACY, max_version=(1, 0), copy=copy)
+            versioned = runtime.api.PyCapsule_GetPointer(capsule, b"dltensor_versioned")
+            assert ctypes.c_uint64.from_address(versioned + 24).value == flags
     loader = pinfeed.Loader(np.zeros((4, 8, 8), "u1"), transform="ToTensor()", device="cuda")
     with loader, pytest.raises(BufferError, match="converted on cuda:0"):
         next(iter(loader))["x"].numpy()
 
 
-def keeping_every_slot_is_an_error_that_loses_nothing():
-    with loader_of() as loader:
-        batches = iter(loader)
-        kept = [next(batches) for _ in range(3)]
-        with pytest.raises(pinfeed.UsageError, match="device_slots") as caught:
-            next(batches)
-        assert "Loader.torch()" in caught.value.__notes__[0]
-        seen = [Consumed(batch["x"], None).clone() for batch in kept]
-        kept.clear()
-        check(seen + [Consumed(batch["x"], None).clone() for batch in batches])
+def a_capture_and_an_exit_by_default():
+    deleting_during_a_capture(zero_copy=False)
+    exit_with_a_live_loader(zero_copy=False)
 
 
-def manual_copies():
-    stream = new_stream()
-    with loader_of(manual_copy=True) as loader:
-        check([Consumed(batch["x"], None).clone(stream) for batch in loader.batches(stream)])
+def copying_with_no_room():
+    with loader_of() as loader, pytest.raises(MemoryError, match=r"32000 bytes.*OUT_OF_MEMORY"):
+        batch = next(iter(loader))
+        _ = [batch["x"].__dlpack__(copy=True) for _ in range(100)]
 
 
-def a_stand_in_for_torch():
-    """The real one needs the CUDA runtime, which cannot run on the double."""
-    current = types.SimpleNamespace(cuda_stream=new_stream())
-    cuda = types.SimpleNamespace(
-        is_available=lambda: True,
-        is_initialized=lambda: True,
-        current_device=lambda: 0,
-        current_stream=lambda _: current,
-    )
-    sys.modules["torch"] = types.SimpleNamespace(
-        cuda=cuda, Tensor=Consumed, from_dlpack=lambda tensor: Consumed(tensor, current.cuda_stream)
-    )
-    with loader_of() as loader:
-        seen, labels = [], []
-        for x, y in loader.torch():
-            seen.append(x.clone())
-            labels.append(y)
-        del x
-        check(seen)
-        check(labels, np.arange(48))
-        with pytest.warns(pinfeed.LoaderWarning, match="device_slots"):
-            kept = [x for x, _ in loader.torch()]
-        assert sum(isinstance(x, Consumed) for x in kept) == 2
-        check([x.clone() if isinstance(x, Consumed) else x for x in kept])
-        del kept
-        check([batch["y"].torch() for batch in loader], np.arange(48))
-
-    pool = pinfeed.Pool()
-    pinned, loader = loader_of(pool=pool, manual_copy=True), loader_of(pool=pool)
-    with pool, pinned, loader, pytest.warns(pinfeed.LoaderWarning, match="device_slots is 3"):
-        check([y for _, y in list(loader.torch())], np.arange(48))
-
-    # The launcher's GPU, unless torch was set to another than its first.
-    for local_rank, chosen, device in ((0, 0, "cuda:0"), (1, 0, "cuda:1"), (0, 1, "cuda:1")):
-        cuda.current_device = lambda chosen=chosen: chosen
-        place = {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": str(local_rank)}
-        with mock.patch.dict(os.environ, place), loader_of(tail="pad") as loader:
-            assert loader.device == device
-    with loader_of(device=0) as loader:
-        assert loader.device == "cuda:0"
-    del sys.modules["torch"]
+# ---- These must abort, or the others prove nothing ----
 
 
-LEFT_FOR_EXIT = []
+def zero_copy_with_no_stream():
+    naming_no_stream(zero_copy=True)
 
 
-def exit_with_a_live_loader():
-    batches = iter(loader_of())
-    LEFT_FOR_EXIT.extend([batches, next(batches)["x"].__dlpack__(stream=new_stream())])
-
-
-def no_hand_over():
-    """It must abort, or the others prove nothing."""
-    stream = new_stream()
-    with loader_of() as loader:
-        check([Consumed(batch["x"], -1).clone(stream) for batch in loader])
+def zero_copy_on_another_stream():
+    reading_on_a_stream_that_was_not_named(zero_copy=True)
 
 
 if __name__ == "__main__":

@@ -86,6 +86,6 @@ def test_options_and_reports_have_the_names_in_c():
     in_c = {name for struct in structs for name in declared(struct)}
     in_python = set(pinfeed.LoaderOptions.__annotations__)
     assert in_c - in_python == {"size", "user", "custom_transforms", "custom_transform_count"}
-    assert in_python - in_c == {"launcher"}
+    assert in_python - in_c == {"launcher", "zero_copy"}
     names = [field.name for field in dataclasses.fields(pinfeed.Stats)]
     assert ["size", *names] == declared("pinfeed_stats")

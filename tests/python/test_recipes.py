@@ -41,8 +41,8 @@ LOSSY = [
     (v2, "RandomRotation(40, fill=FILLS)", "fill", "RandomRotation(40, fill=(9, 99, 199))"),
     (v2, "RandomAffine(40, fill=FILLS)", "fill", "RandomAffine(40, fill=(9, 99, 199))"),
     (v2, "Pad(20, fill={'others': 7})", "fill", "Pad(20, 7)"),
-    (v2, "ToImage(), ToDtype(torch.uint8, scale=True)", "dtype", ""),
-    (v2, "ToImage(), ToDtype({'others': None})", "dtype", ""),
+    (v2, "ToImage(), ToDtype(torch.uint8, scale=True)", "dtype", "Identity()"),
+    (v2, "ToImage(), ToDtype({'others': None})", "dtype", "Identity()"),
     (v2, "ToImage(), ToDtype({torch.Tensor: torch.half}, True)", "dtype", "ToDtype(half, True)"),
     (
         v2,
