@@ -1,4 +1,5 @@
 """Adds the licences of the libraries that auditwheel put in a wheel, from the system's packages.
+It fails for a library that is not known to have a permissive one.
 
 Usage: add_licences.py WHEEL_BEFORE_REPAIR UNPACKED_WHEEL_AFTER
 """
@@ -10,6 +11,10 @@ import sys
 import tempfile
 import zipfile
 from pathlib import Path
+
+# Each is under a permissive licence, or offers one beside the GPL or the LGPL.
+PERMISSIVE = set("Lerc deflate jpeg lzma png16 sharpyuv tiff uring webp z zstd".split())
+OUR_OWN = "libpinfeed_absent.so"
 
 
 def output_of(*command: str | Path) -> str:
@@ -46,7 +51,14 @@ def main() -> None:
     libraries = linked_libraries(plain)
     (metadata,) = tree.glob("*.dist-info")
     for copy in sorted(tree.glob("pinfeed.libs/*")):
+        if copy.name == OUR_OWN:
+            continue
         name = copy.name.partition(".")[0].rpartition("-")[0]
+        if name.removeprefix("lib") not in PERMISSIVE:
+            sys.exit(
+                f"the wheel would carry {name}, which is not known to have a permissive licence; "
+                "leave it out with PINFEED_CONFIGURE, or add it to PERMISSIVE in add_licences.py"
+            )
         files = licence_files(libraries[name])
         if not files:
             sys.exit(f"neither dpkg nor rpm has a licence for {libraries[name]}")

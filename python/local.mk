@@ -17,7 +17,7 @@ python/command: $(pinfeed_OBJECTS) libinternal.la
 CLEANFILES += python/_native.la python/command
 
 EXTRA_DIST += \
-	pyproject.toml python/build-wheel $(srcdir)/python/*.py \
+	pyproject.toml python/absent_codec.c python/build-wheel $(srcdir)/python/*.py \
 	$(srcdir)/python/pinfeed/*.py python/pinfeed/_native.pyi python/pinfeed/py.typed \
 	$(srcdir)/tests/python/*.py $(srcdir)/tests/python/stand_ins/*.py \
 	tests/python/requirements.txt tests/python/run
