@@ -178,6 +178,19 @@ def torchs_copies_are_few_and_wait_for_no_recent_step():
     assert len(addresses) <= 4
 
 
+def torchs_copies_outlast_a_prefetchers_reads():
+    import torch
+
+    side, seen = torch.cuda.Stream(), []
+    with loader_of() as loader:
+        for (x,) in loader.torch("x"):
+            side.pause(5_000_000)
+            seen.append(x.read(side.handle))
+            del x
+            torch.cuda.current_stream().wait_stream(side)
+    check(seen)
+
+
 def torchs_gpu():
     """It is the launcher's, unless torch was set to another than its first."""
     import torch

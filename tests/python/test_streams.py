@@ -21,6 +21,7 @@ WITH_NO_WAIT_FOR_THE_GPU = [
     "manual_copies",
     "torchs_views",
     "torchs_copies_are_few_and_wait_for_no_recent_step",
+    "torchs_copies_outlast_a_prefetchers_reads",
     "torchs_gpu",
     "jaxs_copies",
     "exit_with_a_live_loader",
