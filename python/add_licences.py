@@ -13,7 +13,7 @@ import zipfile
 from pathlib import Path
 
 # Each is under a permissive licence, or offers one beside the GPL or the LGPL.
-PERMISSIVE = set("Lerc deflate jpeg lzma png16 sharpyuv tiff uring webp z zstd".split())
+PERMISSIVE = set("Lerc deflate jpeg lzma png16 sharpyuv tiff uring webp yajl z zstd".split())
 OUR_OWN = "libpinfeed_absent.so"
 
 
