@@ -43,7 +43,7 @@ static const char *conflict(const pinfeed_source *source, const pinfeed_config *
         return "shuffle_block cannot go with balance or weights, which draw one sample at a time";
     if (config->shuffle_block && !config->shuffle)
         return "shuffle_block is a way to shuffle; turn shuffle on too";
-    if (config->balance && !source->ops->label)
+    if (config->balance && !pf_source_knows_labels(source))
         return "balance needs a source that knows each sample's class; give weights instead";
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/sample/bad_samples.h"
+#include "lib/source/runs.h"
 #include "workers/base/pages.h"
 
 enum { MOST_TRIES = 1000 };
@@ -58,8 +59,8 @@ static bool load_from_source(const pinfeed_source *source, const pf_settings *se
         .scratch = arena,
     };
     pf_image_ref image = {0};
-    bool ok = (!source->ops->fill || source->ops->fill(source, &run, err)) &&
-              source->ops->image(source, &run, 0, &image, err) && make_room(file, image.size, err);
+    bool ok = pf_source_fill(source, &run, err) &&
+              pf_source_image(source, 0, &run, 0, &image, err) && make_room(file, image.size, err);
     if (ok && image.size)
         memcpy(file->memory.base, image.data, image.size);
     pf_pages_unmap(&memory);

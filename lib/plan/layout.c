@@ -127,7 +127,7 @@ bool pf_layout_init(pf_layout *layout, const pinfeed_source *source, const pf_se
     if (kind == PF_FIELD_VALUES || (kind == PF_FIELD_PIXELS && is_blank(config->transform)))
         return shape_values(layout, &source->fields[0], config, warnings, err);
     if (!shape_images(layout, source, settings, err) ||
-        (pf_source_has_masks(source) && !shape_masks(layout, source, config, err)) ||
+        (pf_source_find(source, PF_FIELD_MASK) >= 0 && !shape_masks(layout, source, config, err)) ||
         !pf_mix_add_fields(layout, source, settings, err))
         return false;
     bool wanted = pf_settings_managed(settings) && !config->host_convert &&

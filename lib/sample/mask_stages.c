@@ -25,8 +25,9 @@ static bool probe(void *user, pf_bytes file, size_t limit, size_t *need, pinfeed
     mask_work *mask = user;
     const pinfeed_source *source = mask->loader->source;
     pf_probe_options options = pf_settings_probe(&mask->loader->settings);
-    mask->job = (pf_mask_job){file, source->ops->mask_map(source, mask->index),
-                              mask->loader->layout.mask.dtype};
+    mask->job =
+        (pf_mask_job){file, pf_mask_map_at(source, mask->loader->layout.mask.field, mask->index),
+                      mask->loader->layout.mask.dtype};
     if (!pf_mask_probe(&mask->job, &options, err) ||
         !pf_mask_fits(&mask->job.plane, mask->image, err))
         return false;
@@ -100,7 +101,7 @@ bool pf_stages_mask(pf_worker *worker, pf_item *item, const pf_draw *draw, int o
     int64_t waited_before = worker->scratch.waited;
     pf_arena scratch;
     if (!obtain(&mask, &scratch, err)) {
-        pf_blame_mask(loader->source, mask.index, err);
+        pf_blame_mask(loader->source, loader->layout.mask.field, mask.index, err);
         return false;
     }
     int64_t decoded = pf_now();

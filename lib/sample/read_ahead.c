@@ -1,5 +1,6 @@
 #include "lib/sample/read_ahead.h"
 
+#include "lib/index/reader.h"
 #include "workers/base/clock.h"
 
 enum {
@@ -87,13 +88,15 @@ void pf_backlog_open(pf_backlog *backlog, pf_item *item)
     const pinfeed_source *source = item->task.slot->loader->source;
     int64_t index = item->run.indices[0];
     if (item->is_mask) {
-        pf_reader_open(&backlog->reader, &item->read,
-                       pf_source_locate_mask(source, index, &item->location));
+        pf_reader_open(
+            &backlog->reader, &item->read,
+            pf_source_locate_field(source, source->field_count - 1, index, &item->location));
         return;
     }
     pf_reader_open(&backlog->reader, &item->read, pf_source_locate(source, index, &item->location));
-    if (source->ops->expect_table)
-        source->ops->expect_table(source, index);
+    pf_origin file = pf_resolve(source, 0, index);
+    if (file.source->index)
+        pf_index_expect_table(file.source->index, (size_t)file.index);
 }
 
 static size_t room_for(const pf_item *item)

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lib/index/reader.h"
 #include "lib/sample/image_cache.h"
 #include "lib/sample/intake.h"
 #include "lib/sample/mask_stages.h"
+#include "lib/source/runs.h"
 #include "workers/base/clock.h"
 
 enum { RECIPE_BRANCH = 0 };
@@ -74,8 +76,8 @@ static bool transform_whole(const image_work *image, const pf_image *whole, pinf
 static bool tell_source(const image_work *image, pinfeed_error *err)
 {
     const pinfeed_source *source = image->loader->source;
-    return !source->ops->drawn || source->ops->drawn(source, &image->item->run, image->sample,
-                                                     &image->draw->geometry, err);
+    return pf_source_drawn(source, 0, &image->item->run, image->sample, &image->draw->geometry,
+                           err);
 }
 
 bool pf_stages_pixels(pf_worker *worker, pf_item *item, pinfeed_error *err)
@@ -87,7 +89,7 @@ bool pf_stages_pixels(pf_worker *worker, pf_item *item, pinfeed_error *err)
     int64_t start = pf_now();
     for (; image.sample < item->run.count; image.sample++) {
         image.index = item->run.indices[image.sample];
-        if (!source->ops->image(source, &item->run, image.sample, &image.ref, err))
+        if (!pf_source_image(source, 0, &item->run, image.sample, &image.ref, err))
             return false;
         if (!draw(&image, pixels->width, pixels->height, 1, err) ||
             !transform_whole(&image, pixels, err))
@@ -123,8 +125,10 @@ static void choose_table(image_work *image)
         return;
     job->table = pf_cache_find(tables, (size_t)image->index);
     job->record = pf_cache_would_take(tables, (size_t)image->index, job->file.size / TABLE_SHARE);
-    if (!job->table.size && source->ops->table_size)
-        job->table.size = image->stored_table = source->ops->table_size(source, image->index);
+    pf_origin file = pf_resolve(source, 0, image->index);
+    if (!job->table.size && file.source->index)
+        job->table.size = image->stored_table =
+            pf_index_table_size(file.source->index, (size_t)file.index);
 }
 
 static size_t scratch_for(const image_work *image, const pf_decode_job *job)
@@ -205,7 +209,8 @@ static bool read_stored_table(image_work *image, pf_arena *scratch, pinfeed_erro
         return true;
     uint8_t *table = pf_arena_take(scratch, pf_padded_cost(image->stored_table));
     image->job.table.data = table;
-    return source->ops->read_table(source, image->index, table, err);
+    pf_origin file = pf_resolve(source, 0, image->index);
+    return pf_index_read_table(file.source->index, (size_t)file.index, table, err);
 }
 
 static bool decode_and_transform(image_work *image, pinfeed_error *err)
@@ -263,7 +268,7 @@ bool pf_stages_encoded(pf_worker *worker, pf_item *item, pinfeed_error *err)
     const pinfeed_source *source = image.loader->source;
     if (source->fields[0].kind == PF_FIELD_ENCODED) {
         int64_t start = pf_now();
-        bool handed = source->ops->image(source, &item->run, 0, &image.ref, err);
+        bool handed = pf_source_image(source, 0, &item->run, 0, &image.ref, err);
         item->tally.read_time += pf_now() - start;
         return handed && decode_and_transform(&image, err) && tell_source(&image, err);
     }

@@ -3,6 +3,7 @@
 #include "lib/sample/bad_samples.h"
 #include "lib/sample/image_cache.h"
 #include "lib/sample/stages.h"
+#include "lib/source/runs.h"
 #include "workers/base/clock.h"
 
 static bool needs_file(const pf_item *item)
@@ -61,7 +62,7 @@ static bool run_item(pf_worker *worker, pf_item *item, pinfeed_error *err)
         pf_scratch_repay(&worker->scratch);
     int64_t start = pf_now();
     pf_backlog_advance(&worker->backlog);
-    bool filled = !source->ops->fill || source->ops->fill(source, &item->run, err);
+    bool filled = pf_source_fill(source, &item->run, err);
     item->tally.read_time += pf_now() - start;
     if (!filled || !loader->layout.recipe)
         return filled;

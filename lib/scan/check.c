@@ -57,7 +57,8 @@ static bool examine_mask(const check *self, pf_examiner *examiner, const pf_prob
     pinfeed_error *problem = &examiner->problem;
     pf_masked_image image = {report->width, report->height, report->orientation,
                              self->options.upright_masks};
-    pf_mask_job job = {examiner->file, source->ops->mask_map(source, examiner->index), PINFEED_I64};
+    int field = pf_source_find(source, PF_FIELD_MASK);
+    pf_mask_job job = {examiner->file, pf_mask_map_at(source, field, examiner->index), PINFEED_I64};
     pf_arena scratch;
     if (problem->status == PINFEED_OK && pf_mask_probe(&job, limits, problem) &&
         pf_mask_fits(&job.plane, image, problem) &&
@@ -66,7 +67,7 @@ static bool examine_mask(const check *self, pf_examiner *examiner, const pf_prob
         report->damaged |= job.plane.damaged;
         return true;
     }
-    pf_blame_mask(source, examiner->index, problem);
+    pf_blame_mask(source, field, examiner->index, problem);
     return blame(problem, found, err);
 }
 
@@ -97,7 +98,8 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
     if (!job.ok)
         return blame(&problem, found, err);
     describe(&job, found);
-    return !pf_source_has_masks(self->source) || examine_mask(self, examiner, &limits, found, err);
+    return pf_source_find(self->source, PF_FIELD_MASK) < 0 ||
+           examine_mask(self, examiner, &limits, found, err);
 }
 
 /* `extensions` are between spaces, each with its dot. */
@@ -123,7 +125,7 @@ static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
     report->status = found->problem.status;
     report->cause = report->status == PINFEED_OK ? NULL : found->problem.message;
     char name[PATH_MAX];
-    self->source->ops->name(self->source, index, name, sizeof name);
+    pf_source_name(self->source, index, name, sizeof name);
     report->misnamed = report->format && !ends_in_one_of(name, pf_format_extensions(found->format));
     return self->options.on_file(self->options.user, report) ||
            pf_fail(err, PINFEED_CANCELLED, "cancelled");

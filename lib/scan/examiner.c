@@ -61,7 +61,11 @@ bool pf_examiner_read(pf_examiner *self, int64_t index, pinfeed_error *err)
 bool pf_examiner_read_mask(pf_examiner *self, pinfeed_error *err)
 {
     pf_location location;
-    return read_from(self, pf_source_locate_mask(self->source, self->index, &location), err);
+    return read_from(self,
+                     pf_source_locate_field(self->source,
+                                            pf_source_find(self->source, PF_FIELD_MASK),
+                                            self->index, &location),
+                     err);
 }
 
 bool pf_examiner_scratch(pf_examiner *self, size_t size, pf_arena *scratch, pinfeed_error *err)

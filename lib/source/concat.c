@@ -1,11 +1,8 @@
 /* One source after another, with their classes merged by name. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "lib/source/composite.h"
-#include "workers/base/names.h"
-
-/* ---- Which sources go together ---- */
+#include "lib/source/class_union.h"
+#include "lib/source/composed.h"
 
 static const char *difference(const pf_field *a, const pf_field *b)
 {
@@ -64,95 +61,16 @@ static bool check_sources(pinfeed_source *const *sources, int count, pinfeed_err
     return true;
 }
 
-/* ---- Classes ---- */
-
-static bool same_classes(const pinfeed_source *a, const pinfeed_source *b)
-{
-    bool same = a->class_count == b->class_count;
-    for (int64_t i = 0; same && i < a->class_count; i++)
-        same = strcmp(a->class_names[i], b->class_names[i]) == 0;
-    return same;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return pf_name_compare(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Every part's class names, sorted and each once. */
-static bool unite_classes(pf_composite *self, pinfeed_error *err)
-{
-    size_t total = 0;
-    for (int i = 0; i < self->part_count; i++)
-        total += (size_t)self->parts[i].source->class_count;
-    const char **names = calloc(total + 1, sizeof *names);
-    if (!names)
-        return pf_fail_memory(err);
-    const char **next = names;
-    for (int i = 0; i < self->part_count; i++) {
-        const pinfeed_source *source = self->parts[i].source;
-        next = mempcpy(next, source->class_names, (size_t)source->class_count * sizeof *names);
-    }
-    qsort(names, total, sizeof *names, compare_names);
-    size_t count = 0;
-    for (size_t i = 0; i < total; i++) {
-        if (count == 0 || strcmp(names[count - 1], names[i]) != 0)
-            names[count++] = names[i];
-    }
-    self->base.class_names = self->class_names = names;
-    self->base.class_count = (int64_t)count;
-    self->base.resident_bytes += total * (sizeof *names + sizeof *self->parts->labels);
-    return true;
-}
-
-static bool renumber(pf_part *part, const pinfeed_source *whole, pinfeed_error *err)
-{
-    const pinfeed_source *source = part->source;
-    if (same_classes(source, whole))
-        return true;
-    if (!source->ops->label || !source->label_field)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "its labels cannot be renumbered; give every source the same classes");
-    part->labels = calloc((size_t)source->class_count + 1, sizeof *part->labels);
-    if (!part->labels)
-        return pf_fail_memory(err);
-    for (int64_t label = 0; label < source->class_count; label++) {
-        const char *const *name = bsearch(&source->class_names[label], whole->class_names,
-                                          (size_t)whole->class_count, sizeof *name, compare_names);
-        part->labels[label] = name - whole->class_names;
-    }
-    return true;
-}
-
-static bool merge_classes(pf_composite *self, pinfeed_error *err)
-{
-    pinfeed_source *whole = &self->base;
-    bool agree = true;
-    for (int i = 1; i < self->part_count; i++) {
-        const pinfeed_source *source = self->parts[i].source;
-        if (whole->class_names)
-            agree &= same_classes(whole, source);
-        else
-            whole->class_count = PF_MAX(whole->class_count, source->class_count);
-    }
-    if (agree)
-        return true;
-    if (!unite_classes(self, err))
-        return false;
-    for (int i = 0; i < self->part_count; i++) {
-        if (!renumber(&self->parts[i], whole, err))
-            return fail_in_source(i, self->part_count, err);
-    }
-    return true;
-}
-
 pinfeed_source *pinfeed_source_concat(pinfeed_source *const *sources, int count, pinfeed_error *err)
 {
     if (!check_sources(sources, count, err))
         return NULL;
-    pf_composite *self = pf_composite_create(sources, count, err);
-    if (self && merge_classes(self, err))
-        return &self->base;
-    pinfeed_source_close((pinfeed_source *)self);
+    pinfeed_source *whole = pf_compose_chain(sources, count, err);
+    int culprit = -1;
+    if (whole && pf_merge_classes(whole, sources, count, &culprit, err))
+        return whole;
+    if (culprit >= 0)
+        fail_in_source(culprit, count, err);
+    pinfeed_source_close(whole);
     return NULL;
 }

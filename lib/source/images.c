@@ -30,7 +30,11 @@ bool pf_images_describe(pinfeed_source *source, bool is_labelled, pf_class_list 
     source->fields = fields;
     source->field_count = is_labelled ? PF_COUNT(fields) : 1;
     source->label_field = is_labelled ? LABEL : 0;
+    return pf_class_list_give(classes, source, err);
+}
 
+bool pf_class_list_give(pf_class_list *classes, pinfeed_source *source, pinfeed_error *err)
+{
     size_t count = classes->names.count;
     if (count == 0)
         return true;

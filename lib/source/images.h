@@ -10,6 +10,9 @@ typedef struct pf_class_list {
     const char **pointers; /* to each of them, once a source is described */
 } pf_class_list;
 
+/* Makes them the source's classes, if there are any. */
+bool pf_class_list_give(pf_class_list *classes, pinfeed_source *source, pinfeed_error *err);
+
 void pf_class_list_free(pf_class_list *classes);
 
 void pf_warn_of_loose_images(pf_warnings *warnings, const char *path, size_t count);

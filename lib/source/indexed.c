@@ -2,27 +2,10 @@
 
 #include <stdio.h>
 
-size_t pf_source_table_size(const pinfeed_source *source, int64_t index)
-{
-    return source->index ? pf_index_table_size(source->index, (size_t)index) : 0;
-}
-
-bool pf_source_read_table(const pinfeed_source *source, int64_t index, uint8_t *table,
-                          pinfeed_error *err)
-{
-    return pf_index_read_table(source->index, (size_t)index, table, err);
-}
-
-void pf_source_expect_table(const pinfeed_source *source, int64_t index)
-{
-    if (source->index)
-        pf_index_expect_table(source->index, (size_t)index);
-}
-
 pf_index_samples pf_source_samples(const pinfeed_source *source)
 {
-    return (pf_index_samples){(size_t)source->count, source->identity,  source->listing,
-                              source->shards,        source->ops->name, source};
+    return (pf_index_samples){(size_t)source->count, source->identity, source->listing,
+                              source->shards,        pf_source_name,   source};
 }
 
 bool pf_source_open_index(pinfeed_source *source, const char *path, pf_listing *folders,

@@ -4,16 +4,6 @@
 #include "lib/index/reader.h"
 #include "lib/source/source.h"
 
-/* For the initialiser of its operations. They find no tables while it has no index. */
-#define PF_INDEXED_OPS                                                                             \
-    .table_size = pf_source_table_size, .read_table = pf_source_read_table,                        \
-    .expect_table = pf_source_expect_table
-
-size_t pf_source_table_size(const pinfeed_source *source, int64_t index);
-bool pf_source_read_table(const pinfeed_source *source, int64_t index, uint8_t *table,
-                          pinfeed_error *err);
-void pf_source_expect_table(const pinfeed_source *source, int64_t index);
-
 pf_index_samples pf_source_samples(const pinfeed_source *source);
 
 /* As pf_index_open, before the source is listed. It does nothing if `path` is NULL. */

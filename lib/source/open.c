@@ -106,8 +106,7 @@ static pinfeed_source *open_kind(kind found, const char *path,
     pinfeed_source *images = found == FOLDER ? pf_folder_open(path, options, err)
                              : found == TARS ? pf_tar_open(path, options, err)
                                              : pf_manifest_open(path, options, err);
-    return images && pf_source_has_masks(images) ? images
-                                                 : pf_source_with_masks(images, options, err);
+    return pf_source_with_masks(images, options, err);
 }
 
 static bool read_request(const char *path, const pinfeed_source_options *theirs,

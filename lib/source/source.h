@@ -1,4 +1,5 @@
 /* What a loader sees of a source. Each kind of source embeds a pinfeed_source as its first member.
+ * A leaf has samples of its own. A composed source only resolves each field of a sample to a leaf.
  * Workers call the operations at the same time, so a source never changes once made. */
 #pragma once
 
@@ -8,6 +9,7 @@
 #include "workers/base/error.h"
 #include "workers/base/image.h"
 #include "workers/base/random.h"
+#include "workers/base/rope.h"
 #include "workers/base/simd.h"
 #include "workers/base/tensor.h"
 #include "workers/store/reader.h"
@@ -17,21 +19,24 @@ typedef enum pf_field_kind {
     PF_FIELD_PIXELS,  /* u8 images of one size: from `image` with a recipe, else by `fill` */
     PF_FIELD_FILES,   /* encoded images in files, from `locate` */
     PF_FIELD_ENCODED, /* encoded images in memory, from `image` */
-    PF_FIELD_MASK,    /* the encoded masks of PF_FIELD_FILES, from `locate_mask` */
+    PF_FIELD_MASK,    /* encoded masks in files, from `locate` */
 } pf_field_kind;
 
-/* Only a source's first field may be an image, and only its last a mask. */
+typedef struct pf_mask_map pf_mask_map;
+
 typedef struct pf_field {
     const char *name;
     pf_field_kind kind;
     pf_shape shape;              /* of a sample as `fill` writes it by default */
     bool castable;               /* `fill` can write it as any other type */
     int width, height, channels; /* of PF_FIELD_PIXELS */
+    const pf_mask_map *map;      /* of a leaf's PF_FIELD_MASK, or NULL */
+    bool joined;                 /* in a composed source, another leaf's fields may begin here */
 } pf_field;
 
 /* Where one field of a batch goes. */
 typedef struct pf_column {
-    uint8_t *data; /* of row 0; NULL for an image that the recipe writes */
+    uint8_t *data; /* of row 0; NULL if the loader writes the field itself */
     size_t sample_bytes;
     pinfeed_dtype dtype;
 } pf_column;
@@ -48,7 +53,14 @@ typedef struct pf_run {
     pf_simd simd;
     bool cold;        /* too large for the caches to keep: stores may bypass them, if fenced */
     pf_arena scratch; /* at least the source's scratch_bytes; lasts until the sample is done */
+    const atomic_bool *dropped; /* set once nobody wants these rows; may be NULL */
 } pf_run;
+
+/* A slow source asks this before each sample, and if so returns as if it had done the rest. */
+static inline bool pf_run_is_dropped(const pf_run *run)
+{
+    return run->dropped && atomic_load_explicit(run->dropped, memory_order_relaxed);
+}
 
 static inline void *pf_run_target(const pf_run *run, int field, int64_t sample)
 {
@@ -69,11 +81,20 @@ typedef struct pf_image_ref {
     size_t size;         /* thread, so it needs no padding */
 } pf_image_ref;
 
-typedef struct pf_mask_map pf_mask_map;
+/* One field of one sample. */
+typedef struct pf_origin {
+    const pinfeed_source *source;
+    int field;
+    int64_t index;
+    const int64_t *labels; /* what each of its classes has become on the way; NULL if they stay */
+} pf_origin;
 
 /* On failure an operation names the file or the field, and sets err->index if a sample is to blame.
  * Those that a kind of source has no use for are NULL. */
 typedef struct pf_source_ops {
+    /* All that a composed source has, besides `destroy`: one step towards the leaf. */
+    pf_origin (*resolve)(pf_origin at);
+
     /* Writes every field of the run whose column has data. */
     bool (*fill)(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
 
@@ -89,25 +110,13 @@ typedef struct pf_source_ops {
     /* As pinfeed_source_sample_label. A source that has it delivers it in `label_field`. */
     int64_t (*label)(const pinfeed_source *source, int64_t index);
 
-    /* As pinfeed_source_sample_path, for people; and the part of that within the dataset. */
-    size_t (*path)(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
+    /* For a field of files: one's path for people, as pinfeed_source_sample_path writes it, and
+     * where its bytes are. False if the path is too long. */
+    size_t (*path)(pf_origin file, char *buffer, size_t size);
+    bool (*locate)(pf_origin file, pf_location *location);
+
+    /* The path of a sample's image within the dataset. */
     size_t (*name)(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
-
-    /* For PF_FIELD_FILES. False if the path is too long. */
-    bool (*locate)(const pinfeed_source *source, int64_t index, pf_location *location);
-
-    /* For PF_FIELD_MASK: the same as `path` and `locate`, and the mask's table or NULL. */
-    size_t (*mask_path)(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
-    bool (*locate_mask)(const pinfeed_source *source, int64_t index, pf_location *location);
-    const pf_mask_map *(*mask_map)(const pinfeed_source *source, int64_t index);
-
-    /* The size of the sample's seek table in an index file, or 0; and that table, checked. */
-    size_t (*table_size)(const pinfeed_source *source, int64_t index);
-    bool (*read_table)(const pinfeed_source *source, int64_t index, uint8_t *table,
-                       pinfeed_error *err);
-
-    /* A hint that the table will be read soon, if there is one. */
-    void (*expect_table)(const pinfeed_source *source, int64_t index);
 
     /* As pinfeed_source_scaling. */
     const pinfeed_scaling *(*scaling)(const pinfeed_source *source, const char *field);
@@ -124,7 +133,7 @@ struct pinfeed_source {
     int field_count;
     const pf_field *fields; /* none is called "index" */
     int64_t class_count;
-    const char *const *class_names;
+    const char *const *class_names; /* NULL if they have none; see pinfeed_source_class_name */
     int label_field; /* the field that holds one i64 class for each sample, or 0 if none does */
 
     /* A digest of which samples there are, in which order and with which labels, but not of where
@@ -142,26 +151,61 @@ struct pinfeed_source {
     bool sliceable;        /* `fill` can write a row in slices */
     bool slow;             /* a sample's cost is not known from its size, so runs are kept short */
     pf_warnings warnings;
+
+    /* Of a composed source */
+    pf_rope *merged_classes; /* sorted names, if its leaves' differ; they overrule `class_names` */
+    uint64_t parts_meaning;
+    bool parts_know_labels;
+
+    pinfeed_source *next_unused; /* once it has no reference */
 };
 
 /* Starts a zeroed source with one reference. */
 void pf_source_init(pinfeed_source *source, const pf_source_ops *ops);
 pinfeed_source *pf_source_retain(pinfeed_source *source);
 
+/* Gives up a reference, and lists the source in `unused` if that was the last. Accepts NULL. */
+void pf_source_drop(pinfeed_source *source, pinfeed_source **unused);
+
+/* The leaf that has this field of the sample, with its own numbers for both. */
+static inline pf_origin pf_resolve(const pinfeed_source *source, int field, int64_t index)
+{
+    pf_origin at = {source, field, index};
+    while (at.source->ops->resolve)
+        at = at.source->ops->resolve(at);
+    return at;
+}
+
+/* The first field of that kind, or -1. */
+int pf_source_find(const pinfeed_source *source, pf_field_kind kind);
+
 static inline bool pf_source_has_files(const pinfeed_source *source)
 {
-    return source->fields[0].kind == PF_FIELD_FILES && source->ops->locate && source->ops->name;
+    return pf_source_find(source, PF_FIELD_FILES) >= 0;
 }
+
+/* Whether pinfeed_source_sample_label can tell each sample's class. */
+static inline bool pf_source_knows_labels(const pinfeed_source *source)
+{
+    return source->ops->resolve ? source->parts_know_labels : source->ops->label != NULL;
+}
+
+/* What a label of the leaf that `source` has resolved to is in `source`. */
+int64_t pf_source_renumber(const pinfeed_source *source, const pf_origin *leaf, int64_t label);
+
+/* A digest of the tables and statistics that its values go through, which `identity` leaves out; 0
+ * if there are none. */
+uint64_t pf_source_meaning(const pinfeed_source *source);
+
+/* The leaves' operations, for any source that has such files. */
+size_t pf_source_name(const pinfeed_source *source, int64_t index, char *buffer, size_t size);
+size_t pf_source_path(const pinfeed_source *source, int field, int64_t index, char *buffer,
+                      size_t size);
 
 /* Fills `location` and returns it, or NULL if the path is too long, as the reader takes it. */
-static inline const pf_location *pf_source_locate(const pinfeed_source *source, int64_t index,
-                                                  pf_location *location)
-{
-    return source->ops->locate(source, index, location) ? location : NULL;
-}
+const pf_location *pf_source_locate_field(const pinfeed_source *source, int field, int64_t index,
+                                          pf_location *location);
 
-static inline const pf_location *pf_source_locate_mask(const pinfeed_source *source, int64_t index,
-                                                       pf_location *location)
-{
-    return source->ops->locate_mask(source, index, location) ? location : NULL;
-}
+/* The same for the sample's image. */
+const pf_location *pf_source_locate(const pinfeed_source *source, int64_t index,
+                                    pf_location *location);

@@ -4,7 +4,7 @@
 
 #include "lib/config/sized.h"
 #include "lib/source/classes.h"
-#include "lib/source/composite.h"
+#include "lib/source/composed.h"
 #include "workers/base/permutation.h"
 
 /* No loader has this epoch, so a split is unrelated to any shuffle with its seed. */

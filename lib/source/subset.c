@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/source/composite.h"
+#include "lib/source/composed.h"
 
 static bool check_indices(const pinfeed_source *source, const int64_t *indices, int64_t count,
                           pinfeed_error *err)

@@ -12,6 +12,7 @@
 
 #include "lib/index/catalogue.h"
 #include "lib/index/listing.h"
+#include "lib/index/reader.h"
 #include "lib/source/source.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -78,11 +79,12 @@ static void check_sample(const pinfeed_source *source, int64_t index, size_t ind
     assert(strcmp(pinfeed_source_class_name(plain, label), strsep(&relative, "/")) == 0);
     free(path);
 
-    size = source->ops->table_size(source, index);
+    size = pf_index_table_size(source->index, (size_t)index);
     assert(size < index_size);
     uint8_t *table = malloc(size + 1);
     pinfeed_error err;
-    assert(source->ops->read_table(source, index, table, &err) || strstr(err.message, index_path));
+    assert(pf_index_read_table(source->index, (size_t)index, table, &err) ||
+           strstr(err.message, index_path));
     free(table);
 }
 

@@ -148,7 +148,7 @@ static bool fill(const pinfeed_source *base, const pf_run *run, pinfeed_error *e
     const callback_source *source = (const callback_source *)base;
     if (source->callbacks.images)
         return true; /* each row is filled along with its image */
-    for (int64_t row = 0; row < run->count; row++) {
+    for (int64_t row = 0; row < run->count && !pf_run_is_dropped(run); row++) {
         call self;
         if (!fill_row(&self, source, run, row, err))
             return false;

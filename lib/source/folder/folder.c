@@ -47,9 +47,10 @@ static size_t print_path(const pf_listing *listing, const char *prefix, int64_t 
                             folder ? "/" : "", pf_names_at(&listing->files, (size_t)index));
 }
 
-static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+static size_t path_of(pf_origin file, char *buffer, size_t size)
 {
-    return print_path(&as_folder(source)->listing, as_folder(source)->prefix, index, buffer, size);
+    const folder_source *self = as_folder(file.source);
+    return print_path(&self->listing, self->prefix, file.index, buffer, size);
 }
 
 static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
@@ -57,11 +58,11 @@ static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer,
     return print_path(&as_folder(source)->listing, "", index, buffer, size);
 }
 
-static bool locate(const pinfeed_source *source, int64_t index, pf_location *location)
+static bool locate(pf_origin file, pf_location *location)
 {
-    const pf_listing *listing = &as_folder(source)->listing;
-    return pf_location_set(location, as_folder(source)->root, folder_of(listing, index),
-                           pf_names_at(&listing->files, (size_t)index));
+    const folder_source *self = as_folder(file.source);
+    return pf_location_set(location, self->root, folder_of(&self->listing, file.index),
+                           pf_names_at(&self->listing.files, (size_t)file.index));
 }
 
 static void destroy(pinfeed_source *source)
@@ -80,7 +81,6 @@ static const pf_source_ops ops = {
     .path = path_of,
     .name = name_of,
     .locate = locate,
-    PF_INDEXED_OPS,
     .destroy = destroy,
 };
 

@@ -53,10 +53,16 @@ static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error 
     return true;
 }
 
-static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+static const pf_paths *paths_of(pf_origin file)
 {
-    const manifest_source *self = as_manifest(source);
-    return pf_paths_print(&self->rows.images, (size_t)index, self->prefix, buffer, size);
+    const pf_manifest_rows *rows = &as_manifest(file.source)->rows;
+    return file.source->fields[file.field].kind == PF_FIELD_MASK ? &rows->masks : &rows->images;
+}
+
+static size_t path_of(pf_origin file, char *buffer, size_t size)
+{
+    return pf_paths_print(paths_of(file), (size_t)file.index, as_manifest(file.source)->prefix,
+                          buffer, size);
 }
 
 static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
@@ -64,35 +70,12 @@ static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer,
     return pf_paths_print(&as_manifest(source)->rows.images, (size_t)index, "", buffer, size);
 }
 
-static size_t mask_path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
-{
-    const manifest_source *self = as_manifest(source);
-    return pf_paths_print(&self->rows.masks, (size_t)index, self->prefix, buffer, size);
-}
-
-static bool locate_among(const pf_paths *paths, int root, int64_t index, pf_location *location)
+static bool locate(pf_origin file, pf_location *location)
 {
     char name[PATH_MAX];
-    return pf_paths_print(paths, (size_t)index, "", name, sizeof name) < sizeof name &&
-           pf_location_set(location, root, NULL, name);
-}
-
-static bool locate(const pinfeed_source *source, int64_t index, pf_location *location)
-{
-    const manifest_source *self = as_manifest(source);
-    return locate_among(&self->rows.images, self->root, index, location);
-}
-
-static bool locate_mask(const pinfeed_source *source, int64_t index, pf_location *location)
-{
-    const manifest_source *self = as_manifest(source);
-    return locate_among(&self->rows.masks, self->root, index, location);
-}
-
-static const pf_mask_map *mask_map_of(const pinfeed_source *source, int64_t index)
-{
-    (void)index;
-    return as_manifest(source)->mask_map;
+    return pf_paths_print(paths_of(file), (size_t)file.index, "", name, sizeof name) <
+               sizeof name &&
+           pf_location_set(location, as_manifest(file.source)->root, NULL, name);
 }
 
 static void destroy(pinfeed_source *source)
@@ -171,12 +154,8 @@ static bool add_masks(manifest_source *self, const pinfeed_source_options *optio
     if (!pf_paths_try(masks, self->root, self->prefix, false, err) ||
         (options->mask_map && !(self->mask_map = pf_mask_map_parse(options->mask_map, err))))
         return false;
-    self->ops.mask_path = mask_path_of;
-    self->ops.locate_mask = locate_mask;
-    self->ops.mask_map = mask_map_of;
-    self->fields[self->base.field_count++] = (pf_field)PF_MASK_FIELD;
+    self->fields[self->base.field_count++] = pf_mask_field(self->mask_map);
     self->base.resident_bytes += pf_paths_trim(masks) + pf_mask_map_bytes(self->mask_map);
-    pf_warn_of_jpeg_masks(&self->base);
     return true;
 }
 
@@ -217,7 +196,6 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
         .path = path_of,
         .name = name_of,
         .locate = locate,
-        PF_INDEXED_OPS,
         .destroy = destroy,
     };
     pf_source_init(&self->base, &self->ops);

@@ -1,25 +1,20 @@
-/* Masks from a folder, for any source of image files. */
+/* Masks from a folder: a leaf that is joined to any source of image files. */
 #pragma once
 
 #include "lib/source/source.h"
 
-#define PF_MASK_FIELD                                                                              \
-    {                                                                                              \
-        .name = "mask", .kind = PF_FIELD_MASK, .shape = { PINFEED_I64 }                            \
-    }
+static inline pf_field pf_mask_field(const pf_mask_map *map)
+{
+    return (pf_field){"mask", PF_FIELD_MASK, {PINFEED_I64}, .map = map};
+}
 
-/* The images with the masks that the options ask for, or as they are if those ask for none. It
+/* The images with the masks that they list or that the options ask for, or else as they are. It
  * takes over the caller's reference even if it fails, and passes NULL on. */
 pinfeed_source *pf_source_with_masks(pinfeed_source *images, const pinfeed_source_options *options,
                                      pinfeed_error *err);
 
-/* For a source that has masks, as the last step of making it. */
-void pf_warn_of_jpeg_masks(pinfeed_source *source);
+/* The table for one sample of a field of masks, or NULL. */
+const pf_mask_map *pf_mask_map_at(const pinfeed_source *source, int field, int64_t index);
 
-/* Puts the sample's mask's path before the message. */
-void pf_blame_mask(const pinfeed_source *source, int64_t index, pinfeed_error *err);
-
-static inline bool pf_source_has_masks(const pinfeed_source *source)
-{
-    return source->fields[source->field_count - 1].kind == PF_FIELD_MASK;
-}
+/* Puts that mask's path before the message. */
+void pf_blame_mask(const pinfeed_source *source, int field, int64_t index, pinfeed_error *err);

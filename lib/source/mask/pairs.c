@@ -59,7 +59,7 @@ static bool is_readable(const char *name)
 static const char *name_of(const pf_mask_pairs *pairs, const pinfeed_source *images, int64_t index,
                            char buffer[static PATH_MAX])
 {
-    images->ops->name(images, index, buffer, PATH_MAX);
+    pf_source_name(images, index, buffer, PATH_MAX);
     return buffer + pairs->skipped;
 }
 
@@ -87,7 +87,7 @@ static size_t shared_length(const pinfeed_source *images, const char *first)
     size_t length = folder_length(first);
     for (int64_t index = 1; length > 0 && index < images->count; index++) {
         char name[PATH_MAX];
-        images->ops->name(images, index, name, sizeof name);
+        pf_source_name(images, index, name, sizeof name);
         while (length > 0 && (first[length - 1] != '/' || strncmp(first, name, length) != 0))
             length--;
     }
@@ -124,7 +124,7 @@ static void align_folders(matcher *m)
     }
     pf_location image;
     struct stat theirs;
-    m->among_images = m->images->ops->locate(m->images, 0, &image) &&
+    m->among_images = pf_source_locate(m->images, 0, &image) &&
                       stat_folder_of(image.directory, image.path, &theirs) &&
                       ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }

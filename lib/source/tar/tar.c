@@ -59,10 +59,11 @@ static int64_t label_of(const pinfeed_source *source, int64_t index)
     return self->tree ? self->tree[index].label : image_at(self, index).member->label;
 }
 
-static size_t path_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
+static size_t path_of(pf_origin file, char *buffer, size_t size)
 {
-    tar_image image = image_at(as_tar(source), index);
-    return (size_t)snprintf(buffer, size, "%s%s:%s", as_tar(source)->paths.prefix, image.shard_name,
+    const tar_source *self = as_tar(file.source);
+    tar_image image = image_at(self, file.index);
+    return (size_t)snprintf(buffer, size, "%s%s:%s", self->paths.prefix, image.shard_name,
                             image.name);
 }
 
@@ -72,10 +73,11 @@ static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer,
     return (size_t)snprintf(buffer, size, "%s", image_at(self, index).name + self->root_length);
 }
 
-static bool locate(const pinfeed_source *source, int64_t index, pf_location *location)
+static bool locate(pf_origin file, pf_location *location)
 {
-    tar_image image = image_at(as_tar(source), index);
-    bool fits = pf_location_set(location, as_tar(source)->paths.root, NULL, image.shard_name);
+    const tar_source *self = as_tar(file.source);
+    tar_image image = image_at(self, file.index);
+    bool fits = pf_location_set(location, self->paths.root, NULL, image.shard_name);
     location->extent =
         (pf_file_extent){image.member->offset, image.member->size, image.shard->edition};
     return fits;
@@ -98,7 +100,6 @@ static const pf_source_ops ops = {
     .path = path_of,
     .name = name_of,
     .locate = locate,
-    PF_INDEXED_OPS,
     .destroy = destroy,
 };
 

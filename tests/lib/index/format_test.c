@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "lib/index/catalogue.h"
+#include "lib/index/reader.h"
 #include "lib/index/writer.h"
 #include "lib/source/folder/stamp.h"
 #include "tests/lib/source/trees.h"
@@ -67,10 +68,10 @@ static const char *read_tables(const pinfeed_source *source, pinfeed_error *err)
     char *end = owners;
     for (int64_t i = 0; i < source->count; i++) {
         const char *name = pf_names_at(&source->listing->files, (size_t)i);
-        size_t size = source->ops->table_size(source, i);
+        size_t size = pf_index_table_size(source->index, (size_t)i);
         if (size == 0)
             continue;
-        if (!source->ops->read_table(source, i, table, err))
+        if (!pf_index_read_table(source->index, (size_t)i, table, err))
             return NULL;
         cr_assert_eq(size, make_blob(name, expected));
         cr_assert_arr_eq(table, expected, size);

@@ -43,9 +43,9 @@ static void assert_serves(const char *index, const char *dataset)
     assert_samples(source, names);
     for (int64_t i = 0; i < source->count; i++) {
         uint8_t table[4096];
-        size_t size = source->ops->table_size(source, i);
+        size_t size = pf_index_table_size(source->index, (size_t)i);
         cr_assert(size > 0 && size <= sizeof table);
-        cr_assert(source->ops->read_table(source, i, table, &err), "%s", err.message);
+        cr_assert(pf_index_read_table(source->index, (size_t)i, table, &err), "%s", err.message);
     }
     pinfeed_source_close(source);
 }

@@ -16,6 +16,8 @@ bool pf_mask_probe(pf_mask_job *job, const pf_probe_options *options, pinfeed_er
     pf_header header;
     if (!pf_probe(job->file, options, &header, err))
         return false;
+    if (header.format == PF_FORMAT_JPEG && !job->map)
+        return pf_fail(err, PINFEED_ERROR_USAGE, PF_JPEG_MASK_PROBLEM);
     bool by_colour = goes_by_colour(job->map, header.depth);
     bool deep = header.depth > 8;
     if (deep && header.channels == 3 && !by_colour)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "workers/base/digest.h"
+
 #include "workers/base/size.h"
 
 #define BLANKS " \t\r\n"
@@ -184,6 +186,15 @@ void pf_mask_map_free(pf_mask_map *map)
 size_t pf_mask_map_bytes(const pf_mask_map *map)
 {
     return map ? sizeof *map : 0;
+}
+
+uint64_t pf_mask_map_digest(const pf_mask_map *map)
+{
+    size_t colours = (size_t)map->colour_count;
+    uint64_t digest = pf_digest_bytes(map->names_colours, map->of_value, sizeof map->of_value);
+    digest = pf_digest_bytes(digest, map->colours, colours * sizeof *map->colours);
+    return pf_digest_bytes(digest, map->of_code,
+                           (PF_MASK_LEVELS + colours + 1) * sizeof *map->of_code);
 }
 
 unsigned pf_mask_map_code(const pf_mask_map *map, uint32_t colour)

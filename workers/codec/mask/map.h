@@ -6,6 +6,10 @@
 
 #define PF_NO_CLASS INT32_MIN
 
+#define PF_JPEG_MASK_PROBLEM                                                                       \
+    "is a JPEG, whose compression makes up values near edges; give a mask_map of ranges, such "    \
+    "as \"0-127=0, 128-255=1\", or save the masks as PNG"
+
 enum {
     PF_MASK_LEVELS = 1 << 8,
     PF_MASK_VALUES = 1 << 16,
@@ -30,6 +34,9 @@ pf_mask_map *pf_mask_map_parse(const char *text, pinfeed_error *err);
 /* These take NULL too. */
 void pf_mask_map_free(pf_mask_map *map);
 size_t pf_mask_map_bytes(const pf_mask_map *map);
+
+/* Of what the table does, however it was spelled. */
+uint64_t pf_mask_map_digest(const pf_mask_map *map);
 
 unsigned pf_mask_map_code(const pf_mask_map *map, uint32_t colour);
 

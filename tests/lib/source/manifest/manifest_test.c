@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "lib/source/runs.h"
 #include "tests/lib/loading.h"
 #include "tests/lib/source/trees.h"
 #include "tests/support/photos.h"
@@ -56,13 +57,13 @@ static page describe(pinfeed_source *source)
     size_t label_bytes = label->kind == PF_FIELD_VALUES ? pf_shape_bytes(&label->shape) : 0;
     for (int64_t index = 0, class = -1; index < source->count; index++) {
         char name[PATH_MAX];
-        cr_assert(source->ops->name, "it was taken for an array");
-        source->ops->name(source, index, name, sizeof name);
+        cr_assert(pf_source_has_files(source), "it was taken for an array");
+        pf_source_name(source, index, name, sizeof name);
         print(&out, "%s%s%s", index ? " " : "", name, label_bytes ? "=" : "");
         float values[8] = {0};
         const pf_column columns[] = {
             {0}, {source->label_field ? (uint8_t *)&class : (uint8_t *)values, label_bytes}};
-        cr_assert(source->ops->fill(source, &(pf_run){columns, .count = 1, &index}, NULL));
+        cr_assert(pf_source_fill(source, &(pf_run){columns, .count = 1, &index}, NULL));
         for (size_t n = 0; !source->label_field && n < label_bytes / sizeof *values; n++)
             print(&out, "[%g]", values[n]);
         if (source->label_field) {
@@ -72,7 +73,8 @@ static page describe(pinfeed_source *source)
             cr_expect_eq(pinfeed_source_sample_label(source, index), PF_MAX(class, -1));
         }
         pf_location mask;
-        if (source->ops->locate_mask && source->ops->locate_mask(source, index, &mask))
+        int masks = pf_source_find(source, PF_FIELD_MASK);
+        if (masks >= 0 && pf_source_locate_field(source, masks, index, &mask))
             print(&out, "+%s", mask.path);
     }
     pinfeed_source_close(source);

@@ -15,7 +15,7 @@ static pinfeed_source *open_pairs(const char *images, const pinfeed_source_optio
         char path[PATH_MAX];
         pinfeed_source_sample_path(source, index, path, sizeof path);
         cr_assert_str_eq(path, test_path("%s", pairs[0]));
-        source->ops->mask_path(source, index, path, sizeof path);
+        pf_source_path(source, pf_source_find(source, PF_FIELD_MASK), index, path, sizeof path);
         cr_assert_str_eq(path, test_path("%s", pairs[1]));
     }
     cr_assert_eq(source->count, index);
@@ -120,18 +120,14 @@ Test(mask_pairs, none_or_two_is_an_error_that_names_the_files)
                    NAMES("i/y/b.jpg: has two masks", "m/y/b.png", "m/y/b.tif"));
 }
 
-Test(mask_pairs, a_jpeg_gets_a_warning_even_if_renamed)
+Test(mask_pairs, a_jpeg_needs_a_table)
 {
     const char *images = make_tree("i", NAMES("a.png", "b.png"));
     const char *masks = make_tree("m", NAMES("a.png", "b.jpg"));
-    const char *const *pairs = NAMES("i/a.png", "m/a.png", "i/b.png", "m/b.jpg");
-    pinfeed_source *source = open_pairs(images, OPTIONS(.masks = masks), pairs);
-    assert_mentions(pinfeed_source_warning(source, 0), "m/b.jpg: JPEG changes");
-    pinfeed_source_close(source);
-    test_write(test_path("m/a.png"), "\xff\xd8\xff", 3);
-    source = open_pairs(images, OPTIONS(.masks = masks), pairs);
-    assert_mentions(pinfeed_source_warning(source, 0), "m/a.png: JPEG changes");
-    pinfeed_source_close(source);
+    assert_refused(images, OPTIONS(.masks = masks), PINFEED_ERROR_USAGE,
+                   NAMES("m/b.jpg: is a JPEG", "mask_map"));
+    pinfeed_source_close(open_pairs(images, OPTIONS(.masks = masks, .mask_map = "0-127=0, *=1"),
+                                    NAMES("i/a.png", "m/a.png", "i/b.png", "m/b.jpg")));
 }
 
 Test(mask_pairs, bad_options_are_named)

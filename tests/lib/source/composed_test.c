@@ -1,12 +1,13 @@
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "lib/source/source.h"
 #include "tests/lib/expect.h"
 #include "tests/lib/loading.h"
 #include "tests/support/photos.h"
 
-TestSuite(composite, .timeout = 120);
+TestSuite(composed, .timeout = 120);
 
 #define SPLIT(...) (&(pinfeed_split_options){.size = sizeof(pinfeed_split_options), __VA_ARGS__})
 
@@ -54,7 +55,7 @@ static int64_t drain(pinfeed_source *source, int64_t *numbers)
     return count;
 }
 
-Test(composite, a_subset_has_the_listed_samples_and_keeps_its_part_open)
+Test(composed, a_subset_has_the_listed_samples_and_keeps_its_part_open)
 {
     static const int16_t labels[1000] = {[999] = 7};
     int64_t indices[700], got[700];
@@ -69,7 +70,7 @@ Test(composite, a_subset_has_the_listed_samples_and_keeps_its_part_open)
     cr_assert_arr_eq(got, indices, sizeof got);
 }
 
-Test(composite, keys_follow_the_position_as_in_any_source)
+Test(composed, keys_follow_the_position_as_in_any_source)
 {
     pinfeed_source *plain = numbered_source(900, 3, NULL);
     pinfeed_source *parts[] = {numbered_source(1, 3, NULL), numbered_source(599, 3, NULL),
@@ -98,7 +99,7 @@ static bool fail_at_five(pinfeed_sample *sample)
     return sample->index != 5 || pinfeed_sample_fail(sample, "no good");
 }
 
-Test(composite, an_error_has_the_composed_sources_index)
+Test(composed, an_error_has_the_composed_sources_index)
 {
     pinfeed_source *whole = numbered_source(10, 3, fail_at_five);
     pinfeed_source *subset = made(pinfeed_source_subset(whole, (int64_t[]){9, 8, 5, 2}, 4, &err));
@@ -111,7 +112,7 @@ Test(composite, an_error_has_the_composed_sources_index)
     pinfeed_source_close(whole);
 }
 
-Test(composite, ranges_of_one_seed_partition_the_source)
+Test(composed, ranges_of_one_seed_partition_the_source)
 {
     static const double bounds[] = {0, 0.1, 0.8, 1};
     static int16_t labels[1000];
@@ -142,7 +143,7 @@ Test(composite, ranges_of_one_seed_partition_the_source)
     pinfeed_source_close(whole);
 }
 
-Test(composite, a_split_never_changes)
+Test(composed, a_split_never_changes)
 {
     pinfeed_source *whole = numbered_source(1000, 3, NULL);
     int64_t got[3];
@@ -162,7 +163,7 @@ static pinfeed_source *folder_of(const char *name, const char *classes)
     return must_open_folder(test_path("%s", name));
 }
 
-Test(composite, folders_merge_their_classes_by_name)
+Test(composed, folders_merge_their_classes_by_name)
 {
     pinfeed_source *parts[] = {folder_of("one", "bd"), folder_of("two", "abc")};
     pinfeed_source *joined = made(pinfeed_source_concat(parts, 2, &err));
@@ -188,7 +189,90 @@ Test(composite, folders_merge_their_classes_by_name)
     pinfeed_source_close(parts[1]);
 }
 
-Test(composite, other_samples_have_another_identity)
+/* Replaces the source that a loop has made so far. */
+static void advance(pinfeed_source **source, pinfeed_source *next)
+{
+    cr_assert_not_null(next, "%s", err.message);
+    pinfeed_source_close(*source);
+    *source = next;
+}
+
+static int steps_to_leaf(const pinfeed_source *source, int64_t index)
+{
+    int steps = 0;
+    for (pf_origin at = {source, 0, index}; at.source->ops->resolve; steps++)
+        at = at.source->ops->resolve(at);
+    return steps;
+}
+
+enum { LONG_LOOP = 100000 };
+
+Test(composed, nested_subsets_stay_one_step_from_their_leaf)
+{
+    pinfeed_source *source = numbered_source(7, 3, NULL);
+    for (int i = 0; i < LONG_LOOP; i++)
+        advance(&source, pinfeed_source_subset(source, (int64_t[]){1, 2, 3, 4, 5, 6, 0}, 7, &err));
+    cr_expect_eq(steps_to_leaf(source, 3), 1);
+    cr_expect_lt(source->resident_bytes, 64 << 10);
+    int64_t got[7];
+    drain(source, got);
+    for (int i = 0; i < 7; i++)
+        cr_expect_eq(got[i], (LONG_LOOP + i) % 7);
+}
+
+Test(composed, a_loop_may_concatenate_at_either_end)
+{
+    static int64_t got[1 + 3 * LONG_LOOP];
+    pinfeed_source *source = numbered_source(1, 3, NULL);
+    pinfeed_source *two = numbered_source(2, 3, NULL), *four = numbered_source(4, 3, NULL);
+    for (int i = 0; i < LONG_LOOP / 2; i++) {
+        advance(&source, pinfeed_source_concat((pinfeed_source *[]){source, two}, 2, &err));
+        advance(&source, pinfeed_source_concat((pinfeed_source *[]){four, source}, 2, &err));
+    }
+    pinfeed_source_close(two);
+    pinfeed_source_close(four);
+    cr_expect_eq(steps_to_leaf(source, 2 * LONG_LOOP), 1);
+    cr_assert_eq(drain(source, got), PF_COUNT(got));
+    int64_t wrong = 0;
+    for (int64_t i = 0, middle = 2 * LONG_LOOP; i < (int64_t)PF_COUNT(got); i++)
+        wrong += got[i] != (i <= middle ? i % 4 : (i - middle - 1) % 2);
+    cr_expect_eq(wrong, 0);
+}
+
+Test(composed, depth_costs_no_stack)
+{
+    pinfeed_source *source = numbered_source(2, 3, NULL), *more = numbered_source(1, 3, NULL);
+    for (int i = 0; i < 10000; i++) {
+        advance(&source, pinfeed_source_concat((pinfeed_source *[]){source, more}, 2, &err));
+        advance(&source, pinfeed_source_subset(source, (int64_t[]){1, 0}, 2, &err));
+    }
+    pinfeed_source_close(more);
+    int64_t got[2];
+    drain(source, got);
+    cr_expect(got[0] == 0 && got[1] == 1);
+}
+
+Test(composed, classes_that_come_one_by_one_end_up_sorted)
+{
+    enum { CLASSES = 300 };
+    pinfeed_source *source = NULL;
+    for (int i = 0; i < 2 * CLASSES; i++) {
+        test_write(test_path("%d/%03d/photo.jpg", i, i * 77 % CLASSES), "", 0);
+        pinfeed_source *part = must_open_folder(test_path("%d", i));
+        advance(&source, pinfeed_source_concat((pinfeed_source *[]){part, source}, 1 + !!i, &err));
+        pinfeed_source_close(part);
+    }
+    cr_assert_eq(pinfeed_source_class_count(source), CLASSES);
+    cr_expect_leq(source->merged_classes->height, 12);
+    for (int i = 0; i < 2 * CLASSES; i++) {
+        int label = (2 * CLASSES - 1 - i) * 77 % CLASSES;
+        cr_assert_eq(pinfeed_source_sample_label(source, i), label);
+        cr_assert_eq(strtol(pinfeed_source_class_name(source, label), NULL, 10), label);
+    }
+    pinfeed_source_close(source);
+}
+
+Test(composed, other_samples_have_another_identity)
 {
     static const int16_t labels[] = {0, 1, 0, 1}, other_labels[] = {0, 1, 1, 0};
     pinfeed_source *a = labelled_rows(labels, 4), *b = labelled_rows(other_labels, 4);
@@ -214,7 +298,7 @@ static void expect_refusal(pinfeed_source *source, pinfeed_status status, const 
     expect_error(&err, status, words);
 }
 
-Test(composite, says_what_is_wrong)
+Test(composed, says_what_is_wrong)
 {
     pinfeed_source *rows = numbered_source(10, 3, NULL), *longer = numbered_source(10, 4, NULL);
     pinfeed_source *photos = folder_of("photos", "a");

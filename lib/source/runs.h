@@ -1,0 +1,13 @@
+/* Asking any source for a run of samples: each stretch of it goes to the leaf that it resolves to.
+ * These are the operations of pf_source_ops, and errors have the run's own indices. */
+#pragma once
+
+#include "lib/source/source.h"
+
+bool pf_source_fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
+
+bool pf_source_image(const pinfeed_source *source, int field, const pf_run *run, int64_t sample,
+                     pf_image_ref *image, pinfeed_error *err);
+
+bool pf_source_drawn(const pinfeed_source *source, int field, const pf_run *run, int64_t sample,
+                     const pinfeed_geometry *geometry, pinfeed_error *err);
