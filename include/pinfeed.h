@@ -491,6 +491,28 @@ typedef struct pinfeed_custom_transform {
     void *user;
 } pinfeed_custom_transform;
 
+/* What the loader does with a field. Since 0.2. */
+typedef enum pinfeed_kind {
+    PINFEED_KIND_AUTO = 0,  /* what the source, or the name `mask`, says that it is */
+    PINFEED_KIND_ARRAY = 1, /* it comes as it is, whatever a recipe does to the image */
+    PINFEED_KIND_IMAGE = 2, /* it goes through a recipe */
+    PINFEED_KIND_MASK = 3   /* it moves with an image, by nearest sampling */
+} pinfeed_kind;
+
+#define PINFEED_MAX_OUTPUTS 64
+
+/* One field of the batches. Outputs of the same image are its views: each has draws of its own, and
+ * the file is read once. What is left out is as the config says. Since 0.2. */
+typedef struct pinfeed_output {
+    size_t size;
+    const char *name;
+    const char *field; /* of the source; default: `name` */
+    pinfeed_kind kind;
+    pinfeed_dtype dtype;
+    const char *transform; /* of an image */
+    const char *follows;   /* of a mask: the name of its image's output; default: the first */
+} pinfeed_output;
+
 typedef struct pinfeed_config {
     size_t size;
 
@@ -555,6 +577,11 @@ typedef struct pinfeed_config {
     int64_t cache;         /* bytes for decoded images; default none */
     const char *simd;      /* "scalar", "avx2", "avx512" or "neon"; default: the best here */
     const char *io;        /* "uring" or "pread"; default: uring where the system allows it */
+
+    /* Since 0.2. */
+    bool stored_masks; /* they were drawn on photos as stored, so are turned with them */
+    int output_count;
+    const pinfeed_output *outputs; /* in place of the usual output of each field that they name */
 } pinfeed_config;
 
 typedef struct pinfeed_launch {
@@ -567,7 +594,8 @@ typedef struct pinfeed_launch {
 } pinfeed_launch;
 
 /* Reads the environment of torchrun, MPI or Slurm. It sets the config's rank and world, its threads
- * if they are 0, and turns a device of "cuda" or "auto" into this rank's. `launch` may be NULL. */
+ * if they are 0, and turns a device of "cuda" or "auto" into this rank's. WORLD_SIZE without RANK
+ * is an error, unless the config's world is 1. `launch` may be NULL. */
 PINFEED_API pinfeed_status pinfeed_read_launcher(pinfeed_config *config, pinfeed_launch *launch,
                                                  pinfeed_error *err);
 
@@ -645,7 +673,8 @@ typedef struct pinfeed_loader_info {
     const char *io;
     bool simulated; /* the GPU is the test suite's double: its timings mean nothing */
     int rank, world;
-    uint64_t fingerprint; /* of the data, the order and the recipe: all ranks should agree on it */
+    uint64_t fingerprint; /* of the data, its masks and scaling, the order and the recipe: all ranks
+                             should agree on it */
     /* To undo a recipe's scaling: channel c's level v, from 0 to 255, comes as v * scale + bias. */
     double image_scale[3], image_bias[3];
 } pinfeed_loader_info;
@@ -805,6 +834,8 @@ typedef struct pinfeed_check_options {
     int max_scans;
     int64_t max_pixels;
     int64_t max_file_bytes;
+    bool stored_masks; /* since 0.2 */
+    bool reserved[7];
 } pinfeed_check_options;
 
 /* Reads and decodes every image file of a source, in parallel, in memory that does not grow with

@@ -20,12 +20,13 @@ ENDS_WITH(pinfeed_array_options, fit_end);
 ENDS_WITH(pinfeed_callback_field, pad);
 ENDS_WITH(pinfeed_callbacks, class_names);
 ENDS_WITH(pinfeed_custom_transform, user);
-ENDS_WITH(pinfeed_config, io);
+ENDS_WITH(pinfeed_output, follows);
+ENDS_WITH(pinfeed_config, outputs);
 ENDS_WITH(pinfeed_launch, device);
 ENDS_WITH(pinfeed_sample_info, replaces);
 ENDS_WITH(pinfeed_memory_plan, items);
 ENDS_WITH(pinfeed_stats, cache_bytes);
-ENDS_WITH(pinfeed_check_options, max_file_bytes);
+ENDS_WITH(pinfeed_check_options, reserved);
 ENDS_WITH(pinfeed_link_trial, bytes);
 ENDS_WITH(pinfeed_link_result, most_bytes_per_second);
 

@@ -27,6 +27,7 @@ HEADERS = ["auto", "yes", "no"]
 ROW_ORDERS = ["auto", "file", "date"]
 ROLES = ["input", "target", "label"]
 SCALING_METHODS = ["z_score", "max_abs"]
+KINDS = ["auto", "array", "image", "mask"]
 MEMORY_KINDS = ["host", "pinned", "device"]
 
 
@@ -108,6 +109,12 @@ class ArrayOptions(Sized):
     _fields_ = members((i64, "window horizon target_steps stride begin end fit_begin fit_end"))
 
 
+class Output(Sized):
+    _fields_ = members(
+        (c_char_p, "name field"), (c_int, "kind dtype"), (c_char_p, "transform follows")
+    )
+
+
 class Config(Sized):
     _fields_ = members(
         (i64, "batch_size micro_batch"),
@@ -134,6 +141,9 @@ class Config(Sized):
         (c_void_p, "pool"),
         (i64, "memory device_memory seek_cache cache"),
         (c_char_p, "simd io"),
+        (c_bool, "stored_masks"),
+        (c_int, "output_count"),
+        (POINTER(Output), "outputs"),
     )
 
 
