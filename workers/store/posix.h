@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "workers/store/kind.h"
 
@@ -24,3 +25,6 @@ bool pf_posix_adopt(pf_file *file, int fd, pinfeed_error *err);
 bool pf_posix_keeps_times(int fd);
 
 uint64_t pf_posix_stamp(const pf_store *store, const pf_file *file);
+
+/* The stamp of `which` file, or 0 if at `now` its next change could still get the same time. */
+uint64_t pf_posix_stamp_times(uint64_t which, const struct stat *status, struct timespec now);

@@ -35,7 +35,7 @@ bool pf_posix_keeps_times(int fd)
     return false;
 }
 
-static uint64_t stamp_times(uint64_t which, const struct stat *status, struct timespec now)
+uint64_t pf_posix_stamp_times(uint64_t which, const struct stat *status, struct timespec now)
 {
     /* The change time, because rsync, tar and cp put the modification time back. Times with a
      * fraction advance by the kernel's tick; those without, by up to two seconds. */
@@ -76,8 +76,8 @@ uint64_t pf_posix_stamp(const pf_store *store, const pf_file *file)
     bool are_kept = store && store->device == status.st_dev ? store->keeps_times
                                                             : pf_posix_keeps_times(file->fd);
     if (S_ISDIR(status.st_mode))
-        return are_kept ? stamp_times(status.st_ino, &status, now) : 0;
+        return are_kept ? pf_posix_stamp_times(status.st_ino, &status, now) : 0;
     return are_kept || is_dated_object(file->fd, &status)
-               ? stamp_times((uint64_t)status.st_size, &status, now)
+               ? pf_posix_stamp_times((uint64_t)status.st_size, &status, now)
                : 0;
 }

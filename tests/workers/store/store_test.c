@@ -11,6 +11,7 @@
 #include "tests/lib/expect.h"
 #include "tests/support/files.h"
 #include "workers/base/size.h"
+#include "workers/store/posix.h"
 
 TestSuite(store, .timeout = 120);
 
@@ -160,4 +161,17 @@ Test(store, a_want_of_descriptors_is_the_systems_fault_and_a_missing_file_is_not
     bool is_open = pf_file_open(&file, NULL, path, &err);
     limit_descriptors(256);
     cr_expect(!is_open && !pf_store_lacks(&err) && pf_store_blames_system(&err));
+}
+
+Test(store, a_stamp_waits_out_the_clocks_grain)
+{
+    const uint64_t as_in_released_indexes = 0xc46ac6562e3f46e5;
+    struct stat fine = {.st_ctim = {1000, 990000000}, .st_mtim = {5, 6}};
+    struct stat coarse = {.st_ctim = {1000, 0}};
+    cr_expect_eq(pf_posix_stamp_times(7, &fine, (struct timespec){1001, 0}), 0);
+    cr_expect_eq(pf_posix_stamp_times(7, &fine, (struct timespec){900, 0}), 0);
+    cr_expect_eq(pf_posix_stamp_times(7, &fine, (struct timespec){1002, 0}),
+                 as_in_released_indexes);
+    cr_expect_eq(pf_posix_stamp_times(7, &coarse, (struct timespec){1002, 0}), 0);
+    cr_expect_neq(pf_posix_stamp_times(7, &coarse, (struct timespec){1004, 0}), 0);
 }
