@@ -15,7 +15,7 @@ static const char *const recipes[] = {
     "Normalize([0.5] * 3, tensor([0.25]), inplace=True), Resize(None, nearest-exact, max_size=9)",
     "RandomHorizontalFlip(1), Resize(2), RandomCrop(9, 9, padding_mode=edge), Resize((3, 50))",
     "RandomChoice(\n Own(1, [2])\n RandomApply(\n p=0.9\n Pad(2)\n)\n)(p=[1, 3]) RandomErasing(1)",
-    "RandomApply(p=1 Own (transforms): ModuleList((0): Own)) ToDtype(scale=True) ToDtype()",
+    "RandomApply(p=1 Own (transforms): ModuleList((0): Own)) ToDtype(uint8) ToDtype(half, True)",
     "RandomApply(nn.ModuleList([RandomChoice(transforms=[MixUp(alpha=1e-3), Identity()])]), 0.9)",
 };
 

@@ -42,7 +42,10 @@ def test_printed_conversions_of_v2(drawn, scale):
     steps = [v2.ToImage(), v2.ToDtype(torch.uint8, scale=True), v2.Resize((40, 30))]
     steps += [v2.ToDtype(torch.float32, scale=scale), v2.Normalize(MEAN, STD), v2.ToPureTensor()]
     recipe = v2.Compose(steps)
-    for image, sample in dump(drawn, repr(recipe), "--exact"):
+    text = repr(recipe)
+    for dtype in ("uint8", "float32"):  # which v2 does not print
+        text = text.replace("ToDtype(scale", f"ToDtype(torch.{dtype}, scale", 1)
+    for image, sample in dump(drawn, text, "--exact"):
         level = (1 / 255 if scale else 1) / min(STD)
         assert_close(image, planes(recipe(upright(sample["path"]))), sample, level)
 

@@ -41,8 +41,8 @@ def test_rotated_photos(photos, angle, mode):
     ("angle", "scale", "shear"), [(17, 0.8, (12, 12, -7, -7)), (0, 1.5, None), (0, 0.75, None)]
 )
 def test_affine_photos(photos, angle, scale, shear, mode):
-    steps = [T.RandomAffine((angle, angle), None, (scale, scale), shear, mode), T.CenterCrop(500)]
-    assert_matches(photos, steps)
+    warp = T.RandomAffine((angle, angle), None, (scale, scale), shear, mode, fill=9)
+    assert_matches(photos, [warp, T.CenterCrop(500)])
 
 
 @pytest.mark.parametrize("seed", range(150))
