@@ -121,7 +121,7 @@ pinfeed_loader *pinfeed_open(pinfeed_source *source, const pinfeed_config *confi
 
     pf_warn(&warnings, "batches stay on the host: %s", err->message);
     settings.device_count = 0;
-    settings.current_device = false;
+    settings.current_device = settings.optional_device = false;
     return create(source, &settings, &warnings, err);
 }
 

@@ -70,6 +70,13 @@ def test_loaders_on_a_pool_share_its_memory():
         shuffled(pool=pool)
 
 
+def test_loaders_that_fall_back_to_the_host_share_a_pool():
+    pool = pinfeed.Pool()
+    for loader in [shuffled(pool=pool, device="auto:99") for _ in range(2)]:
+        with pytest.warns(pinfeed.LoaderWarning, match="stay on the host"):
+            assert order(loader) == order(shuffled())
+
+
 def test_weights_are_those_that_it_was_made_with():
     weights = np.eye(40)[7]
     loader = shuffled(weights=weights, epoch_samples=5)
