@@ -1,9 +1,10 @@
 """With real Lightning, alone and on two gloo ranks."""
 
 import json
+import re
 
 import pytest
-from support import RECIPE, python
+from support import RECIPE, ROOT, python
 
 import pinfeed
 
@@ -11,6 +12,11 @@ lightning = pytest.importorskip("lightning")
 on_lightning = pytest.importorskip("on_lightning")
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:lightning")
+
+ON_LOOPBACK = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
+MANUAL = re.findall(
+    r"^```python\n(.*?)^```", (ROOT / "docs/python-ranks.md").read_text(), re.S | re.M
+)
 
 
 def results(folder):
@@ -48,8 +54,7 @@ def two_ranks(request, photos, tmp_path_factory):
         *[on_lightning.__file__, request.param, photos, out],
         cwd=out,
         timeout=900,
-        MASTER_ADDR="127.0.0.1",
-        GLOO_SOCKET_IFNAME="lo",
+        **ON_LOOPBACK,
     )
     assert done.returncode == 0, done.stderr
     assert "LoaderWarning" not in done.stderr
@@ -93,3 +98,30 @@ def test_testing_and_predicting(photos):
     trainer = lightning.Trainer(accelerator="cpu", logger=False, enable_progress_bar=False)
     assert trainer.test(Model(), loader, verbose=False) == [{"seen": 30}]
     assert [it for batch in trainer.predict(Model(), loader) for it in batch] == list(range(30))
+
+
+def test_the_manuals_example(photos, tmp_path):
+    (tmp_path / "photos").symlink_to(photos)
+    (tmp_path / "train.py").write_text(MANUAL[0])
+    done = python("train.py", cwd=tmp_path, timeout=300, CUDA_VISIBLE_DEVICES="", **ON_LOOPBACK)
+    assert done.returncode == 0, done.stderr
+    assert [path.name for path in tmp_path.rglob("*.ckpt")] == ["epoch=1-step=12.ckpt"]
+
+
+def test_the_manuals_data_module_resumes_a_model_that_counts_its_steps(
+    photos, tmp_path, monkeypatch
+):
+    def counting(self, plain=on_lightning.Model.configure_optimizers):
+        assert self.trainer.estimated_stepping_batches == 24
+        return plain(self)
+
+    def fit(name, checkpoint=None):
+        data = names["Data"](on_lightning.Data(photos).train_dataloader())
+        on_lightning.fit({"datamodule": data}, tmp_path / name, checkpoint, limit_val_batches=0)
+        return results(tmp_path / name)
+
+    monkeypatch.setattr(on_lightning.Model, "configure_optimizers", counting)
+    exec(MANUAL[1], names := {"lightning": lightning})
+    whole = fit("whole")
+    for step in (6, 12):
+        check_resumed(fit(str(step), tmp_path / f"whole/step={step}.ckpt"), whole, step)
