@@ -20,4 +20,5 @@ EXTRA_DIST += \
 	pyproject.toml python/absent_codec.c python/build-wheel $(srcdir)/python/*.py \
 	$(srcdir)/python/pinfeed/*.py python/pinfeed/_native.pyi python/pinfeed/py.typed \
 	$(srcdir)/tests/python/*.py $(srcdir)/tests/python/stand_ins/*.py \
-	tests/python/requirements.txt tests/python/run
+	tests/python/requirements.txt tests/python/run \
+	tests/python/environment.sh tests/python/environment.yml tests/slurm
