@@ -28,6 +28,7 @@ Data = Source | Path | Arrays
 
 # A for loop holds one batch while it asks for the next, and a third slot must stay free for copies.
 DEVICE_SLOTS = 3
+BATCH_SIZE = 64  # as in C
 
 # The options that do not go into the config.
 PYTHONS_OWN = {"launcher", "on_bad_sample", "pool", "zero_copy"}
@@ -70,6 +71,7 @@ class Request:
 def configure(data: Data, keywords: LoaderOptions) -> Request:
     check_names(keywords, LoaderOptions.__annotations__)
     options: dict[str, Any] = {name: it for name, it in keywords.items() if it is not None}
+    options.setdefault("batch_size", BATCH_SIZE)
     options.setdefault("device_slots", DEVICE_SLOTS)
     device = options.get("device", "cpu")
     options["device"] = f"cuda:{device}" if isinstance(device, numbers.Integral) else str(device)

@@ -28,7 +28,6 @@ class Description:
 
     info: Info
     places: dict[str, Place]
-    length: int  # the batches of a whole epoch on this rank, or its micro-batches
     gpu: int
     device: int  # of the batches: the GPU's, unless the caller copies them there
     warnings: list[str]
@@ -37,13 +36,10 @@ class Description:
 def describe(loader: int, config: _abi.Config) -> Description:
     info = _abi.describe(loader).contents
     tensors = [_abi.describe_field_at(loader, n).contents for n in range(info.field_count)]
-    piece = config.micro_batch or info.batch_size
-    whole, rest = divmod(info.samples_per_epoch, info.batch_size)
     gpu = info.devices[0] if info.device_count else HOST
     return Description(
         info=read(Info, info),
         places={os.fsdecode(it.name): Place.of(n, it) for n, it in enumerate(tensors)},
-        length=whole * -(-info.batch_size // piece) + -(-rest // piece),
         gpu=gpu,
         device=HOST if config.manual_copy else gpu,
         warnings=list(warnings_of(lambda number: _abi.warning(loader, number))),

@@ -2,13 +2,13 @@
 
 Frameworks make the process group, choose the GPU and fork only after the user has made the loaders.
 So until then a loader holds no threads, slots or CUDA state. Whatever it is asked is answered by a
-stand-in: the smallest loader of the same samples, which is closed at once.
+stand-in: a small loader of the same samples, which is closed at once.
 """
 
 import contextlib
 import dataclasses
 import threading
-from collections.abc import Iterator
+from typing import Self
 
 from pinfeed import _abi
 from pinfeed._config import Request, plan_of
@@ -19,13 +19,41 @@ from pinfeed._placement import Ranks
 from pinfeed._pool import Ring, SharedPool
 
 
-def smallest(config: _abi.Config, *, with_gpu: bool) -> _abi.Config:
+@dataclasses.dataclass(frozen=True)
+class Outline:
+    """What can be told of an epoch on this rank with no GPU and no batch's memory."""
+
+    fields: dict[str, tuple[int, ...]]
+    samples: int
+    batch_size: int
+    length: int  # in batches, or micro-batches
+
+    @classmethod
+    def of(cls, description: Description, config: _abi.Config) -> Self:
+        """The description may be of a loader with another size of batch."""
+        size, piece = config.batch_size, config.micro_batch or config.batch_size
+        whole, rest = divmod(description.info.samples_per_epoch, size)
+        rest = 0 if config.drop_last else rest
+        return cls(
+            fields={name: place.sample_shape for name, place in description.places.items()},
+            samples=whole * size + rest,
+            batch_size=size,
+            length=whole * -(-size // piece) + -(-rest // piece),
+        )
+
+
+def with_one_slot(config: _abi.Config) -> _abi.Config:
     result = copy_of(config)
     result.threads = result.slots = result.device_slots = 1
-    result.memory = result.device_memory = result.cache = 0
-    result.seek_cache = _abi.OFF
-    if not with_gpu and config.device != b"cpu":
-        result.device, result.manual_copy = b"cpu", False
+    result.cache, result.seek_cache = 0, _abi.OFF
+    return result
+
+
+def with_one_sample_on_the_host(config: _abi.Config) -> _abi.Config:
+    result = with_one_slot(config)
+    result.batch_size = 1
+    if config.device != b"cpu":  # its budget allows for images as bytes, and not as floats
+        result.device, result.manual_copy, result.memory = b"cpu", False, 0
     return result
 
 
@@ -36,16 +64,12 @@ class DeferredConnection:
         self._ring = pool.ring if pool else Ring()
         self._start: Position = request.config.epoch
         self._first_epoch: int = request.config.epoch
-        self._descriptions: dict[object, Description] = {}
+        self._outlines: dict[Ranks, Outline] = {}
+        self._descriptions: dict[tuple[int, int, int, bytes], Description] = {}
         self._warned: set[str] = set()
         self._closed = False
-
-        # What is wrong wherever it runs is told now.
-        self.turn()
-        config = request.placed()
-        config.threads = request.config.threads or 1
-        plan_of(request.source, config)
-        self.describe(with_gpu=False)
+        self.turn()  # refuses a pool that another process has used
+        self.outline()  # a bad option is told of now
 
     def turn(self) -> threading.RLock:
         """The lock to hold around what reads or changes the position."""
@@ -63,22 +87,47 @@ class DeferredConnection:
                 self._warned.add(message)
                 warn(message)
 
-    @contextlib.contextmanager
-    def _stand_in(self, *, with_gpu: bool = False) -> Iterator[Connection]:
-        config = smallest(self.request.placed(), with_gpu=with_gpu)
-        with contextlib.closing(Connection(self.request.source, config, Ring())) as connection:
-            yield connection
+    def _stand_in(self, config: _abi.Config) -> contextlib.closing[Connection]:
+        return contextlib.closing(Connection(self.request.source, config, Ring()))
 
-    def describe(self, *, with_gpu: bool) -> Description:
-        """As things stand. Without the GPU, it says nothing true of that, and leaves CUDA alone."""
+    def _tiny_stand_in(self) -> contextlib.closing[Connection]:
+        return self._stand_in(with_one_sample_on_the_host(self.request.placed()))
+
+    # ---- What it is, or would be if it were opened now ----
+
+    def config(self) -> _abi.Config:
+        return copy_of(self.opened.config) if self.opened else self.request.placed()
+
+    def _check_options(self, config: _abi.Config) -> None:
+        """The stand-in lacks some of them. A budget is refused only if it is sure to be short."""
+        config.threads = self.request.config.threads or 1
+        if config.device.startswith(b"auto"):  # its plan would ask the driver
+            config.device, config.manual_copy = b"cpu", False
+            config.memory = config.device_memory = 0
+        plan_of(self.request.source, config)
+
+    def outline(self) -> Outline:
+        if self.opened:
+            return Outline.of(self.opened.description, self.request.config)
+        config = self.request.placed()
+        ranks = Ranks(config.rank, config.world)
+        if ranks not in self._outlines:
+            self._check_options(copy_of(config))
+            with self._tiny_stand_in() as connection:
+                self._outlines[ranks] = Outline.of(connection.description, config)
+                self._warn(connection.description)
+        return self._outlines[ranks]
+
+    def describe(self) -> Description:
+        """For a loader on a GPU, this starts CUDA."""
         if self.opened:
             return self.opened.description
         config = self.request.placed()
-        key = config.rank, config.world, config.threads, config.device if with_gpu else b"cpu"
+        key = config.rank, config.world, config.threads, config.device
         if key not in self._descriptions:
-            with self._stand_in(with_gpu=with_gpu) as connection:
+            with self._stand_in(with_one_slot(config)) as connection:
                 found = connection.description
-            config.memory = config.device_memory = 0
+            config.memory = config.device_memory = 0  # those are checked when it opens
             threads = plan_of(self.request.source, config).threads
             info = dataclasses.replace(found.info, threads=threads)
             self._descriptions[key] = dataclasses.replace(found, info=info)
@@ -95,7 +144,7 @@ class DeferredConnection:
             return self.opened.state()
         if isinstance(self._start, bytes):  # other ranks than it will have might round it off
             return self._start
-        with self._stand_in() as connection:
+        with self._tiny_stand_in() as connection:
             connection.move_to(self._start)
             return connection.state()
 
@@ -103,7 +152,7 @@ class DeferredConnection:
         if self.opened:
             self.opened.move_to(position)
         elif position != self._start:
-            with self._stand_in() as connection:
+            with self._tiny_stand_in() as connection:
                 connection.move_to(position)
                 self._start, self._first_epoch = position, connection.epoch()
 

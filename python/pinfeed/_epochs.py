@@ -46,8 +46,8 @@ class Epochs:
         if self._if_left is not None:
             self._move_to(self._if_left)
         self._reader, self._epoch, self._batches = object(), connection.epoch(), 0
-        description = connection.description
-        if description.length > 1 and (self.resumed or description.info.world > 1):
+        look_would_harm = self.resumed or connection.description.info.world > 1
+        if look_would_harm and self.link.outline().length > 1:
             self._if_left = self.resumed or self._epoch
         else:
             self._use_up_epoch()

@@ -11,7 +11,6 @@ from pinfeed._connection import Connection
 from pinfeed._deferred import DeferredConnection
 from pinfeed._epochs import Epochs, Iteration
 from pinfeed._errors import Error, UsageError, warn
-from pinfeed._handle import copy_of
 from pinfeed._jax import JaxLoader
 from pinfeed._options import LoaderOptions, whole_number
 from pinfeed._pool import Pool, SharedPool
@@ -46,7 +45,7 @@ class Loader:
 
     def __len__(self) -> int:
         """The batches of a whole epoch on this rank, or its micro-batches."""
-        return self._link.describe(with_gpu=False).length
+        return self._link.outline().length
 
     def __repr__(self) -> str:
         where = f" on {self.device}" if self._link.opened else ""
@@ -59,26 +58,23 @@ class Loader:
     @property
     def fields(self) -> dict[str, tuple[int, ...]]:
         """The shape of one sample of each."""
-        places = self._link.describe(with_gpu=False).places
-        return {name: place.sample_shape for name, place in places.items()}
+        return dict(self._link.outline().fields)
 
     @property
     def device(self) -> str:
         """Where the batches are, or would be if the first came now: "cpu" or "cuda:N"."""
-        return device_name(self._link.describe(with_gpu=True).device)
+        return device_name(self._link.describe().device)
 
     @property
     def info(self) -> Info:
         """What the loader settled on, or would if the first batch came now."""
-        return self._link.describe(with_gpu=True).info
+        return self._link.describe().info
 
     def plan(self) -> Plan:
         """The most memory that this loader would take on a pool of its own."""
-        description = self._link.describe(with_gpu=True)
-        opened = self._link.opened
-        config = copy_of(opened.config if opened else self._link.request.placed())
+        config = self._link.config()
         config.pool = None
-        if description.gpu == HOST:  # "auto" may have fallen back
+        if self._link.describe().gpu == HOST:  # "auto" may have fallen back
             config.device = b"cpu"
         return plan_of(self.source, config)
 

@@ -81,7 +81,7 @@ class Sampler:
         self._loader = loader
 
     def __len__(self) -> int:
-        return self._loader._link.describe(with_gpu=False).info.samples_per_epoch
+        return self._loader._link.outline().samples
 
     def set_epoch(self, epoch: int) -> None:
         self._loader.set_epoch(epoch)
@@ -98,5 +98,5 @@ class TorchLoader(FrameworkLoader):
 
         super().__init__(loader, selection)
         self.dataset = loader.source
-        self.batch_size = loader._link.describe(with_gpu=False).info.batch_size
+        self.batch_size = loader._link.outline().batch_size
         self.sampler = Sampler(loader)

@@ -74,5 +74,5 @@ def script(text, *arguments, **environment):
     start = "import os, sys, numpy as np, pinfeed\nfrom support import *\n"
     here = Path(__file__).parent
     done = python("-c", start + textwrap.dedent(text), *arguments, cwd=here, **environment)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout

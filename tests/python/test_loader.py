@@ -5,12 +5,24 @@ import importlib.metadata
 import json
 import os
 import pickle
+import random
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
-from support import CLASSES, COUNT, RECIPE, assert_same, epoch, joined, numbered, order, shuffled
+from support import (
+    CLASSES,
+    COUNT,
+    RECIPE,
+    assert_same,
+    epoch,
+    joined,
+    numbered,
+    order,
+    script,
+    shuffled,
+)
 
 import pinfeed
 
@@ -57,7 +69,43 @@ def test_a_loader_describes_itself(photos):
 @pytest.mark.parametrize("drop_last", [False, True])
 def test_len_is_what_an_iteration_gives(micro_batch, drop_last):
     loader = pinfeed.Loader(numbered(), batch_size=7, micro_batch=micro_batch, drop_last=drop_last)
-    assert len(loader) == sum(1 for _ in loader)
+    assert len(loader) == sum(1 for _ in loader) == len(loader)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_what_it_says_before_the_first_batch_holds_after_it(photos, seed):
+    choose = random.Random(seed).choice
+    world = choose([1, 2, 7])
+    options = {"world": world, "rank": choose(range(world)), "batch_size": choose([None, 1, 4, 9])}
+    options |= choose(
+        [{"tail": "exact"}, {"tail": "drop"}, {"drop_last": True, "tail": "pad", "batch_size": 4}]
+    )
+    options |= choose([{}, {"balance": True, "epoch_samples": 100}, {"threads": 3, "epoch": 5}])
+    mixed = {"transform": f"{RECIPE}, {choose(['MixUp()', 'CutMix(num_classes=3)'])}"}
+    options |= choose([mixed, {"transform": RECIPE, "micro_batch": choose([None, 2])}])
+    loader = pinfeed.Loader(photos, **options)
+
+    def says():
+        return len(loader), loader.fields, loader.info, loader.plan(), loader.state_dict()
+
+    before, first_epoch = says(), loader.epoch
+    assert sum(1 for _ in loader) == before[0]
+    loader.set_epoch(first_epoch)
+    assert says() == before
+
+
+def test_making_a_loader_takes_no_batchs_memory():
+    grown = script("""
+        def peak():
+            return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) << 10
+
+        before = peak()
+        rows = np.broadcast_to(np.zeros(1 << 20, "u1"), (500, 1 << 20))
+        loader = pinfeed.Loader(rows, batch_size=500)
+        loader.set_epoch(len(loader))
+        print(peak() - before)
+    """)
+    assert int(grown) < 20 << 20
 
 
 def test_loaders_on_a_pool_share_its_memory():

@@ -2,12 +2,14 @@
 
 import contextlib
 import copy
+import os
 import pickle
 import shutil
 
 import numpy as np
 import pytest
-from support import RECIPE, assert_same, joined, numbered, order, shuffled
+from support import RECIPE, assert_same, joined, numbered, order, script, shuffled
+from test_streams import DOUBLE
 
 import pinfeed
 
@@ -143,6 +145,41 @@ def test_so_does_one_that_was_made_before_the_group():
     loader = pinfeed.Loader(numbered())
     with process_group(0, 2), pytest.raises(pinfeed.UsageError, match="needs tail or world=1"):
         next(iter(loader))
+
+
+def test_len_tells_of_options_that_the_group_makes_wrong():
+    loader = shuffled(batch_size=32, drop_last=True)
+    with process_group(0, 2), pytest.raises(pinfeed.UsageError, match="drop_last leaves no batch"):
+        len(loader)
+
+
+@pytest.mark.skipif(not (DOUBLE / "libcuda.so.1").exists(), reason="the driver double is not built")
+def test_the_gpu_is_left_alone_until_the_first_batch_and_chosen_then():
+    output = script(
+        """
+        import threading, types
+        from concurrent.futures import ThreadPoolExecutor
+
+        loaders = [shuffled(device=device) for device in ("cuda", "auto")]
+        for loader in loaders:
+            loader.load_state_dict(loader.state_dict())
+            loader.set_epoch(len(loader) + len(loader.fields) + len(repr(loader)))
+        assert "libcuda" not in Path("/proc/self/maps").read_text()
+
+        chosen = threading.local()
+        cuda = types.SimpleNamespace(is_initialized=lambda: True)
+        cuda.current_device = lambda: getattr(chosen, "gpu", 0)
+        sys.modules["torch"] = types.SimpleNamespace(cuda=cuda, Tensor=())
+        print(loaders[0].device)
+        chosen.gpu = 1
+        print(*(next(iter(loader))["x"].device for loader in loaders))
+        with ThreadPoolExecutor() as prefetcher:
+            print(prefetcher.submit(next, iter(shuffled(device="cuda"))).result()["x"].device)
+        """,
+        LD_LIBRARY_PATH=f"{DOUBLE}:{os.environ.get('LD_LIBRARY_PATH', DOUBLE)}",
+        PINFEED_DOUBLE_DEVICES=2,
+    )
+    assert output.split() == ["cuda:0", "cuda:1", "cuda:1", "cuda:1"]
 
 
 def sent(thing):
