@@ -1,7 +1,9 @@
 /* pinfeed._native: what ctypes cannot do safely. _native.pyi describes each function.
  *
  * A batch must get its owner before Ctrl-C can interrupt, and a deleter or a callback must run no
- * Python code, in which an exception would be lost. Addresses come and go as ints. */
+ * Python code, in which an exception would be lost. Addresses come and go as ints.
+ *
+ * Py_RETURN_NONE is not used: Python 3.12's takes no reference, which crashes the wheel on 3.11. */
 #include "dlpack.h"
 
 #define LEASE_NAME "pinfeed.lease"
@@ -104,7 +106,7 @@ static PyObject *use_on(PyObject *Py_UNUSED(module), PyObject *arguments)
     pinfeed_error err;
     if (!lease_use_on(held, stream, other_streams, &err))
         return PyErr_Format(PyExc_BufferError, "%s", err.message);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *export_tensor(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -128,7 +130,7 @@ static PyObject *leased(PyObject *Py_UNUSED(module), PyObject *arguments)
 static PyObject *sweep(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
 {
     lease_sweep();
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static void note_bad_sample(void *list, const pinfeed_error *why)
