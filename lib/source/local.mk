@@ -8,7 +8,7 @@ libinternal_la_SOURCES += \
 	%D%/open.c \
 	%D%/runs.c %D%/runs.h \
 	%D%/source.c %D%/source.h \
-	%D%/split.c \
+	%D%/splits/split.c \
 	%D%/subset.c
 
 tests_folder_suite_SOURCES += tests/%D%/trees.c tests/%D%/trees.h
