@@ -199,6 +199,7 @@ include lib/source/callback/local.mk
 include lib/source/folder/local.mk
 include lib/source/manifest/local.mk
 include lib/source/mask/local.mk
+include lib/source/splits/local.mk
 include lib/source/tar/local.mk
 include python/local.mk
 include tools/local.mk

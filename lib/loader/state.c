@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "lib/config/settings.h"
+#include "lib/source/corrections.h"
 #include "workers/base/digest.h"
 
 #define MAGIC UINT64_C(0x0045544154534650) /* "PFSTATE" */
@@ -58,6 +59,7 @@ pf_lineage pf_lineage_of(const pinfeed_source *source, const pf_sampler *sampler
         .shuffle = sampler->shuffle,
         .sampling = sampler->digest,
         .length = (uint64_t)sampler->length,
+        .corrections = source->corrections,
     };
 }
 
@@ -112,7 +114,7 @@ static bool check_frame(const pinfeed_state *state, pinfeed_error *err)
 }
 
 typedef struct differences {
-    char text[512];
+    char text[768];
 } differences;
 
 PINFEED_PRINTF(2) static void note(differences *list, const char *format, ...)
@@ -124,6 +126,17 @@ PINFEED_PRINTF(2) static void note(differences *list, const char *format, ...)
     va_end(arguments);
     size_t used = strlen(list->text);
     snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? "; " : "", one);
+}
+
+static void note_corrections(differences *list, unsigned corrections)
+{
+    const char *lead = "if pinfeed 0.1.0 saved it,";
+    for (unsigned bit = 1; corrections >= bit; bit <<= 1) {
+        if (corrections & bit) {
+            note(list, "%s %s", lead, pf_correction_undone_by((pf_correction)bit));
+            lead = "and";
+        }
+    }
 }
 
 static bool check_lineage(const pinfeed_state *state, const pf_lineage *ours, pinfeed_error *err)
@@ -144,6 +157,8 @@ static bool check_lineage(const pinfeed_state *state, const pf_lineage *ours, pi
         note(&list, "it had shuffle %s", ours->shuffle ? "off" : "on");
     if (length != ours->length && count == ours->count)
         note(&list, "its epoch_samples was %" PRIu64 ", not %" PRIu64, length, ours->length);
+    if (count != ours->count || get_word(state, IDENTITY_AT) != ours->identity)
+        note_corrections(&list, ours->corrections);
     if (!list.text[0])
         return true;
     return pf_fail(err, PINFEED_ERROR_DATA, "the state is from another run: %s", list.text);

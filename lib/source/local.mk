@@ -3,12 +3,12 @@ libinternal_la_SOURCES += \
 	%D%/classes.c %D%/classes.h \
 	%D%/composed.c %D%/composed.h \
 	%D%/concat.c \
+	%D%/corrections.h \
 	%D%/images.c %D%/images.h \
 	%D%/indexed.c %D%/indexed.h \
 	%D%/open.c \
 	%D%/runs.c %D%/runs.h \
 	%D%/source.c %D%/source.h \
-	%D%/splits/split.c \
 	%D%/subset.c
 
 tests_folder_suite_SOURCES += tests/%D%/trees.c tests/%D%/trees.h

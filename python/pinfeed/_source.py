@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -137,18 +137,32 @@ class Source:
         made = self._composed([self], _abi.source_subset, self._handle.address, first, len(array))
         return made._made_by(Source.subset, self, array)
 
-    def split(self, *shares: float, stratify: bool = False, seed: int = 0) -> "list[Source]":
-        """A source for each share, with no sample in two: `train, test = split(0.8, 0.2)`."""
+    def split(
+        self,
+        *shares: float,
+        stratify: bool = False,
+        seed: int = 0,
+        by: Literal["auto", "sample"] = "auto",
+        training: int | None = None,
+    ) -> "list[Source]":
+        """A source for each share, with no sample in two: `train, test = split(0.8, 0.2)`.
+
+        Windows are split by time and a file's rows stay together, unless `by` is "sample". Fitted
+        scaling is fitted anew to the share number `training`: the first, if none is larger.
+        """
         if not all(isinstance(share, numbers.Real) for share in shares):
             raise TypeError("split: give each share as an argument, as in split(0.8, 0.2)")
         ends = [1 if math.isclose(end, 1) else end for end in itertools.accumulate(shares)]
         if not (shares and all(share > 0 for share in shares) and ends[-1] <= 1):
             raise UsageError(f"split: the shares {shares} must be positive, and at most 1 together")
-        parts = []
-        for begin, end in itertools.pairwise([0, *ends]):
-            members = {"begin": begin, "end": end, "stratify": stratify, "seed": seed}
-            parts.append(self._part(members))
-        return parts
+        ranges = list(itertools.pairwise([0, *ends]))
+        common: dict[str, object] = {"stratify": stratify, "seed": seed, "by": by}
+        if training is not None or shares[0] == max(shares):
+            number = whole_number("training", training or 0)
+            if not 0 <= number < len(shares):
+                raise UsageError(f"training: there is no share {number} among {len(shares)}")
+            common["training_begin"], common["training_end"] = ranges[number]
+        return [self._part({"begin": begin, "end": end, **common}) for begin, end in ranges]
 
     def _part(self, members: Mapping[str, object]) -> "Source":
         struct = fill(_abi.SplitOptions(), members)

@@ -93,6 +93,8 @@ static bool check_options(const pinfeed_array_options *options, pinfeed_error *e
         {"stride", options->stride},
         {"begin", options->begin},
         {"end", options->end},
+        {"fit_begin", options->fit_begin},
+        {"fit_end", options->fit_end},
     };
     for (size_t n = 0; n < PF_COUNT(counts); n++) {
         if (counts[n].value < 0)
@@ -128,7 +130,8 @@ static bool plan_cutting(const pinfeed_array_options *options, const pinfeed_arr
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "the range ends at %" PRId64 ", but there are %" PRId64 " steps",
                        cut->range.end, steps);
-    cut->first_target = PF_MAX(cut->range.begin, (int64_t)lead);
+    cut->lead = (int64_t)lead;
+    cut->first_target = PF_MAX(cut->range.begin, cut->lead);
     if (cut->first_target > cut->range.end - span)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "the range from %" PRId64 " up to %" PRId64
@@ -139,11 +142,26 @@ static bool plan_cutting(const pinfeed_array_options *options, const pinfeed_arr
     return true;
 }
 
+static bool plan_fitting(const pinfeed_array_options *options, int64_t steps, pf_cutting *cut,
+                         pinfeed_error *err)
+{
+    if (!options->fit_begin && !options->fit_end)
+        return true;
+    cut->fitted = (pf_steps){options->fit_begin, options->fit_end ? options->fit_end : steps};
+    return (cut->fitted.begin < cut->fitted.end && cut->fitted.end <= steps) ||
+           pf_fail(err, PINFEED_ERROR_USAGE,
+                   "fit_begin is %" PRId64 " and fit_end is %" PRId64
+                   "; they must rise, within the %" PRId64 " steps",
+                   cut->fitted.begin, cut->fitted.end, steps);
+}
+
 bool pf_array_read_options(pf_cutting *cut, const pinfeed_array_options *theirs,
                            const pinfeed_array_field *first, pinfeed_error *err)
 {
     pinfeed_array_options options;
     return pf_sized_read(&options, sizeof options, theirs, "pinfeed_array_options", err) &&
            check_options(&options, err) &&
-           (plan_cutting(&options, first, cut, err) || pf_array_fail_in_field(first, err));
+           ((plan_cutting(&options, first, cut, err) &&
+             plan_fitting(&options, steps_of(first), cut, err)) ||
+            pf_array_fail_in_field(first, err));
 }

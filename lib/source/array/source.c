@@ -67,7 +67,7 @@ static bool place_samples(pf_array_field *field, pf_shape *shape, pinfeed_role r
     const pf_array_view *view = &field->array->view;
     bool windowed = cut->window && role == PINFEED_INPUT;
     int64_t steps = windowed ? cut->window : role == PINFEED_INPUT ? 0 : cut->target_steps;
-    int64_t first = cut->first_target - (windowed ? cut->horizon + cut->window - 1 : 0);
+    int64_t first = cut->first_target - (windowed ? cut->lead : 0);
     field->origin = view->origin + first * view->strides[field->axis];
     field->pitch = cut->stride * view->strides[field->axis];
     if (steps && view->ndim == PINFEED_MAX_DIMS)
@@ -191,9 +191,10 @@ static void account_for(pf_array_source *self, int number)
         pf_warn(&self->base.warnings, "%s: %s", array->name, array->warnings.text[n]);
 }
 
-static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
-                      const pf_cutting *cut, pinfeed_error *err)
+static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted, pf_fitting fitting,
+                      pinfeed_error *err)
 {
+    const pf_cutting *cut = &self->cut;
     int number = self->base.field_count++;
     const pf_array_view *view = &wanted->array->view;
     pf_array_field *field = &self->arrays[number];
@@ -201,6 +202,7 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
         .array = pf_array_retain(wanted->array),
         .name = strdup(wanted->name),
         .axis = wanted->axis,
+        .request = *wanted,
         .recast =
             {
                 .from = view->dtype,
@@ -211,10 +213,12 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
     };
     if (!field->name)
         return pf_fail_memory(err);
+    field->request.name = field->name;
+    field->request.scaling = NULL;
     pf_field *offer = &self->fields[number];
     *offer = (pf_field){field->name, PF_FIELD_VALUES, {delivered_type(wanted)}, .castable = true};
     bool gives_classes = wanted->role == PINFEED_LABEL && self->base.class_count == 0;
-    if ((wanted->scaling && !pf_array_scale(field, wanted->scaling, cut->range, err)) ||
+    if ((wanted->scaling && !pf_array_scale(field, wanted->scaling, fitting, err)) ||
         (wanted->role == PINFEED_LABEL && !add_classes(&self->base, wanted, err)) ||
         !place_samples(field, &offer->shape, wanted->role, cut, err) ||
         !pf_array_unroll_statistics(field, err) || !add_to_identity(&self->base, field, err))
@@ -226,6 +230,7 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
         self->base.ops = &labelled_ops;
     }
 
+    self->fits_itself |= field->is_fitted && !fitting.is_stated;
     account_for(self, number);
     if (number == 0 && !cut->window && !wanted->scaling && view->dtype == PINFEED_U8 &&
         offer->shape.dtype == PINFEED_U8)
@@ -234,25 +239,35 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted,
     return true;
 }
 
-static bool build(pf_array_source *self, const pinfeed_array_field *fields, int count,
-                  const pinfeed_array_options *options, pinfeed_error *err)
+static pinfeed_source *build(const pinfeed_array_field *fields, int count, const pf_cutting *cut,
+                             pf_fitting fitting, pinfeed_error *err)
 {
-    pf_cutting cut;
-    if (!pf_array_read_options(&cut, options, &fields[0], err))
-        return false;
-
-    self->arrays = calloc((size_t)count, sizeof *self->arrays);
-    self->fields = calloc((size_t)count, sizeof *self->fields);
-    if (!self->arrays || !self->fields)
-        return pf_fail_memory(err);
-    self->base.fields = self->fields;
-    self->base.count = cut.count;
-    self->base.sliceable = true;
-    for (int number = 0; number < count; number++) {
-        if (!add_field(self, &fields[number], &cut, err))
-            return pf_array_fail_in_field(&fields[number], err);
+    pf_array_source *self = calloc(1, sizeof *self);
+    if (!self) {
+        pf_error_set_memory(err);
+        return NULL;
     }
-    return true;
+    pf_source_init(&self->base, &plain_ops);
+    self->cut = *cut;
+    self->arrays = calloc((size_t)count, sizeof *self->arrays);
+    self->base.fields = self->fields = calloc((size_t)count, sizeof *self->fields);
+    self->base.count = cut->count;
+    self->base.sliceable = true;
+    bool ok = (self->arrays && self->fields) || pf_fail_memory(err);
+    for (const pinfeed_array_field *field = fields; ok && field < fields + count; field++)
+        ok = add_field(self, field, fitting, err) || pf_array_fail_in_field(field, err);
+    if (ok)
+        return &self->base;
+    pinfeed_source_close(&self->base);
+    return NULL;
+}
+
+/* A range that leaves out earlier samples may be for validation, whose rows must not count. */
+static pf_fitting fitting_for(const pf_cutting *cut)
+{
+    if (cut->fitted.end)
+        return (pf_fitting){&cut->fitted, 1, .is_stated = true};
+    return (pf_fitting){&cut->range, cut->first_target == cut->lead};
 }
 
 pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int count,
@@ -262,17 +277,50 @@ pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int cou
         pf_error_set(err, PINFEED_ERROR_USAGE, "an array source needs at least one field");
         return NULL;
     }
-    pf_array_source *self = calloc(1, sizeof *self);
-    pinfeed_source *source = (pinfeed_source *)self;
-    if (source)
-        pf_source_init(source, &plain_ops);
     pinfeed_array_field *ours = calloc((size_t)count, sizeof *ours);
-    bool ok = self && ours ? pf_array_read_fields(ours, fields, count, err) &&
-                                 build(self, ours, count, options, err)
-                           : pf_fail_memory(err);
+    pf_cutting cut;
+    bool ok = (ours || pf_fail_memory(err)) && pf_array_read_fields(ours, fields, count, err) &&
+              pf_array_read_options(&cut, options, &ours[0], err);
+    pinfeed_source *source = ok ? build(ours, count, &cut, fitting_for(&cut), err) : NULL;
     free(ours);
-    if (ok)
-        return source;
-    pinfeed_source_close(source);
-    return NULL;
+    return source;
+}
+
+/* ---- For splits ---- */
+
+const pf_array_source *pf_as_arrays(const pinfeed_source *source)
+{
+    return source->ops->destroy == destroy ? (const pf_array_source *)source : NULL;
+}
+
+pf_timing pf_array_timing(const pf_array_source *self, int64_t index)
+{
+    const pinfeed_array *array = self->arrays[0].array;
+    int64_t target = self->cut.first_target + index * self->cut.stride;
+    return (pf_timing){
+        .series = array->name ? pf_digest_text(0, array->name) : (uintptr_t)array->bytes.data,
+        .begin = target - self->cut.lead,
+        .first_target = target,
+        .end = target + PF_MAX(self->cut.target_steps, 1),
+    };
+}
+
+pinfeed_source *pf_array_refit(const pf_array_source *self, pf_fitting fitting, pinfeed_error *err)
+{
+    int count = self->base.field_count;
+    pinfeed_array_field *fields = calloc((size_t)count, sizeof *fields);
+    pinfeed_scaling *unfitted = calloc((size_t)count, sizeof *unfitted);
+    bool ok = (fields && unfitted) || pf_fail_memory(err);
+    for (int number = 0; ok && number < count; number++) {
+        const pf_array_field *field = &self->arrays[number];
+        unfitted[number] =
+            (pinfeed_scaling){sizeof *unfitted, field->scaling.method, field->scaling.axes};
+        fields[number] = field->request;
+        if (field->statistics)
+            fields[number].scaling = field->is_fitted ? &unfitted[number] : &field->scaling;
+    }
+    pinfeed_source *source = ok ? build(fields, count, &self->cut, fitting, err) : NULL;
+    free(fields);
+    free(unfitted);
+    return source;
 }

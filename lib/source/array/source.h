@@ -17,18 +17,13 @@ typedef struct pf_array_field {
     int64_t elements;
     pf_recast recast; /* a run supplies the type and the kernels */
 
+    pinfeed_array_field request; /* what it was made from, but for its scaling */
+    bool is_fitted;
     pinfeed_scaling scaling; /* its `spread` is NULL unless the field is scaled */
     double *statistics;      /* the memory of both lists */
     double *unrolled;        /* or NULL: both again, with an entry for each element of a sample */
     int64_t cell_steps[PINFEED_MAX_DIMS];
 } pf_array_field;
-
-typedef struct pf_array_source {
-    pinfeed_source base;
-    pf_field *fields;
-    pf_array_field *arrays; /* one for each of `fields` */
-    pf_image image;         /* the strides of a PF_FIELD_PIXELS */
-} pf_array_source;
 
 /* Steps from `begin` up to, not including, `end`. */
 typedef struct pf_steps {
@@ -39,10 +34,44 @@ typedef struct pf_steps {
 typedef struct pf_cutting {
     int64_t window, horizon, target_steps, stride;
     pf_steps range;
+    int64_t lead; /* from a window's first step to its target */
     int64_t first_target, count;
+    pf_steps fitted; /* its end is 0 unless the options state it */
 } pf_cutting;
 
-/* ---- array_options.c ---- */
+typedef struct pf_array_source {
+    pinfeed_source base;
+    pf_field *fields;
+    pf_array_field *arrays; /* one for each of `fields` */
+    pf_image image;         /* the strides of a PF_FIELD_PIXELS */
+    pf_cutting cut;
+    bool fits_itself; /* some statistics come from its own samples, and nobody asked for that */
+} pf_array_source;
+
+/* The steps that statistics are fitted to. */
+typedef struct pf_fitting {
+    const pf_steps *stretches;
+    size_t count;   /* 0 if nobody knows which they should be */
+    bool is_stated; /* they are not simply the source's own */
+} pf_fitting;
+
+/* Where a sample lies in time. */
+typedef struct pf_timing {
+    uint64_t series; /* equal for all sources over one array */
+    int64_t begin, first_target, end;
+} pf_timing;
+
+/* ---- source.c ---- */
+
+/* NULL for a source of any other kind. */
+const pf_array_source *pf_as_arrays(const pinfeed_source *source);
+
+pf_timing pf_array_timing(const pf_array_source *self, int64_t index);
+
+/* The same samples, with the statistics that were fitted made anew. */
+pinfeed_source *pf_array_refit(const pf_array_source *self, pf_fitting fitting, pinfeed_error *err);
+
+/* ---- options.c ---- */
 
 /* Copies and checks the caller's fields, and counts their axes from the front. */
 bool pf_array_read_fields(pinfeed_array_field *fields, const pinfeed_array_field *theirs, int count,
@@ -54,7 +83,7 @@ bool pf_array_read_options(pf_cutting *cut, const pinfeed_array_options *theirs,
 /* Names the field's file in the error, or else the field. Returns false. */
 bool pf_array_fail_in_field(const pinfeed_array_field *field, pinfeed_error *err);
 
-/* ---- array_fill.c ---- */
+/* ---- fill.c ---- */
 
 bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
 bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sample,
@@ -64,10 +93,10 @@ int64_t pf_array_label(const pinfeed_source *source, int64_t index);
 /* The stored bytes of the element at this place, which a caller's strides can make negative. */
 bool pf_array_read_element(const pf_array_field *field, int64_t at, void *out, pinfeed_error *err);
 
-/* ---- array_statistics.c ---- */
+/* ---- statistics.c ---- */
 
-/* Copies the caller's statistics into the field, or fits them to `range`. */
-bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_steps range,
+/* Copies the caller's statistics into the field, or fits them. */
+bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_fitting fitting,
                     pinfeed_error *err);
 
 /* Once the field has its box: makes scaling faster if a sample is many short lines, such as a

@@ -60,16 +60,24 @@ static bool copy_saved(const pinfeed_scaling *saved, int64_t count, double *offs
     return true;
 }
 
-static bool fit(const pf_array_field *field, pf_steps range, int64_t count, double *offsets,
+static bool fit(const pf_array_field *field, pf_fitting fitting, int64_t count, double *offsets,
                 double *spreads, pinfeed_error *err)
 {
-    pf_array_view view = field->array->view;
-    view.origin += range.begin * view.strides[field->axis];
-    view.shape[field->axis] = range.end - range.begin;
+    if (fitting.count == 0)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "its range starts late, as one for validation does, and would get other "
+                       "statistics than training has; give it the training source's scaling, or "
+                       "name the steps to fit to, with fit_begin and fit_end");
     pf_summary *cells = calloc((size_t)count, sizeof *cells);
     if (!cells)
         return pf_fail_memory(err);
-    bool ok = pf_summarise(&field->array->bytes, &view, field->cell_steps, cells, err);
+    bool ok = true;
+    for (size_t i = 0; ok && i < fitting.count; i++) {
+        pf_array_view view = field->array->view;
+        view.origin += fitting.stretches[i].begin * view.strides[field->axis];
+        view.shape[field->axis] = fitting.stretches[i].end - fitting.stretches[i].begin;
+        ok = pf_summarise(&field->array->bytes, &view, field->cell_steps, cells, err);
+    }
     for (int64_t cell = 0; ok && cell < count; cell++) {
         const pf_summary *seen = &cells[cell];
         /* Rounding must not give a constant a tiny spread, which would blow other values up. */
@@ -85,7 +93,7 @@ static bool fit(const pf_array_field *field, pf_steps range, int64_t count, doub
     return ok;
 }
 
-bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_steps range,
+bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_fitting fitting,
                     pinfeed_error *err)
 {
     pinfeed_scaling *scaling = &field->scaling;
@@ -97,8 +105,9 @@ bool pf_array_scale(pf_array_field *field, const pinfeed_scaling *wanted, pf_ste
     if (!field->statistics)
         return pf_fail_memory(err);
     double *offsets = field->statistics, *spreads = offsets + count;
+    field->is_fitted = !scaling->spread;
     if (scaling->spread ? !copy_saved(scaling, count, offsets, spreads, err)
-                        : !fit(field, range, count, offsets, spreads, err))
+                        : !fit(field, fitting, count, offsets, spreads, err))
         return false;
 
     for (int64_t cell = 0; cell < count; cell++) {

@@ -1,129 +1,135 @@
-/* A seeded share of a source's samples. */
+/* A share of a source's samples, from which nothing leaks into another share. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "lib/config/sized.h"
-#include "lib/source/classes.h"
+#include "lib/source/array/source.h"
 #include "lib/source/composed.h"
-#include "workers/base/permutation.h"
+#include "lib/source/corrections.h"
+#include "lib/source/splits/share.h"
 
-/* No loader has this epoch, so a split is unrelated to any shuffle with its seed. */
-enum { SPLIT_EPOCH = -1 };
+typedef struct splitting {
+    pinfeed_source *source;
+    pinfeed_split_options options; /* training_end is 0 if nobody knows which share trains */
+    bool has_windows, has_fitted_statistics;
+} splitting;
 
-static int64_t *new_indices(int64_t count, pinfeed_error *err)
+static bool check_range(double begin, double end, const char *whose, pinfeed_error *err)
 {
-    int64_t *indices = calloc((size_t)count, sizeof *indices);
-    if (!indices)
-        pf_error_set_memory(err);
-    return indices;
+    return (0 <= begin && begin < end && end <= 1) ||
+           pf_fail(err, PINFEED_ERROR_USAGE,
+                   "split: %sbegin is %g and %send is %g; they must rise, from 0 to 1", whose,
+                   begin, whose, end);
 }
 
-/* A split shuffles each group of samples, and takes the same range of each. */
-typedef struct groups {
-    int64_t count;
-    int64_t *sizes;
-    int64_t *members; /* group after group; NULL if the one group is the whole source */
-} groups;
-
-static bool group_by_class(groups *self, const pinfeed_source *source, pinfeed_error *err)
+static bool read_options(pinfeed_split_options *split, const pinfeed_split_options *theirs,
+                         pinfeed_error *err)
 {
-    self->count = source->class_count;
-    self->sizes = pf_class_sizes(source, "stratify", err);
-    self->members = self->sizes ? new_indices(source->count, err) : NULL;
-    int64_t *next = self->members ? new_indices(self->count, err) : NULL;
-    bool ok = next != NULL;
-    for (int64_t label = 1; ok && label < self->count; label++)
-        next[label] = next[label - 1] + self->sizes[label - 1];
-    for (int64_t i = 0, label; ok && i < source->count; i++) {
-        ok = pf_class_of(source, i, "stratify", &label, err);
-        if (ok)
-            self->members[next[label]++] = i;
+    if (!pf_sized_read(split, sizeof *split, theirs, "pinfeed_split_options", err))
+        return false;
+    if ((unsigned)split->by > PINFEED_SPLIT_BY_SAMPLE)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "split: %d is not a pinfeed_split_by",
+                       (int)split->by);
+    split->end = split->end == 0 ? 1 : split->end;
+    if (!check_range(split->begin, split->end, "", err))
+        return false;
+    if (split->training_begin != 0 || split->training_end != 0) {
+        split->training_end = split->training_end == 0 ? 1 : split->training_end;
+        return check_range(split->training_begin, split->training_end, "training_", err);
     }
-    free(next);
+    if (split->end - split->begin > 0.5 || (split->begin == 0 && split->end == 0.5)) {
+        split->training_begin = split->begin;
+        split->training_end = split->end;
+    }
+    return true;
+}
+
+static void look_at_leaves(splitting *self)
+{
+    const pinfeed_source *source = self->source;
+    int64_t count = pf_sole_leaf(source) || pf_source_has_files(source) ? 1 : source->count;
+    for (int64_t i = 0; i < count; i++) {
+        const pf_array_source *arrays = pf_as_arrays(pf_resolve(source, 0, i).source);
+        self->has_windows |= arrays && arrays->cut.window;
+        self->has_fitted_statistics |= arrays && arrays->fits_itself;
+    }
+}
+
+static bool is_training(const pinfeed_split_options *split)
+{
+    return split->begin == split->training_begin && split->end == split->training_end;
+}
+
+static bool choose(const splitting *self, const pinfeed_split_options *split, pf_samples *share,
+                   pinfeed_error *err)
+{
+    bool ok = self->has_windows && split->by != PINFEED_SPLIT_BY_SAMPLE
+                  ? pf_share_by_time(share, self->source, split, is_training(split), err)
+                  : pf_share_by_chance(share, self->source, split, err);
+    if (ok && share->count == 0)
+        return pf_fail(
+            err, PINFEED_ERROR_DATA,
+            "split: the share from %g to %g%s has none of the %" PRId64 " samples; make it wider",
+            split->begin, split->end, split->stratify ? " of each class" : "", self->source->count);
     return ok;
 }
 
-static bool group_as_one(groups *self, const pinfeed_source *source, pinfeed_error *err)
+static pinfeed_source *rescale(const splitting *self, const pf_samples *share, pinfeed_error *err)
 {
-    *self = (groups){1, new_indices(1, err)};
-    if (self->sizes)
-        self->sizes[0] = source->count;
-    return self->sizes != NULL;
-}
-
-/* Where one range ends the next begins, because both round alike. */
-static int64_t boundary(double share, int64_t size)
-{
-    double place = share * (double)size + 0.5;
-    return place < (double)size ? (int64_t)place : size;
-}
-
-static int64_t share_of(const pinfeed_split_options *split, int64_t size)
-{
-    return boundary(split->end, size) - boundary(split->begin, size);
-}
-
-static int compare_indices(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
-static pinfeed_source *take_shares(pinfeed_source *source, const groups *from,
-                                   const pinfeed_split_options *split, pinfeed_error *err)
-{
-    int64_t total = 0;
-    for (int64_t group = 0; group < from->count; group++)
-        total += share_of(split, from->sizes[group]);
-    if (total == 0) {
-        pf_error_set(
-            err, PINFEED_ERROR_DATA,
-            "split: the share from %g to %g%s has none of the %" PRId64 " samples; make it wider",
-            split->begin, split->end, split->stratify ? " of each class" : "", source->count);
+    pinfeed_split_options training = self->options;
+    if (is_training(&training))
+        return pf_share_rescaled(self->source, share, share, err);
+    if (training.training_end == 0) {
+        pf_error_set(err, PINFEED_ERROR_USAGE,
+                     "split: the source's scaling was fitted to all its samples, validation's too; "
+                     "say which share trains, with training_end (in Python, training=), or give "
+                     "the source saved statistics");
         return NULL;
     }
-    int64_t *chosen = new_indices(total, err);
-    if (!chosen)
-        return NULL;
-
-    int64_t *next = chosen;
-    for (int64_t group = 0, first = 0; group < from->count; first += from->sizes[group++]) {
-        int64_t size = from->sizes[group], count = share_of(split, size);
-        pf_order order;
-        pf_order_init(&order, size, true, pf_subkey(split->seed, (uint64_t)group), SPLIT_EPOCH);
-        pf_order_fill(&order, boundary(split->begin, size), count, next);
-        for (int64_t i = 0; from->members && i < count; i++)
-            next[i] = from->members[first + next[i]];
-        next += count;
-    }
-    qsort(chosen, (size_t)total, sizeof *chosen, compare_indices);
-    return pf_composite_choose(source, chosen, total, err);
+    training.begin = training.training_begin;
+    training.end = training.training_end;
+    pf_samples seen = {0};
+    pinfeed_source *result = choose(self, &training, &seen, err)
+                                 ? pf_share_rescaled(self->source, share, &seen, err)
+                                 : NULL;
+    free(seen.indices);
+    return result;
 }
 
-static bool read_split(pinfeed_split_options *split, const pinfeed_split_options *theirs,
-                       const pinfeed_source *source, pinfeed_error *err)
+/* Takes over the share's indices. */
+static pinfeed_source *make(const splitting *self, pf_samples *share, pinfeed_error *err)
 {
-    if (!source)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "a split needs a source");
-    if (!pf_sized_read(split, sizeof *split, theirs, "pinfeed_split_options", err))
-        return false;
-    if (split->end == 0)
-        split->end = 1;
-    bool rises = 0 <= split->begin && split->begin < split->end && split->end <= 1;
-    return rises || pf_fail(err, PINFEED_ERROR_USAGE,
-                            "split: begin is %g and end is %g; they must rise, from 0 to 1",
-                            split->begin, split->end);
+    pinfeed_source *rescaled = self->has_fitted_statistics ? rescale(self, share, err) : NULL;
+    if (self->has_fitted_statistics && !rescaled) {
+        free(share->indices);
+        return NULL;
+    }
+    pinfeed_source *plain = pf_composite_choose(self->source, share->indices, share->count, err);
+    if (plain && share->kept_together)
+        plain->corrections |= PF_CORRECTED_SPLIT;
+    if (!plain || !rescaled) {
+        pinfeed_source_close(rescaled);
+        return plain;
+    }
+    /* They are the same samples, so a state serves both. */
+    rescaled->identity = plain->identity;
+    rescaled->corrections = plain->corrections;
+    pinfeed_source_close(plain);
+    return rescaled;
 }
 
 pinfeed_source *pinfeed_source_split(pinfeed_source *source, const pinfeed_split_options *options,
                                      pinfeed_error *err)
 {
-    pinfeed_split_options split;
-    groups from = {0};
-    bool grouped = read_split(&split, options, source, err) &&
-                   (split.stratify ? group_by_class : group_as_one)(&from, source, err);
-    pinfeed_source *result = grouped ? take_shares(source, &from, &split, err) : NULL;
-    free(from.sizes);
-    free(from.members);
-    return result;
+    splitting self = {source};
+    if (!source)
+        pf_error_set(err, PINFEED_ERROR_USAGE, "a split needs a source");
+    if (!source || !read_options(&self.options, options, err))
+        return NULL;
+    look_at_leaves(&self);
+    pf_samples share = {0};
+    if (choose(&self, &self.options, &share, err))
+        return make(&self, &share, err);
+    free(share.indices);
+    return NULL;
 }

@@ -238,6 +238,8 @@ static void draw_case(drawn_case *drawn, uint64_t seed, int64_t room)
     options->begin = below(random, 2) * below(random, 12);
     drawn->first_target = PF_MAX(drawn->first_target, options->begin);
     options->end = drawn->first_target + span + below(random, 12);
+    options->fit_begin = options->begin;
+    options->fit_end = options->end;
     for (int64_t t = drawn->first_target; t + span <= options->end; t += options->stride)
         drawn->count++;
 

@@ -1,0 +1,23 @@
+/* Defaults that have changed since release 0.1.0. A source notes each one that changed its samples
+ * or labels, so that the error for a state saved before can name the option that resumes it. */
+#pragma once
+
+/* Each is a row of pf_correction_undone_by too. */
+typedef enum pf_correction {
+    PF_CORRECTED_CLASSES = 1 << 0,
+    PF_CORRECTED_SPLIT = 1 << 1,
+    PF_CORRECTED_TAR_LABELS = 1 << 2,
+} pf_correction;
+
+static inline const char *pf_correction_undone_by(pf_correction correction)
+{
+    switch (correction) {
+    case PF_CORRECTED_CLASSES:
+        return "set classes to own (--classes own)";
+    case PF_CORRECTED_SPLIT:
+        return "split by sample (--split-by sample)";
+    case PF_CORRECTED_TAR_LABELS:
+        return "set label_member to @folder (--label-member @folder)";
+    }
+    return "";
+}
