@@ -85,6 +85,7 @@ void name_flags(const char *message)
         {"drop_last", "drop-last"},
         {"index_file", "index"},
         {"label_columns", "label-columns"},
+        {"label_member", "label-member"},
         {"mask_column", "mask-column"},
         {"mask_dtype", "mask-dtype"},
         {"mask_fill", "mask-fill"},

@@ -29,7 +29,11 @@ typedef struct pf_index_shard {
     uint64_t stamp, flags, image_count, name_bytes;
 } pf_index_shard;
 
-enum { PF_INDEX_SHARD_HAS_LINKS = 1 };
+enum {
+    PF_INDEX_SHARD_HAS_LINKS = 1,
+    PF_INDEX_SHARD_IS_KEYED = 2,
+    PF_INDEX_SHARD_HAS_OTHER_LABELS = 4,
+};
 
 typedef struct pf_index_member {
     uint64_t offset;

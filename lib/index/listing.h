@@ -11,7 +11,7 @@
 typedef struct pf_folder {
     size_t first_file, file_count; /* its own, not its subfolders' */
     int64_t label;                 /* -1 for none */
-    uint64_t stamp;                /* see pf_folder_stamp */
+    uint64_t stamp;                /* see pf_store_stamp */
 } pf_folder;
 
 /* Starts zeroed. Folders are added in pf_folder_compare's order, each followed by its files. */

@@ -10,7 +10,9 @@ static pf_index_shard record_of(const pf_shards *set, size_t number)
     const pf_shard *shard = &set->shards[number];
     return (pf_index_shard){
         .stamp = shard->stamp,
-        .flags = shard->has_links ? PF_INDEX_SHARD_HAS_LINKS : 0,
+        .flags = (shard->has_links ? PF_INDEX_SHARD_HAS_LINKS : 0) |
+                 (shard->is_keyed ? PF_INDEX_SHARD_IS_KEYED : 0) |
+                 (shard->has_other_labels ? PF_INDEX_SHARD_HAS_OTHER_LABELS : 0),
         .image_count = shard->images.count,
         .name_bytes = strlen(pf_names_at(&set->names, number)) + 1 + shard->images.text_size +
                       shard->folders.text_size,
@@ -123,6 +125,8 @@ static bool read_shard(const uint8_t *saved, pf_shards *set, pinfeed_error *err)
     pf_shard *shard = &set->shards[set->names.count - 1];
     shard->stamp = record.stamp;
     shard->has_links = record.flags & PF_INDEX_SHARD_HAS_LINKS;
+    shard->is_keyed = record.flags & PF_INDEX_SHARD_IS_KEYED;
+    shard->has_other_labels = record.flags & PF_INDEX_SHARD_HAS_OTHER_LABELS;
     shard->members = calloc(record.image_count + 1, sizeof *shard->members);
     if (!shard->members)
         return pf_fail_memory(err);

@@ -12,18 +12,20 @@ enum {
 typedef struct pf_member {
     uint64_t offset;
     uint32_t size;
-    int32_t label; /* what its .cls says */
+    int32_t label; /* what its label member says */
 } pf_member;
 
 /* Starts zeroed. */
 typedef struct pf_shard {
-    uint64_t edition;   /* see pf_file_edition */
-    uint64_t stamp;     /* see pf_file_stamp */
-    size_t first;       /* the number of images in the shards before it */
-    pf_names images;    /* in the tar's order */
-    pf_member *members; /* one for each image */
-    pf_names folders;   /* those with a header of their own; the tar's root is "" */
-    bool has_links;     /* symbolic ones, which were left out */
+    uint64_t edition;      /* as in pf_stat */
+    uint64_t stamp;        /* of the file, and of the options that it was read with */
+    size_t first;          /* the number of images in the shards before it */
+    pf_names images;       /* in the tar's order */
+    pf_member *members;    /* one for each image */
+    pf_names folders;      /* those with a header of their own; the tar's root is "" */
+    bool has_links;        /* symbolic ones that may be folders, which were left out */
+    bool is_keyed;         /* its samples have further members, so its folders are no classes */
+    bool has_other_labels; /* they are not from .cls members */
 } pf_shard;
 
 /* Starts zeroed. */

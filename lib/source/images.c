@@ -17,11 +17,15 @@ void pf_class_list_free(pf_class_list *classes)
     free(classes->pointers);
 }
 
-void pf_warn_of_loose_images(pf_warnings *warnings, const char *path, size_t count)
+bool pf_accept_loss(const pinfeed_error *loss, const pinfeed_source_options *options,
+                    pf_warnings *warnings, pinfeed_error *err)
 {
-    if (count > 0)
-        pf_warn(warnings, "%s: ignored %zu image%s beside the class folders, in no class", path,
-                count, count == 1 ? "" : "s");
+    if (!options->classes)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s, or to go on without, " PF_SET_OWN_CLASSES " or to a class list",
+                       loss->message);
+    pf_warn(warnings, "%s", loss->message);
+    return true;
 }
 
 bool pf_images_describe(pinfeed_source *source, bool is_labelled, pf_class_list *classes,

@@ -3,8 +3,10 @@
 #include "lib/config/sized.h"
 #include "lib/source/array/array.h"
 #include "lib/source/folder/folder.h"
+#include "lib/source/images.h"
 #include "lib/source/manifest/manifest.h"
 #include "lib/source/mask/masks.h"
+#include "lib/source/splits/training.h"
 #include "lib/source/tar/tar.h"
 
 /* ---- Which options go with which kind ---- */
@@ -99,14 +101,16 @@ static kind kind_at(const char *path, const pinfeed_source_options *options, pin
 static pinfeed_source *open_kind(kind found, const char *path,
                                  const pinfeed_source_options *options, pinfeed_error *err)
 {
+    pinfeed_source_options of_tables = *options; /* whose classes are always their own */
+    of_tables.classes = pf_class_list_path(options);
     if (found == ARRAYS)
-        return pf_arrays_open(path, options, err);
+        return pf_number_as_training(pf_arrays_open(path, &of_tables, err), path, options, err);
     if (!refuse_foreign_options(path, found, options, err))
         return NULL;
     pinfeed_source *images = found == FOLDER ? pf_folder_open(path, options, err)
                              : found == TARS ? pf_tar_open(path, options, err)
-                                             : pf_manifest_open(path, options, err);
-    return pf_source_with_masks(images, options, err);
+                                             : pf_manifest_open(path, &of_tables, err);
+    return pf_source_with_masks(pf_number_as_training(images, path, options, err), options, err);
 }
 
 static bool read_request(const char *path, const pinfeed_source_options *theirs,

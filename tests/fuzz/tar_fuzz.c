@@ -8,6 +8,7 @@
 #include "lib/index/saved_shards.h"
 #include "lib/source/source.h"
 #include "lib/source/tar/braces.h"
+#include "lib/source/tar/series.h"
 #include "lib/source/tar/tar.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/tar_files.h"
@@ -20,6 +21,12 @@ static void try_pattern(const uint8_t *data, size_t size)
     pf_names names = {0};
     bool ok = pf_braces_expand(pattern, &names, NULL);
     assert(ok && names.count > 0);
+    char series[PATH_MAX];
+    pf_tar_series_of(pattern, series);
+    assert(strlen(series) <= strlen(pattern));
+    pinfeed_error err;
+    pf_names_sort(&names, 0);
+    assert(pf_tar_series_check(&names, "", &err) || err.status == PINFEED_ERROR_DATA);
     pf_names_free(&names);
     free(pattern);
 }
@@ -80,13 +87,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
 
     pinfeed_error err;
-    pinfeed_source_options options = {sizeof options, .allow_empty_classes = true};
+    static const char *const images[] = {NULL, NULL, "each", "jpg"};
+    static const char *const labels[] = {NULL, NULL, "@folder", "cls2"};
+    uint64_t choice = fuzz_hash(data, size);
+    pinfeed_source_options options = {
+        .size = sizeof options,
+        .classes = choice & 1 ? "own" : NULL,
+        .allow_empty_classes = true,
+        .image_member = images[choice >> 1 & 3],
+        .label_member = labels[choice >> 3 & 3],
+    };
     pinfeed_source *source = pf_tar_open(path, &options, &err);
     assert(source || (err.status == PINFEED_ERROR_DATA && strstr(err.message, path)));
     for (int64_t i = 0; source && i < source->count; i++)
         check_sample(source, i, size);
     if (source)
-        check_saving(source->shards, (pf_random){fuzz_hash(data, size)});
+        check_saving(source->shards, (pf_random){choice});
     pinfeed_source_close(source);
     close(fd);
     free(file.data);

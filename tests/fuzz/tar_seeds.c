@@ -1,4 +1,4 @@
-/* A shard, a tree and long names, in each format; and two patterns. */
+/* Shards, a tree and long names, in each format; and two patterns. */
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/tar_files.h"
 #include "workers/base/size.h"
@@ -9,6 +9,7 @@ int main(int argc, char **argv)
 {
     static const char *const archives[][7] = {
         {"a.jpg=A", "a.cls=1", "a.m.png", "b.x.jpg>a.jpg", "b.y.cls>a.cls"},
+        {"p/k.a.jpg", "p/k.b.png", "p/k.json={}", "q/k.a.jpg", "q/k.class=2", "q/k.cls2=3"},
         {"./t/", "./t/b/2.jpg", "./t/a/x/1.png", "./t/c/", "./t/l@b", "./t/3.jpg"},
         {LONG "/" LONG ".jpg", "b/c.jpg>" LONG "/" LONG ".jpg"},
     };

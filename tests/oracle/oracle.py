@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 @dataclass
 class Dump:
     images: np.ndarray
-    labels: np.ndarray
+    labels: np.ndarray | None
     samples: list[dict]
     weights: np.ndarray | None  # of MixUp and CutMix
 
@@ -33,7 +33,7 @@ def dump(folder, recipe, *options):
         lines = (out / "samples.jsonl").read_text().splitlines()
         fields = {path.stem: np.load(path) for path in out.glob("*.npy")}
         samples = [*map(json.loads, lines)]
-        return Dump(fields["image"], fields["label"], samples, fields.get("mix_weight"))
+        return Dump(fields["image"], fields.get("label"), samples, fields.get("mix_weight"))
 
 
 def upright(path, channels=3):

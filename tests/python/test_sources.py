@@ -42,9 +42,9 @@ def test_names_that_are_not_utf8_lead_back_to_their_files(photos, tmp_path):
 
 
 def test_a_sources_warning_is_pythons(photos, tmp_path):
-    for part in ("train", "val"):
-        shutil.copytree(photos, tmp_path / part)
-    with pytest.warns(pinfeed.LoaderWarning, match="train"):
+    shutil.copytree(photos / "cat", tmp_path / "cat")
+    (tmp_path / "cat" / "gone.jpg").symlink_to("nowhere")
+    with pytest.warns(pinfeed.LoaderWarning, match="leads nowhere"):
         Source(tmp_path)
 
 

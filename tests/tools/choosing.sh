@@ -41,7 +41,19 @@ same "$(value path roots/samples.jsonl)" "shapes/ring/0000.jpg shapes/cross/0000
 exits 0 pinfeed dump list.txt --concat list.txt --root shapes/ring --out roots "${small[@]}"
 same "$(value path roots/samples.jsonl)" "shapes/ring/0000.jpg shapes/ring/0000.jpg"
 
+# Validation keeps training's labels, and windows are split by time.
+mkdir -p set/val
+cp -r shapes set/train
+cp -r shapes/ring set/val
+exits 0 pinfeed dump set/val --out kept "${small[@]}"
+exits 0 pinfeed dump set/val --classes own --out own "${small[@]}"
+same "$(numbers d8 kept/label.npy) / $(numbers d8 own/label.npy)" "2 2 2 2 / 0 0 0 0"
+seq 12 >series.csv
+exits 0 pinfeed dump series.csv --window 2 --split 0.8:1 --out late
+same "$(numbers f4 late/y.npy)" "11 12"
+
 refuses 2 "two rising shares" bench shapes --split 0.8
+refuses 2 "--split-by needs --split" bench shapes --split-by sample
 refuses 2 "--stratify needs --split" bench shapes --stratify
 refuses 2 "once for each source" bench shapes --concat more --masks masks
 refuses 1 "missing: " bench shapes --concat missing

@@ -54,8 +54,7 @@ diff -r flat indexed
 mkdir -p data/val/ring
 cp -r clean data/train
 cp clean/ring/0000.jpg data/val/ring
-exits 0 pinfeed bench data "${small[@]}"
-has err "warning: " "did you mean data/train?"
+refuses 1 "such as data/train" bench data "${small[@]}"
 exits 0 pinfeed dump data/val --out val "${small[@]}" --classes data/train
 same "$(numbers d8 val/label.npy)" 2
 printf 'oval\r\nring\r\n' >classes.txt

@@ -30,7 +30,7 @@ gives_the_same() {
         cmp "expected/$field.npy" "got/$field.npy"
     done
 }
-for source in list.txt tree.tar shards "$pattern"; do
+for source in list.txt tree.tar shards 'shards/s-*.tar' "$pattern"; do
     gives_the_same "$source"
     exits 0 pinfeed index "$source" --out saved.index --json
     same "$(value files) $(value file_bytes)" "20 $(cat shapes/*/* | wc -c)"
@@ -57,5 +57,4 @@ head -c 3072 tree.tar >cut.tar
 refuses 1 "cut.tar: the tar is truncated" bench cut.tar "${recipe[@]}"
 gzip tree.tar
 refuses 1 "gunzip" bench tree.tar.gz "${recipe[@]}"
-refuses 1 "* is not expanded" bench 'shards/s-*.tar'
 refuses 2 "window" bench shards --window 2

@@ -1,10 +1,8 @@
 #include "workers/formats/tar.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "workers/base/size.h"
 
@@ -31,7 +29,7 @@ static bool cut_short(const pf_tar *tar, pinfeed_error *err)
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "the tar is truncated: it stops after %" PRIu64
                    " bytes, with no end mark; " AGAIN,
-                   tar->size);
+                   tar->file->stat.size);
 }
 
 static bool damaged(uint64_t offset, const char *cause, pinfeed_error *err)
@@ -42,19 +40,14 @@ static bool damaged(uint64_t offset, const char *cause, pinfeed_error *err)
 
 static bool move_window(pf_tar *tar, uint64_t offset, size_t needed, pinfeed_error *err)
 {
+    size_t size =
+        PF_MIN(tar->file->stat.size - PF_MIN(offset, tar->file->stat.size), sizeof tar->window);
+    if (size < needed)
+        return cut_short(tar, err);
+    bool ok = pf_file_read(tar->file, offset, tar->window, size, err);
     tar->window_offset = offset;
-    tar->window_size = 0;
-    while (tar->window_size < needed) {
-        size_t have = tar->window_size;
-        ssize_t got =
-            pread(tar->fd, tar->window + have, sizeof tar->window - have, (off_t)(offset + have));
-        if (got == 0)
-            return cut_short(tar, err);
-        if (got < 0 && errno != EINTR)
-            return pf_fail_errno(err, errno, "cannot read it");
-        tar->window_size += (size_t)PF_MAX(got, 0);
-    }
-    return true;
+    tar->window_size = ok ? size : 0;
+    return ok;
 }
 
 const uint8_t *pf_tar_peek(pf_tar *tar, uint64_t offset, size_t size, pinfeed_error *err)
@@ -207,7 +200,7 @@ static bool refuse_file(pf_tar *tar, pinfeed_error *err)
         {"\x28\xb5\x2f\xfd", "zstd", "unzstd"},
         {"\x04\x22\x4d\x18", "lz4", "lz4 -d"},
     };
-    size_t size = PF_MIN(tar->size, PF_TAR_BLOCK);
+    size_t size = PF_MIN(tar->file->stat.size, PF_TAR_BLOCK);
     const char *lead = (const char *)pf_tar_peek(tar, 0, size, err);
     if (!lead)
         return false;
@@ -234,7 +227,7 @@ static bool find_header(pf_tar *tar, tar_header *header, bool *found, pinfeed_er
 {
     *found = false;
     uint64_t start = tar->next;
-    for (; tar->next + PF_TAR_BLOCK <= tar->size; tar->next += PF_TAR_BLOCK) {
+    for (; tar->next + PF_TAR_BLOCK <= tar->file->stat.size; tar->next += PF_TAR_BLOCK) {
         const uint8_t *block = pf_tar_peek(tar, tar->next, PF_TAR_BLOCK, err);
         if (!block)
             return false;
@@ -323,7 +316,7 @@ bool pf_tar_next(pf_tar *tar, pf_tar_member *member, pinfeed_error *err)
         is_extension = header.type && strchr("LKxX", header.type);
         if (!is_extension && !describe(&header, &said, member, err))
             return false;
-        if (member->size > tar->size - member->offset)
+        if (member->size > tar->file->stat.size - member->offset)
             return cut_short(tar, err);
         tar->next += pf_align(member->size, PF_TAR_BLOCK);
         if (is_extension && !read_extension(tar, header.type, member, &said, err))

@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-#include "workers/base/error.h"
+#include "workers/store/store.h"
 
 enum {
     PF_TAR_BLOCK = 512,
@@ -32,10 +32,9 @@ typedef struct pf_tar_member {
     char target[PATH_MAX]; /* of a link */
 } pf_tar_member;
 
-/* Starts zeroed, but for the first two members. */
+/* Starts zeroed, but for the file. */
 typedef struct pf_tar {
-    int fd;
-    uint64_t size;
+    const pf_file *file;
     uint64_t next; /* where the next header is */
     uint64_t window_offset;
     size_t window_size;

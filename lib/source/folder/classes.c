@@ -1,80 +1,26 @@
 #include "lib/source/folder/classes.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 #include "lib/source/folder/walk.h"
+#include "lib/source/images.h"
+#include "lib/source/splits/words.h"
+#include "workers/base/dictionary.h"
 #include "workers/base/size.h"
 #include "workers/formats/table/text.h"
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define LONGEST_LIST (256 * PF_MIB)
 
-bool pf_classes_of(const pf_listing *listing, pf_names *classes, pinfeed_error *err)
+static bool add_classes_of(const pf_listing *listing, pf_names *classes, pinfeed_error *err)
 {
     for (size_t i = 0; i < listing->paths.count; i++) {
         const char *path = pf_names_at(&listing->paths, i);
         if (pf_path_is_class(path) && !pf_names_add(classes, path, err))
             return false;
     }
-    return true;
-}
-
-/* ---- Labels ---- */
-
-static int compare_labels(const void *a, const void *b, void *classes)
-{
-    return strcmp(pf_names_at(classes, *(const size_t *)a),
-                  pf_names_at(classes, *(const size_t *)b));
-}
-
-/* The labels in the order of their names, from malloc. */
-static size_t *sort_labels(const pf_names *classes)
-{
-    size_t *labels = calloc(classes->count + 1, sizeof *labels);
-    if (!labels)
-        return NULL;
-    for (size_t i = 0; i < classes->count; i++)
-        labels[i] = i;
-    pf_names names = *classes; /* qsort_r's argument is not const */
-    qsort_r(labels, classes->count, sizeof *labels, compare_labels, &names);
-    return labels;
-}
-
-static int64_t find_label(const pf_names *classes, const size_t *sorted, const char *name)
-{
-    for (size_t low = 0, high = classes->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        int order = strcmp(pf_names_at(classes, sorted[middle]), name);
-        if (order == 0)
-            return (int64_t)sorted[middle];
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return -1;
-}
-
-bool pf_classes_assign(const pf_names *classes, pf_listing *listing, pinfeed_error *err)
-{
-    size_t *sorted = sort_labels(classes);
-    if (!sorted)
-        return pf_fail_memory(err);
-    int64_t label = -1;
-    for (size_t i = 0; i < listing->paths.count; i++) {
-        const char *path = pf_names_at(&listing->paths, i);
-        if (pf_path_is_class(path))
-            label = find_label(classes, sorted, path);
-        listing->folders[i].label = label;
-    }
-    free(sorted);
     return true;
 }
 
@@ -150,53 +96,54 @@ static bool add_lines(pf_storage *file, pf_spelling spelling, pf_names *classes,
     return true;
 }
 
-static bool check_distinct(const pf_names *classes, pinfeed_error *err)
+/* Fills `labels`, which the caller frees. */
+static bool number_classes(const pf_names *classes, pf_dictionary *labels, pinfeed_error *err)
 {
-    size_t *sorted = sort_labels(classes);
-    if (!sorted)
-        return pf_fail_memory(err);
-    const char *twice = NULL;
-    for (size_t i = 1; i < classes->count && !twice; i++) {
-        if (strcmp(pf_names_at(classes, sorted[i - 1]), pf_names_at(classes, sorted[i])) == 0)
-            twice = pf_names_at(classes, sorted[i]);
+    for (uint32_t i = 0, label; i < classes->count; i++) {
+        const char *name = pf_names_at(classes, i);
+        if (!pf_dictionary_add(labels, name, &label, err))
+            return false;
+        if (label != i)
+            return pf_fail(err, PINFEED_ERROR_DATA,
+                           "\"%s\" is listed twice; each class needs a name of its own", name);
     }
-    free(sorted);
-    return !twice || pf_fail(err, PINFEED_ERROR_DATA,
-                             "\"%s\" is listed twice; each class needs a name of its own", twice);
+    return true;
 }
 
 static bool read_file(const char *path, pf_spelling spelling, pf_names *classes, pinfeed_error *err)
 {
     pf_storage file;
+    pf_dictionary labels = {0};
     bool ok = pf_storage_open(&file, path, err) && add_lines(&file, spelling, classes, err) &&
-              check_distinct(classes, err);
+              number_classes(classes, &labels, err);
+    pf_dictionary_free(&labels);
     pf_storage_close(&file);
     return ok || pf_fail_in(err, "the class list %s", path);
 }
 
 /* By a walk, so that the classes are just those that a source on that folder has. */
-static bool read_folder(int root, const char *path, pf_names *classes, pinfeed_error *err)
+bool pf_classes_in_folder(const char *path, pf_names *classes, pinfeed_error *err)
 {
     char prefix[PATH_MAX + 1];
     snprintf(prefix, sizeof prefix, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
+    pf_store *root = pf_store_open(path, err);
+    if (!root)
+        return pf_fail_in(err, "%s", path);
     pf_listing listing = {0};
     const pf_listing none = {0};
     pf_walk walk = {
         .root = root, .prefix = prefix, .known = &none, .classes_only = true, .listing = &listing};
-    bool ok = pf_walk_root(&walk, err) && pf_classes_of(&listing, classes, err);
+    bool ok = pf_walk_root(&walk, err) && add_classes_of(&listing, classes, err);
     pf_listing_free(&listing);
+    pf_store_close(root);
     return ok;
 }
 
 bool pf_classes_read(const char *path, pf_spelling spelling, pf_names *classes, pinfeed_error *err)
 {
-    int root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (root < 0 && errno != ENOTDIR)
-        return pf_fail_errno(err, errno, "the class list %s: cannot open it", path);
-    bool ok =
-        root < 0 ? read_file(path, spelling, classes, err) : read_folder(root, path, classes, err);
-    if (root >= 0)
-        close(root);
+    bool ok = *path && pf_store_stat(NULL, path).type == PF_FILE_FOLDER
+                  ? pf_classes_in_folder(path, classes, err)
+                  : read_file(path, spelling, classes, err);
     if (ok && classes->count == 0)
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "the class list %s is empty; give a file with a name on each line, or a "
@@ -205,96 +152,133 @@ bool pf_classes_read(const char *path, pf_spelling spelling, pf_names *classes, 
     return ok;
 }
 
-/* ---- Splits ---- */
+/* ---- Folders that are no classes ---- */
 
-/* Whether a run of letters in the name is one of the words, as in "seg_train" or "Val2017". */
-static bool has_word(const char *name, const char *const *words)
+/* More folders than this are classes, even if some are trains and tests. */
+enum { MOST_PARTS = 16 };
+
+/* If the folders look like a dataset's splits, the one to open; otherwise NULL. */
+static const char *find_training_split(const pf_labelling *self)
 {
-    for (size_t length; *(name += strcspn(name, LETTERS)); name += length) {
-        length = strspn(name, LETTERS);
-        for (const char *const *word = words; *word; word++) {
-            if (strlen(*word) == length && strncasecmp(name, *word, length) == 0)
-                return true;
-        }
+    const pf_names *classes = self->classes;
+    const char *first[PF_TEST + 1] = {0};
+    size_t splits = 0;
+    for (size_t i = classes->count; i-- > 0;) {
+        pf_split split = pf_split_word_in(pf_names_at(classes, i)).split;
+        first[split] = pf_names_at(classes, i);
+        splits += split != PF_NO_SPLIT;
     }
-    return false;
+    const char *training = first[PF_TRAINING];
+    const char *held_out = first[PF_VALIDATION] ? first[PF_VALIDATION] : first[PF_TEST];
+    /* A single folder of images is a dummy class, whatever its name. */
+    if (classes->count == 1)
+        return self->listing->paths.count > 1 ? training : NULL;
+    if (!training)
+        return first[PF_TEST] && splits == classes->count ? first[PF_VALIDATION] : NULL;
+    bool are_twins =
+        held_out && classes->count <= MOST_PARTS && pf_kinship_of(training, held_out) == PF_TWINS;
+    return are_twins || (held_out && 2 * splits >= classes->count) ? training : NULL;
 }
 
-const char *pf_classes_training_split(const pf_names *classes)
+/* `has_images` is by label. An empty class that is allowed labels nothing wrongly. */
+static bool check_not_annotated(const pf_labelling *self, const bool *has_images, bool may_be_empty,
+                                pinfeed_error *err)
 {
-    static const char *const training[] = {"train", "training", NULL};
-    static const char *const held_out[] = {"val",     "valid", "validation", "test",
-                                           "testing", "eval",  "dev",        NULL};
-    const char *found = NULL;
-    size_t others = 0;
-    for (size_t i = 0; i < classes->count; i++) {
-        const char *name = pf_names_at(classes, i);
-        if (!found && has_word(name, training))
-            found = name;
-        else
-            others += has_word(name, held_out);
+    size_t count = self->classes->count;
+    for (size_t pair = 0; count <= MOST_PARTS && pair < count * count; pair++) {
+        const char *images = pf_names_at(self->classes, pair / count);
+        const char *other = pf_names_at(self->classes, pair % count);
+        bool are_masks = has_images[pair % count];
+        if ((are_masks || !may_be_empty) && pf_are_images_and_annotations(images, other))
+            return pf_fail(err, PINFEED_ERROR_DATA,
+                           "%s: \"%s\" and \"%s\" look like images and their annotations, but "
+                           "would be taken for classes; open %s%s%s%s%s, or " PF_SET_OWN_CLASSES,
+                           self->prefix, images, other, self->prefix, images,
+                           are_masks ? " with masks set to " : "", are_masks ? self->prefix : "",
+                           are_masks ? other : "");
     }
-    /* Trains and test tubes are classes too, but not half of a dataset's. */
-    bool are_splits = classes->count == 1 || (others > 0 && 2 * (1 + others) >= classes->count);
-    return are_splits ? found : NULL;
+    return true;
+}
+
+static bool check_are_classes(const pf_labelling *self, const bool *has_images,
+                              const pinfeed_source_options *options, pinfeed_error *err)
+{
+    const char *training = find_training_split(self);
+    if (training)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s: its folders look like a dataset's splits, but would be taken for its "
+                       "classes; open one, such as %s%s, or " PF_SET_OWN_CLASSES,
+                       self->prefix, self->prefix, training);
+    return options->masks ||
+           check_not_annotated(self, has_images, options->allow_empty_classes, err);
 }
 
 /* ---- Labelling a listing ---- */
 
-/* Counts the classes that have no images, and names the first. */
-static bool find_empty_classes(const pf_labelling *self, size_t *count, const char **first,
-                               pinfeed_error *err)
+/* The classes that have no images. */
+typedef struct empty_classes {
+    bool *has_images; /* by label; from malloc */
+    size_t count;
+    const char *first;
+} empty_classes;
+
+static bool find_empty_classes(const pf_labelling *self, empty_classes *empty, pinfeed_error *err)
 {
     const pf_listing *listing = self->listing;
-    bool *has_images = calloc(self->classes->count + 1, sizeof *has_images);
-    if (!has_images)
+    empty->has_images = calloc(self->classes->count + 1, sizeof *empty->has_images);
+    if (!empty->has_images)
         return pf_fail_memory(err);
     for (size_t i = 0; i < listing->paths.count; i++) {
         if (listing->folders[i].file_count > 0)
-            has_images[listing->folders[i].label] = true;
+            empty->has_images[listing->folders[i].label] = true;
     }
-    *count = 0;
     for (size_t label = 0; label < self->classes->count; label++) {
-        if (!has_images[label] && (*count)++ == 0)
-            *first = pf_names_at(self->classes, label);
+        if (!empty->has_images[label] && empty->count++ == 0)
+            empty->first = pf_names_at(self->classes, label);
     }
-    free(has_images);
     return true;
 }
 
-static bool take_own_classes(const pf_labelling *self, bool may_be_empty, pinfeed_error *err)
+static bool take_own_classes(const pf_labelling *self, const pinfeed_source_options *options,
+                             empty_classes *empty, pinfeed_error *err)
 {
-    size_t empty;
-    const char *first = NULL;
-    if (!pf_classes_of(self->listing, self->classes, err) ||
-        !find_empty_classes(self, &empty, &first, err))
+    if (!add_classes_of(self->listing, self->classes, err) ||
+        !find_empty_classes(self, empty, err) ||
+        (!options->classes && !check_are_classes(self, empty->has_images, options, err)))
         return false;
-
-    const char *training = pf_classes_training_split(self->classes);
-    bool refused = empty > 0 && !may_be_empty;
-    if (training) {
-        static const char format[] = "%s: its folders look like a dataset's splits, but would be "
-                                     "taken for its classes; did you mean %s%s?";
-        if (refused)
-            return pf_fail(err, PINFEED_ERROR_DATA, format, self->prefix, self->prefix, training);
-        pf_warn(self->warnings, format, self->prefix, self->prefix, training);
-    }
-    if (!refused)
+    if (empty->count == 0 || options->allow_empty_classes)
         return true;
 
     char others[64] = "";
-    if (empty > 1)
-        snprintf(others, sizeof others, ", one of %zu such classes", empty);
+    if (empty->count > 1)
+        snprintf(others, sizeof others, ", one of %zu such classes", empty->count);
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "%s%s: a class with no images (%s)%s; remove the folder, or set "
                    "allow_empty_classes to keep its number",
-                   self->prefix, first, PF_IMAGE_EXTENSIONS, others);
+                   self->prefix, empty->first, PF_IMAGE_EXTENSIONS, others);
 }
 
-static bool take_listed_classes(const pf_labelling *self, const char *list, pinfeed_error *err)
+/* Labels each folder by its class's place in the list, or with -1 if the class is not there. */
+static bool assign_labels(const pf_labelling *self, pinfeed_error *err)
 {
     pf_listing *listing = self->listing;
-    if (!pf_classes_assign(self->classes, listing, err))
+    pf_dictionary labels = {0};
+    bool ok = number_classes(self->classes, &labels, err);
+    uint32_t label = PF_NO_ENTRY;
+    for (size_t i = 0; ok && i < listing->paths.count; i++) {
+        const char *path = pf_names_at(&listing->paths, i);
+        label = pf_path_is_class(path) ? pf_dictionary_find(&labels, path) : label;
+        listing->folders[i].label = label == PF_NO_ENTRY ? -1 : (int64_t)label;
+    }
+    pf_dictionary_free(&labels);
+    return ok;
+}
+
+static bool take_listed_classes(const pf_labelling *self, const char *list, empty_classes *empty,
+                                pinfeed_error *err)
+{
+    const pf_listing *listing = self->listing;
+    if (!assign_labels(self, err))
         return false;
     for (size_t i = 0; i < listing->paths.count; i++) {
         const char *path = pf_names_at(&listing->paths, i);
@@ -307,15 +291,13 @@ static bool take_listed_classes(const pf_labelling *self, const char *list, pinf
     }
 
     /* It is what a list is for, but it is also how a heading or a misspelling shows. */
-    size_t empty;
-    const char *first = NULL;
-    if (!find_empty_classes(self, &empty, &first, err))
+    if (!find_empty_classes(self, empty, err))
         return false;
-    if (empty > 0)
+    if (empty->count > 0)
         pf_warn(self->warnings,
                 "%s: no images for %zu of the %zu classes in %s, such as \"%s\"; each keeps its "
                 "label",
-                self->prefix, empty, self->classes->count, list, first);
+                self->prefix, empty->count, self->classes->count, list, empty->first);
     return true;
 }
 
@@ -324,6 +306,17 @@ bool pf_classes_settle(const pf_labelling *self, const pinfeed_source_options *o
 {
     if (pf_listing_is_flat(self->listing))
         return true;
-    return options->classes ? take_listed_classes(self, options->classes, err)
-                            : take_own_classes(self, options->allow_empty_classes, err);
+    const char *list = pf_class_list_path(options);
+    empty_classes empty = {0};
+    bool ok = list ? take_listed_classes(self, list, &empty, err)
+                   : take_own_classes(self, options, &empty, err);
+    free(empty.has_images);
+    if (!ok || self->loose_images == 0)
+        return ok;
+    pinfeed_error loss;
+    pf_error_set(&loss, PINFEED_ERROR_DATA,
+                 "%s: %zu image%s beside the class folders, in no class; move %s into one",
+                 self->prefix, self->loose_images, self->loose_images == 1 ? " is" : "s are",
+                 self->loose_images == 1 ? "it" : "them");
+    return pf_accept_loss(&loss, options, self->warnings, err);
 }

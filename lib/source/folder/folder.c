@@ -1,11 +1,9 @@
 #include "lib/source/folder/folder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "lib/source/folder/classes.h"
 #include "lib/source/folder/walk.h"
@@ -15,7 +13,7 @@
 
 typedef struct folder_source {
     pinfeed_source base;
-    int root;
+    pf_store *root;
     pf_listing listing;
     pf_class_list classes;
     char prefix[]; /* the root as it was given, ending in a slash */
@@ -61,15 +59,14 @@ static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer,
 static bool locate(pf_origin file, pf_location *location)
 {
     const folder_source *self = as_folder(file.source);
-    return pf_location_set(location, self->root, folder_of(&self->listing, file.index),
-                           pf_names_at(&self->listing.files, (size_t)file.index));
+    return pf_store_locate(self->root, folder_of(&self->listing, file.index),
+                           pf_names_at(&self->listing.files, (size_t)file.index), location);
 }
 
 static void destroy(pinfeed_source *source)
 {
     folder_source *self = (folder_source *)source;
-    if (self->root >= 0)
-        close(self->root);
+    pf_store_close(self->root);
     pf_listing_free(&self->listing);
     pf_class_list_free(&self->classes);
     free(self);
@@ -94,22 +91,31 @@ static bool check_options(const pinfeed_source_options *options, pinfeed_error *
 
 static bool open_root(folder_source *self, const char *path, pinfeed_error *err)
 {
-    self->root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (self->root >= 0)
+    pinfeed_error why;
+    self->root = pf_store_open(path, &why);
+    if (self->root)
         return true;
-    const char *problem = errno == ENOENT    ? "no such folder; check the path"
-                          : errno == ENOTDIR ? "not a folder; give the one that holds the classes"
-                          : errno == EACCES
+    int cause = why.system_error;
+    const char *problem = cause == ENOENT    ? "no such folder; check the path"
+                          : cause == ENOTDIR ? "not a folder; give the one that holds the classes"
+                          : cause == EACCES
                               ? "no permission to list this folder; make it readable (chmod +rx)"
                               : NULL;
-    return problem ? pf_fail(err, PINFEED_ERROR_IO, "%s: %s", path, problem)
-                   : pf_fail_errno(err, errno, "%s: cannot list this folder", path);
+    if (problem)
+        return pf_fail(err, PINFEED_ERROR_IO, "%s: %s", path, problem);
+    if (err)
+        *err = why;
+    return pf_fail_in(err, "%s", path);
 }
 
 static bool check_not_empty(const pf_walk *walk, const char *path, pinfeed_error *err)
 {
     if (walk->listing->files.count > 0)
         return true;
+    if (*walk->lost_class)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s: no images here, and %s is a link that leads nowhere", path,
+                       walk->lost_class);
     if (*walk->left_out)
         return pf_fail(err, PINFEED_ERROR_DATA, "%s: no images here; %s", path, walk->left_out);
     if (walk->listing->class_count == 0)
@@ -125,19 +131,31 @@ static bool check_not_empty(const pf_walk *walk, const char *path, pinfeed_error
 static bool list_files(folder_source *self, const char *path, const pf_listing *known,
                        const pinfeed_source_options *options, pinfeed_error *err)
 {
+    pf_allowance allowance = {options->memory};
     pf_walk walk = {
         .root = self->root,
         .prefix = self->prefix,
         .known = known,
         .max_depth = options->max_depth ? PF_MAX(options->max_depth, 0) : PF_DEFAULT_MAX_DEPTH,
+        .allowance = &allowance,
         .listing = &self->listing,
     };
     if (!pf_walk_root(&walk, err) || !check_not_empty(&walk, path, err))
         return false;
     if (*walk.left_out)
         pf_warn(&self->base.warnings, "%s: %s", path, walk.left_out);
-    pf_warn_of_loose_images(&self->base.warnings, path, walk.ignored_images);
-    return true;
+    pf_labelling labelling = {&self->listing, &self->classes.names, self->prefix,
+                              &self->base.warnings, walk.ignored_images};
+    if (!pf_classes_settle(&labelling, options, err))
+        return false;
+    if (!*walk.lost_class || pf_listing_is_flat(&self->listing))
+        return true;
+    pinfeed_error loss;
+    pf_error_set(&loss, PINFEED_ERROR_DATA,
+                 "%s%s is a link that leads nowhere, and if it was a class, the later ones have "
+                 "other labels now; mend or remove it",
+                 self->prefix, walk.lost_class);
+    return pf_accept_loss(&loss, options, &self->base.warnings, err);
 }
 
 static uint64_t identity_of(const pf_listing *listing)
@@ -155,13 +173,9 @@ static uint64_t identity_of(const pf_listing *listing)
     return digest;
 }
 
-static bool describe(folder_source *self, const pinfeed_source_options *options, pinfeed_error *err)
+static bool describe(folder_source *self, pinfeed_error *err)
 {
     pinfeed_source *source = &self->base;
-    pf_labelling labelling = {&self->listing, &self->classes.names, self->prefix,
-                              &source->warnings};
-    if (!pf_classes_settle(&labelling, options, err))
-        return false;
     source->count = (int64_t)self->listing.files.count;
     source->listing = &self->listing;
     source->identity = identity_of(&self->listing);
@@ -173,11 +187,11 @@ static bool load(folder_source *self, const char *path, const pinfeed_source_opt
                  pinfeed_error *err)
 {
     pf_listing known = {0};
+    const char *list = pf_class_list_path(options);
     bool ok = open_root(self, path, err) &&
-              (!options->classes ||
-               pf_classes_read(options->classes, PF_AS_BYTES, &self->classes.names, err)) &&
+              (!list || pf_classes_read(list, PF_AS_BYTES, &self->classes.names, err)) &&
               pf_source_open_index(&self->base, options->index_file, &known, NULL, err) &&
-              list_files(self, path, &known, options, err) && describe(self, options, err) &&
+              list_files(self, path, &known, options, err) && describe(self, err) &&
               pf_source_match_index(&self->base, &known, err);
     pf_listing_free(&known);
     return ok;

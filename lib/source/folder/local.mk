@@ -1,7 +1,6 @@
 libinternal_la_SOURCES += \
 	%D%/classes.c %D%/classes.h \
 	%D%/folder.c %D%/folder.h \
-	%D%/stamp.c %D%/stamp.h \
 	%D%/walk.c %D%/walk.h
 
 tests_folder_suite_SOURCES += \

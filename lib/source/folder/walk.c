@@ -1,25 +1,22 @@
 #include "lib/source/folder/walk.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "lib/source/folder/stamp.h"
+#include "lib/source/images.h"
 
-enum { MOST_NAMED = 3 }; /* of the entries that are left out */
+enum {
+    MOST_NAMED = 3,         /* of the entries that are left out */
+    ENTRIES_A_CHECK = 4096, /* of the allowance */
+};
 
 /* A folder on the way from the root to where the walk is. */
 typedef struct node {
     const struct node *parent; /* NULL for the root */
     size_t number;             /* in the listing */
     int depth;                 /* 0 for a class */
-    dev_t device;
-    ino_t inode;
+    pf_stat stat;
     pf_names children;
     bool has_oddities; /* entries that were left out, or links other than samples */
 } node;
@@ -28,23 +25,18 @@ typedef struct walker {
     pf_walk *walk;
     pinfeed_error *err;
     char path[PATH_MAX]; /* of the folder being read, from the root */
-    struct timespec began;
     size_t left_out;
     pf_names loose;      /* the images in the root itself */
     uint64_t root_stamp; /* none if the root has subfolders, which a flat listing does not record */
-
-    /* The last file system seen */
-    dev_t device;
-    bool keeps_times;
 } walker;
 
-static bool cannot_list(const walker *w, int cause)
+/* After the store has failed. */
+static bool cannot_list(const walker *w)
 {
-    if (cause == EACCES)
-        return pf_fail(w->err, PINFEED_ERROR_IO,
-                       "%s%s: no permission to list this folder; make it readable (chmod +rx)",
-                       w->walk->prefix, w->path);
-    return pf_fail_errno(w->err, cause, "%s%s: cannot list this folder", w->walk->prefix, w->path);
+    if (w->err && w->err->system_error == EACCES)
+        pf_error_set(w->err, PINFEED_ERROR_IO,
+                     "no permission to list this folder; make it readable (chmod +rx)");
+    return pf_fail_in(w->err, "%s%s", w->walk->prefix, w->path);
 }
 
 /* `name` is in the folder being read; if empty, the entry is that folder itself. */
@@ -57,71 +49,68 @@ static void leave_out(walker *w, const char *name, const char *what)
                  used ? ", " : "left out ", w->path, *w->path && *name ? "/" : "", name, what);
 }
 
-/* Sets `type` to S_IFDIR, S_IFREG and so on, through any link; or to 0 if nothing is there. Most
- * file systems tell without a stat. */
-static bool find_type(walker *w, node *folder, int fd, const struct dirent *entry, mode_t *type)
+static void leave_out_link(walker *w, const node *folder, const pf_entry *link)
 {
-    struct stat status = {.st_mode = DTTOIF(entry->d_type)};
-    if (entry->d_type == DT_UNKNOWN && fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
-        return errno == ENOENT || cannot_list(w, errno);
-    *type = status.st_mode & S_IFMT;
-    if (*type != S_IFLNK)
-        return true;
+    if (!folder->parent && link->cause != ELOOP && pf_name_may_be_folder(link->name))
+        snprintf(w->walk->lost_class, sizeof w->walk->lost_class, "%s", link->name);
+    else
+        leave_out(w, link->name,
+                  link->cause == ELOOP ? "a link that is a loop" : "a link that leads nowhere");
+}
 
-    int cause = fstatat(fd, entry->d_name, &status, 0) ? errno : 0;
-    bool is_broken = cause == ENOENT || cause == ENOTDIR || cause == ELOOP;
-    /* A target that is merely out of reach counts as a file: reading it will say what is wrong. */
-    *type = is_broken ? 0 : cause ? S_IFREG : status.st_mode & S_IFMT;
-    if (*type == S_IFREG && pf_name_is_image(entry->d_name))
+static bool take_entry(walker *w, node *folder, const pf_entry *entry)
+{
+    const char *name = entry->name;
+    if (pf_name_is_hidden(name))
         return true;
-    folder->has_oddities = true;
-    if (is_broken)
-        leave_out(w, entry->d_name,
-                  cause == ELOOP ? "a link that is a loop" : "a link that leads nowhere");
-    else if (cause)
-        return pf_fail_errno(w->err, cause, "%s%s%s%s: cannot follow this link", w->walk->prefix,
-                             w->path, *w->path ? "/" : "", entry->d_name);
+    /* One that is merely out of reach counts as a file: reading it will say what is wrong. */
+    bool is_image = entry->type != PF_FILE_FOLDER && pf_name_is_image(name);
+    if (is_image && (entry->type == PF_FILE_REGULAR || entry->type == PF_FILE_UNREACHABLE))
+        return folder->parent ? pf_listing_add_file(w->walk->listing, name, w->err)
+                              : pf_names_add(&w->loose, name, w->err);
+
+    folder->has_oddities |= entry->is_link || is_image;
+    if (entry->type == PF_FILE_FOLDER)
+        return pf_names_add(&folder->children, name, w->err);
+    if (entry->type == PF_FILE_UNREACHABLE)
+        return pf_fail_errno(w->err, entry->cause, "%s%s%s%s: cannot %s", w->walk->prefix, w->path,
+                             *w->path ? "/" : "", name,
+                             entry->is_link ? "follow this link" : "tell what this is");
+    if (entry->type == PF_FILE_MISSING && entry->is_link)
+        leave_out_link(w, folder, entry);
+    else if (entry->type != PF_FILE_MISSING && is_image)
+        leave_out(w, name, entry->type == PF_FILE_FIFO ? "a FIFO" : "a socket or a device");
     return true;
 }
 
-static bool take_entry(walker *w, node *folder, int fd, const struct dirent *entry)
+static size_t bytes_of(const pf_names *names)
 {
-    const char *name = entry->d_name;
-    mode_t type = 0;
-    if (pf_name_is_hidden(name))
-        return true;
-    if (!find_type(w, folder, fd, entry, &type))
-        return false;
-    if (type == S_IFDIR)
-        return pf_names_add(&folder->children, name, w->err);
-    if (type == 0 || !pf_name_is_image(name))
-        return true;
-    if (type != S_IFREG) {
-        folder->has_oddities = true;
-        leave_out(w, name, type == S_IFIFO ? "a FIFO" : "a socket or a device");
-        return true;
-    }
-    return folder->parent ? pf_listing_add_file(w->walk->listing, name, w->err)
-                          : pf_names_add(&w->loose, name, w->err);
+    return names->text_size + names->count * sizeof *names->starts;
 }
 
-static bool read_entries(walker *w, node *folder, DIR *stream)
+static bool fits_allowance(const walker *w)
+{
+    const pf_listing *listing = w->walk->listing;
+    size_t bytes = bytes_of(&listing->files) + bytes_of(&listing->paths) + bytes_of(&w->loose) +
+                   listing->paths.count * sizeof *listing->folders;
+    return pf_allowance_fits(w->walk->allowance, bytes, w->err) ||
+           pf_fail_in(w->err, "%s", w->walk->prefix);
+}
+
+static bool read_entries(walker *w, node *folder, pf_file *open_folder)
 {
     pf_names *files = &w->walk->listing->files;
     size_t first_file = files->count;
-    for (;;) {
-        errno = 0;
-        const struct dirent *entry = readdir(stream);
-        if (!entry && errno)
-            return cannot_list(w, errno);
-        if (!entry)
-            break;
-        if (!take_entry(w, folder, dirfd(stream), entry))
+    pf_entry entry;
+    pinfeed_status status;
+    for (size_t taken = 1; (status = pf_file_next_entry(open_folder, &entry, w->err)) == PINFEED_OK;
+         taken++) {
+        if (!take_entry(w, folder, &entry) || (taken % ENTRIES_A_CHECK == 0 && !fits_allowance(w)))
             return false;
     }
     pf_names_sort(files, first_file);
     pf_names_sort(&folder->children, 0);
-    return true;
+    return status == PINFEED_END || cannot_list(w);
 }
 
 /* What follows `stem` in `name`, if that sorts no later than a slash; otherwise NULL. */
@@ -154,16 +143,15 @@ static bool copy_entries(walker *w, node *folder, const pf_folder *from)
 
 /* Whether the folder holds the root: ".." after "..", up to the top, where ".." is itself.
  * Inlined, its buffer would be in every frame of the recursion. */
-__attribute__((noinline)) static bool holds_root(int root, const node *folder)
+__attribute__((noinline)) static bool holds_root(const pf_store *root, const node *folder)
 {
     char path[PATH_MAX] = "..";
-    struct stat above;
-    struct stat below = {0};
+    pf_stat below = {.cause = ENOENT};
     for (char *end = path + 2; end + sizeof "/.." < path + sizeof path; end = stpcpy(end, "/..")) {
-        if (fstatat(root, path, &above, 0) != 0 ||
-            (above.st_dev == below.st_dev && above.st_ino == below.st_ino))
+        pf_stat above = pf_store_stat(root, path);
+        if (above.cause || pf_same_file(&above, &below))
             break;
-        if (above.st_dev == folder->device && above.st_ino == folder->inode)
+        if (pf_same_file(&above, &folder->stat))
             return true;
         below = above;
     }
@@ -174,53 +162,40 @@ static bool is_loop(const walker *w, const node *folder)
 {
     bool may_be_link = folder->parent->has_oddities;
     for (const node *above = folder->parent; above; above = above->parent) {
-        if (above->device == folder->device && above->inode == folder->inode)
+        if (pf_same_file(&above->stat, &folder->stat))
             return true;
     }
     return may_be_link && holds_root(w->walk->root, folder);
-}
-
-static uint64_t stamp_of(walker *w, int fd, const struct stat *status)
-{
-    if (status->st_dev != w->device) {
-        w->device = status->st_dev;
-        w->keeps_times = pf_folder_times_are_kept(fd);
-    }
-    return w->keeps_times ? pf_folder_stamp(status, w->began) : PF_NO_STAMP;
 }
 
 /* NULL unless the known listing has the folder at `path` just as it is now. */
 static const pf_folder *find_unchanged(const walker *w, const char *path, uint64_t stamp)
 {
     const pf_folder *known = pf_listing_find(w->walk->known, path);
-    return known && stamp != PF_NO_STAMP && known->stamp == stamp ? known : NULL;
+    return known && stamp && known->stamp == stamp ? known : NULL;
 }
 
-static bool list_root(walker *w, node *root, DIR *stream, uint64_t stamp)
+static bool list_root(walker *w, node *root, pf_file *open_folder, uint64_t stamp)
 {
     const pf_folder *known = find_unchanged(w, PF_FLAT_ROOT, stamp);
     for (size_t i = 0; known && i < known->file_count; i++) {
         if (!pf_names_add(&w->loose, pf_names_at(&w->walk->known->files, i), w->err))
             return false;
     }
-    if (!known && !read_entries(w, root, stream))
+    if (!known && !read_entries(w, root, open_folder))
         return false;
     if (!known)
         pf_names_sort(&w->loose, 0);
-    w->root_stamp = root->has_oddities || root->children.count > 0 ? PF_NO_STAMP : stamp;
+    w->root_stamp = root->has_oddities || root->children.count > 0 ? 0 : stamp;
     return true;
 }
 
-static bool list_open_folder(walker *w, node *folder, DIR *stream)
+static bool list_open_folder(walker *w, node *folder, pf_file *open_folder)
 {
-    struct stat status;
-    if (fstat(dirfd(stream), &status) != 0)
-        return cannot_list(w, errno);
-    folder->device = status.st_dev;
-    folder->inode = status.st_ino;
-    uint64_t stamp = stamp_of(w, dirfd(stream), &status);
+    folder->stat = open_folder->stat;
+    uint64_t stamp = pf_store_stamp(w->walk->root, open_folder);
     if (!folder->parent)
-        return list_root(w, folder, stream, stamp);
+        return list_root(w, folder, open_folder, stamp);
     if (is_loop(w, folder)) {
         leave_out(w, "", "a link that loops back to a folder that holds it");
         return true;
@@ -240,12 +215,12 @@ static bool list_open_folder(walker *w, node *folder, DIR *stream)
     const pf_folder *known = find_unchanged(w, w->path, stamp);
     if (known)
         return copy_entries(w, folder, known);
-    if (!read_entries(w, folder, stream))
+    if (!read_entries(w, folder, open_folder))
         return false;
     /* A link's target changes without a trace in the folder that has the link, and what is left out
      * must be mentioned every time. */
     if (folder->has_oddities)
-        listing->folders[folder->number].stamp = PF_NO_STAMP;
+        listing->folders[folder->number].stamp = 0;
     return true;
 }
 
@@ -256,18 +231,14 @@ static bool list_folder(walker *w, node *folder, const char *name)
     bool nested = parent && parent->parent;
     const char *above = nested ? pf_names_at(&w->walk->listing->paths, parent->number) : "";
     if (snprintf(w->path, sizeof w->path, "%s%s%s", above, nested ? "/" : "", name) >= PATH_MAX)
-        return cannot_list(w, ENAMETOOLONG);
+        return pf_fail_errno(w->err, ENAMETOOLONG, "%s%s: cannot list this folder", w->walk->prefix,
+                             w->path);
 
-    int fd = openat(w->walk->root, parent ? w->path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return cannot_list(w, errno);
-    DIR *stream = fdopendir(fd);
-    if (!stream) {
-        close(fd);
-        return pf_fail_memory(w->err);
-    }
-    bool ok = list_open_folder(w, folder, stream);
-    closedir(stream);
+    pf_file open_folder = {0};
+    if (!pf_file_open_folder(&open_folder, w->walk->root, parent ? w->path : ".", w->err))
+        return cannot_list(w);
+    bool ok = list_open_folder(w, folder, &open_folder) && fits_allowance(w);
+    pf_file_close(&open_folder);
     return ok;
 }
 
@@ -314,7 +285,6 @@ static bool flatten(walker *w)
 bool pf_walk_root(pf_walk *walk, pinfeed_error *err)
 {
     walker w = {.walk = walk, .err = err};
-    clock_gettime(CLOCK_REALTIME, &w.began);
     node root = {.depth = -1};
     bool ok = list_folder(&w, &root, "") && visit_children(&w, &root);
     if (ok && !walk->classes_only && walk->listing->files.count == 0 && w.loose.count > 0)

@@ -3,6 +3,10 @@ libinternal_la_SOURCES += \
 	%D%/by_time.c \
 	%D%/rescale.c \
 	%D%/share.c %D%/share.h \
-	%D%/split.c
+	%D%/siblings.c %D%/siblings.h \
+	%D%/split.c \
+	%D%/training.c %D%/training.h \
+	%D%/words.c %D%/words.h
 
 tests_arrays_suite_SOURCES += tests/%D%/split_test.c
+tests_folder_suite_SOURCES += tests/%D%/training_test.c

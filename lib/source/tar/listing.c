@@ -1,24 +1,20 @@
 #include "lib/source/tar/listing.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "lib/source/folder/stamp.h"
-#include "workers/base/size.h"
+#include "workers/base/digest.h"
 #include "workers/base/threads.h"
-#include "workers/store/location.h"
+#include "workers/store/allowance.h"
 
 /* A scan mostly waits for the disk, so more threads than cores pay. Each holds one descriptor. */
 enum { FEWEST_THREADS = 8, MOST_THREADS = 32 };
 
 typedef struct listing {
     pf_shards *set;
-    int root;
-    struct timespec began;
+    const pf_store *root;
+    const pinfeed_source_options *options;
+    pf_allowance allowance;
 
     pthread_mutex_t lock; /* guards all below */
     size_t next;
@@ -26,42 +22,57 @@ typedef struct listing {
     pinfeed_error error;
 } listing;
 
-static bool list_open_shard(const listing *self, pf_shard *shard, int fd, pinfeed_error *err)
+/* What a scan finds depends on the options too. */
+static uint64_t stamp_with(uint64_t stamp, const pinfeed_source_options *options)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return pf_fail_errno(err, errno, "cannot open it");
-    if (!S_ISREG(status.st_mode))
-        return pf_fail(err, PINFEED_ERROR_IO,
-                       "not a regular file, which a tar must be to be read in place");
-    uint64_t stamp = pf_file_stamp(fd, &status, self->began);
-    if (stamp == PF_NO_STAMP || stamp != shard->stamp) {
-        pf_shard_free(shard);
-        if (!pf_shard_scan(shard, fd, (uint64_t)status.st_size, err))
-            return false;
-    }
-    shard->stamp = stamp;
-    shard->edition = pf_file_edition(&status);
-    return true;
+    if (!stamp)
+        return 0;
+    stamp = pf_digest_text(stamp, options->image_member ? options->image_member : "");
+    return pf_digest_text(stamp, options->label_member ? options->label_member : "");
 }
 
-static bool list_shard(const listing *self, size_t number, pinfeed_error *err)
+/* An index of release 0.1.0 has the file's own stamp, and knows of no members but images and .cls.
+ * That is all there is to know if every image has one. */
+static bool is_known(const pf_shard *shard, uint64_t stamp, const pinfeed_source_options *options)
+{
+    bool is_labelled = shard->stamp == stamp && !options->image_member && !options->label_member;
+    for (size_t i = 0; is_labelled && i < shard->images.count; i++)
+        is_labelled = shard->members[i].label != PF_NO_LABEL_FILE;
+    return stamp && (is_labelled || shard->stamp == stamp_with(stamp, options));
+}
+
+static bool list_open_shard(listing *self, pf_shard *shard, const pf_file *file, pinfeed_error *err)
+{
+    uint64_t stamp = pf_store_stamp(self->root, file);
+    if (!is_known(shard, stamp, self->options)) {
+        pf_shard_free(shard);
+        if (!pf_shard_scan(shard, file, self->options, err))
+            return false;
+    }
+    shard->stamp = stamp_with(stamp, self->options);
+    shard->edition = file->stat.edition;
+    size_t each = sizeof *shard->members + sizeof *shard->images.starts;
+    return pf_allowance_take(&self->allowance, shard->images.text_size + shard->images.count * each,
+                             err);
+}
+
+static bool list_shard(listing *self, size_t number, pinfeed_error *err)
 {
     const char *name = pf_names_at(&self->set->names, number);
-    int fd = openat(self->root, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0 && errno == ENOENT && strchr(name, '*'))
-        return pf_fail(err, PINFEED_ERROR_IO,
-                       "* is not expanded; give the shards' folder, or a range as in {000..146}");
-    if (fd < 0 && errno == ENOENT)
-        return pf_fail(err, PINFEED_ERROR_IO, "%s",
-                       self->set->names.count > 1
-                           ? "this shard is missing; fetch it, or leave it out of the pattern"
-                           : "no such file; check the path");
-    if (fd < 0)
-        return pf_fail_errno(err, errno, "cannot open it");
-    bool ok = list_open_shard(self, &self->set->shards[number], fd, err);
-    close(fd);
-    return ok;
+    pf_file file = {0};
+    if (pf_file_open(&file, self->root, name, err)) {
+        bool ok = list_open_shard(self, &self->set->shards[number], &file, err);
+        pf_file_close(&file);
+        return ok;
+    }
+    if (pf_store_lacks(err))
+        pf_error_set(err, PINFEED_ERROR_IO, "%s",
+                     strchr(name, '*') ? "* stands only in a file's name, in a folder that exists "
+                                         "and in a path without braces"
+                     : self->set->names.count > 1
+                         ? "this shard is missing; fetch it, or leave it out of the pattern"
+                         : "no such file; check the path");
+    return false;
 }
 
 static void *work(void *argument)
@@ -129,7 +140,8 @@ static bool take_known(pf_shards *set, pf_shards *known, pinfeed_error *err)
     return true;
 }
 
-bool pf_shards_list(pf_shards *set, const pf_tar_paths *paths, pf_shards *known, pinfeed_error *err)
+bool pf_shards_list(pf_shards *set, const pf_tar_paths *paths, pf_shards *known,
+                    const pinfeed_source_options *options, pinfeed_error *err)
 {
     size_t count = set->names.count;
     set->shards = calloc(count + 1, sizeof *set->shards);
@@ -138,8 +150,9 @@ bool pf_shards_list(pf_shards *set, const pf_tar_paths *paths, pf_shards *known,
     if (!take_known(set, known, err))
         return false;
 
-    listing self = {set, paths->root, .lock = PTHREAD_MUTEX_INITIALIZER, .end = count};
-    clock_gettime(CLOCK_REALTIME, &self.began);
+    listing self = {
+        set,         paths->root, options, {options->memory}, .lock = PTHREAD_MUTEX_INITIALIZER,
+        .end = count};
     work_together(&self);
     pthread_mutex_destroy(&self.lock);
     if (self.end < count) {

@@ -7,4 +7,4 @@
 /* Fills `set`, which has its names. A shard that `known` has with its present stamp is moved from
  * there, and not read. The error is that of the first shard that has one. */
 bool pf_shards_list(pf_shards *set, const pf_tar_paths *paths, pf_shards *known,
-                    pinfeed_error *err);
+                    const pinfeed_source_options *options, pinfeed_error *err);

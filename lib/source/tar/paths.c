@@ -1,187 +1,89 @@
 #include "lib/source/tar/paths.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <fnmatch.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/source/array/array.h"
 #include "lib/source/tar/braces.h"
+#include "lib/source/tar/series.h"
 #include "lib/source/tar/tar.h"
-#include "workers/base/size.h"
 #include "workers/formats/tar.h"
 
-#define DIGITS "0123456789"
-
-static bool ends_in(const char *name, const char *ending)
+static bool exists(const char *path)
 {
-    size_t length = strlen(name);
-    return length > strlen(ending) && strcasecmp(name + length - strlen(ending), ending) == 0;
+    return pf_store_stat(NULL, path).cause == 0;
 }
 
-/* Compressed ones count, so that they are refused with the remedy and never passed over. */
-static bool has_tar_name(const char *name)
-{
-    static const char *const endings[] = {".tar",    ".tar.gz", ".tgz",     ".tar.bz2", ".tbz2",
-                                          ".tar.xz", ".txz",    ".tar.zst", ".tar.lz4"};
-    for (size_t i = 0; i < PF_COUNT(endings); i++) {
-        if (ends_in(name, endings[i]))
-            return true;
-    }
-    return false;
-}
-
-/* ---- Folders of tars ---- */
-
-static bool is_folder(DIR *stream, const struct dirent *entry)
-{
-    struct stat status;
-    if (entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK)
-        return entry->d_type == DT_DIR;
-    return fstatat(dirfd(stream), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
-}
+/* ---- Whether a path is meant as tars ---- */
 
 /* A README or a list of sizes may lie beside them, but nothing that a folder source would take. */
 static bool holds_only_tars(const char *path)
 {
-    DIR *stream = opendir(path);
-    if (!stream)
+    pf_file folder = {0};
+    if (!pf_file_open_folder(&folder, NULL, path, NULL))
         return false;
     bool has_tars = false;
-    const struct dirent *entry;
-    while ((entry = readdir(stream))) {
-        if (pf_name_is_hidden(entry->d_name))
+    pf_entry entry;
+    pinfeed_status status;
+    while ((status = pf_file_next_entry(&folder, &entry, NULL)) == PINFEED_OK) {
+        if (pf_name_is_hidden(entry.name))
             continue;
-        if (pf_name_is_image(entry->d_name) || is_folder(stream, entry))
+        if (pf_name_is_image(entry.name) || entry.type == PF_FILE_FOLDER)
             break;
-        has_tars |= has_tar_name(entry->d_name);
+        has_tars |= pf_name_is_tar(entry.name);
     }
-    bool found = has_tars && !entry;
-    closedir(stream);
-    return found;
+    pf_file_close(&folder);
+    return has_tars && status == PINFEED_END;
 }
-
-static bool add_tars(DIR *stream, pf_names *names, pinfeed_error *err)
-{
-    for (;;) {
-        errno = 0;
-        const struct dirent *entry = readdir(stream);
-        if (!entry)
-            return errno == 0 || pf_fail_errno(err, errno, "cannot list this folder");
-        if (!pf_name_is_hidden(entry->d_name) && has_tar_name(entry->d_name) &&
-            !pf_names_add(names, entry->d_name, err))
-            return false;
-    }
-}
-
-static bool differ_only_in_digits(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        a += strspn(a, DIGITS);
-        b += strspn(b, DIGITS);
-        if (!*a || *a != *b)
-            return *a == *b;
-    }
-}
-
-/* Where the first number that differs between the sorted names starts. */
-static size_t find_counter(const pf_names *names)
-{
-    const char *first = pf_names_at(names, 0), *last = pf_names_at(names, names->count - 1);
-    size_t start = 0;
-    for (size_t at = 0; first[at] && first[at] == last[at]; at++)
-        start = strchr(DIGITS, first[at]) ? start : at + 1;
-    return start;
-}
-
-/* A download that failed leaves a hole. Numbers that lie far apart are ids or offsets instead. */
-static bool warn_of_gap(const char *path, const pf_names *names, pf_warnings *warnings,
-                        pinfeed_error *err)
-{
-    size_t counter = find_counter(names);
-    uint64_t lowest = UINT64_MAX, highest = 0;
-    for (size_t i = 0; i < names->count; i++) {
-        uint64_t number = strtoull(pf_names_at(names, i) + counter, NULL, 10);
-        lowest = PF_MIN(lowest, number);
-        highest = PF_MAX(highest, number);
-    }
-    uint64_t span = highest - lowest;
-    if (span >= 2 * names->count)
-        return true;
-    bool *seen = calloc(span + 1, sizeof *seen);
-    if (!seen)
-        return pf_fail_memory(err);
-    for (size_t i = 0; i < names->count; i++)
-        seen[strtoull(pf_names_at(names, i) + counter, NULL, 10) - lowest] = true;
-    const bool *gap = memchr(seen, false, span);
-    if (gap)
-        pf_warn(warnings,
-                "%s: the shards are numbered from %" PRIu64 " to %" PRIu64 ", but %" PRIu64
-                " is missing; fetch it, or give a pattern of those that you want",
-                path, lowest, highest, lowest + (uint64_t)(gap - seen));
-    free(seen);
-    return true;
-}
-
-static bool list_folder(const char *path, pf_names *names, pf_warnings *warnings,
-                        pinfeed_error *err)
-{
-    DIR *stream = opendir(path);
-    if (!stream)
-        return pf_fail_errno(err, errno, "cannot list this folder");
-    bool ok = add_tars(stream, names, err);
-    closedir(stream);
-    pf_names_sort(names, 0);
-
-    /* Training and validation shards often share a folder. */
-    for (size_t i = 1; ok && i < names->count; i++) {
-        if (differ_only_in_digits(pf_names_at(names, 0), pf_names_at(names, i)))
-            continue;
-        pf_warn(warnings,
-                "%s: %s and %s are read as one dataset; to take one series of shards, give a "
-                "pattern such as 'train-{000..146}.tar'",
-                path, pf_names_at(names, 0), pf_names_at(names, i));
-        return true;
-    }
-    return ok && (names->count < 2 || warn_of_gap(path, names, warnings, err));
-}
-
-/* ---- Paths ---- */
 
 static bool starts_with_header(const char *path)
 {
     uint8_t block[PF_TAR_BLOCK];
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool found = read(fd, block, sizeof block) == sizeof block &&
+    pf_file file = {0};
+    bool found = pf_file_open(&file, NULL, path, NULL) && file.stat.size >= sizeof block &&
+                 pf_file_read(&file, 0, block, sizeof block, NULL) &&
                  memmem(block, sizeof block, "ustar", strlen("ustar")) && pf_tar_is_header(block);
-    close(fd);
+    pf_file_close(&file);
     return found;
 }
 
-/* The colon of "NAME.tar:FOLDER", or NULL. */
-static const char *find_colon(const char *path)
+const char *pf_tar_colon_in(const char *path)
 {
     const char *found = strcasestr(path, ".tar:");
-    return found && access(path, F_OK) != 0 ? found + strlen(".tar") : NULL;
+    return found && !exists(path) ? found + strlen(".tar") : NULL;
 }
 
 bool pf_tar_is_at(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return has_tar_name(path) || find_colon(path) ||
+    pf_stat found = pf_store_stat(NULL, path);
+    if (found.cause)
+        return pf_name_is_tar(path) || pf_tar_colon_in(path) ||
                (strchr(path, '{') && strcasestr(path, ".tar"));
-    if (S_ISDIR(status.st_mode))
+    if (found.type == PF_FILE_FOLDER)
         return holds_only_tars(path) && !pf_array_is_at(path);
-    return has_tar_name(path) || (S_ISREG(status.st_mode) && starts_with_header(path));
+    return pf_name_is_tar(path) || (found.type == PF_FILE_REGULAR && starts_with_header(path));
+}
+
+/* ---- The names ---- */
+
+static bool list_tars(pf_tar_paths *found, const char *pattern, pf_names *names, pinfeed_error *err)
+{
+    pf_file folder = {0};
+    if (!pf_file_open_folder(&folder, found->root, ".", err))
+        return false;
+    pf_entry entry;
+    pinfeed_status status;
+    while ((status = pf_file_next_entry(&folder, &entry, err)) == PINFEED_OK) {
+        if (!pf_name_is_hidden(entry.name) && pf_name_is_tar(entry.name) &&
+            fnmatch(pattern, entry.name, 0) == 0 && !pf_names_add(names, entry.name, err))
+            break;
+    }
+    pf_file_close(&folder);
+    pf_names_sort(names, 0);
+    found->were_listed = true;
+    return status == PINFEED_END &&
+           (names->count > 0 || pf_fail(err, PINFEED_ERROR_IO, "no tar has such a name"));
 }
 
 /* The length of the longest folder at the start of the path that exists under just that name. */
@@ -189,33 +91,30 @@ static size_t measure_root(const char *path)
 {
     char folder[PATH_MAX];
     size_t length = (size_t)(stpcpy(folder, path) - folder);
-    for (; length > 0; folder[--length] = '\0') {
-        if (folder[length - 1] == '/' && access(folder, F_OK) == 0)
-            break;
-    }
+    while (length > 0 && (folder[length - 1] != '/' || !exists(folder)))
+        folder[--length] = '\0';
     return length;
 }
 
-static bool find_names(pf_tar_paths *found, const char *path, pf_names *names,
-                       pf_warnings *warnings, pinfeed_error *err)
+static bool find_names(pf_tar_paths *found, const char *path, pf_names *names, pinfeed_error *err)
 {
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode)) {
-        stpcpy(stpcpy(found->prefix, path), ends_in(path, "/") ? "" : "/");
-        return list_folder(path, names, warnings, err);
-    }
-    size_t length = measure_root(path);
-    *(char *)mempcpy(found->prefix, path, length) = '\0';
-    return exists ? pf_names_add(names, path + length, err)
-                  : pf_braces_expand(path + length, names, err);
+    pf_stat given = pf_store_stat(NULL, path);
+    bool is_folder = given.type == PF_FILE_FOLDER;
+    size_t length = is_folder ? strlen(path) : measure_root(path);
+    stpcpy(mempcpy(found->prefix, path, length), is_folder && path[length - 1] != '/' ? "/" : "");
+    found->root = pf_store_open(found->prefix, err);
+    if (!found->root)
+        return false;
+
+    const char *name = path + length;
+    if (is_folder || (given.cause && strchr(name, '*') && !strpbrk(name, "{/")))
+        return list_tars(found, is_folder ? "*" : name, names, err);
+    return given.cause ? pf_braces_expand(name, names, err) : pf_names_add(names, name, err);
 }
 
-bool pf_tar_paths_find(pf_tar_paths *found, const char *path, pf_names *names,
-                       pf_warnings *warnings, pinfeed_error *err)
+bool pf_tar_paths_find(pf_tar_paths *found, const char *path, pf_names *names, pinfeed_error *err)
 {
-    const char *colon = find_colon(path);
-    found->root = -1;
+    const char *colon = pf_tar_colon_in(path);
     found->within = colon ? colon + 1 : NULL;
     if (colon && colon[1] == ':')
         return pf_fail(err, PINFEED_ERROR_USAGE,
@@ -224,8 +123,5 @@ bool pf_tar_paths_find(pf_tar_paths *found, const char *path, pf_names *names,
         return pf_fail_errno(err, ENAMETOOLONG, "%.200s...", path);
     char tars[PATH_MAX];
     *(char *)mempcpy(tars, path, colon ? (size_t)(colon - path) : strlen(path)) = '\0';
-    if (!find_names(found, tars, names, warnings, err))
-        return pf_fail_in(err, "%s", path);
-    found->root = open(*found->prefix ? found->prefix : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return found->root >= 0 || pf_fail_errno(err, errno, "%s: cannot open its folder", path);
+    return find_names(found, tars, names, err) || pf_fail_in(err, "%s", path);
 }

@@ -1,7 +1,9 @@
-/* Reading one tar's headers. */
+/* Finding a tar's images. */
 #pragma once
 
 #include "lib/index/shards.h"
+#include "workers/store/store.h"
 
 /* Finds the images, labels and folders of the open tar. Errors do not name it. */
-bool pf_shard_scan(pf_shard *shard, int fd, uint64_t size, pinfeed_error *err);
+bool pf_shard_scan(pf_shard *shard, const pf_file *file, const pinfeed_source_options *options,
+                   pinfeed_error *err);

@@ -3,12 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "lib/source/corrections.h"
 #include "lib/source/folder/classes.h"
 #include "lib/source/images.h"
 #include "lib/source/indexed.h"
+#include "lib/source/tar/keys.h"
 #include "lib/source/tar/listing.h"
+#include "lib/source/tar/series.h"
 #include "lib/source/tar/tree.h"
 #include "workers/base/digest.h"
 
@@ -77,7 +79,7 @@ static bool locate(pf_origin file, pf_location *location)
 {
     const tar_source *self = as_tar(file.source);
     tar_image image = image_at(self, file.index);
-    bool fits = pf_location_set(location, self->paths.root, NULL, image.shard_name);
+    bool fits = pf_store_locate(self->paths.root, NULL, image.shard_name, location);
     location->extent =
         (pf_file_extent){image.member->offset, image.member->size, image.shard->edition};
     return fits;
@@ -86,8 +88,7 @@ static bool locate(pf_origin file, pf_location *location)
 static void destroy(pinfeed_source *source)
 {
     tar_source *self = (tar_source *)source;
-    if (self->paths.root >= 0)
-        close(self->paths.root);
+    pf_store_close(self->paths.root);
     pf_shards_free(&self->set);
     pf_class_list_free(&self->classes);
     free(self->tree);
@@ -111,14 +112,18 @@ typedef struct census {
     int64_t first_unlabelled;
     int64_t highest; /* an image with the highest label */
     int32_t highest_label;
-    bool has_label_files, has_folders;
+    bool has_label_files, has_other_labels, is_keyed;
+    bool has_folders, has_folder_headers;
 } census;
 
 static census take_census(const pf_shards *set)
 {
     census found = {.first_unlabelled = -1, .highest_label = PF_NO_LABEL};
     for (const pf_shard *shard = set->shards; shard < set->shards + set->names.count; shard++) {
-        found.has_folders |= shard->folders.count > 0;
+        found.has_folder_headers |= shard->folders.count > 0;
+        found.has_folders |= found.has_folder_headers;
+        found.has_other_labels |= shard->has_other_labels;
+        found.is_keyed |= shard->is_keyed;
         for (size_t i = 0; i < shard->images.count; i++, found.images++) {
             int32_t label = shard->members[i].label;
             found.has_folders = found.has_folders || strchr(pf_names_at(&shard->images, i), '/');
@@ -149,7 +154,7 @@ static bool take_labels(tar_source *self, const census *found, const char *list,
         pf_error_set(err, PINFEED_ERROR_DATA,
                      "this sample has no label (%s), though %lld of the %lld have one; label all "
                      "of them or none",
-                     has_file ? "its .cls holds -1" : "no .cls of its name is in its shard",
+                     has_file ? "its label holds -1" : "its key has no .cls in its shard",
                      (long long)found->labelled, (long long)found->images);
         return blame(self, found->first_unlabelled, err);
     }
@@ -163,24 +168,8 @@ static bool take_labels(tar_source *self, const census *found, const char *list,
     return true;
 }
 
-/* With no label to say which is meant, key.jpg and key.mask.png are a sample each. */
-static void warn_of_shared_keys(tar_source *self, const char *path)
-{
-    for (int64_t i = 1; i < self->base.count; i++) {
-        tar_image a = image_at(self, i - 1);
-        tar_image b = image_at(self, i);
-        size_t key = strcspn(a.name, ".") + 1;
-        if (a.shard != b.shard || strncmp(a.name, b.name, key) != 0 ||
-            (strchr(a.name + key, '.') && strchr(b.name + key, '.')))
-            continue;
-        pf_warn(&self->base.warnings, "%s: %s and %s share a key, but each image is a sample", path,
-                a.name, b.name);
-        return;
-    }
-}
-
 static bool take_tree(tar_source *self, const char *path, const pinfeed_source_options *options,
-                      pinfeed_error *err)
+                      bool has_classes, pinfeed_error *err)
 {
     pf_tar_tree tree = {
         .set = &self->set,
@@ -189,6 +178,7 @@ static bool take_tree(tar_source *self, const char *path, const pinfeed_source_o
         .options = options,
         .warnings = &self->base.warnings,
         .classes = &self->classes.names,
+        .has_classes = has_classes,
     };
     bool ok = pf_tar_tree_arrange(&tree, err);
     self->tree = tree.samples;
@@ -198,29 +188,75 @@ static bool take_tree(tar_source *self, const char *path, const pinfeed_source_o
     return ok;
 }
 
+/* The folders in a key only keep it apart from others, unless the user says otherwise. */
+static bool are_folders_classes(const census *found, const pinfeed_source_options *options)
+{
+    if (options->label_member)
+        return pf_option_is(options->label_member, PF_FOLDER_LABELS);
+    bool names_image = options->image_member && !pf_option_is(options->image_member, PF_EACH_IMAGE);
+    return pf_class_list_path(options) || !(found->is_keyed || names_image);
+}
+
+static bool has_several_folders(const tar_source *self)
+{
+    const char *first = image_at(self, 0).name;
+    size_t length = (size_t)(pf_path_last_name(first) - first);
+    for (int64_t i = 1; i < self->base.count; i++) {
+        const char *name = image_at(self, i).name;
+        if (strncmp(name, first, length) != 0 || strchr(name + length, '/'))
+            return true;
+    }
+    return false;
+}
+
+static bool check_members(const tar_source *self, const census *found, const char *path,
+                          const char *label, pinfeed_error *err)
+{
+    if (found->images == 0)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s: no member is an image; their paths must end in one of %s, and have no "
+                       "part that starts with a dot",
+                       path, PF_IMAGE_EXTENSIONS);
+    if (label && !found->has_label_files && !pf_option_is(label, PF_NO_MEMBER) &&
+        !pf_option_is(label, PF_FOLDER_LABELS))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s: its samples have no member \"%s\"; set label_member to what follows "
+                       "their key, as in cls, or to " PF_NO_MEMBER,
+                       path, label);
+    if (found->has_label_files && self->paths.within)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "%s: these are shards with labels, which are read whole; leave out the "
+                       "colon and the folder, or set label_member to " PF_FOLDER_LABELS,
+                       path);
+    return true;
+}
+
 static bool take_samples(tar_source *self, const char *path, const pinfeed_source_options *options,
                          pinfeed_error *err)
 {
     census found = take_census(&self->set);
     self->base.count = found.images;
-    if (found.images == 0)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "%s: no member is an image; their paths must end in one of %s, and have no "
-                       "part that starts with a dot",
-                       path, PF_IMAGE_EXTENSIONS);
-    if (found.has_label_files && self->paths.within)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "%s: these are shards with .cls labels, which are read whole; leave out "
-                       "the colon and the folder",
-                       path);
+    if (!check_members(self, &found, path, options->label_member, err))
+        return false;
 
-    bool is_tree = !found.has_label_files && (found.has_folders || self->paths.within);
-    if (is_tree && !take_tree(self, path, options, err))
+    bool has_classes = are_folders_classes(&found, options);
+    bool loses_folders = !found.has_label_files && found.has_folders && !has_classes;
+    if (found.has_other_labels || loses_folders)
+        self->base.corrections |= PF_CORRECTED_TAR_LABELS;
+    /* WebDataset's writer gives folders no headers, but `tar` does. */
+    if (loses_folders && found.has_folder_headers && !options->label_member &&
+        has_several_folders(self))
+        pf_warn(&self->base.warnings,
+                "%s: its samples have several members, as WebDataset's do, so it has no "
+                "labels; if its folders are classes, set label_member to " PF_FOLDER_LABELS,
+                path);
+
+    bool is_tree =
+        !found.has_label_files && (self->paths.within || (found.has_folders && has_classes));
+    if (is_tree && !take_tree(self, path, options, has_classes, err))
         return false;
-    if (found.labelled > 0 && !take_labels(self, &found, options->classes, err))
+    if (found.labelled > 0 && !take_labels(self, &found, pf_class_list_path(options), err))
         return false;
-    if (!is_tree && !found.has_label_files)
-        warn_of_shared_keys(self, path);
     bool is_labelled = is_tree ? self->tree[0].label >= 0 : found.labelled > 0;
     return pf_images_describe(&self->base, is_labelled, &self->classes, err);
 }
@@ -249,16 +285,26 @@ static size_t trim(pf_shards *set)
     return bytes;
 }
 
+static bool find_shards(tar_source *self, const char *path, const pinfeed_source_options *options,
+                        pinfeed_error *err)
+{
+    if (!pf_tar_paths_find(&self->paths, path, &self->set.names, err))
+        return false;
+    return !self->paths.were_listed || pf_option_is(options->classes, PF_OWN_CLASSES) ||
+           pf_tar_series_check(&self->set.names, self->paths.prefix, err) ||
+           pf_fail_in(err, "%s", path);
+}
+
 static bool load(tar_source *self, const char *path, const pinfeed_source_options *options,
                  pinfeed_error *err)
 {
     pinfeed_source *source = &self->base;
     pf_shards known = {0};
-    bool ok = pf_tar_paths_find(&self->paths, path, &self->set.names, &source->warnings, err) &&
-              (!options->classes ||
-               pf_classes_read(options->classes, PF_AS_BYTES, &self->classes.names, err)) &&
+    const char *list = pf_class_list_path(options);
+    bool ok = find_shards(self, path, options, err) &&
+              (!list || pf_classes_read(list, PF_AS_BYTES, &self->classes.names, err)) &&
               pf_source_open_index(source, options->index_file, NULL, &known, err) &&
-              pf_shards_list(&self->set, &self->paths, &known, err);
+              pf_shards_list(&self->set, &self->paths, &known, options, err);
     pf_shards_free(&known);
     if (!ok || !take_samples(self, path, options, err))
         return false;

@@ -7,6 +7,7 @@
 
 #include "lib/source/folder/classes.h"
 #include "lib/source/images.h"
+#include "workers/base/dictionary.h"
 
 /* An image below the root. */
 typedef struct leaf {
@@ -23,6 +24,7 @@ typedef struct arranging {
     char *folder_text;             /* what the leaves' folders point into */
     leaf *leaves;
     size_t count;
+    size_t loose_images;
     pf_listing classes; /* a folder for each, with its number of files but not their names */
 } arranging;
 
@@ -78,19 +80,23 @@ static void descend_through_wrappers(arranging *self)
     }
 }
 
-static void choose_root(arranging *self)
+static void descend_as_told(arranging *self)
 {
     pf_tar_tree *tree = self->tree;
     const char *within = tree->within;
-    if (!within)
-        descend_through_wrappers(self);
-    for (size_t length; within && *within; within += length + (within[length] == '/')) {
+    for (size_t length; *within; within += length + (within[length] == '/')) {
         length = strcspn(within, "/");
         if (length == 0 || (length == 1 && *within == '.'))
             continue;
         *(char *)mempcpy(self->root + tree->root_length, within, length) = '/';
         tree->root_length += length + 1;
     }
+}
+
+static void choose_root(arranging *self)
+{
+    const pf_tar_tree *tree = self->tree;
+    (tree->within ? descend_as_told : descend_through_wrappers)(self);
     int tars = (int)(tree->within ? (size_t)(tree->within - 1 - tree->path) : strlen(tree->path));
     snprintf(self->prefix, sizeof self->prefix, "%.*s:%s", tars, tree->path, self->root);
 }
@@ -148,47 +154,57 @@ static void sort_leaves(arranging *self)
 {
     qsort(self->leaves, self->count, sizeof *self->leaves, by_path);
     const leaf *last = &self->leaves[self->count - 1];
-    bool has_classes = *last->folder;
-    size_t loose = 0;
+    self->tree->has_classes &= *last->folder != '\0';
     self->count = 0;
     for (const leaf *at = self->leaves; at <= last; at++) {
         if (at < last && at->shard == at[1].shard && compare_paths(at, at + 1) == 0)
             continue;
-        if (has_classes && !*at->folder)
-            loose++;
+        if (self->tree->has_classes && !*at->folder)
+            self->loose_images++;
         else
             self->leaves[self->count++] = *at;
     }
-    pf_warn_of_loose_images(self->tree->warnings, self->tree->path, loose);
 }
 
 /* ---- The classes ---- */
 
-/* Adds the path's first name, unless that was the last to be added. */
-static bool add_class(pf_names *names, const char *path, pinfeed_error *err)
+/* Adds the first name below the root of each path that has one. An image's own name is none. */
+static bool add_subfolders(const arranging *self, const pf_names *paths, bool are_folders,
+                           pf_dictionary *found)
 {
-    char name[PATH_MAX];
-    *(char *)mempcpy(name, path, strcspn(path, "/")) = '\0';
-    return (names->count > 0 && strcmp(pf_names_at(names, names->count - 1), name) == 0) ||
-           pf_names_add(names, name, err);
-}
-
-static bool find_class_names(const arranging *self, pf_names *names)
-{
-    const pf_shards *set = self->tree->set;
-    for (size_t i = 0; i < self->count; i++) {
-        if (!add_class(names, self->leaves[i].folder, self->err))
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = below(self, pf_names_at(paths, i));
+        if (!path || !(are_folders || strchr(path, '/')))
+            continue;
+        char name[PATH_MAX];
+        *(char *)mempcpy(name, path, strcspn(path, "/")) = '\0';
+        if (!pf_dictionary_add(found, name, &(uint32_t){0}, self->err))
             return false;
     }
-    for (const pf_shard *shard = set->shards; shard < set->shards + set->names.count; shard++) {
-        for (size_t i = 0; i < shard->folders.count; i++) {
-            const char *path = below(self, pf_names_at(&shard->folders, i));
-            if (path && !add_class(names, path, self->err))
-                return false;
-        }
-    }
-    pf_names_sort(names, 0);
     return true;
+}
+
+static bool find_subfolders(const arranging *self, pf_names *names)
+{
+    const pf_shards *set = self->tree->set;
+    pf_dictionary found = {0};
+    bool ok = true;
+    for (const pf_shard *shard = set->shards; ok && shard < set->shards + set->names.count; shard++)
+        ok = add_subfolders(self, &shard->images, false, &found) &&
+             add_subfolders(self, &shard->folders, true, &found);
+    *names = pf_dictionary_finish(&found);
+    pf_names_sort(names, 0);
+    return ok;
+}
+
+bool pf_tar_subfolders(const pf_shards *set, const char *within, pf_names *names,
+                       pinfeed_error *err)
+{
+    arranging self = {&(pf_tar_tree){set, .within = within}, err};
+    if (strlen(within) >= PATH_MAX)
+        return true;
+    descend_as_told(&self);
+    return find_subfolders(&self, names);
 }
 
 static bool is_in_class(const leaf *image, const char *name)
@@ -202,8 +218,6 @@ static bool list_classes(arranging *self, const pf_names *names)
     size_t next = 0;
     for (size_t i = 0; i < names->count; i++) {
         const char *name = pf_names_at(names, i);
-        if (i > 0 && strcmp(name, pf_names_at(names, i - 1)) == 0)
-            continue;
         if (!pf_listing_add_folder(&self->classes, name, 0, self->err))
             return false;
         pf_folder *folder = &self->classes.folders[self->classes.paths.count - 1];
@@ -216,11 +230,12 @@ static bool list_classes(arranging *self, const pf_names *names)
 static bool settle_classes(arranging *self)
 {
     const pf_tar_tree *tree = self->tree;
-    if (!*self->leaves[0].folder)
+    if (!tree->has_classes)
         return true;
     pf_names names = {0};
-    pf_labelling labelling = {&self->classes, tree->classes, self->prefix, tree->warnings};
-    bool ok = find_class_names(self, &names) && list_classes(self, &names) &&
+    pf_labelling labelling = {&self->classes, tree->classes, self->prefix, tree->warnings,
+                              self->loose_images};
+    bool ok = find_subfolders(self, &names) && list_classes(self, &names) &&
               pf_classes_settle(&labelling, tree->options, self->err);
     pf_names_free(&names);
     return ok;
@@ -245,28 +260,29 @@ static bool make_samples(const arranging *self)
     return true;
 }
 
-static void warn_of_links(const pf_tar_tree *tree)
+static bool check_no_links(const pf_tar_tree *tree, pinfeed_error *err)
 {
-    for (size_t i = 0; i < tree->set->names.count; i++) {
-        if (!tree->set->shards[i].has_links)
-            continue;
-        pf_warn(tree->warnings,
-                "%s: left out the symbolic links in %s; if they lead to folders of images, make "
-                "the tar again with --dereference",
-                tree->path, pf_names_at(&tree->set->names, i));
-        return;
-    }
+    size_t shard = 0;
+    while (shard < tree->set->names.count && !tree->set->shards[shard].has_links)
+        shard++;
+    if (shard == tree->set->names.count)
+        return true;
+    pinfeed_error loss;
+    pf_error_set(&loss, PINFEED_ERROR_DATA,
+                 "%s: %s has symbolic links, and any folders of images that they lead to are not "
+                 "in it; make the tar again with --dereference",
+                 tree->path, pf_names_at(&tree->set->names, shard));
+    return pf_accept_loss(&loss, tree->options, tree->warnings, err);
 }
 
 bool pf_tar_tree_arrange(pf_tar_tree *tree, pinfeed_error *err)
 {
     arranging self = {tree, err};
     choose_root(&self);
-    warn_of_links(tree);
     bool ok = gather_leaves(&self);
     if (ok)
         sort_leaves(&self);
-    ok = ok && settle_classes(&self) && make_samples(&self);
+    ok = ok && settle_classes(&self) && check_no_links(tree, err) && make_samples(&self);
     pf_listing_free(&self.classes);
     free(self.leaves);
     free(self.folder_text);

@@ -15,6 +15,7 @@ typedef struct pf_tar_tree {
     const pinfeed_source_options *options;
     pf_warnings *warnings;
     pf_names *classes; /* those that the options list; if none, the tree's own are added */
+    bool has_classes;  /* if not, its folders only choose and order the samples */
 
     /* Results */
     pf_tree_sample *samples; /* from malloc, even on failure */
@@ -24,3 +25,7 @@ typedef struct pf_tar_tree {
 
 /* For a set that has an image. */
 bool pf_tar_tree_arrange(pf_tar_tree *tree, pinfeed_error *err);
+
+/* Adds the names of the folders in the tars' folder `within`, sorted, to the empty `names`. */
+bool pf_tar_subfolders(const pf_shards *set, const char *within, pf_names *names,
+                       pinfeed_error *err);

@@ -9,9 +9,9 @@
 #include "lib/index/catalogue.h"
 #include "lib/index/reader.h"
 #include "lib/index/writer.h"
-#include "lib/source/folder/stamp.h"
 #include "tests/lib/source/trees.h"
 #include "workers/base/digest.h"
+#include "workers/store/posix.h"
 
 enum { LARGEST_BLOB = 600 << 10 };
 
@@ -162,9 +162,9 @@ Test(index, a_folder_with_its_saved_stamp_is_not_read_again)
     let_times_settle();
     pinfeed_source *source = open_tree(root, NULL);
     uint64_t stamp = source->listing->folders[0].stamp;
-    pf_location location;
-    cr_assert(pf_source_locate(source, 0, &location));
-    bool is_trusted = pf_folder_times_are_kept(location.directory);
+    int fd = open(root, O_PATH);
+    bool is_trusted = pf_posix_keeps_times(fd);
+    close(fd);
     pinfeed_source_close(source);
     struct stat status;
     if (!is_trusted || stat(root, &status) != 0 || status.st_ctim.tv_nsec == 0)

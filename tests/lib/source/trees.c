@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "lib/source/runs.h"
+
 const char *make_tree(const char *root, const char *const *names)
 {
     for (; *names; names++) {
@@ -32,13 +34,13 @@ void assert_samples(const pinfeed_source *source, const char *const *paths)
     for (; paths[index]; index++) {
         char path[PATH_MAX];
         cr_assert_lt(index, source->count, "no %s", paths[index]);
-        source->ops->name(source, index, path, sizeof path);
+        pf_source_name(source, index, path, sizeof path);
         char *relative = path;
         cr_assert_str_eq(relative, paths[index], "%s for %s", relative, paths[index]);
 
         int64_t label = -1;
         const pf_column columns[] = {{0}, {(uint8_t *)&label, sizeof label, PINFEED_I64}};
-        cr_assert(source->ops->fill(source, &(pf_run){columns, .count = 1, &index}, NULL));
+        cr_assert(pf_source_fill(source, &(pf_run){columns, .count = 1, &index}, NULL));
         cr_assert_eq(pinfeed_source_sample_label(source, index), label);
         if (strchr(relative, '/'))
             cr_assert_str_eq(pinfeed_source_class_name(source, label), strsep(&relative, "/"));

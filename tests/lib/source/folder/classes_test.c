@@ -100,28 +100,42 @@ Test(classes, a_flat_folder_takes_the_names_and_still_has_no_labels)
     pinfeed_source_close(source);
 }
 
-Test(classes, splits_are_told_from_classes)
+Test(classes, a_dataset_s_parts_are_told_from_classes)
 {
     const struct {
         const char *const *tree;
-        const char *meant;
+        const char *meant; /* the folder to open */
     } cases[] = {
-        {NAMES("train/a/1.jpg", "val/a/2.jpg"), "/train?"},
-        {NAMES("Test/1.jpg", "Training/a/2.jpg", "extra/3.jpg"), "/Training?"},
-        {NAMES("train2017/1.jpg", "val2017/2.jpg"), "/train2017?"},
-        {NAMES("train/a/1.jpg"), "/train?"},
+        {NAMES("train/a/1.jpg", "val/a/2.jpg"), "train"},
+        {NAMES("Test/1.jpg", "Training/a/2.jpg", "extra/3.jpg"), "Training"},
+        {NAMES("train2017/1.jpg", "val2017/2.jpg"), "train2017"},
+        {NAMES("a/1.jpg", "b/1.jpg", "c/1.jpg", "train/1.jpg", "val/1.jpg"), "train"},
+        {NAMES("test/1.jpg", "val/1.jpg"), "val"},
+        {NAMES("train/a/1.jpg"), "train"},
+        {NAMES("images/1.jpg", "masks/1.png"), "images"},
+        {NAMES("JPEGImages/1.jpg", "SegmentationClass/1.png"), "JPEGImages"},
+        {NAMES("test/1.jpg"), NULL},
+        {NAMES("train/1.jpg"), NULL},
         {NAMES("bus/1.jpg", "train/2.jpg"), NULL},
         {NAMES("strain/1.jpg", "valve/2.jpg"), NULL},
         {NAMES("a/1.jpg", "b/1.jpg", "c/1.jpg", "test tube/1.jpg", "train/1.jpg"), NULL},
+        {NAMES("with_mask/1.jpg", "without_mask/2.jpg"), NULL},
+        {NAMES("Mask images/1.jpg", "Normal images/2.jpg"), NULL},
     };
     for (size_t i = 0; i < PF_COUNT(cases); i++) {
-        const char root[] = {(char)('a' + i), '\0'};
-        pinfeed_source *source = open_tree(make_tree(root, cases[i].tree), NULL);
-        if (cases[i].meant)
-            assert_mentions(pinfeed_source_warning(source, 0), cases[i].meant);
-        else
-            cr_assert_null(pinfeed_source_warning(source, 0));
+        const char *root = make_tree((char[]){(char)('a' + i), '\0'}, cases[i].tree);
+        pinfeed_source_options options = {sizeof options, .classes = cases[i].meant ? "own" : NULL};
+        pinfeed_source *source = pinfeed_source_folder(root, &options, NULL);
+        cr_assert(source && !pinfeed_source_warning(source, 0), "%s", cases[i].tree[0]);
+        assert_samples(source, cases[i].tree);
         pinfeed_source_close(source);
+        if (!cases[i].meant)
+            continue;
+        const char *meant = test_path("%c/%s", (char)('a' + i), cases[i].meant);
+        assert_not_opened(root, NULL, PINFEED_ERROR_DATA, meant);
+        pinfeed_source_close(open_tree(meant, NULL));
     }
-    assert_not_opened(make_tree("a", NAMES("annotations/")), NULL, PINFEED_ERROR_DATA, "a/train?");
+    assert_not_opened(make_tree("a", NAMES("annotations/")), NULL, PINFEED_ERROR_DATA, "a/train, ");
+    assert_not_opened(make_tree("yolo", NAMES("images/1.jpg", "labels/1.txt")), NULL,
+                      PINFEED_ERROR_DATA, "yolo/images, ");
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "lib/index/listing.h"
-#include "lib/source/folder/stamp.h"
 #include "tests/lib/source/trees.h"
 
 static void assert_lists(const char *const *made, const char *const *listed)
@@ -40,7 +39,8 @@ Test(folder, names_sort_by_code_point_even_if_invalid)
 static void grow_tree(const char *path, int depth, pf_random *random, size_t *folders)
 {
     static const char *const pieces[] = {"a", "a", "a", "-", " ", "0", "\xc3", "\xa9"};
-    test_write(test_path("%s/1.jpg", path), "", 0);
+    if (depth > 0)
+        test_write(test_path("%s/1.jpg", path), "", 0);
     for (int i = 0; i < 5 && depth < 3; i++) {
         char child[256];
         char *end = stpcpy(stpcpy(child, path), "/a");
@@ -112,14 +112,41 @@ Test(folder, what_is_not_a_file_is_left_out_with_a_warning)
     make_tree("set", NAMES("a/dangling.jpg>nothing", "a/loop.jpg>loop.jpg"));
     assert_warns(root, files, "a/dangling.jpg (a link that leads nowhere)");
     assert_warns(root, files, "a/loop.jpg (a link that is a loop)");
-    make_tree("set", NAMES("b/to-pipe.jpg>pipe.jpg", "c>gone"));
+    make_tree("set", NAMES("b/to-pipe.jpg>pipe.jpg", "c.txt>gone"));
     assert_warns(root, files, "and 2 more");
 }
 
-Test(folder, images_beside_the_classes_are_ignored_with_a_warning)
+Test(folder, what_would_be_lost_is_an_error_until_the_classes_are_stated)
 {
-    assert_warns(make_tree("set", NAMES("1.jpg", "2.jpg", "c/3.jpg")), NAMES("c/3.jpg"),
-                 "ignored 2 images");
+    const char *roots[] = {make_tree("loose", NAMES("1.jpg", "2.jpg", "c/3.jpg")),
+                           make_tree("unmounted", NAMES("b>gone", "c/3.jpg"))};
+    const char *const *causes = NAMES("2 images are beside", "b is a link that leads nowhere");
+    test_write(test_path("list"), "b\nc\n", 4);
+    for (size_t i = 0; i < PF_COUNT(roots); i++) {
+        assert_not_opened(roots[i], NULL, PINFEED_ERROR_DATA, causes[i]);
+        for (int is_listed = 0; is_listed < 2; is_listed++) {
+            pinfeed_source_options options = {sizeof options,
+                                              .classes = is_listed ? test_path("list") : "own"};
+            pinfeed_source *source = pinfeed_source_folder(roots[i], &options, NULL);
+            assert_samples(source, NAMES("c/3.jpg"));
+            cr_expect_eq(pinfeed_source_sample_label(source, 0), is_listed);
+            assert_mentions(pinfeed_source_warning(source, is_listed), causes[i]);
+            pinfeed_source_close(source);
+        }
+    }
+}
+
+Test(folder, a_listing_keeps_to_the_budget)
+{
+    const char *root = make_tree("set", NAMES("c/a.jpg"));
+    for (int i = 0; i < 100; i++)
+        test_write(test_path("set/c/%0100d.jpg", i), "", 0);
+    pinfeed_source_options options = {sizeof options, .memory = 10000};
+    assert_not_opened(root, &options, PINFEED_ERROR_MEMORY, "memory");
+    options.memory *= 2;
+    pinfeed_source *source = pinfeed_source_folder(root, &options, NULL);
+    cr_assert(source);
+    pinfeed_source_close(source);
 }
 
 Test(folder, a_flat_folder_has_no_labels)
@@ -135,10 +162,8 @@ Test(folder, a_flat_folder_has_no_labels)
 
     /* The root's own times do not show this. */
     make_tree("set", NAMES("boxes/3.jpg"));
-    source = open_tree(root, test_path("index"));
-    assert_samples(source, NAMES("boxes/3.jpg"));
-    assert_mentions(pinfeed_source_warning(source, 1), "out of date");
-    pinfeed_source_close(source);
+    pinfeed_source_options indexed = {sizeof indexed, .index_file = test_path("index")};
+    assert_not_opened(root, &indexed, PINFEED_ERROR_DATA, "2 images are beside the class folders");
 }
 
 Test(folder, depth_has_a_limit)
@@ -193,7 +218,7 @@ Test(folder, paths_keep_the_root_as_given_and_survive_chdir)
         cr_assert_str_eq(path, cases[i][1]);
         pf_location location;
         cr_assert(pf_source_locate(source, 0, &location));
-        cr_assert_eq(faccessat(location.directory, location.path, R_OK, 0), 0);
+        cr_assert_eq(pf_store_stat(location.store, location.path).type, PF_FILE_REGULAR);
         pinfeed_source_close(source);
     }
 }
@@ -267,15 +292,4 @@ Test(folder, a_file_takes_its_name_and_nine_bytes)
     cr_assert_eq(large->resident_bytes - small->resident_bytes, FILES * (strlen("0000.jpg") + 9));
     pinfeed_source_close(small);
     pinfeed_source_close(large);
-}
-
-Test(folder, a_stamp_waits_out_the_clock_s_grain)
-{
-    struct stat fine = {.st_ino = 7, .st_ctim = {1000, 990000000}};
-    struct stat coarse = {.st_ino = 7, .st_ctim = {1000, 0}};
-    cr_assert_eq(pf_folder_stamp(&fine, (struct timespec){1001, 0}), PF_NO_STAMP);
-    cr_assert_eq(pf_folder_stamp(&fine, (struct timespec){900, 0}), PF_NO_STAMP);
-    cr_assert_neq(pf_folder_stamp(&fine, (struct timespec){1002, 0}), PF_NO_STAMP);
-    cr_assert_eq(pf_folder_stamp(&coarse, (struct timespec){1002, 0}), PF_NO_STAMP);
-    cr_assert_neq(pf_folder_stamp(&coarse, (struct timespec){1004, 0}), PF_NO_STAMP);
 }

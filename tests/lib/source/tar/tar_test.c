@@ -2,77 +2,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/source/folder/stamp.h"
 #include "lib/source/tar/braces.h"
 #include "lib/source/tar/shard.h"
 #include "lib/source/tar/tar.h"
-#include "tests/lib/source/trees.h"
-#include "tests/support/tar_files.h"
-
-#define OPTIONS(...) (&(pinfeed_source_options){sizeof(pinfeed_source_options), __VA_ARGS__})
-
-static test_tar_format format;
-
-static const char *make_tar(const char *name, const char *const *members)
-{
-    test_tar tar = {format};
-    test_tar_add_all(&tar, members);
-    return test_tar_save(&tar, name);
-}
-
-static pinfeed_source *open_tars(const char *path, const pinfeed_source_options *options)
-{
-    pinfeed_error err;
-    pinfeed_source *source = pinfeed_source_open(path, options, &err);
-    cr_assert(source, "%s", err.message);
-    return source;
-}
-
-/* Each sample as "name=bytes:label", with spaces between. It closes the source. */
-static void assert_holds(pinfeed_source *source, const char *expected)
-{
-    static char text[16 << 10];
-    char *end = text;
-    for (int64_t i = 0; i < source->count; i++) {
-        end += source->ops->name(source, i, end, PATH_MAX);
-        *end++ = '=';
-        size_t size = 100;
-        cr_assert_eq(pinfeed_source_read_file(source, i, end, &size, NULL), PINFEED_OK);
-        end += size;
-        end += sprintf(end, ":%d ", (int)pinfeed_source_sample_label(source, i));
-    }
-    end[-1] = '\0';
-    cr_assert_str_eq(text, expected, "got %s", text);
-    pinfeed_source_close(source);
-}
-
-static void assert_gives(const char *const *members, const char *expected)
-{
-    assert_holds(open_tars(make_tar("a.tar", members), NULL), expected);
-}
-
-static void assert_refused(const char *path, const pinfeed_source_options *options,
-                           const char *cause)
-{
-    pinfeed_error err;
-    cr_assert_null(pinfeed_source_open(path, options, &err), "not refused: %s", cause);
-    assert_mentions(err.message, cause);
-    assert_mentions(err.message, ".tar");
-    cr_assert_null(pinfeed_source_open(path, options, NULL));
-}
-
-static void assert_members_refused(const char *const *members, const char *cause)
-{
-    assert_refused(make_tar("a.tar", members), NULL, cause);
-}
+#include "tests/lib/source/tar/tars.h"
 
 /* ---- Shards ---- */
 
 Test(tar, samples_come_in_the_tars_order_in_every_format)
 {
-    for (format = 0; format < TEST_TAR_FORMATS; format++)
+    for (tar_format = 0; tar_format < TEST_TAR_FORMATS; tar_format++)
         assert_gives(NAMES("./", "./z.cls=7\n", "./z.JPG=Z", "./z.json={}", "./._a.png=junk",
                            "/a.png=A", "notes.txt", "d//b.webp=", "a.CLS=\xef\xbb\xbf 0\r\n",
                            "../d/./b.cls=2"),
@@ -81,9 +23,9 @@ Test(tar, samples_come_in_the_tars_order_in_every_format)
 
 Test(tar, long_names_and_hard_links_work_in_every_format)
 {
-    for (format = 0; format < TEST_TAR_FORMATS; format++) {
+    for (tar_format = 0; tar_format < TEST_TAR_FORMATS; tar_format++) {
         char key[3000], image[3100], label[3100], link[3100], expected[3100];
-        sprintf(key, "%0*d/%090d", format == TEST_USTAR ? 150 : 2800, 1, 2);
+        sprintf(key, "%0*d/%090d", tar_format == TEST_USTAR ? 150 : 2800, 1, 2);
         sprintf(image, "%s.jpg=long", key);
         sprintf(label, "%s.cls>one.txt", key);
         sprintf(link, "b.jpg>%s.jpg", key);
@@ -91,11 +33,11 @@ Test(tar, long_names_and_hard_links_work_in_every_format)
         pinfeed_source *source = open_tars(
             make_tar("a.tar",
                      NAMES("one.txt=0", "one.txt=1", ".old=long", image, label, "one.txt=2",
-                           format == TEST_USTAR ? "b.jpg>./.old" : link, "b.cls=3")),
+                           tar_format == TEST_USTAR ? "b.jpg>./.old" : link, "b.cls=3")),
             NULL);
         assert_holds(source, expected);
     }
-    format = TEST_GNU;
+    tar_format = TEST_GNU;
     assert_members_refused(NAMES("a.jpg>b.jpg", "b.jpg"), "a.jpg is a hard link to b.jpg");
     assert_members_refused(NAMES("b.jpg", "a.jpg@b.jpg"), "--dereference");
 }
@@ -113,11 +55,12 @@ Test(tar, each_image_gets_its_own_label)
 Test(tar, a_label_that_is_missing_or_wrong_is_named)
 {
     assert_members_refused(NAMES("a.jpg", "a.cls=1", "b.jpg"), "a.tar:b.jpg: this sample has no");
-    assert_members_refused(NAMES("x.1.jpg", "x.1.cls=1", "x.2.jpg"), "a.tar:x.2.jpg: this sample");
+    assert_members_refused(NAMES("x.1.jpg", "x.1.cls=1", "x.2.jpg", "x.3.jpg", "x.3.cls=1"),
+                           "a.tar:x.2.jpg: this sample");
     assert_members_refused(NAMES("a.jpg", "a.cls=1", "b.jpg", "b.cls=-1"), "holds -1");
     assert_members_refused(NAMES("a.jpg", "a.cls=1", "b.gif", "b.cls=1"),
                            "b.cls is the label of no");
-    assert_members_refused(NAMES("a.jpg", "a.png", "a.cls=1"), "more than one image");
+    assert_members_refused(NAMES("a.jpg", "a.jpg", "a.cls=1"), "more than one image");
     assert_members_refused(NAMES("a.jpg", "a.cls=cat"), "a.cls holds \"cat\"");
     assert_members_refused(NAMES("a.jpg", "a.cls=1 2"), "not a class number");
     assert_members_refused(NAMES("a.jpg", "a.cls="), "not a class number");
@@ -133,10 +76,9 @@ Test(tar, shards_without_labels_have_no_such_field)
 {
     assert_gives(NAMES("d/b.jpg=B", "d/b.cls=-1", "e/a.jpg=A", "e/a.cls=-1"),
                  "d/b.jpg=B:-1 e/a.jpg=A:-1");
-    pinfeed_source *source = open_tars(make_tar("a.tar", NAMES("b.jpg", "b.m.png", "a.jpg")), NULL);
+    pinfeed_source *source = open_tars(make_tar("a.tar", NAMES("b.jpg", "a.jpg")), NULL);
     cr_assert(source->field_count == 1 && source->class_count == 0);
-    assert_mentions(pinfeed_source_warning(source, 0), "b.jpg and b.m.png share a key");
-    assert_holds(source, "b.jpg=:-1 b.m.png=:-1 a.jpg=:-1");
+    assert_holds(source, "b.jpg=:-1 a.jpg=:-1");
 }
 
 Test(tar, a_class_list_names_the_numbers)
@@ -191,39 +133,8 @@ Test(tar, patterns_and_folders_find_their_shards)
     assert_refused(test_path("{set}/s-{00..99}.tar"), NULL, "s-03.tar: this shard is missing");
     assert_refused(test_path("absent/a.tar"), NULL, "no such file");
 
-    make_tar("{set}/val-00.tar", NAMES("v.jpg"));
-    pinfeed_source *source = open_tars(folder, NULL);
-    assert_mentions(pinfeed_source_warning(source, 0), "s-00.tar and val-00.tar");
-    pinfeed_source_close(source);
     cr_assert_not(pf_tar_is_at(make_tree("{set}", NAMES("class/"))));
     cr_assert(pf_tar_is_at(make_tar("no-extension", NAMES("a.jpg"))));
-}
-
-Test(tar, a_gap_in_a_folder_s_shards_gets_a_warning)
-{
-    static const char *const cases[][2] = {
-        {"s-{8,9,11}.tar", "from 8 to 11, but 10 is missing"},
-        {"v2-{019,021}-of-030.tar", "but 20 is missing"},
-        {"s-{1..11}.tar"},
-        {"w{0,1}-{0..2}.tar"},
-        {"s-{0,500,1000}.tar"},
-    };
-    for (size_t i = 0; i < PF_COUNT(cases); i++) {
-        pf_names names = {0};
-        cr_assert(pf_braces_expand(cases[i][0], &names, NULL));
-        for (size_t j = 0; j < names.count; j++) {
-            char name[64];
-            sprintf(name, "%zu/%s", i, pf_names_at(&names, j));
-            make_tar(name, NAMES("a.jpg"));
-        }
-        pf_names_free(&names);
-        pinfeed_source *source = open_tars(test_path("%zu", i), NULL);
-        if (cases[i][1])
-            assert_mentions(pinfeed_source_warning(source, 0), cases[i][1]);
-        else
-            cr_expect_null(pinfeed_source_warning(source, 0), "%s", cases[i][0]);
-        pinfeed_source_close(source);
-    }
 }
 
 Test(tar, many_shards_need_few_descriptors)
@@ -251,6 +162,7 @@ Test(tar, a_tree_gives_what_its_folder_gives)
 {
     static const char *const parts[] = {"a", "a-b", "a.b", "b", "\xc3\xa9", "\xff", ".git", "10"};
     static const char *const tops[] = {"", "./", "top/", "/data/set/"};
+    const pinfeed_source_options *own = OPTIONS(.classes = "own", .allow_empty_classes = true);
     pf_random random = {1};
     for (int round = 0; round < 40; round++) {
         test_tar tar = {(test_tar_format)(round % TEST_TAR_FORMATS)};
@@ -271,9 +183,8 @@ Test(tar, a_tree_gives_what_its_folder_gives)
                 test_tar_add_all(&tar, NAMES(path));
             }
         }
-        pinfeed_source *folder = open_tree(test_path("%s", root), NULL);
-        pinfeed_source *tree =
-            open_tars(test_tar_save(&tar, "a.tar"), OPTIONS(.allow_empty_classes = true));
+        pinfeed_source *folder = pinfeed_source_folder(test_path("%s", root), own, NULL);
+        pinfeed_source *tree = open_tars(test_tar_save(&tar, "a.tar"), own);
         cr_assert(tree->count == folder->count && tree->class_count == folder->class_count);
         for (int64_t i = 0; i < folder->count; i++) {
             char ours[100], theirs[100];
@@ -296,11 +207,8 @@ Test(tar, a_trees_root_is_found_or_named)
     assert_members_refused(NAMES("top/cat/a.jpg", "top/dog/"), "a.tar:top/dog: a class with no");
 
     const char *path = make_tar("a.tar", NAMES("set/val/dog/v.jpg=V", "set/train/dog/d.jpg=D",
-                                               "set/train/cat/c.jpg=C", "set/train/more@../x"));
-    pinfeed_source *source = open_tars(path, NULL);
-    assert_mentions(pinfeed_source_warning(source, 0), "symbolic links");
-    assert_mentions(pinfeed_source_warning(source, 1), "a.tar:set/train?");
-    pinfeed_source_close(source);
+                                               "set/train/cat/c.jpg=C", "README.md@../x"));
+    assert_refused(path, NULL, "a.tar:set/train, or set classes to own");
     cr_assert_eq(chdir(test_path(".")), 0);
     assert_holds(open_tars("a.tar:set/train", NULL), "cat/c.jpg=C:0 dog/d.jpg=D:1");
     assert_refused("a.tar:train", NULL, "no images in this folder");
@@ -314,11 +222,24 @@ Test(tar, a_trees_root_is_found_or_named)
                  "dog/v.jpg=V:1");
 }
 
+Test(tar, a_tree_that_would_lack_images_is_an_error)
+{
+    const char *const *trees[] = {NAMES("a/1.jpg", "b@../elsewhere", "c/2.jpg"),
+                                  NAMES("a/1.jpg", "0.jpg", "c/2.jpg")};
+    const char *const *causes = NAMES("--dereference", "1 image is beside the class folders");
+    for (size_t i = 0; i < PF_COUNT(trees); i++) {
+        assert_members_refused(trees[i], causes[i]);
+        pinfeed_source *source = open_tars(test_path("a.tar"), OPTIONS(.classes = "own"));
+        assert_mentions(pinfeed_source_warning(source, 0), causes[i]);
+        assert_holds(source, "a/1.jpg=:0 c/2.jpg=:1");
+    }
+}
+
 /* ---- Bad archives ---- */
 
 Test(tar, a_cut_anywhere_before_the_end_mark_is_an_error)
 {
-    for (format = 0; format < TEST_TAR_FORMATS; format++) {
+    for (tar_format = 0; tar_format < TEST_TAR_FORMATS; tar_format++) {
         const char *path = make_tar("a.tar", NAMES("a.jpg=A", "a.cls=1", "b.jpg=B", "b.cls=2"));
         struct stat status;
         cr_assert_eq(stat(path, &status), 0);
@@ -409,7 +330,7 @@ Test(tar, an_index_stands_for_a_shard_only_while_that_is_unchanged)
     const char *index = test_path("index");
     let_times_settle();
     pinfeed_source *source = open_tars(path, NULL);
-    if (source->shards->shards[0].stamp == PF_NO_STAMP)
+    if (!source->shards->shards[0].stamp)
         cr_skip_test("this file system's times are coarse, or not trusted");
     source->shards->shards[0].members[0].label = 9; /* which no scan would find */
     cr_assert_eq(pinfeed_index_write(source, index, NULL, NULL, NULL), PINFEED_OK);

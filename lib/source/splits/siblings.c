@@ -1,0 +1,241 @@
+#include "lib/source/splits/siblings.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/source/array/array.h"
+#include "lib/source/folder/classes.h"
+#include "lib/source/images.h"
+#include "lib/source/manifest/rows.h"
+#include "lib/source/tar/paths.h"
+#include "lib/source/tar/series.h"
+#include "lib/source/tar/tar.h"
+#include "lib/source/tar/tree.h"
+
+/* The split may be named this far from the path's end, as in "val/images/labels.csv". */
+enum { MOST_LEVELS = 3 };
+
+typedef struct search {
+    const pinfeed_source *source;
+    const pinfeed_source_options *options;
+    pf_sibling_fn *visit;
+    void *user;
+    pinfeed_error *err;
+    bool has_found;
+
+    /* The source's path is `parent`, `name` and `rest`. */
+    char parent[PATH_MAX], name[PATH_MAX];
+    const char *rest;
+    const char *within; /* the part of `parent` that is inside the source's own tar, or NULL */
+} search;
+
+/* ---- A sibling's classes ---- */
+
+static bool add_all(pf_names *classes, const char *const *names, int64_t count, pinfeed_error *err)
+{
+    bool ok = true;
+    for (int64_t i = 0; ok && names && i < count; i++)
+        ok = pf_names_add(classes, names[i], err);
+    return ok;
+}
+
+static bool read_tars(const search *self, const char *path, pf_names *classes, pinfeed_error *err)
+{
+    pinfeed_source_options options = {
+        .size = sizeof options,
+        .classes = PF_OWN_CLASSES,
+        .allow_empty_classes = true,
+        .memory = self->options->memory,
+        .image_member = self->options->image_member,
+        .label_member = self->options->label_member,
+    };
+    pinfeed_source *tars = pf_tar_open(path, &options, err);
+    bool ok = tars && add_all(classes, tars->class_names, tars->class_count, err);
+    pinfeed_source_close(tars);
+    return ok;
+}
+
+/* Without looking for its images, which may have a root of their own. */
+static bool read_manifest(const search *self, const char *path, pf_names *classes,
+                          pinfeed_error *err)
+{
+    pf_storage file;
+    pf_manifest_rows rows = {0};
+    pf_warnings unheard = {0};
+    bool ok = pf_storage_open(&file, path, err) &&
+              pf_manifest_rows_read(&rows, &file, self->options, &unheard, err);
+    *classes = rows.labels.class_names;
+    rows.labels.class_names = (pf_names){0};
+    pf_manifest_rows_free(&rows);
+    pf_storage_close(&file);
+    return ok || pf_fail_in(err, "%s", path);
+}
+
+static bool read_array(const search *self, const char *path, pf_names *classes, pinfeed_error *err)
+{
+    pinfeed_array *array =
+        pf_array_read((pf_array_request){path, true, PF_ARRAY_LOAD_LIMIT, self->options}, err);
+    bool ok =
+        array && add_all(classes, (const char *const *)array->class_names, array->class_count, err);
+    pinfeed_array_close(array);
+    return ok;
+}
+
+static const char *extension_of(const char *path)
+{
+    return strchrnul(pf_path_last_name(path), '.');
+}
+
+/* Adds none if there is no such dataset. Scripts and logs are named after training too. */
+static bool read_classes(const search *self, const char *path, pf_names *classes,
+                         pinfeed_error *err)
+{
+    if (self->within)
+        return pf_tar_subfolders(self->source->shards, path + (self->within - self->parent),
+                                 classes, err);
+    pf_file_type type = pf_store_stat(NULL, path).type;
+    bool is_absent = type == PF_FILE_MISSING && *self->rest == '/';
+    if (!pf_source_has_files(self->source))
+        return is_absent || read_array(self, path, classes, err);
+    if (pf_tar_is_at(path))
+        return is_absent || read_tars(self, path, classes, err);
+    if (type == PF_FILE_FOLDER)
+        return pf_classes_in_folder(path, classes, err);
+    bool is_manifest = type == PF_FILE_REGULAR && !self->source->listing && !self->source->shards &&
+                       (*self->rest || strcmp(extension_of(path), extension_of(self->name)) == 0);
+    return !is_manifest || read_manifest(self, path, classes, err);
+}
+
+/* ---- The siblings at one level ---- */
+
+/* The word that names the split may come again further down, as in "seg_test/seg_test". */
+static void path_through(const search *self, const char *entry, char *path, size_t size)
+{
+    pf_split_word ours = pf_split_word_in(self->name), theirs = pf_split_word_in(entry);
+    pf_split_word again = pf_split_word_in(self->rest);
+    if (again.split != ours.split)
+        snprintf(path, size, "%s%s%s", self->parent, entry, self->rest);
+    else
+        snprintf(path, size, "%s%s%.*s%.*s%s", self->parent, entry, (int)again.start, self->rest,
+                 (int)(theirs.end - theirs.start), entry + theirs.start, self->rest + again.end);
+}
+
+static bool try_path(search *self, const char *path, pf_kinship kinship)
+{
+    pf_names classes = {0};
+    pinfeed_error why;
+    bool ok = read_classes(self, path, &classes, &why);
+    if (ok && classes.count > 0) {
+        self->has_found = true;
+        pf_sibling sibling = {path, kinship, pf_split_word_in(self->name).split, &classes};
+        ok = self->visit(self->user, &sibling, self->err);
+    } else if (!ok && (kinship == PF_TWINS || why.status == PINFEED_ERROR_MEMORY)) {
+        pf_error_set(self->err, why.status,
+                     "its labels should follow the training split's, which cannot be read (%s); "
+                     "mend that, or " PF_SET_OWN_CLASSES " or to a class list",
+                     why.message);
+    } else {
+        ok = true;
+    }
+    pf_names_free(&classes);
+    return ok;
+}
+
+static bool try_entry(search *self, const char *entry, pf_kinship kinship)
+{
+    char path[3 * PATH_MAX];
+    path_through(self, entry, path, sizeof path);
+    if (!try_path(self, path, kinship))
+        return false;
+    /* "val/labels.csv" may stand beside class folders in "train". */
+    snprintf(path, sizeof path, "%s%s", self->parent, entry);
+    return self->has_found || *self->rest != '/' || try_path(self, path, PF_COUSINS);
+}
+
+/* A folder that is not ours to list shows no sibling. */
+static bool list_parent(const search *self, pf_names *entries)
+{
+    if (self->within)
+        return pf_tar_subfolders(self->source->shards, self->within, entries, self->err);
+    pf_file folder = {0};
+    pinfeed_error why;
+    if (!pf_file_open_folder(&folder, NULL, *self->parent ? self->parent : ".", &why))
+        return pf_store_lacks(&why) || why.system_error == EACCES ||
+               pf_fail(self->err, why.status, "%s: %s", self->parent, why.message);
+    pf_entry entry;
+    pinfeed_status status;
+    while ((status = pf_file_next_entry(&folder, &entry, self->err)) == PINFEED_OK) {
+        char series[PATH_MAX];
+        if (pf_name_is_hidden(entry.name) || pf_split_word_in(entry.name).split != PF_TRAINING)
+            continue;
+        pf_tar_series_of(entry.name, series);
+        if (!pf_names_add(entries, series, self->err))
+            break;
+    }
+    pf_file_close(&folder);
+    pf_names_sort(entries, 0);
+    return status == PINFEED_END;
+}
+
+static bool search_level(search *self)
+{
+    char series[PATH_MAX];
+    pf_tar_series_of(self->name, series);
+    pf_names entries = {0};
+    bool ok = list_parent(self, &entries);
+    for (pf_kinship kinship = PF_TWINS; kinship != PF_UNRELATED && !self->has_found; kinship--) {
+        for (size_t i = 0; ok && i < entries.count; i++) {
+            const char *entry = pf_names_at(&entries, i);
+            bool is_new = i == 0 || strcmp(entry, pf_names_at(&entries, i - 1)) != 0;
+            if (is_new && pf_kinship_of(entry, series) == kinship)
+                ok = try_entry(self, entry, kinship);
+        }
+    }
+    pf_names_free(&entries);
+    return ok;
+}
+
+/* ---- The levels ---- */
+
+static bool search_path(search *self, const char *path, bool *names_a_split)
+{
+    const char *colon = self->source->shards                 ? pf_tar_colon_in(path)
+                        : !pf_source_has_files(self->source) ? strrchr(path, ':')
+                                                             : NULL;
+    const char *end = colon && !self->source->shards ? colon : path + strlen(path);
+    for (int level = 0; level < MOST_LEVELS && !self->has_found; level++) {
+        while (end > path && (end[-1] == '/' || end - 1 == colon))
+            end--;
+        const char *start = end;
+        while (start > path && start[-1] != '/' && start - 1 != colon)
+            start--;
+        snprintf(self->parent, sizeof self->parent, "%.*s", (int)(start - path), path);
+        snprintf(self->name, sizeof self->name, "%.*s", (int)(end - start), start);
+        self->rest = end[strspn(end, "/")] ? end : "";
+        self->within = colon && colon < start ? self->parent + (colon + 1 - path) : NULL;
+
+        pf_split split = pf_split_word_in(self->name).split;
+        *names_a_split |= split != PF_NO_SPLIT;
+        if (split == PF_TRAINING)
+            break;
+        if (split != PF_NO_SPLIT && !search_level(self))
+            return false;
+        end = start;
+    }
+    return true;
+}
+
+bool pf_visit_siblings(const pinfeed_source *source, const char *path,
+                       const pinfeed_source_options *options, pf_sibling_fn *visit, void *user,
+                       pinfeed_error *err)
+{
+    search self = {source, options, visit, user, err};
+    bool names_a_split = false;
+    if (strlen(path) >= PATH_MAX || !search_path(&self, path, &names_a_split))
+        return strlen(path) >= PATH_MAX;
+    /* "." and links hide the name. */
+    char real[PATH_MAX];
+    return names_a_split || !realpath(path, real) || search_path(&self, real, &names_a_split);
+}
