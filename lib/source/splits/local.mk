@@ -10,3 +10,6 @@ libinternal_la_SOURCES += \
 
 tests_arrays_suite_SOURCES += tests/%D%/split_test.c
 tests_folder_suite_SOURCES += tests/%D%/training_test.c
+
+SHELL_TESTS += tests/tools/released_states.sh
+EXTRA_DIST += tests/tools/released_states.txt
