@@ -7,6 +7,10 @@
 
 enum { HELP_COLUMN = 26 };
 
+/* The options of the command that runs, for name_flags. */
+static const char **known_names;
+static int64_t known_count;
+
 typedef struct parser {
     const command *self;
     const option_group *groups;
@@ -145,12 +149,26 @@ static bool wants_help(char **arguments)
     return false;
 }
 
+static void remember_names(const option_group *groups)
+{
+    void *unused;
+    for (const option_group *group = groups; group->title; group++) {
+        for (const option *each = group->options; each->name; each++) {
+            if (find_option(groups, each->name, &unused) != each)
+                continue;
+            known_names = room_for_one(known_names, known_count, sizeof *known_names);
+            known_names[known_count++] = each->name;
+        }
+    }
+}
+
 void parse_options(const command *self, const option_group *groups, char **arguments,
                    const char **source)
 {
     parser p = {.self = self, .groups = groups, .rest = arguments};
     if (wants_help(arguments))
         show_help(&p);
+    remember_names(groups);
 
     const char *found = NULL;
     bool options_ended = false;
@@ -172,4 +190,46 @@ void parse_options(const command *self, const option_group *groups, char **argum
     if (!found || !*found)
         usage_error(self, "%s needs a SOURCE", self->name);
     *source = found;
+}
+
+/* ---- The library's names for options ---- */
+
+static void name_flag(const char *message, const char *member, const char *name)
+{
+    char flag[64];
+    snprintf(flag, sizeof flag, "--%s", name);
+    if (strstr(message, member) && !strstr(message, flag))
+        fprintf(stderr, "  (%s is %s)\n", member, flag);
+}
+
+void name_flags(const char *message)
+{
+    /* These are also just words, so they count only where a message says to set them. */
+    static const char *const remedies[] = {
+        "set memory",    "set root",    "set where",   "set encoding",
+        "set delimiter", "set decimal", "set missing", "set header",
+    };
+    for (size_t i = 0; i < COUNT(remedies); i++) {
+        const char *word = remedies[i] + strlen("set ");
+        bool is_subject = strstr(message, word) == message && message[strlen(word)] == ':';
+        if (is_subject || strstr(message, remedies[i]))
+            name_flag(message, word, word);
+    }
+    name_flag(message, "batch_size", "batch");
+    name_flag(message, "index_file", "index");
+    for (int64_t i = 0; i < known_count; i++) {
+        char member[64];
+        snprintf(member, sizeof member, "%s", known_names[i]);
+        for (char *dash = member; (dash = strchr(dash, '-'));)
+            *dash = '_';
+        if (strchr(member, '_'))
+            name_flag(message, member, known_names[i]);
+    }
+}
+
+int report_error(const pinfeed_error *err)
+{
+    complain("%s", err->message);
+    name_flags(err->message);
+    return err->status == PINFEED_ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }

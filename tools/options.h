@@ -28,3 +28,10 @@ void parse_options(const command *self, const option_group *groups, char **argum
 
 /* Says what is wrong and where to find help, and exits. `self` may be NULL. */
 PRINTF(2) _Noreturn void usage_error(const command *self, const char *format, ...);
+
+/* The library knows an option as a struct's member. This adds the spelling to use here, for each of
+ * the parsed command's options that `message` names. */
+void name_flags(const char *message);
+
+/* Shows the library's error, and returns the exit status that it calls for. */
+int report_error(const pinfeed_error *err);

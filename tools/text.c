@@ -72,64 +72,6 @@ void complain(const char *format, ...)
     free(message);
 }
 
-void name_flags(const char *message)
-{
-    static const struct {
-        const char *member, *flag;
-    } spellings[] = {
-        {"allow_empty_classes", "allow-empty-classes"},
-        {"device_memory", "device-memory"},
-        {"device_slots", "device-slots"},
-        {"batch_size", "batch"},
-        {"micro_batch", "micro-batch"},
-        {"drop_last", "drop-last"},
-        {"index_file", "index"},
-        {"label_columns", "label-columns"},
-        {"label_member", "label-member"},
-        {"mask_column", "mask-column"},
-        {"mask_dtype", "mask-dtype"},
-        {"mask_fill", "mask-fill"},
-        {"mask_map", "mask-map"},
-        {"mask_suffix", "mask-suffix"},
-        {"upright_masks", "upright-masks"},
-        {"epoch_samples", "epoch-samples"},
-        {"shuffle_block", "shuffle-block"},
-        {"path_column", "path-column"},
-        {"max_bad_share", "max-bad-share"},
-        {"max_depth", "max-depth"},
-        {"max_file_bytes", "max-file-bytes"},
-        {"max_pixels", "max-pixels"},
-        {"max_recipe_bytes", "max-recipe-bytes"},
-        {"max_scans", "max-scans"},
-        {"on_error", "on-error"},
-        {"row_order", "row-order"},
-        {"skip_rows", "skip-rows"},
-        {"seek_cache", "seek-cache"},
-        {"time_axis", "time-axis"},
-    };
-    /* These are also just words, so they count only where a message says to set them. */
-    static const char *const remedies[] = {
-        "set memory",    "set root",    "set where",   "set encoding",
-        "set delimiter", "set decimal", "set missing", "set header",
-    };
-    for (size_t i = 0; i < COUNT(remedies); i++) {
-        const char *word = remedies[i] + strlen("set ");
-        bool is_subject = strstr(message, word) == message && message[strlen(word)] == ':';
-        if (is_subject || strstr(message, remedies[i]))
-            fprintf(stderr, "  (%s is --%s)\n", word, word);
-    }
-    for (size_t i = 0; i < COUNT(spellings); i++)
-        if (strstr(message, spellings[i].member))
-            fprintf(stderr, "  (%s is --%s)\n", spellings[i].member, spellings[i].flag);
-}
-
-int report_error(const pinfeed_error *err)
-{
-    complain("%s", err->message);
-    name_flags(err->message);
-    return err->status == PINFEED_ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
-}
-
 void quit(int status)
 {
     progress_clear();

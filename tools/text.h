@@ -19,13 +19,6 @@ void print_text(FILE *out, const char *text);
 /* One line on standard error, after "pinfeed: ". Any text is safe to pass. */
 PRINTF(1) void complain(const char *format, ...);
 
-/* The library knows an option as a struct's member. This adds the spelling to use here, for each
- * that `message` names. */
-void name_flags(const char *message);
-
-/* Shows the library's error, and returns the exit status that it calls for. */
-int report_error(const pinfeed_error *err);
-
 /* Exits with `status`, or with a failure if standard output could not be written. */
 _Noreturn void quit(int status);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../text.h"
+#include "../options.h"
 
 #define STATE_MAGIC "PFSTATE" /* every version starts so */
 
