@@ -7,7 +7,7 @@
 typedef struct check_settings {
     const char *path, *against;
     pinfeed_source_options source;
-    pinfeed_config config; /* for its threads, limits and upright_masks */
+    pinfeed_config config; /* for its threads, limits and how masks were drawn */
     bool json;
 } check_settings;
 
@@ -24,6 +24,7 @@ static const option check_options[] = {
 static const option mask_options[] = {
     {"masks", "DIR", read_text, AT(source.masks), MASKS_HELP},
     {"upright-masks", NULL, NULL, AT(config.upright_masks), UPRIGHT_MASKS_HELP},
+    {"stored-masks", NULL, NULL, AT(config.stored_masks), "they were drawn on photos as stored"},
     {0},
 };
 
@@ -50,6 +51,7 @@ static bool gather(findings *found, const pinfeed_config *config, pinfeed_error 
         .on_file = take_own_file,
         .user = found,
         .upright_masks = config->upright_masks,
+        .stored_masks = config->stored_masks,
         .threads = config->threads,
         .max_scans = config->max_scans,
         .max_pixels = config->max_pixels,
