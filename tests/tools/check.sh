@@ -69,6 +69,14 @@ cp twins/b.jpg twins/c.jpg
 exits 0 pinfeed check twins --json
 has out '"duplicates": [{"paths": ["twins/b.jpg", "twins/c.jpg"], '
 
+# The second source's classes play no part, so they need not agree with the first's.
+mkdir pair
+draw pair/train 1
+cp -r pair/train pair/val
+mv pair/val/ring pair/val/Ring
+exits 0 pinfeed check pair/train --against pair/val
+has out "5 leaks"
+
 # The output follows the files, and not the size of a label.
 printf '%s\n' path,label one/0000.jpg,3 twins/a.jpg,16000000 >far.csv
 exits 0 pinfeed check far.csv --label-columns label:i64 --json

@@ -101,12 +101,13 @@ static pinfeed_source *open_own(const check_settings *settings, pinfeed_error *e
 static pinfeed_source *open_against(const check_settings *settings, pinfeed_error *err)
 {
     pinfeed_source_options options = settings->source;
-    options.classes = NULL; /* its labels and masks play no part */
+    options.classes = "own"; /* its labels and masks play no part */
     options.masks = options.mask_suffix = options.mask_map = NULL;
     pinfeed_source *source = open_source(settings->against, &options, err);
     if (source || err->status != PINFEED_ERROR_USAGE)
         return source;
-    options = (pinfeed_source_options){sizeof options, .allow_empty_classes = true};
+    options =
+        (pinfeed_source_options){sizeof options, .classes = "own", .allow_empty_classes = true};
     return open_source(settings->against, &options, err);
 }
 
