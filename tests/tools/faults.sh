@@ -67,7 +67,7 @@ for command in "dump good --out few/result --device cpu --transform CenterCrop(4
         same "$(find few -type f)" ""
         holds "$most < 64"
     done
-    holds "$most > $least"
+    [[ ${words[0]} == check ]] || holds "$most > $least" # check can do with one at a time
     case ${words[0]} in
     dump) diff -r whole few/result ;;
     index) cmp whole.index few/index ;;
