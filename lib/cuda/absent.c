@@ -1,6 +1,6 @@
 /* A build without the CUDA Toolkit. No device opens, so the calls that need one are never made:
  * they are here for the linker, which would otherwise need an #ifdef in every caller. */
-#include "lib/cuda/device.h"
+#include "lib/cuda/program.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
@@ -120,7 +120,24 @@ bool pf_device_copy(pf_device *device, void *to, const void *from, size_t size, 
     return absent(err);
 }
 
+bool pf_stream_fetch(pf_device *device, pinfeed_stream stream, void *to, const void *from,
+                     size_t size, pinfeed_error *err)
+{
+    return absent(err);
+}
+
 bool pf_device_drain(pf_device *device, pinfeed_error *err)
+{
+    return absent(err);
+}
+
+bool pf_device_load(pf_device *device, const pf_program *program, pinfeed_error *err)
+{
+    return absent(err);
+}
+
+bool pf_stream_launch(pf_device *device, pinfeed_stream stream, pf_launch launch, void *job,
+                      pinfeed_error *err)
 {
     return absent(err);
 }

@@ -5,14 +5,16 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "lib/cuda/device.h"
 #include "lib/cuda/driver.h"
+#include "lib/cuda/program.h"
 
-/* A module with one kernel in it. */
-typedef struct pf_kernel {
-    CUmodule module;
-    CUfunction function;
-} pf_kernel;
+/* A program as one device has it. */
+typedef struct pf_module {
+    struct pf_module *next;
+    const pf_program *program;
+    CUmodule handle;
+    CUfunction kernels[PF_MOST_KERNELS];
+} pf_module;
 
 struct pf_device {
     pf_driver cu;
@@ -25,8 +27,10 @@ struct pf_device {
     pf_event *drained;
     atomic_bool distrusted; /* set for good, by any thread */
 
-    pthread_mutex_t loading; /* held to load a kernel; once loaded, it does not change */
-    pf_kernel convert, spin;
+    /* A module is put in front under the lock, and does not change after that. Launches take no
+     * lock, so that they never wait for a compiler. */
+    pthread_mutex_t loading;
+    _Atomic(pf_module *) modules;
 };
 
 /* What a thread had before it entered a device. */

@@ -74,13 +74,17 @@ pf_device *pf_device_open(int ordinal, pinfeed_error *err)
     return device;
 }
 
-static void unload(pf_device *device, const pf_kernel *kernel)
+static void unload_modules(pf_device *device)
 {
-    pf_visit visit;
-    if (!kernel->module || !pf_enter_quietly(device, &visit))
-        return;
-    device->cu.ModuleUnload(kernel->module);
-    pf_leave_quietly(&visit);
+    for (pf_module *module = device->modules, *next; module; module = next) {
+        pf_visit visit;
+        if (pf_enter_quietly(device, &visit)) {
+            device->cu.ModuleUnload(module->handle);
+            pf_leave_quietly(&visit);
+        }
+        next = module->next;
+        free(module);
+    }
 }
 
 void pf_device_close(pf_device *device)
@@ -89,8 +93,7 @@ void pf_device_close(pf_device *device)
         return;
     if (device->drained)
         pf_device_drain(device, NULL);
-    unload(device, &device->convert);
-    unload(device, &device->spin);
+    unload_modules(device);
     pf_event_destroy(device, device->drained);
     pf_stream_destroy(device, device->stream);
     if (device->context && device->process == getpid())

@@ -67,6 +67,10 @@ bool pf_stream_check(pf_device *device, pinfeed_stream stream, pinfeed_error *er
 /* Enqueues a copy from pinned memory on the copy stream. */
 bool pf_device_copy(pf_device *device, void *to, const void *from, size_t size, pinfeed_error *err);
 
+/* Enqueues a copy back into pinned memory. */
+bool pf_stream_fetch(pf_device *device, pinfeed_stream stream, void *to, const void *from,
+                     size_t size, pinfeed_error *err);
+
 /* Sleeps until the copy stream is empty. */
 bool pf_device_drain(pf_device *device, pinfeed_error *err);
 
@@ -103,9 +107,7 @@ bool pf_device_identify(pf_device *device, char *bus_id, int bus_id_size, int *d
 pinfeed_stream pf_stream_create(pf_device *device, pinfeed_error *err);
 void pf_stream_destroy(pf_device *device, pinfeed_stream stream);
 
-/* Enqueue a copy back into pinned memory, and a kernel that does nothing for a while. */
-bool pf_stream_fetch(pf_device *device, pinfeed_stream stream, void *to, const void *from,
-                     size_t size, pinfeed_error *err);
+/* Enqueues a kernel that does nothing for a while. */
 bool pf_stream_spin(pf_device *device, pinfeed_stream stream, int64_t nanoseconds,
                     pinfeed_error *err);
 

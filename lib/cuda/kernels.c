@@ -1,4 +1,4 @@
-/* The embedded kernels: loading, checking and launching them. */
+/* The conversion kernel with its check, and the kernel that only takes time. */
 #include <string.h>
 
 #include "lib/cuda/context.h"
@@ -14,59 +14,15 @@ static const char spin_ptx[] = {
 #include "lib/cuda/spin_kernel.ptx.inc"
 };
 
-enum {
-    BLOCK_THREADS = 256,
-    MOST_BLOCKS = 65535, /* along one axis of a grid, on any GPU */
-    SPIN_BLOCKS = 8,     /* few enough to run at once on the smallest GPU, or they would queue */
-};
+static const pf_program converter = {convert_ptx, {"pinfeed_convert"}};
+static const pf_program spinner = {spin_ptx, {"pinfeed_spin"}};
+
+/* Few enough blocks to run at once on the smallest GPU, or they would queue. */
+enum { SPIN_BLOCKS = 8, SPIN_THREADS = 256 };
 
 bool pf_device_has_kernel(void)
 {
     return true;
-}
-
-/* Compiling is allowed to fail, as it does with an old driver or with the JIT compiler turned off.
- * That leaves the device in order, so it is no reason for distrust. */
-static bool compile(pf_device *device, pf_kernel *kernel, const char *ptx, const char *name,
-                    pinfeed_error *err)
-{
-    const pf_driver *cu = &device->cu;
-    pf_visit visit;
-    if (!pf_enter(device, &visit, err))
-        return false;
-    pf_kernel loaded = {0};
-    bool ok = pf_driver_check(cu, "cuModuleLoadData", cu->ModuleLoadData(&loaded.module, ptx), err);
-    if (ok && !pf_driver_check(cu, "cuModuleGetFunction",
-                               cu->ModuleGetFunction(&loaded.function, loaded.module, name), err)) {
-        cu->ModuleUnload(loaded.module);
-        ok = false;
-    }
-    pf_leave_quietly(&visit);
-    if (!ok)
-        return pf_fail_in(err, "GPU %d", device->ordinal);
-    *kernel = loaded;
-    return true;
-}
-
-static bool load(pf_device *device, pf_kernel *kernel, const char *ptx, const char *name,
-                 pinfeed_error *err)
-{
-    pthread_mutex_lock(&device->loading);
-    bool ok = kernel->module || compile(device, kernel, ptx, name, err);
-    pthread_mutex_unlock(&device->loading);
-    return ok;
-}
-
-/* The driver copies the argument before it returns. */
-static bool launch(pf_device *device, const pf_kernel *kernel, unsigned blocks_x, unsigned blocks_y,
-                   CUstream stream, void *argument, pinfeed_error *err)
-{
-    pf_visit visit;
-    return pf_enter(device, &visit, err) &&
-           pf_leave(&visit, "cuLaunchKernel",
-                    device->cu.LaunchKernel(kernel->function, blocks_x, blocks_y, 1, BLOCK_THREADS,
-                                            1, 1, 0, stream, &argument, NULL),
-                    err);
 }
 
 static pf_convert_job make_job(const pf_conversion *conversion, void *to, const void *from,
@@ -93,9 +49,10 @@ bool pf_device_convert(pf_device *device, const pf_conversion *conversion, void 
     pf_convert_job job = make_job(conversion, to, from, count);
     if (job.images == 0 || job.pixels == 0)
         return true;
-    int64_t blocks = pf_div_up((int64_t)job.pixels, BLOCK_THREADS);
-    return launch(device, &device->convert, PF_MIN(blocks, MOST_BLOCKS), PF_MIN(count, MOST_BLOCKS),
-                  device->stream, &job, err);
+    int64_t blocks = pf_div_up((int64_t)job.pixels, PF_CONVERT_THREADS);
+    pf_launch launch = {&converter, 0, PF_MIN(blocks, PF_MOST_GRID_SIDE),
+                        PF_MIN(count, PF_MOST_GRID_SIDE), PF_CONVERT_THREADS};
+    return pf_stream_launch(device, device->stream, launch, &job, err);
 }
 
 /* A batch with every value in every channel, and with more pixels to an image than a block has
@@ -139,7 +96,7 @@ static bool run_trial(pf_device *device, pf_conversion conversion, trial *host, 
 bool pf_device_prepare_conversion(pf_device *device, const pf_conversion *conversion,
                                   pinfeed_error *err)
 {
-    if (!load(device, &device->convert, convert_ptx, "pinfeed_convert", err))
+    if (!pf_device_load(device, &converter, err))
         return false;
     pf_host_memory host;
     uint8_t *memory = pf_host_memory_make(&host, device, sizeof(trial), err)
@@ -154,6 +111,7 @@ bool pf_device_prepare_conversion(pf_device *device, const pf_conversion *conver
 bool pf_stream_spin(pf_device *device, pinfeed_stream stream, int64_t nanoseconds,
                     pinfeed_error *err)
 {
-    return load(device, &device->spin, spin_ptx, "pinfeed_spin", err) &&
-           launch(device, &device->spin, SPIN_BLOCKS, 1, stream, &nanoseconds, err);
+    pf_launch launch = {&spinner, 0, SPIN_BLOCKS, 1, SPIN_THREADS};
+    return pf_device_load(device, &spinner, err) &&
+           pf_stream_launch(device, stream, launch, &nanoseconds, err);
 }

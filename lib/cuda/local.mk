@@ -1,4 +1,4 @@
-libinternal_la_SOURCES += %D%/device.h %D%/host_memory.c %D%/host_memory.h
+libinternal_la_SOURCES += %D%/device.h %D%/host_memory.c %D%/host_memory.h %D%/program.h
 
 if HAVE_CUDA
 libinternal_la_SOURCES += \
@@ -7,27 +7,29 @@ libinternal_la_SOURCES += \
 	lib/cuda/driver.c lib/cuda/driver.h \
 	lib/cuda/kernels.c \
 	lib/cuda/memory.c \
+	lib/cuda/program.c \
 	lib/cuda/stream.c
 else
 libinternal_la_SOURCES += lib/cuda/absent.c
 endif
 
 EMBEDDED_PTX = lib/cuda/convert_kernel.ptx.inc lib/cuda/spin_kernel.ptx.inc
-CLEANFILES += $(EMBEDDED_PTX) $(EMBEDDED_PTX:.inc=)
+CLEANFILES += $(EMBEDDED_PTX) $(EMBEDDED_PTX:.inc=) $(EMBEDDED_PTX:.inc=.d)
 
-lib/cuda/kernels.lo: $(EMBEDDED_PTX)
-lib/cuda/convert_kernel.ptx.inc: \
-	workers/kernels/device/convert_kernel.h workers/kernels/pixel_math.h include/pinfeed.h
+lib/cuda/kernels.lo: lib/cuda/convert_kernel.ptx.inc lib/cuda/spin_kernel.ptx.inc
 
+# As on the host, only a multiply-add that the source asks for is fused.
 lib/cuda/%.ptx.inc: workers/kernels/device/%.cu lib/cuda/embed-ptx
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	$(NVCC) $(NVCCFLAGS) -Wno-deprecated-gpu-targets -I$(srcdir) -I$(srcdir)/include \
-		-ptx -o $(@:.inc=) $< && \
+	$(NVCC) $(NVCCFLAGS) -Wno-deprecated-gpu-targets -fmad=false -I$(srcdir) -I$(srcdir)/include \
+		-MMD -MP -MT $@ -MF $(@:.inc=.d) -ptx -o $(@:.inc=) $< && \
 	$(SHELL) $(srcdir)/lib/cuda/embed-ptx $(NVCC) $(@:.inc=) >$@.tmp && mv $@.tmp $@
+-include $(wildcard lib/cuda/*.ptx.d lib/cuda/*/*.ptx.d)
 
 EXTRA_DIST += \
 	lib/cuda/embed-ptx \
 	workers/kernels/device/convert_kernel.cu workers/kernels/device/convert_kernel.h \
+	workers/kernels/device/kernel.h \
 	workers/kernels/device/spin_kernel.cu
 
 # ---- Tests of the CUDA path ----
@@ -35,6 +37,8 @@ EXTRA_DIST += \
 if HAVE_CUDA
 check_LTLIBRARIES += tests/double/libcuda.la
 tests_stress_stress_LDADD += tests/double/libcuda.la
+TESTS += tests/gpu/spills.sh
+AM_TESTS_ENVIRONMENT += export PTXAS='$(NVCC:%nvcc=%ptxas)' PTX_FILES='$(EMBEDDED_PTX:.inc=)';
 if HAVE_CRITERION
 check_PROGRAMS += tests/cuda-suite tests/gpu-suite
 TESTS += tests/cuda-suite tests/gpu/on_double.sh
@@ -53,12 +57,14 @@ tests_double_libcuda_la_SOURCES = \
 	tests/double/devices.c \
 	tests/double/double.h \
 	tests/double/events.c \
-	tests/double/kernels.c \
+	tests/double/kernels.c tests/double/kernels.h \
+	tests/double/kernels/convert.c \
 	tests/double/lookup.c \
 	tests/double/memory.c \
 	tests/double/resources.c \
 	tests/double/settings.c \
 	tests/double/streams.c \
+	tests/double/threads.h \
 	tests/double/trainer.c \
 	tests/double/work.c \
 	tests/double/world.h
@@ -96,4 +102,6 @@ gpu-report: all
 	@test -z '$(GPU_SUITE)' || $(MAKE) $(AM_MAKEFLAGS) $(GPU_SUITE)
 	@$(srcdir)/tests/gpu-report .
 
-EXTRA_DIST += $(srcdir)/tests/gpu/consumers/*.py
+EXTRA_DIST += $(srcdir)/tests/gpu/consumers/*.py tests/gpu/spills.sh
+
+include lib/cuda/steps.mk

@@ -5,24 +5,17 @@
 
 void run_copy(const work *job)
 {
-    memcpy(job->writes.bytes, job->reads.bytes, job->reads.size);
-}
-
-static void run_copy_to_device(const work *job)
-{
-    run_copy(job);
-    if (world.settings.wrong_copies && job->writes.size > 0)
-        job->writes.bytes[job->writes.size - 1] ^= 1;
+    memcpy(job->writes->bytes, job->reads->bytes, job->reads->size);
 }
 
 static void copy_to_device(stream *on, CUdeviceptr to, const void *from, size_t size)
 {
     const double_settings *settings = &world.settings;
     bool pageable = settings->allow_pageable && !find_block((uintptr_t)from);
-    work job = {.name = "a copy to the device", .run = run_copy_to_device};
-    job.reads = (use){.bytes = (uint8_t *)from, .size = size};
-    if (!use_device_memory(&job.writes, to, size, on->context) ||
-        !(pageable || use_pinned_memory(&job.reads, from, size)))
+    work job = {.name = "a copy to the device", .run = run_copy, .spoiled = settings->wrong_copies};
+    job.reads[0] = (use){.bytes = (uint8_t *)from, .size = size};
+    if (!use_device_memory(job.writes, to, size, on->context) ||
+        !(pageable || use_pinned_memory(job.reads, from, size)))
         return;
 
     double rate = pageable ? settings->link_rate / 2 : settings->link_rate;
@@ -46,8 +39,8 @@ CUresult fake_MemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream 
 {
     stream *on = begin_call("cuMemcpyDtoHAsync", IN_CONTEXT) ? usable_stream(handle) : NULL;
     work job = {.name = "a copy to the host", .run = run_copy};
-    if (on && use_device_memory(&job.reads, from, size, on->context) &&
-        use_pinned_memory(&job.writes, to, size))
+    if (on && use_device_memory(job.reads, from, size, on->context) &&
+        use_pinned_memory(job.writes, to, size))
         enqueue(on, &job, 0, false);
     return end_call();
 }
@@ -56,8 +49,8 @@ CUresult fake_MemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUs
 {
     stream *on = begin_call("cuMemcpyDtoDAsync", IN_CONTEXT) ? usable_stream(handle) : NULL;
     work job = {.name = "a copy within the device", .run = run_copy};
-    if (on && use_device_memory(&job.reads, from, size, on->context) &&
-        use_device_memory(&job.writes, to, size, on->context))
+    if (on && use_device_memory(job.reads, from, size, on->context) &&
+        use_device_memory(job.writes, to, size, on->context))
         enqueue(on, &job, 0, false);
     return end_call();
 }

@@ -1,32 +1,32 @@
-/* Modules, the library's two kernels, and host functions. The PTX is read only for its header and
- * its entry: what runs is the kernel's source, compiled here as C, once for each thread. */
+/* Modules, launches and host functions. */
+#include "tests/double/kernels.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "tests/double/api.h"
 
-typedef struct extent {
-    unsigned x, y, z;
-} extent;
+enum { MAX_ENTRIES = 16 };
 
-/* CUDA's built-in variables; like everything else, they are under the lock. */
-static extent gridDim, blockDim, blockIdx, threadIdx;
-
-#include "workers/kernels/device/convert_kernel.cu"
+typedef struct CUfunc_st {
+    CUmodule module;
+    char name[64];
+    size_t argument_size; /* as nvcc laid it out */
+    unsigned most_threads;
+} entry;
 
 typedef struct CUmod_st {
     resource resource;
-    char entry[64];
-    size_t argument_size; /* as nvcc laid it out */
+    entry entries[MAX_ENTRIES];
 } module;
 
-typedef struct conversion {
-    pf_convert_job job;
-    extent grid, block;
-} conversion;
+static known_kernel *known_kernels; /* complete before main */
 
-_Static_assert(sizeof(conversion) <= sizeof(((work *)0)->arguments), "the arguments must fit");
+void add_kernel(known_kernel *kernel)
+{
+    kernel->next = known_kernels;
+    known_kernels = kernel;
+}
 
 static int number_after(const char *ptx, const char *words)
 {
@@ -34,12 +34,24 @@ static int number_after(const char *ptx, const char *words)
     return found ? (int)(strtod(found + strlen(words), NULL) * 10 + 0.5) : -1;
 }
 
+static void read_entries(module *loaded, const char *ptx)
+{
+    for (int i = 0; i < MAX_ENTRIES && (ptx = strstr(ptx, ".entry ")); i++, ptx++) {
+        char head[512] = "";
+        sscanf(ptx, "%511[^{]", head);
+        int array = number_after(head, "_param_0[");
+        int threads = number_after(head, ".maxntid ");
+        loaded->entries[i] = (entry){loaded, "", array < 0 ? sizeof(uint64_t) : (size_t)array / 10,
+                                     threads < 0 ? MOST_BLOCK_THREADS : threads / 10};
+        sscanf(head, ".entry %63[a-z0-9_]", loaded->entries[i].name);
+    }
+}
+
 static void load_module(CUmodule *loaded, const char *ptx)
 {
     int version = number_after(ptx, ".version ");
     int target = number_after(ptx, ".target sm_") / 10;
-    const char *entry = strstr(ptx, ".entry ");
-    if (version < 0 || !entry) {
+    if (version < 0 || !strstr(ptx, ".entry ")) {
         refuse(CUDA_ERROR_INVALID_IMAGE);
     } else if (version > world.settings.newest_ptx) {
         refuse(CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
@@ -47,9 +59,7 @@ static void load_module(CUmodule *loaded, const char *ptx)
         refuse(CUDA_ERROR_NO_BINARY_FOR_GPU);
     } else {
         *loaded = add_resource(MODULE, sizeof(module));
-        sscanf(entry, ".entry %63[a-z_]", (*loaded)->entry);
-        int array = number_after(entry, "_param_0[");
-        (*loaded)->argument_size = array < 0 ? sizeof(uint64_t) : (size_t)array / 10;
+        read_entries(*loaded, ptx);
     }
 }
 
@@ -79,61 +89,82 @@ CUresult fake_ModuleUnload(CUmodule handle)
     return end_call();
 }
 
-/* A module has one function, so one handle serves for both. */
 CUresult fake_ModuleGetFunction(CUfunction *function, CUmodule handle, const char *name)
 {
     if (begin_call("cuModuleGetFunction", IN_CONTEXT) && own_module(handle)) {
-        if (strcmp(name, handle->entry) == 0)
-            *function = (CUfunction)handle;
+        int i = 0;
+        while (i < MAX_ENTRIES && strcmp(name, handle->entries[i].name) != 0)
+            i++;
+        if (i < MAX_ENTRIES)
+            *function = &handle->entries[i];
         else
             refuse(CUDA_ERROR_NOT_FOUND);
     }
     return end_call();
 }
 
-static void run_conversion(const work *job)
+static bool is_own_function(const entry *function)
 {
-    conversion launch;
-    memcpy(&launch, job->arguments, sizeof launch);
-    launch.job.from = job->reads.bytes;
-    launch.job.to = job->writes.bytes;
-    gridDim = launch.grid;
-    blockDim = launch.block;
-    for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++) {
-        for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++) {
-            for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++)
-                pinfeed_convert(launch.job);
+    for (resource *each = world.resources; each; each = each->next) {
+        if (each->kind == MODULE && (uintptr_t)function - (uintptr_t)each < sizeof(module))
+            return own_module(each);
+    }
+    breach(BREACH_HANDLE, "%p is not a kernel", (const void *)function);
+    return false;
+}
+
+static void add_use(launch *call, use *uses, void *pointer, size_t size, size_t alignment)
+{
+    uintptr_t address;
+    memcpy(&address, pointer, sizeof address);
+    use found = {0};
+    if (size > 0 && address % alignment != 0) {
+        breach(BREACH_RANGE, "%s is given an address that is not aligned", call->work.name);
+        call->refused = true;
+    } else if (size > 0 && !use_device_memory(&found, address, size, call->context)) {
+        call->refused = true;
+    }
+    memcpy(pointer, &found.bytes, sizeof found.bytes);
+    for (int i = 0; i < MAX_USES; i++) {
+        if (!uses[i].block) {
+            uses[i] = found;
+            return;
         }
     }
-    job->writes.bytes[job->writes.size - 1] ^= world.settings.wrong_kernel;
+    abort();
 }
 
-static void launch_conversion(stream *on, CUmodule code, conversion launch, const void *argument)
+void kernel_reads(launch *call, void *pointer, size_t size, size_t alignment)
 {
-    if (code->argument_size != sizeof launch.job) {
-        breach(BREACH_ABI, "the kernel takes %zu bytes, and the host gives %zu",
-               code->argument_size, sizeof launch.job);
+    add_use(call, call->work.reads, pointer, size, alignment);
+}
+
+void kernel_writes(launch *call, void *pointer, size_t size, size_t alignment)
+{
+    add_use(call, call->work.writes, pointer, size, alignment);
+}
+
+static void launch_known(stream *on, const entry *function, launch *call, const void *job)
+{
+    const known_kernel *kernel = known_kernels;
+    while (kernel && strcmp(kernel->name, function->name) != 0)
+        kernel = kernel->next;
+    if (!kernel || kernel->job_size != function->argument_size) {
+        breach(BREACH_ABI, "the host knows no %s that takes %zu bytes", function->name,
+               function->argument_size);
         return;
     }
-    memcpy(&launch.job, argument, sizeof launch.job);
-    size_t values = launch.job.images * launch.job.pixels * launch.job.channels;
-    size_t element = launch.job.dtype == PINFEED_F32 ? 4 : 2;
-    work job = {.name = "the conversion kernel", .run = run_conversion, .module = code};
-    memcpy(job.arguments, &launch, sizeof launch);
-    if ((uintptr_t)launch.job.to % element != 0) {
-        breach(BREACH_RANGE, "the output is not aligned to its type");
-    } else if (use_device_memory(&job.reads, (uintptr_t)launch.job.from, values, on->context) &&
-               use_device_memory(&job.writes, (uintptr_t)launch.job.to, values * element,
-                                 on->context)) {
-        enqueue(on, &job, 0, false);
-        world.counts.device[ordinal_of(on->context)].conversions++;
-    }
+    call->work.name = kernel->name;
+    call->work.run = kernel->run;
+    kernel->declare(call, memcpy(call->work.arguments, job, kernel->job_size));
+    if (!call->refused)
+        enqueue(on, &call->work, 0, false);
 }
 
-static bool fits_any_gpu(extent grid, extent threads)
+static bool fits_any_gpu(dim3 grid, dim3 threads, unsigned most_threads)
 {
     return grid.x >= 1 && grid.x <= INT32_MAX && grid.y >= 1 && grid.y <= 65535 && grid.z == 1 &&
-           threads.x >= 1 && threads.x <= 1024 && threads.y == 1 && threads.z == 1;
+           threads.x >= 1 && threads.x <= most_threads && threads.y == 1 && threads.z == 1;
 }
 
 CUresult fake_LaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -141,17 +172,19 @@ CUresult fake_LaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y
                            CUstream handle, void **arguments, void **extra)
 {
     stream *on = begin_call("cuLaunchKernel", IN_CONTEXT) ? usable_stream(handle) : NULL;
-    module *code = on ? own_module(function) : NULL;
-    if (!code)
+    if (!on || !is_own_function(function))
         return end_call();
-    conversion launch = {.grid = {grid_x, grid_y, grid_z}, .block = {block_x, block_y, block_z}};
-    if (!fits_any_gpu(launch.grid, launch.block) || shared || extra)
+    launch call = {.context = on->context};
+    call.work =
+        (work){.name = "the spin kernel", .module = function->module, grid_x, grid_y, block_x};
+    if (!fits_any_gpu((dim3){grid_x, grid_y, grid_z}, (dim3){block_x, block_y, block_z},
+                      function->most_threads) ||
+        shared || extra)
         breach(BREACH_ARGUMENT, "the shape of the launch is out of range");
-    else if (strcmp(code->entry, "pinfeed_spin") == 0)
-        enqueue(on, &(work){.name = "the spin kernel", .module = code}, *(int64_t *)arguments[0],
-                false);
+    else if (strcmp(function->name, "pinfeed_spin") == 0)
+        enqueue(on, &call.work, *(int64_t *)arguments[0], false);
     else
-        launch_conversion(on, code, launch, arguments[0]);
+        launch_known(on, function, &call, arguments[0]);
     return end_call();
 }
 

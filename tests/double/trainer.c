@@ -38,12 +38,13 @@ void *double_stream(bool blocking)
 
 static void step(stream *on, void *into, const void *from, size_t size, int64_t nanoseconds)
 {
-    work job = {.name = "the trainer", .writes.bytes = into, .run = into && size ? run_copy : NULL};
+    work job = {
+        .name = "the trainer", .writes[0].bytes = into, .run = into && size ? run_copy : NULL};
     const block *source = find_block((uintptr_t)from);
     bool readable =
         size == 0 || (source && source->resource.kind != DEVICE_MEMORY
-                          ? use_pinned_memory(&job.reads, from, size)
-                          : use_device_memory(&job.reads, (uintptr_t)from, size, on->context));
+                          ? use_pinned_memory(job.reads, from, size)
+                          : use_device_memory(job.reads, (uintptr_t)from, size, on->context));
     if (readable && !on->context->sticky_error)
         enqueue(on, &job, nanoseconds, false);
 }

@@ -54,7 +54,7 @@ void arrive(stream *on)
 
 static bool reads_pinned(const work *job)
 {
-    return job->reads.block && job->reads.block->resource.kind != DEVICE_MEMORY;
+    return job->reads->block && job->reads->block->resource.kind != DEVICE_MEMORY;
 }
 
 static uint64_t checksum(const use *range)
@@ -71,10 +71,16 @@ static uint64_t checksum(const use *range)
     return pf_mix(sum) ^ weighted;
 }
 
-static bool overlap(const use *a, const use *b)
+static bool overlap(const use *these, const use *those)
 {
-    return a->block && a->block == b->block && a->bytes < b->bytes + b->size &&
-           b->bytes < a->bytes + a->size;
+    for (const use *a = these; a < these + MAX_USES && a->block; a++) {
+        for (const use *b = those; b < those + MAX_USES && b->block; b++) {
+            if (a->block == b->block && a->bytes < b->bytes + b->size &&
+                b->bytes < a->bytes + a->size)
+                return true;
+        }
+    }
+    return false;
 }
 
 static void check_races(const work *job)
@@ -82,9 +88,9 @@ static void check_races(const work *job)
     for (const work *earlier = world.queue; earlier; earlier = earlier->next) {
         if (precedes(earlier, &job->moment))
             continue;
-        if (overlap(&job->reads, &earlier->writes))
+        if (overlap(job->reads, earlier->writes))
             breach(BREACH_RACE, "reads what %s may still be writing", earlier->name);
-        else if (overlap(&job->writes, &earlier->reads) || overlap(&job->writes, &earlier->writes))
+        else if (overlap(job->writes, earlier->reads) || overlap(job->writes, earlier->writes))
             breach(BREACH_RACE, "writes what %s may still be using", earlier->name);
     }
 }
@@ -112,7 +118,7 @@ void enqueue(stream *on, const work *job, int64_t nanoseconds, bool on_link)
     added->number = on->tail.after[on - world.streams] = ++world.last_number;
     added->moment = on->tail;
     if (reads_pinned(added))
-        added->checksum = checksum(&added->reads);
+        added->checksum = checksum(added->reads);
     check_races(added);
 
     work **link = &world.queue;
@@ -131,6 +137,8 @@ void run_until(const moment *end)
         job->done = true;
         if (job->run)
             job->run(job);
+        if (job->spoiled && job->writes->size > 0)
+            job->writes->bytes[job->writes->size - 1] ^= 1;
     }
 }
 
@@ -154,7 +162,7 @@ void observe(const moment *end)
             link = &job->next;
             continue;
         }
-        if (reads_pinned(job) && checksum(&job->reads) != job->checksum)
+        if (reads_pinned(job) && checksum(job->reads) != job->checksum)
             breach(BREACH_SOURCE, "the host rewrote pinned bytes that %s might still have read",
                    job->name);
         *link = job->next;
@@ -175,8 +183,11 @@ void wait_until(moment end)
 
 const work *find_user(const block *memory)
 {
-    const work *job = world.queue;
-    while (job && job->reads.block != memory && job->writes.block != memory)
-        job = job->next;
-    return job;
+    for (const work *job = world.queue; job; job = job->next) {
+        for (int i = 0; i < MAX_USES; i++) {
+            if (job->reads[i].block == memory || job->writes[i].block == memory)
+                return job;
+        }
+    }
+    return NULL;
 }

@@ -9,6 +9,7 @@
 #include "workers/base/random.h"
 
 enum { MAX_STREAMS = 128, MAX_NESTING = 8, MAX_SPANS = 4096 };
+enum { MAX_USES = 8, MOST_ARGUMENT_BYTES = 4096 /* on any GPU */ };
 
 /* A vector clock. Work is numbered in the order of its calls, and a moment lies after each stream's
  * work up to the number that it has for that stream. */
@@ -60,12 +61,14 @@ typedef struct work {
     stream *stream;
     uint32_t number;
     moment moment;
-    use reads, writes;
+    use reads[MAX_USES], writes[MAX_USES]; /* a copy has one of each */
     CUmodule module;
+    unsigned blocks_x, blocks_y, threads;
+    bool spoiled;      /* the last byte of its first output gets one bit wrong */
     uint64_t checksum; /* of pinned bytes that it reads */
     void (*run)(const struct work *work);
     bool done;
-    _Alignas(max_align_t) uint8_t arguments[160];
+    _Alignas(max_align_t) uint8_t arguments[MOST_ARGUMENT_BYTES];
 } work;
 
 typedef struct thread_state {

@@ -5,11 +5,7 @@
 #include "pinfeed.h"
 #include "workers/kernels/pixel_math.h"
 
-#ifdef __CUDACC__
-#define PF_KERNEL extern "C" __global__
-#else
-#define PF_KERNEL static
-#endif
+enum { PF_CONVERT_THREADS = 256 };
 
 typedef struct pf_convert_job {
     const uint8_t *from; /* NHWC */

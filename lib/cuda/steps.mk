@@ -1,0 +1,1 @@
+# The device steps that follow the resize.
