@@ -19,6 +19,7 @@ static void warn_of_missing_masks(const batch_feed *feed, const pinfeed_config *
     const char *flag = config->mask_dtype      ? "mask-dtype"
                        : config->mask_fill     ? "mask-fill"
                        : config->upright_masks ? "upright-masks"
+                       : config->stored_masks  ? "stored-masks"
                                                : NULL;
     if (flag && !feed_has_field(feed, "mask"))
         complain("warning: --%s does nothing, as there are no masks; give --masks DIR", flag);

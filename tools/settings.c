@@ -130,6 +130,22 @@ static const char *read_split_by(const char *text, void *value)
     return NULL;
 }
 
+/* Like getsubopt, it ends the field's name within the argument. */
+static const char *read_output(const char *text, void *value)
+{
+    output_list *list = value;
+    char *kind = strrchr(text, '=');
+    if (!kind || (strcmp(kind, "=mask") != 0 && strcmp(kind, "=array") != 0))
+        return "a field and its kind, such as y=mask or y=array";
+    if (list->count == (int)COUNT(list->items))
+        return "to be given at most 64 times";
+    list->items[list->count++] =
+        (pinfeed_output){sizeof(pinfeed_output), text,
+                         .kind = kind[1] == 'm' ? PINFEED_KIND_MASK : PINFEED_KIND_ARRAY};
+    *kind = '\0';
+    return NULL;
+}
+
 const option folder_options[] = {
     {"classes", "FILE", read_text, offsetof(pinfeed_source_options, classes),
      "take the classes from a list or a folder, or `own`"},
@@ -289,6 +305,7 @@ static const option mask_options[] = {
     {"mask-fill", "N", read_signed, AT(mask_fill),
      "where a mask is padded or turned (default 255)"},
     {"upright-masks", NULL, NULL, AT(config.upright_masks), UPRIGHT_MASKS_HELP},
+    {"stored-masks", NULL, NULL, AT(config.stored_masks), STORED_MASKS_HELP},
     {0},
 };
 
@@ -302,6 +319,8 @@ static const option policy_options[] = {
 
 static const option array_options[] = {
     {"labels", "FILE", read_another_text, AT(labels), "one label or target for each sample"},
+    {"outputs", "FIELD=KIND", read_output, AT(outputs),
+     "a `mask` moves with the image; an `array` does not"},
     {"window", "N", read_count, AT(source.window), "cut windows of N steps"},
     {"horizon", "N", read_whole_or_off, AT(source.horizon),
      "steps from a window's last to its target (default 1)"},
@@ -378,6 +397,8 @@ loader_settings parse_loader_options(const command *self, option_group own, char
 bool settle_config(const loader_settings *settings, pinfeed_config *config, pinfeed_error *err)
 {
     *config = settings->config;
+    config->outputs = settings->outputs.items;
+    config->output_count = settings->outputs.count;
     if (settings->mask_fill != DEFAULT_FILL)
         config->mask_fill = &settings->mask_fill;
     return !settings->launcher || pinfeed_read_launcher(config, NULL, err) == PINFEED_OK;

@@ -5,6 +5,11 @@
 
 #define DEFAULT_FILL INT64_MIN /* as `mask_fill`, leaves it to the library */
 
+typedef struct output_list {
+    int count;
+    pinfeed_output items[PINFEED_MAX_OUTPUTS];
+} output_list;
+
 typedef struct loader_settings {
     const char *path;
     text_list more_paths;
@@ -13,6 +18,7 @@ typedef struct loader_settings {
     pinfeed_source_options source;
     pinfeed_split_options split; /* its `end` is 0 unless there is one */
     pinfeed_config config;
+    output_list outputs;
     int64_t mask_fill;
     const char *resume, *save_state;
     bool launcher;
@@ -30,6 +36,7 @@ extern const option limit_options[];
 
 #define MASKS_HELP "a mask for each image, of the same path and stem"
 #define UPRIGHT_MASKS_HELP "they were drawn on photos as EXIF turns them"
+#define STORED_MASKS_HELP "they were drawn on photos as stored"
 
 /* Stores a pinfeed_dtype's number in an int64_t, for read_list. */
 value_reader read_dtype_number;

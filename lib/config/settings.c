@@ -6,10 +6,9 @@
 #include <string.h>
 
 #include "lib/config/sized.h"
-#include "lib/order/sampler.h"
 #include "workers/base/threads.h"
 
-enum { DEFAULT_BATCH = 64, MOST_SLOTS = 1024, MOST_ORDINAL = 1023 };
+enum { MOST_SLOTS = 1024, MOST_ORDINAL = 1023 };
 
 static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
 {
@@ -30,6 +29,7 @@ static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
         {"max_recipe_bytes", config->max_recipe_bytes, 0, INT32_MAX},
         {"max_scans", config->max_scans, 0, INT32_MAX},
         {"on_error", config->on_error, 0, PINFEED_REPLACE},
+        {"output_count", config->output_count, 0, PINFEED_MAX_OUTPUTS},
         {"threads", config->threads, 0, PF_MOST_THREADS},
         {"slots", config->slots, 0, MOST_SLOTS},
         {"device_slots", config->device_slots, 0, MOST_SLOTS},
@@ -51,55 +51,6 @@ static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
         return pf_fail(err, PINFEED_ERROR_USAGE, "max_bad_share: %g is not between 0 and 1", share);
     if (config->channels != 0 && config->channels != 1 && config->channels != 3)
         return pf_fail(err, PINFEED_ERROR_USAGE, "channels: %d is not 1 or 3", config->channels);
-    return true;
-}
-
-static bool check_ranks(const pinfeed_config *config, int64_t positions, pinfeed_error *err)
-{
-    if (config->rank >= config->world)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "rank: %d is outside a world of %d, whose ranks count from 0", config->rank,
-                       config->world);
-    if (config->world == 1)
-        return true;
-    bool exact = config->tail == PINFEED_TAIL_EXACT;
-    if (config->on_error == PINFEED_SKIP && !exact)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "on_error: skip can leave a rank a batch short, and tail %s promises all "
-                       "ranks as many; use replace, or to evaluate, tail exact",
-                       config->tail == PINFEED_TAIL_PAD ? "pad" : "drop");
-    if (config->drop_last && exact)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "drop_last leaves samples out, and tail exact promises each once; "
-                       "use tail drop, or keep the last batch");
-    return positions <= INT64_MAX - config->world ||
-           pf_fail(err, PINFEED_ERROR_USAGE, "world: the epoch is too long to deal to %d ranks",
-                   config->world);
-}
-
-static bool read_batching(pf_settings *settings, int64_t positions, pinfeed_error *err)
-{
-    const pinfeed_config *config = &settings->config;
-    if (!check_ranks(config, positions, err))
-        return false;
-    int64_t batch_size = config->batch_size ? config->batch_size : DEFAULT_BATCH;
-    pf_batching *batching = &settings->batching;
-    *batching = (pf_batching){
-        .positions = positions,
-        .batch_size = batch_size,
-        .micro_batch = config->micro_batch ? PF_MIN(config->micro_batch, batch_size) : batch_size,
-        .rank = config->rank,
-        .world = config->world,
-        .tail = config->tail,
-    };
-    int64_t rows = pf_rows_from(batching, 0);
-    if (config->drop_last && rows < batch_size)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "drop_last leaves no batch: batch_size is %" PRId64 ", and %s has %" PRId64
-                       " samples",
-                       batch_size, config->world > 1 ? "each rank" : "an epoch", rows);
-    batching->drop_last = config->drop_last;
-    batching->epoch_length = pf_rows_from(batching, 0);
     return true;
 }
 
@@ -169,15 +120,12 @@ bool pf_settings_read_device(pf_settings *settings, pinfeed_error *err)
                                     : read_device_list(settings, device, err);
 }
 
-bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
-                      const pinfeed_config *config, pinfeed_error *err)
+bool pf_settings_read(pf_settings *settings, const pinfeed_config *config, pinfeed_error *err)
 {
     *settings = (pf_settings){0};
-    if (!source)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "the source is NULL");
     pinfeed_config *ours = &settings->config;
     if (!pf_sized_read(ours, sizeof *ours, config, "pinfeed_config", err) ||
-        !check_ranges(ours, err) || !pf_sampler_check(source, ours, err))
+        !check_ranges(ours, err))
         return false;
     if (!ours->world)
         ours->world = 1;
@@ -189,8 +137,7 @@ bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
         ours->max_file_bytes = PF_DEFAULT_MAX_FILE_BYTES;
     if (!ours->max_pixels)
         ours->max_pixels = PF_DEFAULT_MAX_PIXELS;
-    return read_batching(settings, pf_sampler_length(source, ours), err) &&
-           read_io(settings, err) && pf_settings_read_device(settings, err) &&
+    return read_io(settings, err) && pf_settings_read_device(settings, err) &&
            pf_simd_choose(ours->simd, &settings->simd, err);
 }
 

@@ -1,8 +1,6 @@
 /* A caller's config, checked, with its defaults filled in and its strings understood. */
 #pragma once
 
-#include "lib/order/batching.h"
-#include "lib/source/source.h"
 #include "workers/codec/codec.h"
 #include "workers/store/reader.h"
 
@@ -12,7 +10,6 @@ enum { PF_MOST_THREADS = 1024 };
 
 typedef struct pf_settings {
     pinfeed_config config; /* its strings are the caller's, and good only during their call */
-    pf_batching batching;
     pf_simd simd;
     pf_io io;
     bool current_device; /* devices[0] stands for the calling thread's */
@@ -21,9 +18,8 @@ typedef struct pf_settings {
     int devices[PINFEED_MAX_DEVICES];
 } pf_settings;
 
-/* Touches neither the source's files nor CUDA. */
-bool pf_settings_read(pf_settings *settings, const pinfeed_source *source,
-                      const pinfeed_config *config, pinfeed_error *err);
+/* `config` may be NULL. It does not touch CUDA. */
+bool pf_settings_read(pf_settings *settings, const pinfeed_config *config, pinfeed_error *err);
 
 /* The part of that which understands `config.device`. */
 bool pf_settings_read_device(pf_settings *settings, pinfeed_error *err);

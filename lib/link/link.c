@@ -38,7 +38,7 @@ bool pf_link_check_bytes(const pf_link_gpu *gpu, pinfeed_stream stream, const ui
 static bool choose_devices(const char *device, pf_settings *settings, pinfeed_error *err)
 {
     pinfeed_config config = {.size = sizeof config, .device = device ? device : "auto"};
-    if (!pf_settings_read(settings, &(pinfeed_source){.count = 1}, &config, err))
+    if (!pf_settings_read(settings, &config, err))
         return false;
     if (settings->device_count == 0)
         return pf_fail(err, PINFEED_ERROR_USAGE, "device: a link leads to a GPU, such as \"cuda\"");

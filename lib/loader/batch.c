@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "lib/config/sized.h"
-#include "lib/ring/ring.h"
+#include "lib/loader/loader.h"
 
 pinfeed_batch *pf_batch_present(pinfeed_batch *part)
 {
-    const pinfeed_loader *loader = part->slot->loader;
-    const pf_layout *layout = &loader->layout;
-    const pf_batching *batching = &loader->settings.batching;
+    const pinfeed_loader *loader = pf_loader_of(part->slot);
+    const pf_layout *layout = &loader->pipeline.layout;
+    const pf_batching *batching = &loader->pipeline.batching;
     const pf_span *span = &part->slot->span;
     uint8_t *base = part->device_slot ? part->device_slot->memory : part->host;
     int64_t into_batch = span->start.row - span->batch_start;
@@ -27,22 +27,22 @@ pinfeed_batch *pf_batch_present(pinfeed_batch *part)
         .bytes = pf_layout_delivered_bytes(layout, part->count),
         .padded = part->count > 0 && last_position >= batching->positions,
     };
-    for (int i = 0; i < layout->field_count; i++) {
-        const pf_place *place = &layout->fields[i];
+    for (int i = 0; i < layout->output_count; i++) {
+        const pf_output *output = &layout->outputs[i];
         pinfeed_tensor *tensor = &part->fields[i];
-        *tensor = place->tensor;
+        *tensor = output->tensor;
         tensor->data = base + tensor->offset;
-        tensor->host = i == 0 && layout->device_converts ? NULL : part->host + place->staged_offset;
+        tensor->host = pf_output_has_steps(output) ? NULL : pf_part_column(part, output);
         tensor->device = part->device_slot ? loader->ring->gpus.ordinals[part->part] : -1;
         tensor->shape[0] = part->count;
-        tensor->bytes = pf_shape_bytes(&place->shape) * (size_t)part->count;
+        tensor->bytes = pf_shape_bytes(&output->shape) * (size_t)part->count;
     }
     return part;
 }
 
 const pinfeed_tensor *pinfeed_field_at(const pinfeed_batch *batch, int number)
 {
-    bool exists = number >= 0 && number < batch->slot->loader->layout.field_count;
+    bool exists = number >= 0 && number < batch->slot->pipeline->layout.output_count;
     return exists ? &batch->fields[number] : NULL;
 }
 
@@ -66,19 +66,19 @@ bool pinfeed_describe_sample(const pinfeed_batch *batch, int64_t row, pinfeed_sa
     if (row < 0 || row >= batch->count)
         return false;
     const pf_slot *slot = batch->slot;
-    const pf_layout *layout = &slot->loader->layout;
-    const int64_t *indices = batch->fields[layout->field_count - 1].host;
+    const pf_layout *layout = &slot->pipeline->layout;
+    const int64_t *indices = (const int64_t *)pf_part_column(batch, layout->index);
     int64_t origin = batch->first_row + row;
     if (pf_slot_skipped(slot))
         origin = slot->origins[origin];
-    const pf_batching *batching = &slot->loader->settings.batching;
+    const pf_batching *batching = &slot->pipeline->batching;
     int64_t position = pf_span_position(batching, &slot->span, origin);
     pinfeed_sample_info ours = {
         .position = position,
         .padded = position >= batching->positions,
         .index = indices[row],
         .replaces = slot->bad_rows && slot->is_bad[origin] ? slot->causes[origin].index : -1,
-        .geometry = layout->recipe ? &slot->geometry[origin] : NULL,
+        .geometry = layout->image ? &slot->geometry[origin] : NULL,
     };
     return pf_sized_write(info, &ours, sizeof ours, "pinfeed_sample_info", NULL);
 }

@@ -1,11 +1,11 @@
 /* The caller's side of the ring: taking batches and giving them back. */
 #include <inttypes.h>
 
+#include "lib/loader/bad_share.h"
 #include "lib/loader/batch.h"
 #include "lib/loader/pool.h"
 #include "lib/loader/state.h"
 #include "lib/ring/turns.h"
-#include "lib/sample/bad_samples.h"
 
 #define NEVER INT64_MAX
 #define NS_PER_MS INT64_C(1000000)
@@ -41,7 +41,7 @@ static bool may_deliver(pinfeed_loader *loader, pinfeed_error *err)
     }
     if (!pf_check_bad_share(loader, err))
         return false;
-    if (pf_cursor_is_at_end(&loader->settings.batching, loader->delivered)) {
+    if (pf_cursor_is_at_end(&loader->pipeline.batching, loader->delivered)) {
         begin_at(loader, (pf_epoch_cursor){loader->delivered.epoch + 1});
         return pf_fail(err, PINFEED_END, "the epoch is over");
     }
@@ -52,20 +52,20 @@ static pf_slot *await_slot(pinfeed_loader *loader, int64_t deadline, pinfeed_err
 {
     pf_ring *ring = loader->ring;
     while (may_deliver(loader, err)) {
-        pf_slot *slot = pf_ring_first_of(ring, loader);
+        pf_slot *slot = pf_ring_first_of(ring, &loader->client);
         if (slot && pf_slot_is_ready(slot))
             return slot;
-        if (!pf_sharing_make_room(ring, loader, err))
+        if (!pf_turns_make_room(ring, &loader->client, loader->timeout_ms >= 0, err))
             break;
         if (ring->free)
             pthread_cond_signal(&ring->work);
         int64_t now = pf_now();
         if (now >= deadline) {
-            loader->timed_out_at = now;
+            loader->client.timed_out_at = now;
             pf_error_set(err, PINFEED_TIMEOUT, "no batch came in time");
             break;
         }
-        sleep_until(ring, deadline == NEVER ? NEVER : PF_MIN(deadline, now + PF_SHARING_PATIENCE));
+        sleep_until(ring, deadline == NEVER ? NEVER : PF_MIN(deadline, now + PF_TURN_PATIENCE));
     }
     return NULL;
 }
@@ -80,7 +80,7 @@ static void hand_over(pinfeed_loader *loader, pf_slot *slot)
     loader->totals.batches++;
     loader->totals.samples += count;
     loader->totals.bytes_delivered +=
-        pf_layout_delivered_sample_bytes(&loader->layout) * (size_t)count;
+        pf_layout_delivered_sample_bytes(&loader->pipeline.layout) * (size_t)count;
 }
 
 typedef enum outcome { DELIVERED, FAILED, EMPTIED } outcome;
@@ -91,7 +91,7 @@ static outcome take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *e
     pf_ring *ring = loader->ring;
     pf_ring_unqueue(ring, slot);
     loader->delivered.row += slot->span.count;
-    ring->favourite_run += ring->favourite == loader;
+    ring->favourite_run += ring->favourite == &loader->client;
     pf_count_bad_samples(loader, slot);
 
     /* An empty micro-batch is still delivered if it has to say that its batch is complete. */
@@ -118,9 +118,9 @@ static outcome take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *e
 static pf_slot *await_batch(pinfeed_loader *loader, int64_t deadline, pinfeed_error *err)
 {
     for (;;) {
-        loader->waiting = true;
+        loader->client.waiting = true;
         pf_slot *slot = await_slot(loader, deadline, err);
-        loader->waiting = false;
+        loader->client.waiting = false;
         outcome result = slot ? take_slot(loader, slot, err) : FAILED;
         if (result != EMPTIED)
             return result == DELIVERED ? slot : NULL;
@@ -135,12 +135,12 @@ static pf_slot *next_slot(pinfeed_loader *loader, pinfeed_error *err)
 
     pf_ring_lock(ring);
     loader->totals.asked++;
-    loader->totals.ready_when_asked += pf_ring_count_ready(ring, loader);
-    loader->timed_out_at = 0;
-    pf_sharing_ask(ring, loader);
+    loader->totals.ready_when_asked += pf_ring_count_ready(ring, &loader->client);
+    loader->client.timed_out_at = 0;
+    pf_turns_ask(ring, &loader->client);
     pf_slot *slot = await_batch(loader, deadline, err);
     /* Another loader's wait may now be hopeless, or call for dropping what this one prefetched. */
-    if (ring->loaders->next)
+    if (ring->clients->next)
         pthread_cond_broadcast(&ring->progress);
     loader->totals.wait_time += pf_now() - start;
     bool sweep = ring->retired_count > 0;
@@ -154,12 +154,12 @@ static pf_slot *next_slot(pinfeed_loader *loader, pinfeed_error *err)
 /* `failure`, if any, is why the part's last read could not be marked on the caller's stream. */
 static void give_back(pinfeed_batch *part, const pinfeed_error *failure)
 {
-    pinfeed_loader *loader = part->slot->loader;
+    pinfeed_loader *loader = pf_loader_of(part->slot);
     pf_ring *ring = loader->ring;
     pf_ring_lock(ring);
     if (failure)
         pf_ring_fail(ring, failure);
-    if (ring->gpus.count > 0 && loader->settings.config.manual_copy) {
+    if (ring->gpus.count > 0 && loader->pipeline.settings.config.manual_copy) {
         part->copy = PF_COPY_ENQUEUED;
         part->slot->holds++;
     }
@@ -195,7 +195,7 @@ static bool check_streams(const pinfeed_loader *loader, const pinfeed_stream *st
 
 static bool order_after_copies(pf_slot *slot, const pinfeed_stream *streams, pinfeed_error *err)
 {
-    const pf_gpus *gpus = &slot->loader->ring->gpus;
+    const pf_gpus *gpus = &pf_loader_of(slot)->ring->gpus;
     for (int i = 0; i < gpus->count; i++) {
         pf_event *ready = slot->parts[i].device_slot->ready;
         if (pf_stream_wait(gpus->devices[i], stream_at(streams, i), ready, err))
@@ -212,11 +212,11 @@ pinfeed_status pinfeed_next_parts(pinfeed_loader *loader, const pinfeed_stream *
 {
     pinfeed_error unwanted;
     err = err ? err : &unwanted;
-    for (int i = 0; i < loader->layout.parts; i++)
+    for (int i = 0; i < loader->pipeline.layout.parts; i++)
         parts[i] = NULL;
     if (!pf_loader_check_process(loader, err))
         return err->status;
-    bool managed = pf_settings_managed(&loader->settings);
+    bool managed = pf_settings_managed(&loader->pipeline.settings);
     if (managed && !check_streams(loader, streams, err))
         return err->status;
 
@@ -231,7 +231,7 @@ pinfeed_status pinfeed_next_parts(pinfeed_loader *loader, const pinfeed_stream *
 pinfeed_status pinfeed_next(pinfeed_loader *loader, pinfeed_stream stream, pinfeed_batch **batch,
                             pinfeed_error *err)
 {
-    if (loader->layout.parts == 1)
+    if (loader->pipeline.layout.parts == 1)
         return pinfeed_next_parts(loader, &stream, batch, err);
     *batch = NULL;
     pf_error_set(err, PINFEED_ERROR_USAGE, "a loader on several GPUs needs pinfeed_next_parts");
@@ -255,9 +255,9 @@ pinfeed_status pinfeed_release(pinfeed_batch *batch, pinfeed_stream stream)
 {
     if (!batch)
         return PINFEED_OK;
-    if (!batch->held || !pf_loader_check_process(batch->slot->loader, NULL))
+    if (!batch->held || !pf_loader_check_process(pf_loader_of(batch->slot), NULL))
         return PINFEED_ERROR_USAGE;
-    const pf_gpus *gpus = &batch->slot->loader->ring->gpus;
+    const pf_gpus *gpus = &pf_loader_of(batch->slot)->ring->gpus;
     pinfeed_error err;
     if (gpus->count == 0 || mark_last_read(batch, gpus->devices[batch->part], stream, &err)) {
         give_back(batch, NULL);
@@ -276,13 +276,13 @@ static bool is_same_place(pf_epoch_cursor a, pf_epoch_cursor b)
 static void seek(pinfeed_loader *loader, pf_epoch_cursor start)
 {
     pf_ring *ring = loader->ring;
-    pf_epoch_cursor wanted = pf_cursor_wrap(&loader->settings.batching, start);
+    pf_epoch_cursor wanted = pf_cursor_wrap(&loader->pipeline.batching, start);
     pf_ring_lock(ring);
     /* A caller that sets each epoch in turn keeps what was prefetched for it. */
-    const pf_slot *first = pf_ring_first_of(ring, loader);
+    const pf_slot *first = pf_ring_first_of(ring, &loader->client);
     if (!first || !is_same_place(first->span.start, wanted)) {
-        pf_ring_rewind(ring, loader, 0);
-        loader->scheduled = wanted;
+        pf_ring_rewind(ring, &loader->client, 0);
+        loader->client.scheduled = wanted;
     }
     begin_at(loader, start);
     pf_ring_unlock(ring);
@@ -318,8 +318,8 @@ int64_t pinfeed_get_epoch(pinfeed_loader *loader)
 
 void pinfeed_get_state(pinfeed_loader *loader, pinfeed_state *state)
 {
-    pf_progress progress = pf_progress_at(&loader->settings.batching, read_cursor(loader));
-    pf_lineage lineage = pf_lineage_of(loader->source, &loader->sampler);
+    pf_progress progress = pf_progress_at(&loader->pipeline.batching, read_cursor(loader));
+    pf_lineage lineage = pf_lineage_of(loader->source, &loader->pipeline.sampler);
     pf_state_write(state, &lineage, progress);
 }
 
@@ -328,11 +328,11 @@ pinfeed_status pinfeed_set_state(pinfeed_loader *loader, const pinfeed_state *st
 {
     if (!pf_loader_check_process(loader, err))
         return PINFEED_ERROR_USAGE;
-    pf_lineage lineage = pf_lineage_of(loader->source, &loader->sampler);
+    pf_lineage lineage = pf_lineage_of(loader->source, &loader->pipeline.sampler);
     pf_progress progress;
     if (!pf_state_read(state, &lineage, &progress, err))
         return PINFEED_ERROR_DATA;
-    seek(loader, pf_cursor_at(&loader->settings.batching, progress));
+    seek(loader, pf_cursor_at(&loader->pipeline.batching, progress));
     return PINFEED_OK;
 }
 

@@ -1,5 +1,5 @@
 /* Passing a held batch from one of the caller's streams to another. */
-#include "lib/ring/ring.h"
+#include "lib/loader/loader.h"
 
 /* The event that the release will record is idle until then, and a wait keeps the record that it
  * found, so it can serve here any number of times. */
@@ -20,7 +20,7 @@ pinfeed_status pinfeed_hand_over(pinfeed_batch *batch, pinfeed_stream from, pinf
         pf_error_set(err, PINFEED_ERROR_USAGE, "only a batch that is held can be handed over");
         return err->status;
     }
-    const pinfeed_loader *loader = batch->slot->loader;
+    const pinfeed_loader *loader = pf_loader_of(batch->slot);
     if (!pf_loader_check_process(loader, err))
         return err->status;
     pf_ring *ring = loader->ring;

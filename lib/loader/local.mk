@@ -1,8 +1,10 @@
 libinternal_la_SOURCES += \
+	%D%/bad_share.c %D%/bad_share.h \
 	%D%/batch.c %D%/batch.h \
 	%D%/delivery.c \
 	%D%/hand_over.c \
 	%D%/loader.c %D%/loader.h \
+	%D%/planning.c \
 	%D%/pool.c %D%/pool.h \
 	%D%/pool_growth.c \
 	%D%/state.c %D%/state.h \

@@ -17,7 +17,7 @@ pinfeed_pool *pinfeed_pool_create(pinfeed_error *err)
     pool->process = getpid();
     pthread_mutex_init(&pool->setup, NULL);
     pf_ring_init(&pool->ring);
-    pf_crew_init(&pool->crew, &pool->ring);
+    pf_threads_init(&pool->threads, &pool->ring);
     return pool;
 }
 
@@ -37,13 +37,13 @@ pinfeed_pool *pf_pool_get(pinfeed_pool *shared, pinfeed_error *err)
 static void empty(pinfeed_pool *pool)
 {
     pf_ring *ring = &pool->ring;
-    pf_crew_stop(&pool->crew);
+    pf_threads_stop(&pool->threads);
     pf_copiers_stop(pool->copiers, ring);
     pf_blocks_retire(ring);
     for (int i = 0; i < ring->gpus.count; i++)
         pf_device_close(ring->gpus.devices[i]);
     ring->gpus = (pf_gpus){0};
-    pool->footprint = (pf_footprint){0};
+    pool->needs = (pf_needs){0};
 }
 
 void pinfeed_pool_close(pinfeed_pool *pool)
@@ -51,7 +51,7 @@ void pinfeed_pool_close(pinfeed_pool *pool)
     if (!pool || pool->process != getpid() || atomic_fetch_sub(&pool->references, 1) != 1)
         return;
     empty(pool);
-    pf_crew_destroy(&pool->crew);
+    pf_threads_destroy(&pool->threads);
     pf_ring_destroy(&pool->ring);
     pthread_mutex_destroy(&pool->setup);
     free(pool);
@@ -105,49 +105,40 @@ static bool check_settings(pinfeed_pool *pool, const pf_settings *settings, pinf
         memcmp(gpus->ordinals, settings->devices, (size_t)gpus->count * sizeof(int)) != 0)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "device: the loaders on a pool must all name the same devices");
-    if (settings->io != PF_IO_ANY && settings->io != pf_crew_io(&pool->crew))
+    if (settings->io != PF_IO_ANY && settings->io != pf_threads_io(&pool->threads))
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "io: the pool's threads already read in the other way");
     return true;
 }
 
-static void settle_conversion(const pf_gpus *gpus, pinfeed_loader *loader)
+static void prepare_steps(const pf_gpus *gpus, pf_output *output, pf_warnings *warnings)
 {
-    pf_layout *layout = &loader->layout;
     pinfeed_error why;
-    for (int i = 0; layout->device_converts && i < gpus->count; i++) {
-        layout->device_converts =
-            pf_device_prepare_conversion(gpus->devices[i], &layout->conversion, &why);
-        if (!layout->device_converts)
-            pf_warn(&loader->warnings, "images are converted on the host: %s", why.message);
+    for (const pf_device_step *const *step = output->steps; *step; step++) {
+        for (int i = 0; i < gpus->count; i++) {
+            if ((*step)->prepare(gpus->devices[i], output, &why))
+                continue;
+            pf_warn(warnings, "images are converted on the host: %s", why.message);
+            pf_output_keep_on_host(output);
+            return;
+        }
     }
-}
-
-static void enrol(pinfeed_pool *pool, pinfeed_loader *loader)
-{
-    pf_ring *ring = &pool->ring;
-    pf_ring_lock(ring);
-    loader->number = ++pool->joined;
-    loader->ring = ring;
-    loader->next = ring->loaders;
-    ring->loaders = loader;
-    if (!ring->favourite)
-        ring->favourite = loader;
-    pthread_cond_signal(&ring->work);
-    pf_ring_unlock(ring);
 }
 
 bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err)
 {
     pthread_mutex_lock(&pool->setup);
-    bool first = pool->joined == 0;
-    bool ok = (first ? adopt_settings : check_settings)(pool, &loader->settings, err);
-    if (ok)
-        settle_conversion(&pool->ring.gpus, loader);
+    bool first = pool->ring.joined == 0;
+    bool ok = (first ? adopt_settings : check_settings)(pool, &loader->pipeline.settings, err);
+    for (int i = 0; ok && i < loader->pipeline.layout.output_count; i++)
+        prepare_steps(&pool->ring.gpus, &loader->pipeline.layout.outputs[i], &loader->warnings);
     ok = ok && pf_loader_plan(loader, err) && pf_pool_grow(pool, loader, err);
     if (ok) {
         pf_loader_describe(loader, pool);
-        enrol(pool, loader);
+        loader->ring = &pool->ring;
+        pf_ring_lock(loader->ring);
+        pf_ring_join(loader->ring, &loader->client);
+        pf_ring_unlock(loader->ring);
     } else if (first) {
         empty(pool);
     }

@@ -2,6 +2,7 @@
  * grows when one joins that needs more. */
 #pragma once
 
+#include "lib/loader/loader.h"
 #include "lib/ring/copier.h"
 #include "lib/sample/threads.h"
 
@@ -11,18 +12,17 @@ struct pinfeed_pool {
     pf_ring ring;
 
     pthread_mutex_t setup; /* for all that follows; taken before the ring's lock */
-    int joined;            /* loaders, ever */
     pf_io io;
-    pf_footprint footprint; /* written under both locks */
-    pf_crew crew;
+    pf_needs needs; /* written under both locks */
+    pf_threads threads;
     pf_copier copiers[PINFEED_MAX_DEVICES];
 };
 
 /* Another reference to `shared`, or a new pool if that is NULL. */
 pinfeed_pool *pf_pool_get(pinfeed_pool *shared, pinfeed_error *err);
 
-/* Opens the loader's devices if it is the first, checks that its conversion runs on them, plans it,
- * grows the pool to fit, and starts prefetching. On failure the pool is as good as it was. */
+/* Opens the loader's devices if it is the first, checks that its device steps run on them, plans
+ * it, grows the pool to fit, and starts prefetching. On failure the pool is as good as it was. */
 bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err);
 
 /* Part of joining. Within the largest budget of the loaders, it makes the pool cover this one too.

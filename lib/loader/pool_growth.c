@@ -17,8 +17,8 @@ static void pause_ring(pf_ring *ring)
 {
     pf_ring_lock(ring);
     ring->paused = true;
-    for (pinfeed_loader *loader = ring->loaders; loader; loader = loader->next)
-        pf_ring_rewind(ring, loader, 0);
+    for (pf_client *client = ring->clients; client; client = client->next)
+        pf_ring_rewind(ring, client, 0);
     for (const pf_slot *slot = ring->made; slot; slot = slot->next_made) {
         while (is_in_transit(slot))
             pf_ring_await_slots(ring);
@@ -28,32 +28,32 @@ static void pause_ring(pf_ring *ring)
 
 /* The old goes before the new comes, so that the two never add up. If the new cannot be had, the
  * old is made again for the loaders that are there. */
-static bool regrow(pinfeed_pool *pool, const pf_footprint *new, pinfeed_error *err)
+static bool regrow(pinfeed_pool *pool, const pf_needs *new, pinfeed_error *err)
 {
     pf_ring *ring = &pool->ring;
-    const pf_footprint *old = &pool->footprint;
+    const pf_needs *old = &pool->needs;
     bool ok = true;
     bool restored = true;
-    bool new_crew = !pf_same_crew(&old->crew, &new->crew);
-    if (new_crew) {
-        pf_crew_stop(&pool->crew);
-        ok = pf_crew_start(&pool->crew, &new->crew, pool->io, err);
+    bool new_workers = !pf_same_workers(&old->workers, &new->workers);
+    if (new_workers) {
+        pf_threads_stop(&pool->threads);
+        ok = pf_threads_start(&pool->threads, &new->workers, pool->io, err);
     }
     if (ok && !pf_same_ring(&old->ring, &new->ring)) {
         pf_blocks_retire(ring);
         ok = pf_blocks_create(ring, &new->ring, err);
         restored = ok || pf_blocks_create(ring, &old->ring, NULL);
     }
-    if (!ok && new_crew) {
-        pf_crew_stop(&pool->crew);
-        restored = pf_crew_start(&pool->crew, &old->crew, pool->io, NULL) && restored;
+    if (!ok && new_workers) {
+        pf_threads_stop(&pool->threads);
+        restored = pf_threads_start(&pool->threads, &old->workers, pool->io, NULL) && restored;
     }
     pinfeed_error lost;
     pf_error_set(&lost, PINFEED_ERROR_DEVICE,
                  "the pool lost its memory while growing for another loader; close its loaders");
     pf_ring_lock(ring);
     if (ok)
-        pool->footprint = *new;
+        pool->needs = *new;
     if (!restored)
         pf_ring_fail(ring, &lost);
     pf_ring_unlock(ring);
@@ -65,11 +65,11 @@ typedef struct allowance {
     size_t own_bytes, memory, device_memory;
 } allowance;
 
-static void allow_for(allowance *all, const pinfeed_loader *loader)
+static void allow_for(allowance *all, const pf_pipeline *pipeline)
 {
-    const pinfeed_config *config = &loader->settings.config;
-    size_t caches = loader->plan.seek_cache + loader->plan.image_cache;
-    all->own_bytes = pf_add(all->own_bytes, pf_add(caches, loader->source->resident_bytes));
+    const pinfeed_config *config = &pipeline->settings.config;
+    size_t caches = pipeline->plan.seek_cache + pipeline->plan.image_cache;
+    all->own_bytes = pf_add(all->own_bytes, pf_add(caches, pipeline->source->resident_bytes));
     all->memory = PF_MAX(all->memory, pf_budget_cap(config->memory));
     all->device_memory = PF_MAX(all->device_memory, pf_budget_cap(config->device_memory));
 }
@@ -83,22 +83,22 @@ static bool fail_together(const char *option, size_t least, pinfeed_error *err)
 
 /* One loader's many slots and another's large ones can add up to more than either allows. Their
  * caches add up too; the shared scratch gives way to them. */
-static bool fit_budgets(pf_ring *ring, const pinfeed_loader *loader, pf_footprint *new,
+static bool fit_budgets(pf_ring *ring, const pinfeed_loader *loader, pf_needs *new,
                         pinfeed_error *err)
 {
     allowance all = {0};
-    allow_for(&all, loader);
+    allow_for(&all, &loader->pipeline);
     pf_ring_lock(ring);
-    for (const pinfeed_loader *other = ring->loaders; other; other = other->next)
-        allow_for(&all, other);
+    for (const pf_client *other = ring->clients; other; other = other->next)
+        allow_for(&all, other->pipeline);
     pf_ring_unlock(ring);
 
     size_t on_device = pf_mul(new->ring.device_bytes, (size_t) new->ring.device_slots);
     if (on_device > all.device_memory)
         return fail_together("device_memory", on_device, err);
-    size_t *shared = &new->crew.shared_scratch;
+    size_t *shared = &new->workers.shared_scratch;
     size_t least_shared = PF_MIN(*shared, PF_LEAST_SHARED_SCRATCH);
-    size_t fixed = pf_add(pf_bill_of_pool(new, ring->gpus.count).host_bytes, all.own_bytes);
+    size_t fixed = pf_add(pf_cost_of_pool(new, ring->gpus.count).host_bytes, all.own_bytes);
     if (pf_add(fixed, least_shared) > all.memory)
         return fail_together("memory", pf_add(fixed, least_shared), err);
     *shared = PF_MIN(*shared, all.memory - fixed);
@@ -107,11 +107,11 @@ static bool fit_budgets(pf_ring *ring, const pinfeed_loader *loader, pf_footprin
 
 bool pf_pool_grow(pinfeed_pool *pool, const pinfeed_loader *loader, pinfeed_error *err)
 {
-    pf_footprint new = pf_footprint_cover(&pool->footprint, &loader->plan.pool);
+    pf_needs new = pf_needs_cover(&pool->needs, &loader->pipeline.plan.pool);
     if (!fit_budgets(&pool->ring, loader, &new, err))
         return false;
-    if (pf_same_crew(&pool->footprint.crew, &new.crew) &&
-        pf_same_ring(&pool->footprint.ring, &new.ring))
+    if (pf_same_workers(&pool->needs.workers, &new.workers) &&
+        pf_same_ring(&pool->needs.ring, &new.ring))
         return true;
     pf_ring *ring = &pool->ring;
     pause_ring(ring);

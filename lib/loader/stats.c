@@ -7,8 +7,9 @@
 static pinfeed_stats totals_of(const pinfeed_loader *loader)
 {
     const pf_ring *ring = loader->ring;
-    const pf_tally *work = &loader->totals.work;
-    int slots = loader->pool->footprint.ring.slots;
+    const pf_counts *work = &loader->client.work;
+    const pf_output *image = loader->pipeline.layout.image;
+    int slots = loader->pool->needs.ring.slots;
     double looks = (double)loader->totals.asked * slots;
     return (pinfeed_stats){
         .samples = loader->totals.samples,
@@ -21,14 +22,14 @@ static pinfeed_stats totals_of(const pinfeed_loader *loader)
         .read_seconds = pf_seconds(work->read_time),
         .decode_seconds = pf_seconds(work->decode_time),
         .transform_seconds = pf_seconds(work->transform_time),
-        .copy_seconds = pf_seconds(loader->totals.copy_time),
+        .copy_seconds = pf_seconds(loader->client.copy_time),
         .scratch_wait_seconds = pf_seconds(work->scratch_wait_time),
         .slots = slots,
-        .slots_ready = pf_ring_count_ready(ring, loader),
+        .slots_ready = pf_ring_count_ready(ring, &loader->client),
         .ring_fill = looks > 0 ? (double)loader->totals.ready_when_asked / looks : 0,
-        .device_converts = loader->layout.device_converts,
+        .device_converts = image && pf_output_has_steps(image),
         .bytes_read = work->bytes_read,
-        .bytes_copied = loader->totals.bytes_copied,
+        .bytes_copied = loader->client.bytes_copied,
         .bytes_delivered = loader->totals.bytes_delivered,
         .images_decoded = work->images_decoded,
         .seek_hits = work->seek_hits,
@@ -36,14 +37,14 @@ static pinfeed_stats totals_of(const pinfeed_loader *loader)
     };
 }
 
-static void add_memory(pinfeed_stats *stats, pinfeed_loader *loader, const pf_footprint *footprint)
+static void add_memory(pinfeed_stats *stats, pinfeed_loader *loader, const pf_needs *needs)
 {
-    pinfeed_memory_plan fixed = pf_bill_of_pool(footprint, loader->ring->gpus.count);
+    pinfeed_memory_plan fixed = pf_cost_of_pool(needs, loader->ring->gpus.count);
     size_t lent;
     size_t most_lent;
-    pf_budget_usage(&loader->pool->crew.budget, &lent, &most_lent);
-    stats->seek_cache_bytes = pf_cache_used(&loader->seek_tables);
-    stats->cache_bytes = pf_cache_used(&loader->images);
+    pf_budget_usage(&loader->pool->threads.budget, &lent, &most_lent);
+    stats->seek_cache_bytes = pf_cache_used(&loader->caches.tables);
+    stats->cache_bytes = pf_cache_used(&loader->caches.decoded);
     /* Of all this only the scratch ever shrinks. */
     uint64_t lasting = fixed.host_bytes + loader->source->resident_bytes + stats->seek_cache_bytes +
                        stats->cache_bytes;
@@ -75,10 +76,10 @@ pinfeed_status pinfeed_get_stats(pinfeed_loader *loader, pinfeed_stats *stats, p
     pf_ring *ring = loader->ring;
     pf_ring_lock(ring);
     pinfeed_stats ours = totals_of(loader);
-    pf_footprint footprint = loader->pool->footprint;
+    pf_needs needs = loader->pool->needs;
     pf_ring_unlock(ring);
 
-    add_memory(&ours, loader, &footprint);
+    add_memory(&ours, loader, &needs);
     bool ok = add_device_memory(&ours, &ring->gpus, err) &&
               pf_sized_write(stats, &ours, sizeof ours, "pinfeed_stats", err);
     return ok ? PINFEED_OK : err->status;

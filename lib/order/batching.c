@@ -1,5 +1,57 @@
 #include "lib/order/batching.h"
 
+#include <inttypes.h>
+
+enum { DEFAULT_BATCH = 64 };
+
+static bool check_ranks(const pinfeed_config *config, int64_t positions, pinfeed_error *err)
+{
+    if (config->rank >= config->world)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "rank: %d is outside a world of %d, whose ranks count from 0", config->rank,
+                       config->world);
+    if (config->world == 1)
+        return true;
+    bool exact = config->tail == PINFEED_TAIL_EXACT;
+    if (config->on_error == PINFEED_SKIP && !exact)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "on_error: skip can leave a rank a batch short, and tail %s promises all "
+                       "ranks as many; use replace, or to evaluate, tail exact",
+                       config->tail == PINFEED_TAIL_PAD ? "pad" : "drop");
+    if (config->drop_last && exact)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "drop_last leaves samples out, and tail exact promises each once; "
+                       "use tail drop, or keep the last batch");
+    return positions <= INT64_MAX - config->world ||
+           pf_fail(err, PINFEED_ERROR_USAGE, "world: the epoch is too long to deal to %d ranks",
+                   config->world);
+}
+
+bool pf_batching_init(pf_batching *batching, const pinfeed_config *config, int64_t positions,
+                      pinfeed_error *err)
+{
+    if (!check_ranks(config, positions, err))
+        return false;
+    int64_t batch_size = config->batch_size ? config->batch_size : DEFAULT_BATCH;
+    *batching = (pf_batching){
+        .positions = positions,
+        .batch_size = batch_size,
+        .micro_batch = config->micro_batch ? PF_MIN(config->micro_batch, batch_size) : batch_size,
+        .rank = config->rank,
+        .world = config->world,
+        .tail = config->tail,
+    };
+    int64_t rows = pf_rows_from(batching, 0);
+    if (config->drop_last && rows < batch_size)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "drop_last leaves no batch: batch_size is %" PRId64 ", and %s has %" PRId64
+                       " samples",
+                       batch_size, config->world > 1 ? "each rank" : "an epoch", rows);
+    batching->drop_last = config->drop_last;
+    batching->epoch_length = pf_rows_from(batching, 0);
+    return true;
+}
+
 int64_t pf_rows_from(const pf_batching *batching, int64_t origin)
 {
     int64_t left = batching->positions - origin;

@@ -2,7 +2,7 @@
  * devices' parts. A position counts samples over all ranks; a row counts those of one rank. */
 #pragma once
 
-#include "pinfeed.h"
+#include "workers/base/error.h"
 #include "workers/base/size.h"
 
 typedef struct pf_batching {
@@ -35,6 +35,10 @@ typedef struct pf_progress {
     /* Between micro-batches: the positions that a batch has over all ranks, and those passed. */
     int64_t global_batch, into_batch;
 } pf_progress;
+
+/* For an epoch of so many positions, and a config whose `world` is set. */
+bool pf_batching_init(pf_batching *batching, const pinfeed_config *config, int64_t positions,
+                      pinfeed_error *err);
 
 /* This rank's rows from `origin` to the end of the epoch, with its tail. */
 int64_t pf_rows_from(const pf_batching *batching, int64_t origin);

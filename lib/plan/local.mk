@@ -1,8 +1,11 @@
 libinternal_la_SOURCES += \
 	%D%/cost.c %D%/cost.h \
-	%D%/first_image.c %D%/first_image.h \
 	%D%/layout.c %D%/layout.h \
+	%D%/mixing.c %D%/mixing.h \
 	%D%/needs.c %D%/needs.h \
+	%D%/output.h \
+	%D%/outputs.c %D%/outputs.h \
+	%D%/pipeline.c %D%/pipeline.h \
 	%D%/plan.c %D%/plan.h
 
 tests_loader_suite_SOURCES += tests/%D%/plan_test.c

@@ -1,8 +1,26 @@
 #include "lib/plan/needs.h"
 
-static pf_crew_size cover_crew(const pf_crew_size *a, const pf_crew_size *b)
+#include "lib/source/source.h"
+#include "workers/base/pages.h"
+
+size_t pf_slot_bytes(const pf_ring_size *size)
 {
-    return (pf_crew_size){
+    return pf_align(pf_mul(size->part_bytes, (size_t)size->parts), PF_PAGE);
+}
+
+size_t pf_slot_record_bytes(const pf_ring_size *size)
+{
+    size_t each_field = sizeof(pf_column) + sizeof(pinfeed_tensor);
+    size_t each_part = PF_PART_RECORD_BYTES + (size_t)size->field_count * each_field;
+    size_t geometry = pf_mul((size_t)size->image_rows, sizeof(pinfeed_geometry));
+    size_t each_note = sizeof(bool) + sizeof(pinfeed_error) + sizeof(int64_t);
+    size_t notes = pf_mul((size_t)size->tolerant_rows, each_note);
+    return pf_add(PF_SLOT_RECORD_BYTES + (size_t)size->parts * each_part, pf_add(geometry, notes));
+}
+
+static pf_worker_needs cover_workers(const pf_worker_needs *a, const pf_worker_needs *b)
+{
+    return (pf_worker_needs){
         .threads = PF_MAX(a->threads, b->threads),
         .read_ahead = PF_MAX(a->read_ahead, b->read_ahead),
         .scratch = PF_MAX(a->scratch, b->scratch),
@@ -30,14 +48,14 @@ static pf_ring_size cover_ring(const pf_ring_size *larger, const pf_ring_size *s
     };
 }
 
-pf_footprint pf_footprint_cover(const pf_footprint *a, const pf_footprint *b)
+pf_needs pf_needs_cover(const pf_needs *a, const pf_needs *b)
 {
     pf_ring_size ring = b->ring.part_bytes > a->ring.part_bytes ? cover_ring(&b->ring, &a->ring)
                                                                 : cover_ring(&a->ring, &b->ring);
-    return (pf_footprint){cover_crew(&a->crew, &b->crew), ring};
+    return (pf_needs){cover_workers(&a->workers, &b->workers), ring};
 }
 
-bool pf_same_crew(const pf_crew_size *a, const pf_crew_size *b)
+bool pf_same_workers(const pf_worker_needs *a, const pf_worker_needs *b)
 {
     return a->threads == b->threads && a->read_ahead == b->read_ahead && a->scratch == b->scratch &&
            a->source_scratch == b->source_scratch && a->shared_scratch == b->shared_scratch;

@@ -7,11 +7,14 @@
 
 #define PF_LEAST_SHARED_SCRATCH (8 * PF_MIB) /* under any budget, an ordinary photo fits */
 
-typedef struct pf_crew_size {
+/* The most that these records take. Their files check it. */
+enum { PF_WORKER_BYTES = 200 << 10, PF_SLOT_RECORD_BYTES = 1280, PF_PART_RECORD_BYTES = 256 };
+
+typedef struct pf_worker_needs {
     int threads;
     size_t read_ahead, scratch, source_scratch; /* for each thread */
     size_t shared_scratch;                      /* a cap, for what is too large for the above */
-} pf_crew_size;
+} pf_worker_needs;
 
 typedef struct pf_ring_size {
     int slots;
@@ -25,15 +28,19 @@ typedef struct pf_ring_size {
     size_t device_bytes;
 } pf_ring_size;
 
-typedef struct pf_footprint {
-    pf_crew_size crew;
+typedef struct pf_needs {
+    pf_worker_needs workers;
     pf_ring_size ring;
-} pf_footprint;
+} pf_needs;
+
+/* What one slot takes: its pages, and its records. */
+size_t pf_slot_bytes(const pf_ring_size *size);
+size_t pf_slot_record_bytes(const pf_ring_size *size);
 
 /* Enough for both. */
-pf_footprint pf_footprint_cover(const pf_footprint *a, const pf_footprint *b);
+pf_needs pf_needs_cover(const pf_needs *a, const pf_needs *b);
 
-bool pf_same_crew(const pf_crew_size *a, const pf_crew_size *b);
+bool pf_same_workers(const pf_worker_needs *a, const pf_worker_needs *b);
 bool pf_same_ring(const pf_ring_size *a, const pf_ring_size *b);
 
 /* The bytes that a budget option allows. SIZE_MAX is an overflow, and never fits. */

@@ -36,16 +36,32 @@
 #define SEEK_BYTES_PER_IMAGE (160 * PF_KIB)
 #define MOST_DEFAULT_SEEK_CACHE PF_GIB
 
-typedef struct plan_request {
-    const pinfeed_source *source;
-    const pf_settings *settings;
-    const pf_layout *layout;
-    pf_field_kind kind; /* of the first field, as the loader treats it */
-} plan_request;
-
-static bool is_encoded(const plan_request *request)
+/* How the images that go through a recipe are stored; PF_FIELD_VALUES if there are none. */
+static pf_field_kind image_kind(const pf_pipeline *pipeline)
 {
-    return request->kind == PF_FIELD_FILES || request->kind == PF_FIELD_ENCODED;
+    const pf_output *image = pipeline->layout.image;
+    return image ? pipeline->source->fields[image->input->field].kind : PF_FIELD_VALUES;
+}
+
+static bool is_encoded(const pf_pipeline *pipeline)
+{
+    return image_kind(pipeline) == PF_FIELD_FILES || image_kind(pipeline) == PF_FIELD_ENCODED;
+}
+
+/* The largest sample of the fields that workers take in, and the largest that they make of one. */
+static size_t largest_input(const pf_pipeline *pipeline, size_t *largest_output)
+{
+    size_t largest = *largest_output = 0;
+    for (int i = 0; i < pipeline->layout.output_count; i++) {
+        const pf_output *output = &pipeline->layout.outputs[i];
+        if (!output->input || !output->input->kind->write)
+            continue;
+        size_t taken = pf_shape_bytes(&pipeline->source->fields[output->input->field].shape);
+        size_t made = pf_shape_bytes(&output->shape);
+        largest = PF_MAX(largest, taken);
+        *largest_output = PF_MAX(*largest_output, made);
+    }
+    return largest;
 }
 
 static size_t whole_pages(size_t bytes)
@@ -53,106 +69,109 @@ static size_t whole_pages(size_t bytes)
     return bytes / PF_PAGE * PF_PAGE;
 }
 
-static void size_tasks(pf_plan *plan, const plan_request *request)
+static void size_tasks(pf_plan *plan, const pf_pipeline *pipeline)
 {
-    size_t sample_bytes = pf_layout_staged_sample_bytes(request->layout);
-    if (request->kind == PF_FIELD_PIXELS) /* a large image takes long to make into a small one */
-        sample_bytes = PF_MAX(sample_bytes, pf_shape_bytes(&request->source->fields[0].shape));
+    size_t sample_bytes = pf_layout_wire_sample_bytes(&pipeline->layout);
+    size_t taken = largest_input(pipeline, &(size_t){0});
+    if (image_kind(pipeline) == PF_FIELD_PIXELS) /* a large image takes long to make small */
+        sample_bytes = PF_MAX(sample_bytes, taken);
     plan->row_slices = 1;
-    plan->task_rows = is_encoded(request) ? 1 : (int64_t)PF_MAX(TASK_BYTES / sample_bytes, 1);
-    if (request->source->slow || request->kind == PF_FIELD_PIXELS) {
-        int64_t share = plan->slot_rows / (2 * (int64_t)plan->pool.crew.threads);
-        int64_t most = request->source->slow ? PF_MIN(share, MOST_SLOW_ROWS) : share;
+    plan->task_rows = is_encoded(pipeline) ? 1 : (int64_t)PF_MAX(TASK_BYTES / sample_bytes, 1);
+    if (pipeline->source->slow || image_kind(pipeline) == PF_FIELD_PIXELS) {
+        int64_t share = plan->slot_rows / (2 * (int64_t)plan->pool.workers.threads);
+        int64_t most = pipeline->source->slow ? PF_MIN(share, MOST_SLOW_ROWS) : share;
         plan->task_rows = PF_CLAMP(most, 1, plan->task_rows);
     }
     /* A sample that may be skipped or replaced has to be one task's business. */
-    if (request->kind == PF_FIELD_VALUES && request->source->sliceable &&
-        request->settings->config.on_error == PINFEED_FAIL)
+    if (image_kind(pipeline) == PF_FIELD_VALUES && pipeline->source->sliceable &&
+        pipeline->settings.config.on_error == PINFEED_FAIL)
         plan->row_slices = (int)PF_CLAMP(sample_bytes / SLICE_BYTES, 1, MOST_SLICES);
 }
 
-static int usual_slots(const pf_plan *plan, const plan_request *request)
+static int usual_slots(const pf_plan *plan, const pf_pipeline *pipeline)
 {
     size_t slot_bytes = pf_mul(plan->pool.ring.part_bytes, (size_t)plan->pool.ring.parts);
     int64_t slots = slot_bytes > HUGE_SLOT_BYTES ? USUAL_SLOTS - 1 : USUAL_SLOTS;
     slots = PF_MAX(slots, (int64_t)(TINY_RING_BYTES / slot_bytes));
 
     /* Besides the slot in use and a ready one, every thread should find tasks, within reason. */
-    int64_t wanted = (int64_t)plan->pool.crew.threads * (request->kind == PF_FIELD_FILES ? 8 : 2);
+    int64_t wanted =
+        (int64_t)plan->pool.workers.threads * (image_kind(pipeline) == PF_FIELD_FILES ? 8 : 2);
     int64_t slot_tasks = pf_div_up(plan->slot_rows, plan->task_rows);
     int64_t filling = pf_div_up(pf_div_up(wanted, plan->row_slices), slot_tasks);
     int64_t busy = PF_MIN(2 + filling, (int64_t)(LARGE_RING_BYTES / slot_bytes));
     return (int)PF_CLAMP(busy, slots, MOST_DEFAULT_SLOTS);
 }
 
-static void size_ring(pf_plan *plan, const plan_request *request)
+static void size_ring(pf_plan *plan, const pf_pipeline *pipeline)
 {
-    const pinfeed_config *config = &request->settings->config;
-    pf_extent extent = pf_layout_measure(request->layout, plan->slot_rows);
+    const pinfeed_config *config = &pipeline->settings.config;
+    pf_slot_room room = pf_layout_measure(&pipeline->layout, plan->slot_rows);
     pf_ring_size *ring = &plan->pool.ring;
     *ring = (pf_ring_size){
         .chosen_slots = config->slots,
-        .parts = request->layout->parts,
-        .part_bytes = extent.part_bytes,
-        .field_count = request->layout->field_count,
-        .image_rows = request->layout->recipe ? plan->slot_rows : 0,
+        .parts = pipeline->layout.parts,
+        .part_bytes = room.part_bytes,
+        .field_count = pipeline->layout.output_count,
+        .image_rows = pipeline->layout.image ? plan->slot_rows : 0,
         .tolerant_rows = config->on_error == PINFEED_FAIL ? 0 : plan->slot_rows,
     };
-    if (pf_settings_managed(request->settings)) {
+    if (pf_settings_managed(&pipeline->settings)) {
         ring->device_slots = config->device_slots ? config->device_slots : USUAL_DEVICE_SLOTS;
-        ring->device_bytes = extent.device_bytes;
+        ring->device_bytes = room.device_bytes;
     }
     /* A batch on a GPU keeps its host slot too. */
-    int usual = usual_slots(plan, request);
+    int usual = usual_slots(plan, pipeline);
     ring->slots = config->slots ? config->slots : PF_MAX(usual, ring->device_slots + 1);
 }
 
-static void size_scratch(pf_plan *plan, const plan_request *request)
+static void size_scratch(pf_plan *plan, const pf_pipeline *pipeline)
 {
-    pf_crew_size *crew = &plan->pool.crew;
-    crew->source_scratch = pf_align(request->source->scratch_bytes, PF_PAGE);
-    if (is_encoded(request)) {
-        crew->read_ahead = request->kind == PF_FIELD_FILES ? USUAL_READ_AHEAD : 0;
-        crew->scratch = USUAL_SCRATCH;
-        crew->shared_scratch = USUAL_SHARED_SCRATCH;
-    } else if (request->kind == PF_FIELD_PIXELS) {
+    pf_worker_needs *workers = &plan->pool.workers;
+    workers->source_scratch = pf_align(pipeline->source->scratch_bytes, PF_PAGE);
+    if (is_encoded(pipeline)) {
+        workers->read_ahead = image_kind(pipeline) == PF_FIELD_FILES ? USUAL_READ_AHEAD : 0;
+        workers->scratch = USUAL_SCRATCH;
+        workers->shared_scratch = USUAL_SHARED_SCRATCH;
+    } else if (image_kind(pipeline) == PF_FIELD_PIXELS) {
         /* Room for a few copies of the image in floats, before the recipe and after it. */
-        size_t image = pf_add(pf_shape_bytes(&request->source->fields[0].shape),
-                              pf_shape_bytes(&request->layout->fields[0].shape));
-        size_t room = pf_align(pf_mul(image, 16), PF_PAGE);
-        crew->scratch = PF_CLAMP(room, LEAST_SCRATCH, USUAL_SCRATCH);
-        crew->shared_scratch = pf_add(ARRAY_SHARED_SCRATCH, pf_mul(room, (size_t)crew->threads));
+        size_t made, taken = largest_input(pipeline, &made);
+        size_t room = pf_align(pf_mul(pf_add(taken, made), 16), PF_PAGE);
+        workers->scratch = PF_CLAMP(room, LEAST_SCRATCH, USUAL_SCRATCH);
+        workers->shared_scratch =
+            pf_add(ARRAY_SHARED_SCRATCH, pf_mul(room, (size_t)workers->threads));
     }
 }
 
-static void size_caches(pf_plan *plan, const plan_request *request)
+static void size_caches(pf_plan *plan, const pf_pipeline *pipeline)
 {
-    const pinfeed_config *config = &request->settings->config;
-    if (!is_encoded(request))
+    const pinfeed_config *config = &pipeline->settings.config;
+    if (!is_encoded(pipeline))
         return;
-    size_t usual = pf_mul((size_t)request->source->count, SEEK_BYTES_PER_IMAGE);
+    size_t usual = pf_mul((size_t)pipeline->source->count, SEEK_BYTES_PER_IMAGE);
     if (config->seek_cache == 0)
         plan->seek_cache = whole_pages(PF_MIN(usual, MOST_DEFAULT_SEEK_CACHE));
     else if (config->seek_cache > 0)
         plan->seek_cache = whole_pages((size_t)config->seek_cache);
     /* A callback may give another image for the same index next time. */
-    if (config->cache > 0 && request->kind == PF_FIELD_FILES)
+    if (config->cache > 0 && image_kind(pipeline) == PF_FIELD_FILES)
         plan->image_cache = whole_pages((size_t)config->cache);
 }
 
-static pf_plan usual_plan(const plan_request *request, int64_t slot_rows)
+static pf_plan usual_plan(const pf_pipeline *pipeline, int64_t slot_rows)
 {
-    pf_plan plan = {.pool.crew.threads = request->settings->config.threads, .slot_rows = slot_rows};
-    size_tasks(&plan, request);
-    size_ring(&plan, request);
-    size_scratch(&plan, request);
-    size_caches(&plan, request);
+    pf_plan plan = {.pool.workers.threads = pipeline->settings.config.threads,
+                    .slot_rows = slot_rows};
+    size_tasks(&plan, pipeline);
+    size_ring(&plan, pipeline);
+    size_scratch(&plan, pipeline);
+    size_caches(&plan, pipeline);
     return plan;
 }
 
-static size_t host_bytes(const pf_plan *plan, const plan_request *request)
+static size_t host_bytes(const pf_plan *plan, const pf_pipeline *pipeline)
 {
-    return pf_bill_of(plan, request->source, request->settings).host_bytes;
+    return pf_cost_of(plan, pipeline).host_bytes;
 }
 
 static size_t halved(size_t size, size_t least)
@@ -162,19 +181,19 @@ static size_t halved(size_t size, size_t least)
 
 /* Gives up a little speed for memory. False if there is none left to give. Sizes that the caller
  * chose are left alone. */
-static bool shrink(pf_plan *plan, const plan_request *request)
+static bool shrink(pf_plan *plan, const pf_pipeline *pipeline)
 {
-    pf_crew_size before = plan->pool.crew;
-    pf_crew_size *crew = &plan->pool.crew;
+    pf_worker_needs before = plan->pool.workers;
+    pf_worker_needs *workers = &plan->pool.workers;
     int *slots = &plan->pool.ring.slots;
-    bool fewer_slots = !request->settings->config.slots && *slots > LEAST_SLOTS;
+    bool fewer_slots = !pipeline->settings.config.slots && *slots > LEAST_SLOTS;
     if (fewer_slots && *slots > USUAL_SLOTS - 1) {
         *slots -= PF_MAX(*slots / 4, 1);
         return true;
     }
-    crew->read_ahead = halved(crew->read_ahead, LEAST_READ_AHEAD);
-    crew->scratch = halved(crew->scratch, LEAST_SCRATCH);
-    if (crew->read_ahead != before.read_ahead || crew->scratch != before.scratch)
+    workers->read_ahead = halved(workers->read_ahead, LEAST_READ_AHEAD);
+    workers->scratch = halved(workers->scratch, LEAST_SCRATCH);
+    if (workers->read_ahead != before.read_ahead || workers->scratch != before.scratch)
         return true;
     *slots -= fewer_slots;
     return fewer_slots;
@@ -191,31 +210,31 @@ static size_t extra_scratch(size_t budget, size_t least, size_t usual, size_t us
 }
 
 /* Fits the plan into the host budget, or leaves the least plan and returns false. */
-static bool fit_host(pf_plan *plan, const plan_request *request)
+static bool fit_host(pf_plan *plan, const pf_pipeline *pipeline)
 {
-    const pinfeed_config *config = &request->settings->config;
+    const pinfeed_config *config = &pipeline->settings.config;
     size_t budget = pf_budget_cap(config->memory);
     if (config->memory <= 0)
-        return host_bytes(plan, request) <= budget;
+        return host_bytes(plan, pipeline) <= budget;
 
     size_t usual_seek_cache = config->seek_cache == 0 ? plan->seek_cache : 0;
-    size_t *shared = &plan->pool.crew.shared_scratch;
+    size_t *shared = &plan->pool.workers.shared_scratch;
     plan->seek_cache -= usual_seek_cache;
     *shared = PF_MIN(*shared, PF_LEAST_SHARED_SCRATCH);
     pf_plan least = *plan;
-    while (shrink(&least, request))
+    while (shrink(&least, pipeline))
         continue;
-    if (host_bytes(&least, request) > budget) {
+    if (host_bytes(&least, pipeline) > budget) {
         *plan = least;
         return false;
     }
     if (*shared)
-        *shared += extra_scratch(budget, host_bytes(&least, request), host_bytes(plan, request),
+        *shared += extra_scratch(budget, host_bytes(&least, pipeline), host_bytes(plan, pipeline),
                                  usual_seek_cache);
     size_t for_tables = PF_MIN(usual_seek_cache, budget / 16);
-    while (pf_add(host_bytes(plan, request), for_tables) > budget && shrink(plan, request))
+    while (pf_add(host_bytes(plan, pipeline), for_tables) > budget && shrink(plan, pipeline))
         continue;
-    plan->seek_cache += whole_pages(PF_MIN(usual_seek_cache, budget - host_bytes(plan, request)));
+    plan->seek_cache += whole_pages(PF_MIN(usual_seek_cache, budget - host_bytes(plan, pipeline)));
     return true;
 }
 
@@ -224,20 +243,20 @@ static size_t bytes_per_device(const pf_plan *plan)
     return pf_mul(plan->pool.ring.device_bytes, (size_t)plan->pool.ring.device_slots);
 }
 
-static bool fit_device(pf_plan *plan, const plan_request *request)
+static bool fit_device(pf_plan *plan, const pf_pipeline *pipeline)
 {
-    return bytes_per_device(plan) <= pf_budget_cap(request->settings->config.device_memory);
+    return bytes_per_device(plan) <= pf_budget_cap(pipeline->settings.config.device_memory);
 }
 
-typedef bool fitter(pf_plan *plan, const plan_request *request);
+typedef bool fitter(pf_plan *plan, const pf_pipeline *pipeline);
 
-static int64_t most_rows(fitter *fit, const plan_request *request, int64_t too_many)
+static int64_t most_rows(fitter *fit, const pf_pipeline *pipeline, int64_t too_many)
 {
     int64_t enough = 0;
     while (too_many - enough > 1) {
         int64_t middle = enough + (too_many - enough) / 2;
-        pf_plan plan = usual_plan(request, middle);
-        *(fit(&plan, request) ? &enough : &too_many) = middle;
+        pf_plan plan = usual_plan(pipeline, middle);
+        *(fit(&plan, pipeline) ? &enough : &too_many) = middle;
     }
     return enough;
 }
@@ -260,33 +279,47 @@ static bool fail_budget(const char *option, int64_t budget, size_t least, int64_
                    option, budget, least, least_mib, rows);
 }
 
-static void finish(pf_plan *plan, const plan_request *request)
+static void finish(pf_plan *plan, const pf_pipeline *pipeline)
 {
     const pf_ring_size *ring = &plan->pool.ring;
     plan->cold = ring->part_bytes * (size_t)ring->parts * (size_t)ring->slots > COLD_RING_BYTES;
     plan->most_reads = 1;
-    if (request->kind == PF_FIELD_FILES) {
+    if (pipeline->layout.file_count > 0) {
         /* No thread may hoard the ring's tasks while others have none. */
-        int64_t share = PF_MAX(ring->slots - 1, 1) * plan->slot_rows / plan->pool.crew.threads;
-        int64_t files = request->layout->mask.field ? 2 : 1;
-        plan->most_reads = (int)PF_CLAMP(share * files, 1, PF_MAX_READS);
+        int64_t share = PF_MAX(ring->slots - 1, 1) * plan->slot_rows / plan->pool.workers.threads;
+        plan->most_reads = (int)PF_CLAMP(share * pipeline->layout.file_count, 1, PF_MAX_READS);
     }
 }
 
-bool pf_plan_make(pf_plan *plan, const pinfeed_source *source, const pf_settings *settings,
-                  const pf_layout *layout, pinfeed_error *err)
+static int64_t rows_in_slot(const pf_pipeline *pipeline)
 {
-    const pinfeed_config *config = &settings->config;
-    plan_request request = {source, settings, layout,
-                            layout->recipe ? source->fields[0].kind : PF_FIELD_VALUES};
-    int64_t rows = PF_CLAMP(settings->batching.epoch_length, 1, settings->batching.micro_batch);
-    *plan = usual_plan(&request, rows);
-    if (!fit_host(plan, &request))
-        return fail_budget("memory", config->memory, host_bytes(plan, &request),
-                           most_rows(fit_host, &request, rows), err);
-    if (!fit_device(plan, &request))
+    return PF_CLAMP(pipeline->batching.epoch_length, 1, pipeline->batching.micro_batch);
+}
+
+bool pf_plan_make(pf_plan *plan, const pf_pipeline *pipeline, pinfeed_error *err)
+{
+    const pinfeed_config *config = &pipeline->settings.config;
+    int64_t rows = rows_in_slot(pipeline);
+    *plan = usual_plan(pipeline, rows);
+    if (!fit_host(plan, pipeline))
+        return fail_budget("memory", config->memory, host_bytes(plan, pipeline),
+                           most_rows(fit_host, pipeline, rows), err);
+    if (!fit_device(plan, pipeline))
         return fail_budget("device_memory", config->device_memory, bytes_per_device(plan),
-                           most_rows(fit_device, &request, rows), err);
-    finish(plan, &request);
+                           most_rows(fit_device, pipeline, rows), err);
+    finish(plan, pipeline);
     return true;
+}
+
+size_t pf_plan_memory_for(const pf_pipeline *pipeline, size_t scratch)
+{
+    pf_pipeline trial = *pipeline;
+    int64_t too_little = 0, enough = INT64_MAX / 2;
+    while (enough - too_little > 1) {
+        int64_t middle = trial.settings.config.memory = too_little + (enough - too_little) / 2;
+        pf_plan plan = usual_plan(&trial, rows_in_slot(&trial));
+        bool works = fit_host(&plan, &trial) && plan.pool.workers.shared_scratch >= scratch;
+        *(works ? &enough : &too_little) = middle;
+    }
+    return (size_t)enough;
 }

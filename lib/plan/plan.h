@@ -1,11 +1,11 @@
 /* The plan: how large everything is. A pure function of the source and the settings. */
 #pragma once
 
-#include "lib/plan/layout.h"
 #include "lib/plan/needs.h"
+#include "lib/plan/output.h"
 
 typedef struct pf_plan {
-    pf_footprint pool;
+    pf_needs pool;
     size_t seek_cache, image_cache;
 
     int64_t slot_rows;
@@ -17,5 +17,7 @@ typedef struct pf_plan {
 
 /* Shrinks what may shrink to fit the budgets. If that is not enough, the error gives the least
  * budget and the largest batch that would do. */
-bool pf_plan_make(pf_plan *plan, const pinfeed_source *source, const pf_settings *settings,
-                  const pf_layout *layout, pinfeed_error *err);
+bool pf_plan_make(pf_plan *plan, const pf_pipeline *pipeline, pinfeed_error *err);
+
+/* The least `memory` with which one image could have that much scratch. */
+size_t pf_plan_memory_for(const pf_pipeline *pipeline, size_t scratch);

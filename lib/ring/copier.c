@@ -7,7 +7,7 @@ static pinfeed_batch *next_to_copy(const pf_ring *ring, int lane)
 {
     for (pf_slot *slot = ring->head; slot; slot = slot->next) {
         pinfeed_batch *part = &slot->parts[lane];
-        if (!pf_settings_managed(&slot->loader->settings) || slot->failed ||
+        if (!pf_settings_managed(&slot->pipeline->settings) || slot->failed ||
             part->copy != PF_COPY_NONE)
             continue;
         return pf_slot_is_filled(slot) ? part : NULL;
@@ -28,22 +28,25 @@ static pf_device_slot *free_device_slot(const pf_ring_lane *lane)
 
 static bool enqueue(pf_device *device, const pinfeed_batch *part, pinfeed_error *err)
 {
-    const pf_layout *layout = &part->slot->loader->layout;
-    const pf_place *image = &layout->fields[0];
+    const pf_layout *layout = &part->slot->pipeline->layout;
     const pf_device_slot *target = part->device_slot;
     pinfeed_stream stream = pf_device_stream(device);
 
     if (target->ever_released && !pf_stream_wait(device, stream, target->released, err))
         return false;
-    size_t bytes = pf_layout_staged_bytes(layout, part->count);
+    size_t bytes = pf_layout_wire_bytes(layout, part->count);
     if (!pf_event_record(device, part->copy_started, stream, err) ||
         !pf_device_copy(device, target->memory, part->host, bytes, err) ||
         !pf_event_record(device, part->copied, stream, err))
         return false;
-    if (layout->device_converts &&
-        !pf_device_convert(device, &layout->conversion, target->memory + image->tensor.offset,
-                           target->memory + image->staged_offset, part->count, err))
-        return false;
+    for (int i = 0; i < layout->output_count; i++) {
+        const pf_output *output = &layout->outputs[i];
+        for (const pf_device_step *const *step = output->steps; *step; step++) {
+            if (!(*step)->enqueue(device, output, target->memory + output->tensor.offset,
+                                  target->memory + output->wire_offset, part->count, err))
+                return false;
+        }
+    }
     return pf_event_record(device, target->ready, stream, err);
 }
 
@@ -68,7 +71,7 @@ static bool copy_one(pf_ring *ring, int lane)
     if (!ok)
         pf_ring_fail(ring, &err);
     part->copy = PF_COPY_ENQUEUED;
-    slot->loader->totals.bytes_copied += pf_layout_staged_bytes(&slot->loader->layout, part->count);
+    slot->client->bytes_copied += pf_layout_wire_bytes(&slot->pipeline->layout, part->count);
     if (atomic_load_explicit(&slot->dropped, memory_order_relaxed))
         pf_ring_let_go(ring, part);
     else
@@ -81,7 +84,7 @@ static bool await_copy(pf_device *device, const pinfeed_batch *part, int64_t *co
 {
     if (!pf_event_synchronize(device, part->copied, err))
         return false;
-    return !pf_settings_managed(&part->slot->loader->settings) ||
+    return !pf_settings_managed(&part->slot->pipeline->settings) ||
            pf_event_elapsed(device, part->copy_started, part->copied, copy_time, err);
 }
 
@@ -103,7 +106,7 @@ static bool drain_one(pf_ring *ring, int lane)
 
     if (!ok)
         pf_ring_fail(ring, &err);
-    part->slot->loader->totals.copy_time += copy_time;
+    part->slot->client->copy_time += copy_time;
     pf_ring_drop_hold(ring, part->slot);
     return true;
 }

@@ -27,12 +27,44 @@ void pf_ring_destroy(pf_ring *ring)
     pthread_mutex_destroy(&ring->lock);
 }
 
-/* A loader that wants a batch and has nothing under way comes before anyone's prefetching. */
-static pinfeed_loader *neediest(const pf_ring *ring)
+void pf_ring_join(pf_ring *ring, pf_client *client)
 {
-    for (pinfeed_loader *loader = ring->loaders; loader; loader = loader->next) {
-        if ((loader->waiting || loader->timed_out_at) && loader->queued == 0)
-            return loader;
+    client->number = ++ring->joined;
+    client->next = ring->clients;
+    ring->clients = client;
+    if (!ring->favourite)
+        ring->favourite = client;
+    pthread_cond_signal(&ring->work);
+}
+
+static bool has_tasks(const pf_ring *ring, const pf_client *client)
+{
+    for (const pf_slot *slot = ring->made; slot; slot = slot->next_made) {
+        if (slot->client == client && slot->tasks > 0)
+            return true;
+    }
+    return false;
+}
+
+void pf_ring_leave(pf_ring *ring, pf_client *client)
+{
+    pf_client **link = &ring->clients;
+    while (*link != client)
+        link = &(*link)->next;
+    *link = client->next;
+    if (ring->favourite == client)
+        ring->favourite = NULL;
+    pf_ring_rewind(ring, client, 0);
+    while (has_tasks(ring, client))
+        pf_ring_await_slots(ring);
+}
+
+/* A client that wants a batch and has nothing under way comes before anyone's prefetching. */
+static pf_client *neediest(const pf_ring *ring)
+{
+    for (pf_client *client = ring->clients; client; client = client->next) {
+        if ((client->waiting || client->timed_out_at) && client->queued == 0)
+            return client;
     }
     return ring->favourite;
 }
@@ -42,20 +74,22 @@ static void start_part(pinfeed_batch *part, const pf_layout *layout, int64_t row
     part->first_row = pf_part_start(rows, layout->parts, part->part);
     part->count = pf_part_start(rows, layout->parts, part->part + 1) - part->first_row;
     part->copy = PF_COPY_NONE;
-    for (int i = 0; i < layout->field_count; i++) {
-        const pf_place *place = &layout->fields[i];
-        uint8_t *data = i == 0 && layout->recipe ? NULL : part->host + place->staged_offset;
-        part->columns[i] = (pf_column){data, place->staged_sample_bytes, place->shape.dtype};
+    for (const pf_input *input = layout->inputs; input < layout->inputs + layout->input_count;
+         input++) {
+        const pf_output *output = input->outputs;
+        part->columns[input->field] =
+            (pf_column){input->kind->write ? NULL : pf_part_column(part, output),
+                        output->wire_bytes, output->wire.dtype};
     }
 }
 
 pf_slot *pf_ring_start_slot(pf_ring *ring)
 {
-    pinfeed_loader *loader = neediest(ring);
+    pf_client *client = neediest(ring);
     pf_slot *slot = ring->free;
-    if (!slot || !loader || ring->paused || ring->failed)
+    if (!slot || !client || ring->paused || ring->failed)
         return NULL;
-    if (loader->settings.batching.epoch_length == 0) /* a rank that no sample is left for */
+    if (client->pipeline->batching.epoch_length == 0) /* a rank that no sample is left for */
         return NULL;
     ring->free = slot->next;
     ring->free_count--;
@@ -63,28 +97,29 @@ pf_slot *pf_ring_start_slot(pf_ring *ring)
     if (slot->bad_rows)
         memset(slot->is_bad, 0, (size_t)slot->span.count * sizeof *slot->is_bad);
     slot->bad_rows = 0;
-    slot->loader = loader;
-    slot->span = pf_span_at(&loader->settings.batching, loader->scheduled);
+    slot->client = client;
+    slot->pipeline = client->pipeline;
+    slot->span = pf_span_at(&client->pipeline->batching, client->scheduled);
     slot->holds = 1;
     slot->next_row = slot->next_slice = 0;
     slot->failed = false;
     atomic_store_explicit(&slot->dropped, false, memory_order_relaxed);
     for (int i = 0; i < slot->part_count; i++)
-        start_part(&slot->parts[i], &loader->layout, slot->span.count);
+        start_part(&slot->parts[i], &client->pipeline->layout, slot->span.count);
 
-    loader->scheduled = pf_span_next(&loader->settings.batching, &slot->span);
-    loader->queued++;
-    loader->slots_out++;
+    client->scheduled = pf_span_next(&client->pipeline->batching, &slot->span);
+    client->queued++;
+    client->slots_out++;
     slot->next = NULL;
     *(ring->tail ? &ring->tail->next : &ring->head) = slot;
     ring->tail = slot;
     return slot;
 }
 
-pf_slot *pf_ring_first_of(const pf_ring *ring, const pinfeed_loader *loader)
+pf_slot *pf_ring_first_of(const pf_ring *ring, const pf_client *client)
 {
     pf_slot *slot = ring->head;
-    while (slot && slot->loader != loader)
+    while (slot && slot->client != client)
         slot = slot->next;
     return slot;
 }
@@ -97,7 +132,7 @@ void pf_ring_unqueue(pf_ring *ring, pf_slot *slot)
     *(before ? &before->next : &ring->head) = slot->next;
     if (ring->tail == slot)
         ring->tail = before;
-    slot->loader->queued--;
+    slot->client->queued--;
 }
 
 void pf_ring_discard(pf_ring *ring, pf_slot *slot)
@@ -111,17 +146,17 @@ void pf_ring_discard(pf_ring *ring, pf_slot *slot)
     pf_ring_drop_hold(ring, slot);
 }
 
-void pf_ring_rewind(pf_ring *ring, pinfeed_loader *loader, int keep)
+void pf_ring_rewind(pf_ring *ring, pf_client *client, int keep)
 {
-    if (loader->queued <= keep)
+    if (client->queued <= keep)
         return;
     int seen = 0;
     for (pf_slot *slot = ring->head, *next; slot; slot = next) {
         next = slot->next;
-        if (slot->loader != loader || seen++ < keep)
+        if (slot->client != client || seen++ < keep)
             continue;
         if (seen == keep + 1)
-            loader->scheduled = slot->span.start;
+            client->scheduled = slot->span.start;
         pf_ring_unqueue(ring, slot);
         pf_ring_discard(ring, slot);
     }
@@ -151,8 +186,9 @@ void pf_ring_drop_hold(pf_ring *ring, pf_slot *slot)
         pthread_cond_broadcast(&ring->progress);
     if (--slot->holds > 0)
         return;
-    slot->loader->slots_out--;
-    slot->loader = NULL;
+    slot->client->slots_out--;
+    slot->client = NULL;
+    slot->pipeline = NULL;
     if (slot->retired)
         return;
     slot->next = ring->free;
@@ -171,8 +207,8 @@ void pf_ring_wake_copiers(pf_ring *ring)
 
 void pf_ring_announce(pf_ring *ring, const pf_slot *slot)
 {
-    const pinfeed_loader *loader = slot->loader;
-    if (loader->waiting && pf_slot_is_ready(slot) && slot == pf_ring_first_of(ring, loader))
+    const pf_client *client = slot->client;
+    if (client->waiting && pf_slot_is_ready(slot) && slot == pf_ring_first_of(ring, client))
         pthread_cond_broadcast(&ring->progress);
 }
 
@@ -198,7 +234,7 @@ bool pf_slot_is_ready(const pf_slot *slot)
 {
     if (!pf_slot_is_filled(slot))
         return false;
-    if (slot->failed || !pf_settings_managed(&slot->loader->settings))
+    if (slot->failed || !pf_settings_managed(&slot->pipeline->settings))
         return true;
     for (int i = 0; i < slot->part_count; i++) {
         if (slot->parts[i].copy != PF_COPY_ENQUEUED)
@@ -207,10 +243,10 @@ bool pf_slot_is_ready(const pf_slot *slot)
     return true;
 }
 
-int pf_ring_count_ready(const pf_ring *ring, const pinfeed_loader *loader)
+int pf_ring_count_ready(const pf_ring *ring, const pf_client *client)
 {
     int ready = 0;
     for (const pf_slot *slot = ring->head; slot; slot = slot->next)
-        ready += slot->loader == loader && pf_slot_is_filled(slot);
+        ready += slot->client == client && pf_slot_is_filled(slot);
     return ready;
 }

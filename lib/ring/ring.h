@@ -1,20 +1,40 @@
 /* The ring: who has which slot, and who waits for whom. One lock covers it all, and is never held
  * across I/O, a callback or a call to CUDA.
  *
- * A free slot is started for a loader's next span and joins the queue. Workers claim its tasks, the
+ * A free slot is started for a client's next span and joins the queue. Workers claim its tasks, the
  * copiers enqueue its parts, and the caller takes it off the queue. A slot counts its holds: the
  * queue, each unfinished task, each part that the caller has, and each copy that the host has not
  * yet seen complete. It is free again only when none is left, which is what keeps it from being
  * rewritten under a reader, whatever the order of events.
  *
- * ring.c has the slots' bookkeeping; tasks.c is the workers' side, copier.c the GPUs' and
- * delivery.c the caller's. */
+ * ring.c has the slots' bookkeeping; tasks.c is the workers' side, and copier.c the GPUs'. */
 #pragma once
 
 #include <pthread.h>
 
-#include "lib/loader/loader.h"
+#include "lib/ring/counts.h"
 #include "lib/ring/slot.h"
+
+/* Whoever the ring fills slots for. Whatever was prefetched for it can be dropped at any time, and
+ * made again. */
+typedef struct pf_client {
+    /* Constant once it has joined */
+    const pf_pipeline *pipeline;
+    int number; /* in its ring, from 1 */
+    /* Optional. The worker that ends a slot's last task calls it, without the lock. */
+    bool (*finish)(pf_slot *slot, pinfeed_error *err);
+
+    /* Under the ring's lock */
+    struct pf_client *next;
+    pf_epoch_cursor scheduled; /* where its next slot will start */
+    int queued;                /* its slots in the queue */
+    int slots_out;             /* its slots that are not free */
+    bool waiting;              /* for its next slot */
+    int64_t timed_out_at;      /* if its last wait did, and so it still wants that slot; or 0 */
+    pf_counts work;
+    int64_t copy_time;
+    uint64_t bytes_copied;
+} pf_client;
 
 /* One GPU's share of the ring. */
 typedef struct pf_ring_lane {
@@ -25,7 +45,7 @@ typedef struct pf_ring_lane {
 } pf_ring_lane;
 
 typedef struct pf_ring {
-    pf_gpus gpus; /* constant once a loader has joined */
+    pf_gpus gpus; /* constant once a client has joined */
 
     pthread_mutex_t lock;    /* for all that follows */
     pthread_cond_t work;     /* workers sleep here */
@@ -38,9 +58,10 @@ typedef struct pf_ring {
     int retired_count; /* slots of either kind that await freeing */
     uint64_t device_slots_freed;
 
-    pinfeed_loader *loaders;
-    pinfeed_loader *favourite; /* asked last, so free slots prefetch for it */
-    int64_t favourite_run;     /* batches that it has had since another one asked */
+    pf_client *clients;
+    int joined;            /* clients, ever */
+    pf_client *favourite;  /* asked last, so free slots prefetch for it */
+    int64_t favourite_run; /* batches that it has had since another one asked */
 
     int idle_workers;
     int settling; /* threads that wait for slots to come back */
@@ -65,11 +86,16 @@ static inline void pf_ring_unlock(pf_ring *ring)
 
 /* All that follow are called with the lock held. */
 
-/* Starts a free slot at the end of the queue, if there is one and a loader wants it. */
+void pf_ring_join(pf_ring *ring, pf_client *client);
+
+/* Drops what was prefetched for the client, and waits until no task of its is running. */
+void pf_ring_leave(pf_ring *ring, pf_client *client);
+
+/* Starts a free slot at the end of the queue, if there is one and a client wants it. */
 pf_slot *pf_ring_start_slot(pf_ring *ring);
 
-/* The loader's oldest undelivered slot, or NULL. */
-pf_slot *pf_ring_first_of(const pf_ring *ring, const pinfeed_loader *loader);
+/* The client's oldest undelivered slot, or NULL. */
+pf_slot *pf_ring_first_of(const pf_ring *ring, const pf_client *client);
 
 /* Takes a slot off the queue. The queue's hold becomes the caller's to drop. */
 void pf_ring_unqueue(pf_ring *ring, pf_slot *slot);
@@ -77,8 +103,8 @@ void pf_ring_unqueue(pf_ring *ring, pf_slot *slot);
 /* Gives up a slot that was taken off the queue and will not be delivered. */
 void pf_ring_discard(pf_ring *ring, pf_slot *slot);
 
-/* Drops all but the first `keep` of a loader's undelivered slots, to be made again later. */
-void pf_ring_rewind(pf_ring *ring, pinfeed_loader *loader, int keep);
+/* Drops all but the first `keep` of a client's undelivered slots, to be made again later. */
+void pf_ring_rewind(pf_ring *ring, pf_client *client, int keep);
 
 /* Nobody will read this part any more: frees its device slot, and has its copy awaited. */
 void pf_ring_let_go(pf_ring *ring, pinfeed_batch *part);
@@ -102,9 +128,9 @@ static inline bool pf_slot_is_filled(const pf_slot *slot)
 
 static inline int64_t pf_slot_skipped(const pf_slot *slot)
 {
-    return slot->loader->settings.config.on_error == PINFEED_SKIP ? slot->bad_rows : 0;
+    return slot->pipeline->settings.config.on_error == PINFEED_SKIP ? slot->bad_rows : 0;
 }
 
 /* Whether the caller can have it, or its error, now. */
 bool pf_slot_is_ready(const pf_slot *slot);
-int pf_ring_count_ready(const pf_ring *ring, const pinfeed_loader *loader);
+int pf_ring_count_ready(const pf_ring *ring, const pf_client *client);

@@ -2,20 +2,9 @@
 
 #include <stdlib.h>
 
-size_t pf_slot_bytes(const pf_ring_size *size)
-{
-    return pf_align(pf_mul(size->part_bytes, (size_t)size->parts), PF_PAGE);
-}
-
-size_t pf_slot_record_bytes(const pf_ring_size *size)
-{
-    size_t each_field = sizeof(pf_column) + sizeof(pinfeed_tensor);
-    size_t each_part = sizeof(pinfeed_batch) + (size_t)size->field_count * each_field;
-    size_t geometry = pf_mul((size_t)size->image_rows, sizeof(pinfeed_geometry));
-    size_t each_note = sizeof(bool) + sizeof(pinfeed_error) + sizeof(int64_t);
-    size_t notes = pf_mul((size_t)size->tolerant_rows, each_note);
-    return pf_add(sizeof(pf_slot) + (size_t)size->parts * each_part, pf_add(geometry, notes));
-}
+_Static_assert(sizeof(pf_slot) <= PF_SLOT_RECORD_BYTES &&
+                   sizeof(pinfeed_batch) <= PF_PART_RECORD_BYTES,
+               "the plan counts too little");
 
 static bool make_records(pf_slot *slot, const pf_ring_size *size, pinfeed_error *err)
 {

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "lib/cuda/host_memory.h"
-#include "lib/order/batching.h"
-#include "lib/plan/needs.h"
-#include "lib/source/source.h"
+#include "lib/plan/pipeline.h"
 
 typedef struct pf_gpus {
     int count;
@@ -38,8 +36,8 @@ struct pinfeed_batch {
 
     /* Set when the slot is started */
     int64_t first_row;
-    int64_t count; /* falls if the slot, once filled, has rows to skip */
-    pf_column *columns;
+    int64_t count;      /* falls if the slot, once filled, has rows to skip */
+    pf_column *columns; /* one for each of the source's fields */
 
     /* Set when it is delivered */
     pinfeed_batch_info info;
@@ -55,14 +53,15 @@ struct pinfeed_batch {
 struct pf_slot {
     pf_host_memory memory;
 
-    /* For each row, if a loader needs them; each task writes its own */
+    /* For each row, if a client needs them; each task writes its own */
     pinfeed_geometry *geometry;
     bool *is_bad;
     pinfeed_error *causes; /* of the bad ones */
     int64_t *origins;      /* where each row was before the gaps of skipped ones were closed */
 
     /* Set when the slot is started, and constant while anything holds it */
-    pinfeed_loader *loader;
+    struct pf_client *client;
+    const pf_pipeline *pipeline; /* the client's */
     pf_span span;
 
     /* Written under the ring's lock. Workers read it without, only to save themselves the work. */
@@ -71,7 +70,7 @@ struct pf_slot {
     /* Under the ring's lock */
     pf_slot *next;      /* in the queue, or among the free ones */
     pf_slot *next_made; /* among all */
-    bool retired;       /* too small for a loader that joined since: never used again */
+    bool retired;       /* too small for a client that joined since: never used again */
     int holds;
     int64_t next_row; /* the first that no task has claimed, and */
     int next_slice;   /* its first such slice */
@@ -86,9 +85,11 @@ struct pf_slot {
     pinfeed_batch parts[];
 };
 
-/* What one slot takes, as the plan counts it. */
-size_t pf_slot_bytes(const pf_ring_size *size);
-size_t pf_slot_record_bytes(const pf_ring_size *size);
+/* Where an output's wire form starts in a part. */
+static inline uint8_t *pf_part_column(const pinfeed_batch *part, const pf_output *output)
+{
+    return part->host + output->wire_offset;
+}
 
 pf_slot *pf_slot_create(const pf_ring_size *size, const pf_gpus *gpus, pinfeed_error *err);
 

@@ -1,6 +1,5 @@
 #include "lib/ring/tasks.h"
 
-#include "lib/sample/bad_samples.h"
 #include "workers/base/clock.h"
 
 /* Slots are started one at a time, as the last one runs out of tasks. */
@@ -12,7 +11,7 @@ static pf_slot *slot_with_tasks(pf_ring *ring)
 
 static pf_task cut_task(pf_slot *slot)
 {
-    const pf_plan *plan = &slot->loader->plan;
+    const pf_plan *plan = &slot->pipeline->plan;
     pinfeed_batch *part = slot->parts;
     while (slot->next_row >= part->first_row + part->count)
         part++;
@@ -67,32 +66,28 @@ static void note_failure(const pf_task *task, const pinfeed_error *failure)
 static void finish_slot(pf_ring *ring, const pf_task *last)
 {
     pf_slot *slot = last->slot;
-    bool has_gaps = pf_slot_skipped(slot) > 0;
-    bool mixes = slot->loader->layout.mix.own && !slot->failed && !pf_task_is_dropped(last);
-    if (!has_gaps && !mixes)
+    if (!slot->client->finish || slot->failed || atomic_load(&slot->dropped))
         return;
     pf_ring_unlock(ring);
     int64_t start = pf_now();
-    if (has_gaps)
-        pf_close_gaps(slot);
     pinfeed_error err;
-    bool ok = !mixes || pf_mix_slot(slot, &err);
+    bool ok = slot->client->finish(slot, &err);
     int64_t taken = pf_now() - start;
     pf_ring_lock(ring);
-    slot->loader->totals.work.transform_time += taken;
+    slot->client->work.transform_time += taken;
     if (!ok)
         note_failure(last, &err);
 }
 
-void pf_task_finish(pf_ring *ring, const pf_task *task, const pf_tally *tally,
+void pf_task_finish(pf_ring *ring, const pf_task *task, const pf_counts *counts,
                     const pinfeed_error *failure)
 {
     pf_slot *slot = task->slot;
     pf_ring_lock(ring);
-    pf_tally_add(&slot->loader->totals.work, tally);
+    pf_counts_add(&slot->client->work, counts);
     if (failure)
         note_failure(task, failure);
-    slot->bad_rows += tally->bad_rows;
+    slot->bad_rows += counts->bad_rows;
     /* The slot's last task finishes it, and counts as running until it has. */
     if (slot->tasks == 1 && slot->next_row == slot->span.count)
         finish_slot(ring, task);
@@ -105,42 +100,35 @@ void pf_task_finish(pf_ring *ring, const pf_task *task, const pf_tally *tally,
     pf_ring_unlock(ring);
 }
 
+int64_t *pf_task_indices(const pf_task *task)
+{
+    int64_t *column = (int64_t *)pf_part_column(task->part, task->slot->pipeline->layout.index);
+    return column + (task->row - task->part->first_row);
+}
+
 pf_run pf_task_begin(const pf_task *task, int64_t *own_index, pf_arena source_scratch)
 {
-    const pinfeed_loader *loader = task->slot->loader;
-    const pf_batching *batching = &loader->settings.batching;
+    const pf_pipeline *pipeline = task->slot->pipeline;
+    const pf_batching *batching = &pipeline->batching;
     const pf_span *span = &task->slot->span;
     pf_run run = {
         .columns = task->part->columns,
         .first_row = task->row - task->part->first_row,
         .count = task->count,
         .slice = task->slice,
-        .slices = loader->plan.row_slices,
+        .slices = pipeline->plan.row_slices,
         .epoch = span->start.epoch,
         .first_position = pf_span_position(batching, span, task->row),
         .position_step = batching->world,
-        .simd = loader->settings.simd,
-        .cold = loader->plan.cold,
+        .simd = pipeline->settings.simd,
+        .cold = pipeline->plan.cold,
         .scratch = source_scratch,
+        .dropped = &task->slot->dropped,
     };
     /* The slices of a row run at the same time, so only the first may touch the field. */
-    int index_field = loader->layout.field_count - 1;
-    int64_t *indices = task->slice == 0 ? pf_run_target(&run, index_field, 0) : own_index;
-    run.epoch_key = pf_sampler_fill(&loader->sampler, run.epoch, run.first_position,
+    int64_t *indices = task->slice == 0 ? pf_task_indices(task) : own_index;
+    run.epoch_key = pf_sampler_fill(&pipeline->sampler, run.epoch, run.first_position,
                                     run.position_step, run.count, indices);
     run.indices = indices;
     return run;
-}
-
-pf_destination pf_task_destination(const pf_task *task, int64_t sample)
-{
-    const pinfeed_loader *loader = task->slot->loader;
-    const pf_place *image = &loader->layout.fields[0];
-    size_t row = (size_t)(task->row - task->part->first_row + sample);
-    return (pf_destination){
-        .data = task->part->host + image->staged_offset + row * image->staged_sample_bytes,
-        .before_map = loader->layout.device_converts,
-        .cold = loader->plan.cold,
-        .unfenced = true,
-    };
 }

@@ -1,19 +1,30 @@
 libinternal_la_SOURCES += \
 	%D%/bad_samples.c %D%/bad_samples.h \
 	%D%/cache.c %D%/cache.h \
-	%D%/counts.h \
-	%D%/image_cache.c %D%/image_cache.h \
-	%D%/intake.c %D%/intake.h \
-	%D%/mask_stages.c %D%/mask_stages.h \
+	%D%/caches.c %D%/caches.h \
+	%D%/decoding.c %D%/decoding.h \
+	%D%/examiner.c %D%/examiner.h \
+	%D%/keys.h \
+	%D%/load.c %D%/load.h \
 	%D%/mix.c %D%/mix.h \
 	%D%/read_ahead.c %D%/read_ahead.h \
-	%D%/stages.c %D%/stages.h \
+	%D%/sample.c %D%/sample.h \
 	%D%/threads.c %D%/threads.h \
-	%D%/worker.c %D%/worker.h
+	%D%/worker.c %D%/worker.h \
+	%D%/outputs/array.c \
+	%D%/outputs/image.c \
+	%D%/outputs/image_size.c %D%/outputs/image_size.h \
+	%D%/outputs/kinds.c %D%/outputs/kinds.h \
+	%D%/outputs/mask.c \
+	%D%/outputs/mask_values.c %D%/outputs/mask_values.h
 
 tests_loader_suite_SOURCES += \
 	tests/%D%/bad_samples_test.c \
-	tests/%D%/masks_test.c \
+	tests/%D%/load_test.c \
 	tests/%D%/mix_test.c \
 	tests/%D%/photos_test.c \
-	tests/%D%/transforms_test.c
+	tests/%D%/transforms_test.c \
+	tests/%D%/outputs/array_test.c \
+	tests/%D%/outputs/image_test.c \
+	tests/%D%/outputs/mask_test.c \
+	tests/%D%/outputs/mask_values_test.c

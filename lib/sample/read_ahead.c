@@ -1,6 +1,7 @@
 #include "lib/sample/read_ahead.h"
 
 #include "lib/index/reader.h"
+#include "lib/sample/caches.h"
 #include "workers/base/clock.h"
 
 enum {
@@ -10,173 +11,197 @@ enum {
     COPIED_BYTES_PER_NS = 2,
 };
 
-bool pf_backlog_init(pf_backlog *backlog, size_t bytes, int most_depth, pf_io io,
-                     pinfeed_error *err)
+bool pf_read_ahead_init(pf_read_ahead *ahead, size_t bytes, int most_depth, pf_io io,
+                        pinfeed_error *err)
 {
-    backlog->most_depth = most_depth;
-    backlog->depth = PF_MIN(LEAST_DEPTH, most_depth);
-    if (!pf_pages_map(&backlog->memory, bytes, err))
+    ahead->most_depth = most_depth;
+    ahead->depth = PF_MIN(LEAST_DEPTH, most_depth);
+    if (!pf_pages_map(&ahead->memory, bytes, err))
         return false;
-    pf_pages_touch(&backlog->memory);
-    return pf_reader_init(&backlog->reader, io, err);
+    pf_pages_touch(&ahead->memory);
+    return pf_reader_init(&ahead->reader, io, err);
 }
 
-void pf_backlog_destroy(pf_backlog *backlog)
+void pf_read_ahead_destroy(pf_read_ahead *ahead)
 {
-    pf_reader_destroy(&backlog->reader);
-    pf_pages_unmap(&backlog->memory);
+    pf_reader_destroy(&ahead->reader);
+    pf_pages_unmap(&ahead->memory);
 }
 
-static pf_item *item_at(pf_backlog *backlog, int age)
+/* ---- The queues ---- */
+
+static pf_job_file *file_at(pf_read_ahead *ahead, int age)
 {
-    return &backlog->items[(backlog->first + age) % PF_MAX_ITEMS];
+    return &ahead->files[(ahead->first_file + age) % PF_MOST_JOB_FILES];
 }
 
-pf_item *pf_backlog_oldest(pf_backlog *backlog)
+pf_job *pf_read_ahead_oldest(pf_read_ahead *ahead)
 {
-    return item_at(backlog, 0);
+    return &ahead->jobs[ahead->first_job];
 }
 
-bool pf_backlog_wants_more(pf_backlog *backlog)
+bool pf_read_ahead_wants_more(const pf_read_ahead *ahead)
 {
-    if (backlog->count == 0)
+    if (ahead->job_count == 0)
         return true;
-    int most = item_at(backlog, backlog->count - 1)->task.slot->loader->plan.most_reads;
-    return backlog->count < PF_MIN(backlog->depth, most);
+    const pf_job *newest = &ahead->jobs[(ahead->first_job + ahead->job_count - 1) % PF_MAX_READS];
+    int most = newest->task.slot->pipeline->plan.most_reads;
+    return PF_MAX(ahead->job_count, ahead->file_count) < PF_MIN(ahead->depth, most);
 }
 
-pf_item *pf_backlog_push(pf_backlog *backlog, const pf_task *task, pf_arena source_scratch)
+static void open_file(pf_read_ahead *ahead, const pf_job *job, int field, pf_job_file *file)
 {
-    pf_item *item = item_at(backlog, backlog->count++);
-    item->task = *task;
-    item->run = pf_task_begin(task, &item->own_index, source_scratch);
-    item->tally = (pf_tally){0};
-    item->mask = NULL;
-    item->is_mask = false;
-    return item;
+    pf_origin at = pf_resolve(job->task.slot->pipeline->source, field, job->run.indices[0]);
+    bool located = at.source->ops->locate(at, &file->location);
+    pf_reader_open(&ahead->reader, &file->read, located ? &file->location : NULL);
+    if (at.source->index && at.source->fields[at.field].kind == PF_FIELD_FILES)
+        pf_index_expect_table(at.source->index, (size_t)at.index);
 }
 
-pf_item *pf_backlog_push_mask(pf_backlog *backlog, pf_item *image)
+void pf_read_ahead_push(pf_read_ahead *ahead, const pf_task *task, pf_arena source_scratch)
 {
-    pf_item *item = image->mask = item_at(backlog, backlog->count++);
-    item->task = image->task;
-    item->run = image->run;
-    item->tally = (pf_tally){0};
-    item->mask = NULL;
-    item->is_mask = true;
-    return item;
-}
-
-void pf_backlog_close(pf_backlog *backlog, pf_item *item)
-{
-    /* Without io_uring nothing is in flight, and finishing would only read an unwanted file. */
-    if (backlog->reader.uring)
-        pf_reader_finish(&backlog->reader, &item->read);
-    pf_read_close(&item->read);
-    item->buffer = NULL;
-}
-
-void pf_backlog_pop(pf_backlog *backlog)
-{
-    pf_backlog_close(backlog, pf_backlog_oldest(backlog));
-    backlog->first = (backlog->first + 1) % PF_MAX_ITEMS;
-    backlog->count--;
-}
-
-void pf_backlog_open(pf_backlog *backlog, pf_item *item)
-{
-    const pinfeed_source *source = item->task.slot->loader->source;
-    int64_t index = item->run.indices[0];
-    if (item->is_mask) {
-        pf_reader_open(
-            &backlog->reader, &item->read,
-            pf_source_locate_field(source, source->field_count - 1, index, &item->location));
+    const pf_pipeline *pipeline = task->slot->pipeline;
+    const pf_layout *layout = &pipeline->layout;
+    pf_job *job = &ahead->jobs[(ahead->first_job + ahead->job_count++) % PF_MAX_READS];
+    job->task = *task;
+    job->run = pf_task_begin(task, &job->own_index, source_scratch);
+    job->counts = (pf_counts){0};
+    job->time_judged = 0;
+    if (layout->file_count == 0)
         return;
+
+    int64_t start = pf_now();
+    for (const pf_input *input = layout->inputs; input < layout->inputs + layout->input_count;
+         input++) {
+        int age = ahead->file_count + input->file;
+        if (input->file >= 0 && age < ahead->most_depth &&
+            !pf_caches_have(pipeline->caches, input, job->run.indices[0]))
+            open_file(ahead, job, input->field, file_at(ahead, age));
     }
-    pf_reader_open(&backlog->reader, &item->read, pf_source_locate(source, index, &item->location));
-    pf_origin file = pf_resolve(source, 0, index);
-    if (file.source->index)
-        pf_index_expect_table(file.source->index, (size_t)file.index);
+    ahead->file_count += layout->file_count;
+    pf_read_ahead_oldest(ahead)->counts.read_time += pf_now() - start;
 }
 
-static size_t room_for(const pf_item *item)
+static void close_file(pf_read_ahead *ahead, pf_job_file *file)
 {
-    return pf_padded_cost(item->read.size);
+    if (file->read.state != PF_READ_IDLE)
+        pf_reader_cancel(&ahead->reader, &file->read);
+    file->buffer = NULL;
+}
+
+void pf_read_ahead_close(pf_read_ahead *ahead, const pf_input *input)
+{
+    close_file(ahead, file_at(ahead, input->file));
+}
+
+static int files_of_oldest(pf_read_ahead *ahead)
+{
+    return pf_read_ahead_oldest(ahead)->task.slot->pipeline->layout.file_count;
+}
+
+void pf_read_ahead_close_all(pf_read_ahead *ahead)
+{
+    for (int age = 0; age < files_of_oldest(ahead); age++)
+        close_file(ahead, file_at(ahead, age));
+}
+
+void pf_read_ahead_pop(pf_read_ahead *ahead)
+{
+    pf_read_ahead_close_all(ahead);
+    ahead->first_file = (ahead->first_file + files_of_oldest(ahead)) % PF_MOST_JOB_FILES;
+    ahead->file_count -= files_of_oldest(ahead);
+    ahead->first_job = (ahead->first_job + 1) % PF_MAX_READS;
+    ahead->job_count--;
+}
+
+/* ---- Reading ---- */
+
+static size_t room_for(const pf_job_file *file)
+{
+    return pf_padded_cost(file->read.size);
 }
 
 /* The lowest gap that is large enough: memory that was just used is still in the cache. */
-static uint8_t *find_room(pf_backlog *backlog, size_t size)
+static uint8_t *find_room(pf_read_ahead *ahead, size_t size)
 {
     size_t at = 0;
-    for (int age = 0; age < backlog->count && size <= backlog->memory.size - at; age++) {
-        const pf_item *other = item_at(backlog, age);
+    for (int age = 0; age < ahead->file_count && size <= ahead->memory.size - at; age++) {
+        const pf_job_file *other = file_at(ahead, age);
         if (!other->buffer)
             continue;
-        size_t start = (size_t)(other->buffer - backlog->memory.base);
+        size_t start = (size_t)(other->buffer - ahead->memory.base);
         if (start < at + size && at < start + room_for(other)) {
             at = start + room_for(other);
             age = -1;
         }
     }
-    return size <= backlog->memory.size - at ? backlog->memory.base + at : NULL;
+    return size <= ahead->memory.size - at ? ahead->memory.base + at : NULL;
 }
 
 /* Older files first. One that must wait for room holds the younger ones back, or they would keep
  * taking it. */
-static void start_reads(pf_backlog *backlog)
+static void start_reads(pf_read_ahead *ahead)
 {
-    for (int age = 0; age < backlog->count; age++) {
-        pf_item *item = item_at(backlog, age);
-        if (item->read.state != PF_READ_OPEN || room_for(item) > backlog->memory.size)
+    for (int age = 0; age < ahead->file_count; age++) {
+        pf_job_file *file = file_at(ahead, age);
+        if (file->read.state != PF_READ_OPEN || room_for(file) > ahead->memory.size)
             continue;
-        item->buffer = find_room(backlog, room_for(item));
-        if (!item->buffer)
+        file->buffer = find_room(ahead, room_for(file));
+        if (!file->buffer)
             return;
-        pf_reader_read(&backlog->reader, &item->read, item->buffer);
+        pf_reader_read(&ahead->reader, &file->read, file->buffer);
     }
 }
 
-void pf_backlog_advance(pf_backlog *backlog)
+void pf_read_ahead_advance(pf_read_ahead *ahead)
 {
-    pf_reader_poll(&backlog->reader);
-    start_reads(backlog);
-    pf_reader_poll(&backlog->reader);
-}
-
-static void adapt_depth(pf_backlog *backlog, const pf_item *item)
-{
-    bool prompt =
-        item->tally.read_time < PROMPT_NS + (int64_t)item->read.size / COPIED_BYTES_PER_NS;
-    if (prompt && ++backlog->prompt_reads < PROMPT_READS_TO_SHRINK)
+    if (ahead->file_count == 0)
         return;
-    int depth = prompt ? PF_MAX(backlog->depth - 1, LEAST_DEPTH) : backlog->depth * 2;
-    backlog->depth = PF_MIN(depth, backlog->most_depth);
-    backlog->prompt_reads = 0;
+    pf_reader_poll(&ahead->reader);
+    start_reads(ahead);
+    pf_reader_poll(&ahead->reader);
 }
 
-bool pf_backlog_await(pf_backlog *backlog, pf_item *item, pinfeed_error *err)
+static void adapt_depth(pf_read_ahead *ahead, pf_job *job, size_t size)
+{
+    int64_t taken = job->counts.read_time - job->time_judged;
+    job->time_judged = job->counts.read_time;
+    bool prompt = taken < PROMPT_NS + (int64_t)size / COPIED_BYTES_PER_NS;
+    if (prompt && ++ahead->prompt_reads < PROMPT_READS_TO_SHRINK)
+        return;
+    int depth = prompt ? PF_MAX(ahead->depth - 1, LEAST_DEPTH) : ahead->depth * 2;
+    ahead->depth = PF_MIN(depth, ahead->most_depth);
+    ahead->prompt_reads = 0;
+}
+
+pf_job_file *pf_read_ahead_await(pf_read_ahead *ahead, const pf_input *input, pinfeed_error *err)
 {
     int64_t start = pf_now();
-    if (item->read.state == PF_READ_IDLE)
-        pf_backlog_open(backlog, item);
-    start_reads(backlog);
-    while (pf_read_busy(&item->read)) {
-        pf_reader_wait(&backlog->reader, &item->read);
-        start_reads(backlog);
+    pf_job *job = pf_read_ahead_oldest(ahead);
+    pf_job_file *file = file_at(ahead, input->file);
+    if (file->read.state == PF_READ_IDLE)
+        open_file(ahead, job, input->field, file);
+    start_reads(ahead);
+    while (pf_read_busy(&file->read)) {
+        pf_reader_wait(&ahead->reader, &file->read);
+        start_reads(ahead);
     }
-    pf_reader_poll(&backlog->reader);
-    item->tally.read_time += pf_now() - start;
-    item->tally.bytes_read += item->read.filled;
-    adapt_depth(backlog, item);
-    return pf_read_check(&item->read, err);
+    pf_reader_poll(&ahead->reader);
+    job->counts.read_time += pf_now() - start;
+    job->counts.bytes_read += file->read.filled;
+    adapt_depth(ahead, job, file->read.size);
+    return pf_read_check(&file->read, err) ? file : NULL;
 }
 
-bool pf_backlog_read_into(pf_backlog *backlog, pf_item *item, uint8_t *buffer, pinfeed_error *err)
+bool pf_read_ahead_read_into(pf_read_ahead *ahead, pf_job_file *file, uint8_t *buffer,
+                             pinfeed_error *err)
 {
     int64_t start = pf_now();
-    pf_reader_read(&backlog->reader, &item->read, buffer);
-    pf_reader_finish(&backlog->reader, &item->read);
-    item->tally.read_time += pf_now() - start;
-    item->tally.bytes_read += item->read.filled;
-    return pf_read_check(&item->read, err);
+    pf_job *job = pf_read_ahead_oldest(ahead);
+    pf_reader_read(&ahead->reader, &file->read, buffer);
+    pf_reader_finish(&ahead->reader, &file->read);
+    job->counts.read_time += pf_now() - start;
+    job->counts.bytes_read += file->read.filled;
+    job->time_judged = job->counts.read_time;
+    return pf_read_check(&file->read, err);
 }

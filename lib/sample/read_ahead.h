@@ -1,6 +1,6 @@
 /* The tasks that one worker has claimed, oldest first, while their files are read ahead.
  *
- * A short backlog keeps a file in the CPU's cache from read to decode, and leaves tasks to threads
+ * A short queue keeps a file in the CPU's cache from read to decode, and leaves tasks to threads
  * that are free. A long one hides a slow disk. So it doubles whenever the worker has had to wait
  * for a file, and shrinks slowly while it has not. */
 #pragma once
@@ -8,31 +8,34 @@
 #include "lib/ring/tasks.h"
 #include "workers/store/reader.h"
 
-typedef struct pf_item {
+/* A task that is under way. If it has files, it has one row. */
+typedef struct pf_job {
     pf_task task;
     pf_run run;
     int64_t own_index; /* see pf_task_begin */
-    pf_tally tally;
+    pf_counts counts;
+    int64_t time_judged; /* the part of its reading time that has steered the depth */
+} pf_job;
 
+typedef struct pf_job_file {
     pf_read read;
     uint8_t *buffer; /* its room in the read-ahead memory, or NULL if it has found none */
     pf_location location;
+} pf_job_file;
 
-    /* A sample's mask is read as an item of its own, which follows the image's. */
-    struct pf_item *mask;
-    bool is_mask;
-} pf_item;
+enum { PF_MOST_JOB_FILES = PF_MAX_READS + PF_MOST_FILES - 1 }; /* the last are not open yet */
 
-enum { PF_MAX_ITEMS = PF_MAX_READS + 1 }; /* the last may be a mask that is not open yet */
-
-typedef struct pf_backlog {
+/* Both queues are circular. */
+typedef struct pf_read_ahead {
     pf_reader reader;
     pf_pages memory;
-    pf_item items[PF_MAX_ITEMS]; /* a circular queue */
-    int first, count;
+    pf_job jobs[PF_MAX_READS];
+    pf_job_file files[PF_MOST_JOB_FILES];
+    int first_job, job_count;
+    int first_file, file_count;
     int depth, most_depth;
     int prompt_reads; /* since the depth last changed */
-} pf_backlog;
+} pf_read_ahead;
 
 /* The room that a file, or a seek table, of this size takes with its padding. */
 static inline size_t pf_padded_cost(size_t size)
@@ -40,29 +43,33 @@ static inline size_t pf_padded_cost(size_t size)
     return pf_arena_cost(pf_add(size, PF_PADDING));
 }
 
-bool pf_backlog_init(pf_backlog *backlog, size_t bytes, int most_depth, pf_io io,
-                     pinfeed_error *err);
-void pf_backlog_destroy(pf_backlog *backlog);
+bool pf_read_ahead_init(pf_read_ahead *ahead, size_t bytes, int most_depth, pf_io io,
+                        pinfeed_error *err);
+void pf_read_ahead_destroy(pf_read_ahead *ahead);
 
-bool pf_backlog_wants_more(pf_backlog *backlog);
-pf_item *pf_backlog_push(pf_backlog *backlog, const pf_task *task, pf_arena source_scratch);
-pf_item *pf_backlog_push_mask(pf_backlog *backlog, pf_item *image);
-pf_item *pf_backlog_oldest(pf_backlog *backlog);
+bool pf_read_ahead_wants_more(const pf_read_ahead *ahead);
 
-/* Waits for the item's read if one is under way, closes its file and frees its room. */
-void pf_backlog_close(pf_backlog *backlog, pf_item *item);
+/* Queues a task, and starts opening those of its files that are not cached. */
+void pf_read_ahead_push(pf_read_ahead *ahead, const pf_task *task, pf_arena source_scratch);
 
-/* Closes the oldest item and forgets it. */
-void pf_backlog_pop(pf_backlog *backlog);
+pf_job *pf_read_ahead_oldest(pf_read_ahead *ahead);
 
-/* Starts opening the item's file. */
-void pf_backlog_open(pf_backlog *backlog, pf_item *item);
+/* Closes the oldest job's files, which pf_read_ahead_await would open again. */
+void pf_read_ahead_close_all(pf_read_ahead *ahead);
+
+/* Does that, and forgets the job. */
+void pf_read_ahead_pop(pf_read_ahead *ahead);
 
 /* Moves every read along as far as it goes without waiting. */
-void pf_backlog_advance(pf_backlog *backlog);
+void pf_read_ahead_advance(pf_read_ahead *ahead);
 
-/* Waits until the item's file is read, or open but too large for the room that is left. */
-bool pf_backlog_await(pf_backlog *backlog, pf_item *item, pinfeed_error *err);
+/* Waits until the oldest job's file for `input` is read, or open but too large for the room that is
+ * left. NULL if it cannot be read. */
+pf_job_file *pf_read_ahead_await(pf_read_ahead *ahead, const pf_input *input, pinfeed_error *err);
 
-/* Reads a file that found no room into the caller's buffer. */
-bool pf_backlog_read_into(pf_backlog *backlog, pf_item *item, uint8_t *buffer, pinfeed_error *err);
+/* Reads such a file, which found no room, into the caller's buffer. */
+bool pf_read_ahead_read_into(pf_read_ahead *ahead, pf_job_file *file, uint8_t *buffer,
+                             pinfeed_error *err);
+
+/* Frees that file's room. */
+void pf_read_ahead_close(pf_read_ahead *ahead, const pf_input *input);

@@ -7,15 +7,15 @@
 
 enum { DESCRIPTOR_DIVISOR = 4 }; /* read-ahead leaves most file descriptors to the program */
 
-void pf_crew_init(pf_crew *crew, pf_ring *ring)
+void pf_threads_init(pf_threads *self, pf_ring *ring)
 {
-    *crew = (pf_crew){.ring = ring};
-    pf_budget_init(&crew->budget);
+    *self = (pf_threads){.ring = ring};
+    pf_budget_init(&self->budget);
 }
 
-void pf_crew_destroy(pf_crew *crew)
+void pf_threads_destroy(pf_threads *self)
 {
-    pf_budget_destroy(&crew->budget);
+    pf_budget_destroy(&self->budget);
 }
 
 static int open_files_per_thread(int threads)
@@ -26,32 +26,32 @@ static int open_files_per_thread(int threads)
     return (int)PF_CLAMP(limit.rlim_cur / DESCRIPTOR_DIVISOR / (rlim_t)threads, 1, PF_MAX_READS);
 }
 
-static bool prepare(pf_crew *crew, const pf_crew_size *size, pf_io io, pinfeed_error *err)
+static bool prepare(pf_threads *self, const pf_worker_needs *size, pf_io io, pinfeed_error *err)
 {
-    pf_worker *worker = &crew->workers[crew->prepared++];
-    worker->ring = crew->ring;
+    pf_worker *worker = &self->workers[self->prepared++];
+    worker->ring = self->ring;
     if (!pf_pages_map(&worker->source_scratch, size->source_scratch, err))
         return false;
     pf_pages_touch(&worker->source_scratch);
-    return pf_scratch_init(&worker->scratch, &crew->budget, size->scratch, err) &&
-           pf_backlog_init(&worker->backlog, size->read_ahead, open_files_per_thread(size->threads),
-                           io, err);
+    return pf_scratch_init(&worker->scratch, &self->budget, size->scratch, err) &&
+           pf_read_ahead_init(&worker->ahead, size->read_ahead,
+                              open_files_per_thread(size->threads), io, err);
 }
 
-bool pf_crew_start(pf_crew *crew, const pf_crew_size *size, pf_io io, pinfeed_error *err)
+bool pf_threads_start(pf_threads *self, const pf_worker_needs *size, pf_io io, pinfeed_error *err)
 {
     if (size->threads == 0)
         return true;
-    crew->budget.limit = size->shared_scratch;
-    crew->workers = calloc((size_t)size->threads, sizeof(pf_worker));
-    if (!crew->workers)
+    self->budget.limit = size->shared_scratch;
+    self->workers = calloc((size_t)size->threads, sizeof(pf_worker));
+    if (!self->workers)
         return pf_fail_memory(err);
-    while (crew->running < size->threads) {
-        pf_worker *worker = &crew->workers[crew->running];
-        if (!prepare(crew, size, io, err) ||
+    while (self->running < size->threads) {
+        pf_worker *worker = &self->workers[self->running];
+        if (!prepare(self, size, io, err) ||
             !pf_thread_start(&worker->thread, "pinfeed-work", pf_worker_run, worker, err))
             return false;
-        crew->running++;
+        self->running++;
     }
     return true;
 }
@@ -64,24 +64,24 @@ static void set_stop(pf_ring *ring, bool stop)
     pf_ring_unlock(ring);
 }
 
-void pf_crew_stop(pf_crew *crew)
+void pf_threads_stop(pf_threads *self)
 {
-    set_stop(crew->ring, true);
-    for (int i = 0; i < crew->running; i++)
-        pthread_join(crew->workers[i].thread, NULL);
-    set_stop(crew->ring, false);
-    for (int i = 0; i < crew->prepared; i++) {
-        pf_worker *worker = &crew->workers[i];
-        pf_backlog_destroy(&worker->backlog);
+    set_stop(self->ring, true);
+    for (int i = 0; i < self->running; i++)
+        pthread_join(self->workers[i].thread, NULL);
+    set_stop(self->ring, false);
+    for (int i = 0; i < self->prepared; i++) {
+        pf_worker *worker = &self->workers[i];
+        pf_read_ahead_destroy(&worker->ahead);
         pf_scratch_destroy(&worker->scratch);
         pf_pages_unmap(&worker->source_scratch);
     }
-    free(crew->workers);
-    crew->workers = NULL;
-    crew->prepared = crew->running = 0;
+    free(self->workers);
+    self->workers = NULL;
+    self->prepared = self->running = 0;
 }
 
-pf_io pf_crew_io(const pf_crew *crew)
+pf_io pf_threads_io(const pf_threads *self)
 {
-    return crew->workers[0].backlog.reader.uring ? PF_IO_URING : PF_IO_PREAD;
+    return pf_reader_io(&self->workers[0].ahead.reader);
 }

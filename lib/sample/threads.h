@@ -3,21 +3,22 @@
 
 #include "lib/sample/worker.h"
 
-typedef struct pf_crew {
+typedef struct pf_threads {
     pf_ring *ring;
     pf_budget budget; /* of scratch for large images */
     pf_worker *workers;
     int prepared, running;
-} pf_crew;
+} pf_threads;
 
-void pf_crew_init(pf_crew *crew, pf_ring *ring);
-void pf_crew_destroy(pf_crew *crew);
+void pf_threads_init(pf_threads *threads, pf_ring *ring);
+void pf_threads_destroy(pf_threads *threads);
 
-/* After a failure the crew must be stopped too. */
-bool pf_crew_start(pf_crew *crew, const pf_crew_size *size, pf_io io, pinfeed_error *err);
+/* After a failure they must be stopped too. */
+bool pf_threads_start(pf_threads *threads, const pf_worker_needs *size, pf_io io,
+                      pinfeed_error *err);
 
 /* Lets the workers finish the tasks that they have claimed, and frees their memory. */
-void pf_crew_stop(pf_crew *crew);
+void pf_threads_stop(pf_threads *threads);
 
-/* How a running crew reads files. */
-pf_io pf_crew_io(const pf_crew *crew);
+/* How running threads read files. */
+pf_io pf_threads_io(const pf_threads *threads);

@@ -8,7 +8,7 @@
 typedef struct pf_worker {
     pf_ring *ring;
     pthread_t thread;
-    pf_backlog backlog;
+    pf_read_ahead ahead;
     pf_scratch scratch;
     pf_pages source_scratch;
 } pf_worker;

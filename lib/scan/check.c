@@ -46,35 +46,26 @@ static bool blame(const pinfeed_error *problem, finding *found, pinfeed_error *e
     return sample_is_bad;
 }
 
-static bool examine_mask(const check *self, pf_examiner *examiner, const pf_probe_options *limits,
-                         finding *found, pinfeed_error *err)
+static bool examine_mask(const check *self, pf_examiner *examiner, int field, finding *found,
+                         pinfeed_error *err)
 {
-    const pinfeed_source *source = self->source;
     pinfeed_file_report *report = &found->report;
-    if (!pf_examiner_read_mask(examiner, err))
-        return false;
-
-    pinfeed_error *problem = &examiner->problem;
     pf_masked_image image = {report->width, report->height, report->orientation,
-                             self->options.upright_masks};
-    int field = pf_source_find(source, PF_FIELD_MASK);
-    pf_mask_job job = {examiner->file, pf_mask_map_at(source, field, examiner->index), PINFEED_I64};
-    pf_arena scratch;
-    if (problem->status == PINFEED_OK && pf_mask_probe(&job, limits, problem) &&
-        pf_mask_fits(&job.plane, image, problem) &&
-        pf_examiner_scratch(examiner, pf_mask_decode_scratch(&job), &scratch, problem) &&
-        pf_mask_decode(&job, scratch, pf_simd_best(), problem)) {
+                             self->options.upright_masks, self->options.stored_masks};
+    pf_mask_job job;
+    if (!pf_examiner_read(examiner, field, examiner->index, err))
+        return false;
+    if (pf_examiner_decode_mask(examiner, &image, &job)) {
         report->damaged |= job.plane.damaged;
         return true;
     }
-    pf_blame_mask(source, field, examiner->index, problem);
-    return blame(problem, found, err);
+    pf_blame_mask(self->source, field, examiner->index, &examiner->problem);
+    return blame(&examiner->problem, found, err);
 }
 
 static bool examine(const void *user, pf_examiner *examiner, void *place, pinfeed_error *err)
 {
     const check *self = user;
-    const pinfeed_check_options *options = &self->options;
     finding *found = place;
     found->report.bytes = examiner->bytes;
     if (examiner->problem.status != PINFEED_OK) {
@@ -83,23 +74,21 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
     }
     pf_bytes file = examiner->file;
     found->report.checksum = libdeflate_crc32(0, file.data, file.size);
-
-    pf_probe_options limits = {.max_pixels = options->max_pixels, .max_scans = options->max_scans};
-    pinfeed_error problem;
-    pf_decode_job job = {.file = file, .shrink = 1, .err = &problem};
-    if (options->checksums_only)
+    if (self->options.checksums_only)
         return true;
-    if (pf_probe(file, &limits, &job.header, &problem)) {
+
+    pf_decode_job job = {.file = file, .shrink = 1, .err = &examiner->problem};
+    if (pf_examiner_probe(examiner, &job.header)) {
         job.region = (pf_rect){0, 0, job.header.width, job.header.height};
         job.channels = job.header.channels;
         if (!pf_examiner_decode(examiner, &job, err))
             return false;
     }
     if (!job.ok)
-        return blame(&problem, found, err);
+        return blame(&examiner->problem, found, err);
     describe(&job, found);
-    return pf_source_find(self->source, PF_FIELD_MASK) < 0 ||
-           examine_mask(self, examiner, &limits, found, err);
+    int masks = pf_source_find(self->source, PF_FIELD_MASK);
+    return masks < 0 || examine_mask(self, examiner, masks, found, err);
 }
 
 /* `extensions` are between spaces, each with its dot. */
@@ -137,6 +126,9 @@ static bool check_arguments(const check *self, pinfeed_error *err)
     if (!self->source || !pf_source_has_files(self->source))
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "only image files can be checked: a folder, a manifest or tars");
+    if (options->upright_masks && options->stored_masks)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "upright_masks cannot go with stored_masks, its opposite; set only one");
     if (!options->on_file)
         return pf_fail(err, PINFEED_ERROR_USAGE, "on_file is NULL; it is what gets the results");
     if (options->max_pixels < 0 || options->max_file_bytes < 0 || options->max_scans < 0)
@@ -161,6 +153,7 @@ pinfeed_status pinfeed_check(const pinfeed_source *source, const pinfeed_check_o
         .source = source,
         .threads = self.options.threads,
         .max_file_bytes = max_file_bytes ? max_file_bytes : PF_DEFAULT_MAX_FILE_BYTES,
+        .limits = {.max_pixels = self.options.max_pixels, .max_scans = self.options.max_scans},
         .finding_size = sizeof(finding),
         .examine = examine,
         .take = take,

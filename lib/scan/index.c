@@ -34,7 +34,7 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
     pinfeed_error problem;
     pf_decode_job job = {
         .file = examiner->file, .shrink = 1, .channels = 3, .record = true, .err = &problem};
-    if (job.file.size == 0 || !pf_probe(job.file, &(pf_probe_options){0}, &job.header, &problem))
+    if (!pf_examiner_probe(examiner, &job.header))
         return true;
     found->entry.width = job.header.width;
     found->entry.height = job.header.height;

@@ -1,7 +1,6 @@
 libinternal_la_SOURCES += \
 	%D%/channel_sums.c %D%/channel_sums.h \
 	%D%/check.c \
-	%D%/examiner.c %D%/examiner.h \
 	%D%/index.c \
 	%D%/pass.c %D%/pass.h
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/source/source.h"
 #include "workers/base/size.h"
 #include "workers/base/threads.h"
 
@@ -67,8 +68,9 @@ static bool examine_group(const run *self, pf_examiner *examiner, int64_t group,
     for (int64_t file = group * GROUP; file < end_of(self, group); file++)
         pf_examiner_expect(examiner, file);
     for (int64_t file = group * GROUP; file < end_of(self, group); file++) {
-        bool ok = pf_examiner_read(examiner, file, err) &&
-                  pass->examine(pass->user, examiner, finding_of(self, file), err);
+        bool ok =
+            pf_examiner_read(examiner, pf_source_find(pass->source, PF_FIELD_FILES), file, err) &&
+            pass->examine(pass->user, examiner, finding_of(self, file), err);
         pf_examiner_put_down(examiner);
         if (!ok)
             return name_file(pass->source, file, err);
@@ -80,6 +82,7 @@ static void *work(void *argument)
 {
     run *self = argument;
     pf_examiner examiner = {
+        .limits = self->pass->limits,
         .source = self->pass->source,
         .max_file_bytes = self->pass->max_file_bytes,
         .turn = &self->turn,

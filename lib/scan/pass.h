@@ -2,11 +2,12 @@
  * takes what they found in order, so the result does not depend on the threads. */
 #pragma once
 
-#include "lib/scan/examiner.h"
+#include "lib/sample/examiner.h"
 
 typedef struct pf_pass {
     const pinfeed_source *source;
     int threads; /* 0 for the cores that the process may use */
+    pf_probe_options limits;
     int64_t max_file_bytes;
     size_t finding_size;
 

@@ -24,6 +24,7 @@ from pinfeed._errors import (
 from pinfeed._jax import JaxLoader
 from pinfeed._loader import Loader
 from pinfeed._options import LoaderOptions, SourceOptions
+from pinfeed._outputs import Output
 from pinfeed._pool import Pool
 from pinfeed._recipe import recipe
 from pinfeed._reports import Info, Plan, PlanItem, Stats
@@ -46,6 +47,7 @@ __all__ = [
     "LoaderWarning",
     "MissingFileError",
     "OutOfMemoryError",
+    "Output",
     "Plan",
     "PlanItem",
     "Pool",

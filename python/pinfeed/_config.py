@@ -19,6 +19,7 @@ from pinfeed._options import (
     fill,
     whole_number,
 )
+from pinfeed._outputs import as_plain, set_outputs
 from pinfeed._placement import Placement
 from pinfeed._recipe import mask_options, recipe
 from pinfeed._reports import Plan, read_plan
@@ -95,6 +96,9 @@ def configure(data: Data, keywords: LoaderOptions) -> Request:
                 f"weights: their shape is {weights.shape}, but there are {len(source)} samples"
             )
         config.weights = doubles(weights)
+    if "outputs" in members:
+        options["outputs"] = as_plain(members.pop("outputs"))
+        set_outputs(config, options["outputs"])
     if "mask_fill" in members:
         value = whole_number("mask_fill", members.pop("mask_fill"))
         config.mask_fill = ctypes.pointer(ctypes.c_int64(value))

@@ -15,6 +15,7 @@ from pinfeed import _abi
 from pinfeed._errors import Error, UsageError
 
 if TYPE_CHECKING:
+    from pinfeed._outputs import Kind, Output
     from pinfeed._pool import Pool
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -85,6 +86,8 @@ class LoaderOptions(SourceOptions, total=False):
     mask_dtype: object
     mask_fill: int | None
     upright_masks: bool
+    stored_masks: bool
+    outputs: "Mapping[str, Kind | Output] | None"
     max_pixels: int | None
     max_file_bytes: int | None
     max_recipe_bytes: int | None
@@ -120,6 +123,7 @@ CHOICES = {
     "tail": _abi.TAILS,
     "by": _abi.SPLIT_BY,
     "role": _abi.ROLES,
+    "kind": _abi.KINDS,
     "header": _abi.HEADERS,
     "row_order": _abi.ROW_ORDERS,
     "method": _abi.SCALING_METHODS,

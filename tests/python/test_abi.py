@@ -57,6 +57,7 @@ def facts():
     enums.append([f"header_{name}" for name in _abi.HEADERS])
     enums.append([f"row_order_{name}" for name in _abi.ROW_ORDERS])
     enums.append([f"memory_{name}" for name in _abi.MEMORY_KINDS])
+    enums.append([f"kind_{name}" for name in _abi.KINDS])
     enums.append(["dtype_default", *_abi.DTYPES[1:]])
     for names in enums:
         yield from (f"PINFEED_{name.upper()} == {number}" for number, name in enumerate(names))
@@ -85,7 +86,13 @@ def test_options_and_reports_have_the_names_in_c():
     structs = ["pinfeed_config", "pinfeed_source_options", "pinfeed_array_options"]
     in_c = {name for struct in structs for name in declared(struct)}
     in_python = set(pinfeed.LoaderOptions.__annotations__)
-    assert in_c - in_python == {"size", "user", "custom_transforms", "custom_transform_count"}
+    assert in_c - in_python == {
+        "size",
+        "user",
+        "custom_transforms",
+        "custom_transform_count",
+        "output_count",
+    }
     assert in_python - in_c == {"launcher", "zero_copy"}
     names = [field.name for field in dataclasses.fields(pinfeed.Stats)]
     assert ["size", *names] == declared("pinfeed_stats")

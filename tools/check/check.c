@@ -24,7 +24,7 @@ static const option check_options[] = {
 static const option mask_options[] = {
     {"masks", "DIR", read_text, AT(source.masks), MASKS_HELP},
     {"upright-masks", NULL, NULL, AT(config.upright_masks), UPRIGHT_MASKS_HELP},
-    {"stored-masks", NULL, NULL, AT(config.stored_masks), "they were drawn on photos as stored"},
+    {"stored-masks", NULL, NULL, AT(config.stored_masks), STORED_MASKS_HELP},
     {0},
 };
 

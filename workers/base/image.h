@@ -12,6 +12,11 @@ typedef struct pf_rect {
     int x, y, width, height;
 } pf_rect;
 
+static inline size_t pf_rect_area(pf_rect rect)
+{
+    return (size_t)rect.width * (size_t)rect.height;
+}
+
 /* Strides are in bytes. Decoders give packed pixels (pixel_stride == channels, channel_stride == 1)
  * in padded memory. An array of images may have any strides, and no padding. */
 typedef struct pf_image {

@@ -83,12 +83,8 @@ bool pf_scratch_reserve(pf_scratch *scratch, size_t size, pf_arena *arena, pinfe
         *arena = (pf_arena){scratch->own.base, scratch->own.size};
         return true;
     }
-    size_t limit = pf_scratch_limit(scratch);
-    if (size > limit)
-        return pf_fail(err, PINFEED_ERROR_MEMORY,
-                       "needs %zu MiB of scratch, but the loader may take only %zu MiB for that; "
-                       "set memory higher",
-                       (size - 1) / PF_MIB + 1, limit / PF_MIB);
+    if (size > pf_scratch_limit(scratch))
+        return pf_fail_memory(err);
     if (size > scratch->loan.size) {
         pf_scratch_repay(scratch);
         size = pf_align(size, PF_PAGE);

@@ -179,6 +179,13 @@ static bool recognises(pf_bytes file)
     return pf_bytes_match(file, 0, "BM", 2);
 }
 
+/* The byte of a 32-bit pixel that its colours leave over, or 0. */
+static uint32_t alpha_mask(const pf_bmp_outline *outline)
+{
+    uint32_t left = ~(outline->masks[0] | outline->masks[1] | outline->masks[2]);
+    return outline->bits == 32 && (left == 0xff000000 || left == 0xff) ? left : 0;
+}
+
 static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *header,
                   pinfeed_error *err)
 {
@@ -193,6 +200,7 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .orientation = 1,
         .max_shrink = 1,
         .indexed = outline.bits <= 8,
+        .has_alpha = alpha_mask(&outline) != 0,
         .colour =
             outline.bits <= 8 && !outline.grey ? "palette" : pf_colour_name(channels, outline.bits),
         .depth = outline.bits <= 8 ? outline.bits : __builtin_popcount(outline.masks[0]),
@@ -217,6 +225,8 @@ static void decode(pf_decode_job *job, pf_simd simd)
         return;
     if (job->raw)
         keep_indices(&outline);
+    if (job->alpha)
+        outline.masks[0] = alpha_mask(&outline);
     if (outline.run_lengths) {
         job->ok = decode_runs(&outline, job->region, out) || pf_bmp_fail_truncated(job->err);
     } else {

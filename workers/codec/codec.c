@@ -81,6 +81,7 @@ static pf_decode_job as_stored(const pf_decode_job *job)
         .shrink = job->shrink,
         .channels = job->header.channels,
         .raw = job->raw,
+        .alpha = job->alpha,
         .table = job->table,
         .record = job->record,
         .scratch = job->scratch,

@@ -50,6 +50,7 @@ typedef struct pf_header {
     int orientation; /* EXIF's 1 to 8 */
     int max_shrink;  /* it can be decoded at 1/1, 1/2, ... 1/max_shrink of its size */
     bool indexed;    /* it has a palette, if only a grey one */
+    bool has_alpha;  /* or a fourth byte that some programs use for it */
     bool seekable;   /* of a kind that a seek table may speed up */
 
     /* For reports. "bilevel", "grey", "grey+alpha", "palette", "rgb", "rgba" or "cmyk"; YCbCr
@@ -74,6 +75,9 @@ typedef struct pf_decode_job {
      * the bytes of a value. A palette gives its indices, a PGM its samples unscaled, and grey of
      * more than 8 bits gives u16 in the host's order. */
     bool raw;
+    /* Instead, for a file that has alpha: the first byte of each pixel is its opacity, and the
+     * strides say how far apart those are. A WebP file does not take this. */
+    bool alpha;
 
     /* Seek tables are opaque, the same on every platform, and know which bytes they were made from:
      * one for other bytes, or of another version, is ignored. */

@@ -141,6 +141,7 @@ static bool probe(pf_bytes bytes, const pf_probe_options *options, pf_header *he
         .channels = 3,
         .orientation = file.orientation,
         .max_shrink = 1,
+        .has_alpha = file.has_alpha,
         .colour = file.has_alpha ? "rgba" : "rgb",
         .depth = 8,
     };

@@ -3,6 +3,7 @@
  */
 #include "workers/transform/mask.h"
 
+#include "workers/base/random.h"
 #include "workers/kernels/inline.h"
 #include "workers/transform/operation.h"
 #include "workers/transform/ops/taps.h"
@@ -177,23 +178,13 @@ static void find_row(ptrdiff_t *offsets, const leg *first, const leg *last, int 
     }
 }
 
-PF_INLINE void copy_values(void *to, pinfeed_dtype dtype, int64_t fill, pf_mask mask,
+PF_INLINE void copy_values(uint8_t *to, size_t size, pf_mask_output out, pf_mask mask,
                            const ptrdiff_t *offsets, int count)
 {
-    for (int i = 0; i < count; i++) {
-        int64_t value = fill;
-        if (offsets && offsets[i] != NOWHERE) {
-            uint16_t stored = mask.data[offsets[i]];
-            if (mask.wide)
-                memcpy(&stored, mask.data + offsets[i], sizeof stored);
-            value = mask.classes ? mask.classes[stored] : stored;
-        }
-        if (dtype == PINFEED_U8)
-            ((uint8_t *)to)[i] = (uint8_t)value;
-        else if (dtype == PINFEED_I32)
-            ((int32_t *)to)[i] = (int32_t)value;
-        else
-            ((int64_t *)to)[i] = value;
+    for (int i = 0; i < count; i++, to += size * (size_t)out.step) {
+        int64_t value =
+            offsets && offsets[i] != NOWHERE ? pf_mask_value(&mask, offsets[i]) : out.fill;
+        memcpy(to, &value, size);
     }
 }
 
@@ -201,13 +192,15 @@ PF_INLINE void copy_values(void *to, pinfeed_dtype dtype, int64_t fill, pf_mask 
 static void write_row(const pf_mask_output *out, int y, int width, const pf_mask *mask,
                       const ptrdiff_t *offsets)
 {
-    size_t at = (size_t)y * width;
-    if (out->dtype == PINFEED_U8)
-        copy_values((uint8_t *)out->data + at, PINFEED_U8, out->fill, *mask, offsets, width);
-    else if (out->dtype == PINFEED_I32)
-        copy_values((int32_t *)out->data + at, PINFEED_I32, out->fill, *mask, offsets, width);
+    uint8_t *to = out->data + (size_t)y * width * out->step * out->value_size;
+    if (out->value_size == sizeof(uint8_t))
+        copy_values(to, sizeof(uint8_t), *out, *mask, offsets, width);
+    else if (out->value_size == sizeof(uint16_t))
+        copy_values(to, sizeof(uint16_t), *out, *mask, offsets, width);
+    else if (out->value_size == sizeof(uint32_t))
+        copy_values(to, sizeof(uint32_t), *out, *mask, offsets, width);
     else
-        copy_values((int64_t *)out->data + at, PINFEED_I64, out->fill, *mask, offsets, width);
+        copy_values(to, sizeof(uint64_t), *out, *mask, offsets, width);
 }
 
 void pf_mask_apply(const pf_draw *draw, const pf_mask *mask, pf_arena scratch,
@@ -232,4 +225,25 @@ void pf_mask_apply(const pf_draw *draw, const pf_mask *mask, pf_arena scratch,
             from.data += row * mask->row_stride;
         write_row(out, y, draw->width, &from, row == OUTSIDE ? NULL : offsets);
     }
+}
+
+bool pf_mask_needs_fill(const pf_draw *draw)
+{
+    bool fills = !pf_rect_area(draw->region);
+    for (const pf_stage *stage = draw->stages; stage < draw->stages + draw->stage_count; stage++)
+        fills |= stage->operation == &pf_warp_operation ||
+                 (stage->operation == &pf_pad_operation && stage->pad.border == PF_BORDER_CONSTANT);
+    return fills;
+}
+
+bool pf_recipe_may_fill(const pf_recipe *recipe, int width, int height)
+{
+    enum { DRAWS = 256 };
+    pf_draw draw;
+    for (uint64_t key = 0; key < DRAWS; key++) {
+        if (pf_recipe_draw(recipe, pf_subkey(0, key), width, height, 1, &draw, NULL) &&
+            pf_mask_needs_fill(&draw))
+            return true;
+    }
+    return false;
 }

@@ -78,8 +78,3 @@ static inline pf_image pf_image_view(const pf_stage *stage, pf_image in)
     rect.y -= stage->in.y;
     return pf_image_flip(pf_image_crop(in, rect), stage->view.flip_x, stage->view.flip_y);
 }
-
-static inline size_t pf_rect_area(pf_rect rect)
-{
-    return (size_t)rect.width * (size_t)rect.height;
-}

@@ -97,6 +97,20 @@ void pf_recipe_free(pf_recipe *recipe)
     free(recipe);
 }
 
+bool pf_recipe_is_blank(const char *text)
+{
+    return !text || text[strspn(text, " \t\r\n")] == '\0';
+}
+
+bool pf_recipe_moves_pixels(const pf_recipe *recipe)
+{
+    for (int i = 0; i < recipe->image_steps; i++) {
+        if (recipe->steps[i].transform->moves_pixels)
+            return true;
+    }
+    return false;
+}
+
 pinfeed_dtype pf_recipe_dtype(const pf_recipe *recipe)
 {
     return recipe->options.dtype;

@@ -32,6 +32,9 @@ typedef struct pf_recipe_options {
 pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, pinfeed_error *err);
 void pf_recipe_free(pf_recipe *recipe);
 
+/* Whether the text is NULL, or has no step. */
+bool pf_recipe_is_blank(const char *text);
+
 /* Of the output. */
 pinfeed_dtype pf_recipe_dtype(const pf_recipe *recipe);
 int pf_recipe_channels(const pf_recipe *recipe);
@@ -41,6 +44,9 @@ uint64_t pf_recipe_digest(const pf_recipe *recipe);
 
 /* True, with the size, if every image comes out at that size whatever its own. */
 bool pf_recipe_fixed_size(const pf_recipe *recipe, int *width, int *height);
+
+/* Whether any step may crop, flip, pad, resize or warp. */
+bool pf_recipe_moves_pixels(const pf_recipe *recipe);
 
 #define PF_NO_MAP ((pf_pixel_map){.scale = {1, 1, 1}})
 

@@ -52,6 +52,8 @@ typedef struct pf_transform {
     /* Acts on the draw by the functions below, and adds no more stages than the flow counted. The
      * draw's size is the image's at this point. NULL for one that acts on the batch. */
     bool (*draw)(const pf_recipe_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err);
+
+    bool moves_pixels; /* so whatever lies over the image must move too */
 } pf_transform;
 
 extern const pf_transform pf_center_crop, pf_random_crop, pf_padding, pf_resize,

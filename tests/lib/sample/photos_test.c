@@ -202,7 +202,7 @@ Test(photos, an_image_beyond_the_budget_names_the_option_to_raise)
     pinfeed_error err;
     pinfeed_next(loader, NULL, &batch, &err);
     expect_error(&err, PINFEED_ERROR_MEMORY, "big.jpg");
-    expect_error(&err, PINFEED_ERROR_MEMORY, "set memory higher");
+    expect_error(&err, PINFEED_ERROR_MEMORY, "set memory to ");
     pinfeed_close(loader);
     pinfeed_source_close(source);
 }

@@ -16,7 +16,7 @@ enum { SIDE = 256, FILL = -7 };
 static uint8_t ramps[SIDE][SIDE][3];
 static uint16_t places[SIDE][SIDE];
 
-static const pf_mask place_mask = {(const uint8_t *)places, true, sizeof *places, sizeof **places};
+static const pf_mask place_mask = {(const uint8_t *)places, 2, sizeof *places, sizeof **places};
 
 static void draw_places(void)
 {
@@ -36,7 +36,7 @@ static test_blob apply_mask(const pf_draw *draw, const pf_mask *mask, pinfeed_dt
     size_t scratch_size = pf_mask_scratch(draw);
     size_t size = (size_t)draw->width * draw->height * pinfeed_dtype_size(dtype);
     uint8_t *scratch = guarded_alloc(scratch_size, 1);
-    pf_mask_output out = {guarded_alloc(size, 2), dtype, fill};
+    pf_mask_output out = {guarded_alloc(size, 2), (int)pinfeed_dtype_size(dtype), 1, fill};
     pf_mask_apply(draw, mask, (pf_arena){scratch, scratch_size}, &out);
     test_blob result = test_blob_copy(out.data, size);
     guarded_free(scratch, scratch_size);
@@ -164,7 +164,7 @@ Test(mask_geometry, maps_values_but_not_the_fill_to_each_type)
 {
     static const uint8_t stored[] = {1, 2, 3, 0}; /* read as two columns, the right one first */
     static const int32_t classes[] = {50, 60, 70, 80};
-    pf_mask mask = {stored + 2, false, 1, -2, classes};
+    pf_mask mask = {stored + 2, 1, 1, -2, classes};
     pf_draw draw = draw_text("CenterCrop((2, 3))", 0, 2, 2, 1);
     const uint8_t bytes[] = {80, 60, 1, 50, 70, 1};
     const int64_t longs[] = {80, 60, INT64_MIN, 50, 70, INT64_MIN};

@@ -66,9 +66,20 @@ static size_t converted_bytes(const pf_mask_job *job)
     return (size_t)whole.width * (size_t)whole.height * (size_t)converted_size(job);
 }
 
+static pf_decode_job alpha_job(const pf_mask_job *job)
+{
+    pf_decode_job alpha = job->pixels;
+    alpha.raw = false;
+    alpha.alpha = true;
+    return alpha;
+}
+
 size_t pf_mask_decode_scratch(const pf_mask_job *job)
 {
-    return pf_add(pf_arena_cost(converted_bytes(job)), pf_decode_scratch(&job->pixels));
+    pf_decode_job alpha = alpha_job(job);
+    size_t for_alpha = alpha.header.has_alpha ? pf_decode_scratch(&alpha) : 0;
+    size_t for_pixels = pf_decode_scratch(&job->pixels);
+    return pf_add(pf_arena_cost(converted_bytes(job)), PF_MAX(for_alpha, for_pixels));
 }
 
 /* ---- From pixels to values ---- */
@@ -196,6 +207,41 @@ static bool check_values(const pf_mask_job *job, pinfeed_error *err)
     return true;
 }
 
+/* Whether every pixel starts with the same `size` bytes. */
+static bool is_blank(const pf_image *pixels, size_t size)
+{
+    for (int y = 0; y < pixels->height; y++) {
+        const uint8_t *at = pixels->data + y * pixels->row_stride;
+        for (int x = 0; x < pixels->width; x++, at += pixels->pixel_stride) {
+            if (at[0] != pixels->data[0] || (size > 1 && memcmp(at, pixels->data, size) != 0))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A mask of one colour whose alpha shows a shape would pass for an empty one. To take the alpha is
+ * no remedy: an opaque mask could then be empty or full. WebP keeps alpha only if it is used. */
+static bool check_alpha(pf_mask_job *job, pf_simd simd, pinfeed_error *err)
+{
+    pf_decode_job *colours = &job->pixels;
+    if (!colours->header.has_alpha || !is_blank(&colours->pixels, (size_t)colours->channels))
+        return true;
+    pf_decode_job alpha = alpha_job(job);
+    if (alpha.header.format != PF_FORMAT_WEBP) {
+        pf_decode(&alpha, simd);
+        if (!alpha.ok)
+            return false;
+        if (is_blank(&alpha.pixels, 1)) {
+            pf_decode(colours, simd); /* the alpha took their place */
+            return colours->ok;
+        }
+    }
+    return pf_fail(err, PINFEED_ERROR_USAGE,
+                   "has one colour, and its shape only in its alpha; save the alpha as a grey "
+                   "image, as Pillow's getchannel(\"A\") gives it");
+}
+
 bool pf_mask_decode(pf_mask_job *job, pf_arena scratch, pf_simd simd, pinfeed_error *err)
 {
     void *converted = pf_arena_take(&scratch, converted_bytes(job));
@@ -204,5 +250,6 @@ bool pf_mask_decode(pf_mask_job *job, pf_arena scratch, pf_simd simd, pinfeed_er
     job->pixels.scratch = scratch;
     job->pixels.err = err;
     pf_decode(&job->pixels, simd);
-    return job->pixels.ok && take_values(job, converted, err) && check_values(job, err);
+    return job->pixels.ok && check_alpha(job, simd, err) && take_values(job, converted, err) &&
+           check_values(job, err);
 }

@@ -4,33 +4,52 @@
 
 enum { AS_STORED = 1 };
 
-/* A mask that says which way is up is believed. Any other is turned with its image. */
-int pf_mask_orientation(const pf_mask_plane *mask, pf_masked_image image)
+static bool fits(const pf_image *values, int orientation, pf_masked_image image)
 {
-    bool decides = mask->orientation != AS_STORED || image.upright_mask;
-    return decides ? mask->orientation : image.orientation;
+    bool turned = pf_orientation_transposes(orientation);
+    return values->width == (turned ? image.height : image.width) &&
+           values->height == (turned ? image.width : image.height);
 }
 
-bool pf_mask_fits(const pf_mask_plane *mask, pf_masked_image image, pinfeed_error *err)
+static int refuse_size(const pf_mask_plane *mask, int orientation, pf_masked_image image,
+                       pinfeed_error *err)
 {
     const pf_image *values = &mask->values;
-    bool turned = pf_orientation_transposes(pf_mask_orientation(mask, image));
+    bool turned = pf_orientation_transposes(orientation);
     int width = turned ? image.height : image.width;
     int height = turned ? image.width : image.height;
-    if (values->width == width && values->height == height)
-        return true;
-
     const char *hint = "";
     if (values->width == height && values->height == width) {
         if (mask->orientation != AS_STORED)
             hint = " once each is turned by its own EXIF tag";
         else if (turned)
-            hint = " as stored; if masks were drawn on the photos as EXIF turns them, set "
-                   "upright_masks";
+            hint = " as stored; this mask was drawn on the upright photo, so do not set "
+                   "stored_masks";
         else if (pf_orientation_transposes(image.orientation))
-            hint = " once upright; if masks were drawn on the photos as stored, do not set "
+            hint = " once upright; this mask was drawn on the photo as stored, so do not set "
                    "upright_masks";
     }
-    return pf_fail(err, PINFEED_ERROR_DATA, "is %d x %d pixels, but the image is %d x %d%s",
-                   values->width, values->height, width, height, hint);
+    pf_error_set(err, PINFEED_ERROR_DATA, "is %d x %d pixels, but the image is %d x %d%s",
+                 values->width, values->height, width, height, hint);
+    return 0;
+}
+
+/* A mask that says which way is up is believed, then the user, and then the sizes. */
+int pf_mask_orientation(const pf_mask_plane *mask, pf_masked_image image, pinfeed_error *err)
+{
+    bool is_upright = mask->orientation != AS_STORED || image.upright_mask;
+    int orientation = is_upright ? mask->orientation : image.orientation;
+    bool may_be_upright = !is_upright && !image.stored_mask && image.orientation != AS_STORED &&
+                          fits(&mask->values, AS_STORED, image);
+    if (!fits(&mask->values, orientation, image))
+        return may_be_upright ? AS_STORED : refuse_size(mask, orientation, image, err);
+    if (!may_be_upright)
+        return orientation;
+    /* Not the sample's fault: skipping it would lose every such photo. */
+    pf_error_set(err, PINFEED_ERROR_USAGE,
+                 "fits the photo both as stored and as its EXIF orientation %d turns it; set "
+                 "upright_masks if the masks were drawn on photos as a browser shows them, or else "
+                 "stored_masks",
+                 image.orientation);
+    return 0;
 }

@@ -74,6 +74,8 @@ static void read_bytes(png_structp png, png_bytep out, size_t size)
 
 static int pixel_bytes(const pf_decode_job *job, const pf_png_outline *outline)
 {
+    if (job->alpha)
+        return outline->samples;
     if (outline->samples >= 3)
         return 3;
     return job->raw && outline->depth == 16 ? 2 : 1;
@@ -85,7 +87,8 @@ static size_t rows_size(const pf_decode_job *job, const pf_png_outline *outline)
     return pf_padded_rows((size_t)outline->width * pixel_bytes(job, outline), job->region.height);
 }
 
-/* Asks for no alpha, and 8-bit samples unless they are raw, and returns the number of passes. */
+/* Asks for alpha first or for none, and 8-bit samples unless they are raw, and returns the number
+ * of passes. */
 static int start(reader *self)
 {
     png_structp png = self->png;
@@ -107,7 +110,7 @@ static int start(reader *self)
         png_set_strip_16(png);
     else if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
         png_set_swap(png);
-    png_set_strip_alpha(png);
+    (self->job->alpha ? png_set_swap_alpha : png_set_strip_alpha)(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, self->info);
     return passes;

@@ -22,6 +22,7 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .orientation = outline.orientation,
         .max_shrink = 1,
         .indexed = outline.indexed,
+        .has_alpha = outline.samples % 2 == 0,
         .colour = outline.indexed ? "palette" : pf_colour_name(outline.samples, outline.depth),
         .depth = outline.depth,
     };
@@ -49,7 +50,7 @@ static void decode(pf_decode_job *job, pf_simd simd)
     if (!pf_png_read_outline(job->file, &outline, job->err))
         return;
     uint8_t *colours = pf_arena_take(&job->scratch, colours_size(job, &outline));
-    if (!pf_png_fast_decode(job, &outline, simd))
+    if (job->alpha || !pf_png_fast_decode(job, &outline, simd))
         pf_libpng_decode(job, &outline);
     if (job->ok && outline.indexed && !job->raw)
         job->pixels = pf_png_apply_palette(&outline, job->pixels, colours);

@@ -114,3 +114,11 @@ bool pf_tiff_values(const pf_tiff_samples *samples, const uint8_t *row, int firs
     }
     return true;
 }
+
+void pf_tiff_alpha(const pf_tiff_samples *samples, const uint8_t *row, int first, int count,
+                   uint8_t *out, int step)
+{
+    int which = pf_tiff_colour_samples(samples->colours);
+    for (int x = 0; x < count; x++, out += step)
+        *out = (uint8_t)sample_at(samples, row, first + x, which);
+}

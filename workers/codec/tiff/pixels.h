@@ -32,3 +32,7 @@ void pf_tiff_convert(const pf_tiff_samples *samples, const uint8_t *row, int fir
 /* The same for a raw job. Fails if a sample is not a whole number that u16 holds. */
 bool pf_tiff_values(const pf_tiff_samples *samples, const uint8_t *row, int first, int count,
                     uint8_t *out, pinfeed_error *err);
+
+/* The same for their alpha, which is written to every `step`th byte. */
+void pf_tiff_alpha(const pf_tiff_samples *samples, const uint8_t *row, int first, int count,
+                   uint8_t *out, int step);

@@ -77,7 +77,9 @@ static bool place_block(const pf_tiff_outline *image, const uint8_t *block, pf_r
         const uint8_t *row = block + (y - place.y) * image->row_size;
         uint8_t *to =
             out + (y - region.y) * job->pixels.row_stride + (left - region.x) * job->channels;
-        if (!job->raw)
+        if (job->alpha)
+            pf_tiff_alpha(&image->samples, row, left - place.x, right - left, to, job->channels);
+        else if (!job->raw)
             pf_tiff_convert(&image->samples, row, left - place.x, right - left, to);
         else if (!pf_tiff_values(&image->samples, row, left - place.x, right - left, to, job->err))
             return false;
@@ -138,6 +140,8 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .orientation = image.orientation,
         .max_shrink = 1,
         .indexed = image.samples.colours == PF_TIFF_PALETTE,
+        .has_alpha =
+            image.samples.count > pf_tiff_colour_samples(image.samples.colours) && !image.ycbcr,
         .colour = colour_name(&image),
         .depth = image.samples.bits,
     };

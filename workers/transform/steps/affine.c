@@ -129,6 +129,7 @@ const pf_transform pf_random_rotation = {
     .arguments_size = sizeof(rotation_arguments),
     .read = read_rotation,
     .draw = draw_rotation,
+    .moves_pixels = true,
 };
 
 /* ---- RandomAffine ---- */
@@ -194,4 +195,5 @@ const pf_transform pf_random_affine = {
     .arguments_size = sizeof(affine_arguments),
     .read = read_affine,
     .draw = draw_affine,
+    .moves_pixels = true,
 };

@@ -258,11 +258,17 @@ static bool draw_pad(const pf_recipe_step *step, pf_random *random, pf_draw *dra
 }
 
 const pf_transform pf_padding = {
-    "Pad", {"padding", "fill", "padding_mode"}, sizeof(crop_arguments), read_pad, draw_pad,
+    "Pad",
+    {"padding", "fill", "padding_mode"},
+    sizeof(crop_arguments),
+    read_pad,
+    draw_pad,
+    .moves_pixels = true,
 };
 
 const pf_transform pf_center_crop = {
-    "CenterCrop", {"size"}, sizeof(crop_arguments), read_center_crop, draw_center_crop,
+    "CenterCrop",     {"size"},         sizeof(crop_arguments),
+    read_center_crop, draw_center_crop, .moves_pixels = true,
 };
 
 const pf_transform pf_random_crop = {
@@ -271,4 +277,5 @@ const pf_transform pf_random_crop = {
     .arguments_size = sizeof(crop_arguments),
     .read = read_random_crop,
     .draw = draw_random_crop,
+    .moves_pixels = true,
 };

@@ -34,9 +34,9 @@ static bool draw_vertical(const pf_recipe_step *step, pf_random *random, pf_draw
 }
 
 const pf_transform pf_random_horizontal_flip = {
-    "RandomHorizontalFlip", {"p"}, sizeof(double), read_flip, draw_horizontal,
+    "RandomHorizontalFlip", {"p"}, sizeof(double), read_flip, draw_horizontal, .moves_pixels = true,
 };
 
 const pf_transform pf_random_vertical_flip = {
-    "RandomVerticalFlip", {"p"}, sizeof(double), read_flip, draw_vertical,
+    "RandomVerticalFlip", {"p"}, sizeof(double), read_flip, draw_vertical, .moves_pixels = true,
 };

@@ -147,6 +147,7 @@ const pf_transform pf_rand_augment = {
     .arguments_size = sizeof(policy_arguments),
     .read = read_rand_augment,
     .draw = draw_rand_augment,
+    .moves_pixels = true,
 };
 
 /* ---- TrivialAugmentWide ---- */
@@ -171,4 +172,5 @@ const pf_transform pf_trivial_augment_wide = {
     .arguments_size = sizeof(policy_arguments),
     .read = read_trivial_augment,
     .draw = draw_trivial_augment,
+    .moves_pixels = true,
 };

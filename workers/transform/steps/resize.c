@@ -136,6 +136,7 @@ const pf_transform pf_resize = {
     .arguments_size = sizeof(resize_arguments),
     .read = read_resize,
     .draw = draw_resize,
+    .moves_pixels = true,
 };
 
 /* ---- RandomResizedCrop ---- */
@@ -207,4 +208,5 @@ const pf_transform pf_random_resized_crop = {
     .arguments_size = sizeof(resized_crop_arguments),
     .read = read_resized_crop,
     .draw = draw_resized_crop,
+    .moves_pixels = true,
 };

@@ -97,14 +97,15 @@ Test(masks, turn_with_their_images_or_by_their_own_tag)
     pinfeed_source *source = open_set("s", NULL);
     static const pinfeed_dtype types[] = {0, PINFEED_U8, PINFEED_I32, PINFEED_I64};
     for (int i = 0; i < 4; i++) {
-        pinfeed_config *config = CONFIG(.batch_size = 5, .transform = NEAREST_RECIPE, .seed = i,
-                                        .mask_dtype = types[i], .ignore_exif = i == 3);
+        pinfeed_config *config =
+            CONFIG(.batch_size = 5, .transform = NEAREST_RECIPE, .seed = i, .mask_dtype = types[i],
+                   .ignore_exif = i == 3, .stored_masks = i < 3);
         cr_expect_eq(assert_masks_equal_images(source, config), 2 * ORIENTATIONS);
     }
     pinfeed_source_close(source);
 }
 
-Test(masks, drawn_on_the_upright_photo_need_the_option)
+Test(masks, lie_the_way_that_their_size_shows)
 {
     save(grey_png(WIDTH, HEIGHT, TURNED, 1), test_path("s/images/a.png"));
     pinfeed_source *photos = must_open_folder(test_path("s/images"));
@@ -120,9 +121,10 @@ Test(masks, drawn_on_the_upright_photo_need_the_option)
     save(test_make_mask(HEIGHT, WIDTH, 1, 255, upright), test_path("s/masks/a.pgm"));
     pinfeed_source *source = open_set("s", NULL);
     assert_masks_equal_images(source, CONFIG(.upright_masks = true, .transform = NEAREST_RECIPE));
-    pinfeed_error err = first_error(source, CONFIG(.threads = 1));
+    assert_masks_equal_images(source, CONFIG(.transform = NEAREST_RECIPE));
+    pinfeed_error err = first_error(source, CONFIG(.stored_masks = true));
     expect_error(&err, PINFEED_ERROR_DATA, "is 22 x 31 pixels, but the image is 31 x 22 as stored");
-    expect_error(&err, PINFEED_ERROR_DATA, "them, set upright_masks");
+    expect_error(&err, PINFEED_ERROR_DATA, "do not set stored_masks");
 
     test_write_mask(test_path("s/masks/a.pgm"), WIDTH, HEIGHT, 2, 0);
     err = first_error(source, CONFIG(.upright_masks = true));
@@ -130,13 +132,39 @@ Test(masks, drawn_on_the_upright_photo_need_the_option)
     pinfeed_source_close(source);
 }
 
+Test(masks, whose_size_does_not_show_their_way_need_the_option)
+{
+    for (int turn = 2; turn <= ORIENTATIONS; turn++) {
+        int height = turn <= 4 ? HEIGHT : WIDTH;
+        save(grey_png(WIDTH, height, turn, 1), test_path("s/images/a.png"));
+        save(grey_png(WIDTH, height, 0, 1), test_path("s/masks/a.png"));
+        pinfeed_source *source = open_set("s", NULL);
+        pinfeed_error err = first_error(source, CONFIG(.on_error = PINFEED_SKIP));
+        expect_error(&err, PINFEED_ERROR_USAGE, "set upright_masks if");
+        expect_error(&err, PINFEED_ERROR_USAGE, "or else stored_masks");
+        cr_expect_eq(assert_masks_equal_images(source, CONFIG(.stored_masks = true)), 1);
+
+        pinfeed_loader *loader = must_open(source, CONFIG(.upright_masks = true));
+        pinfeed_loader *stored = must_open(source, CONFIG(.ignore_exif = true));
+        pinfeed_batch *batches[] = {must_get(loader), must_get(stored)};
+        const pinfeed_tensor *mask = pinfeed_field(batches[0], "mask");
+        cr_expect_arr_eq(mask->host, pinfeed_field(batches[1], "mask")->host, mask->bytes);
+        pinfeed_release(batches[0], NULL);
+        pinfeed_release(batches[1], NULL);
+        pinfeed_close(loader);
+        pinfeed_close(stored);
+        pinfeed_source_close(source);
+    }
+}
+
 /* Large enough to be shrunk on load, and for one mask not to fit the least read-ahead memory. */
 static pinfeed_source *open_photos(void)
 {
     for (int i = 0; i < PHOTOS; i++) {
         int width = i == 3 ? 640 : 120 + 8 * i;
-        int height = i == 3 ? 480 : 160;
-        save(test_make_jpeg((test_jpeg_kind){width, height, .orientation = 1 + i % 8}, i),
+        int height = i == 3 ? 480 : 161;
+        save(test_make_jpeg(
+                 (test_jpeg_kind){width, height, .orientation = i % 2 ? 5 + i / 2 % 4 : 1}, i),
              test_path("p/images/%c/%d.jpg", 'a' + i % 2, i));
         test_write_mask(test_path("p/masks/%c/%d.pgm", 'a' + i % 2, i), width, height,
                         i % 3 ? 5 : 1000, i);

@@ -1,16 +1,16 @@
-/* What a task adds to its loader's statistics. Times are in nanoseconds. */
+/* What a task adds to its client's statistics. Times are in nanoseconds. */
 #pragma once
 
 #include <stdint.h>
 
-typedef struct pf_tally {
+typedef struct pf_counts {
     int64_t read_time, decode_time, transform_time, scratch_wait_time;
     uint64_t bytes_read;
     int64_t images_decoded, seek_hits, cache_hits;
     int64_t bad_rows; /* goes to the slot: a loader counts them on delivery */
-} pf_tally;
+} pf_counts;
 
-static inline void pf_tally_add(pf_tally *total, const pf_tally *more)
+static inline void pf_counts_add(pf_counts *total, const pf_counts *more)
 {
     total->read_time += more->read_time;
     total->decode_time += more->decode_time;

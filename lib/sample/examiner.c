@@ -1,6 +1,8 @@
-#include "lib/scan/examiner.h"
+#include "lib/sample/examiner.h"
 
-#include "lib/source/source.h"
+#include <string.h>
+
+#include "lib/source/mask/masks.h"
 #include "workers/base/size.h"
 #include "workers/store/reader.h"
 
@@ -12,8 +14,10 @@ static bool reserve(pf_examiner *self, pf_pages *pages, size_t size, pinfeed_err
 {
     if (size <= pages->size)
         return true;
+    if (self->most_scratch && size > self->most_scratch)
+        return pf_fail_memory(err);
     pf_pages_unmap(pages);
-    if (size > HUGE_BUFFER && !self->has_turn) {
+    if (size > HUGE_BUFFER && self->turn && !self->has_turn) {
         pthread_mutex_lock(self->turn);
         self->has_turn = true;
     }
@@ -34,38 +38,53 @@ static uint8_t *make_room(void *user, size_t size, pinfeed_error *err)
     return ok ? self->file_buffer.base : NULL;
 }
 
-static bool read_from(pf_examiner *self, const pf_location *location, pinfeed_error *err)
+bool pf_examiner_read(pf_examiner *self, int field, int64_t index, pinfeed_error *err)
 {
+    self->field = field;
+    self->index = index;
     self->problem.status = PINFEED_OK;
     self->problem.system_error = 0;
 
+    pf_location location;
     size_t size;
-    bool is_read =
-        pf_read_location(location, self->max_file_bytes, make_room, self, &size, &self->problem);
+    bool is_read = pf_read_location(pf_source_locate_field(self->source, field, index, &location),
+                                    self->max_file_bytes, make_room, self, &size, &self->problem);
     self->bytes = size;
     self->file = is_read ? (pf_bytes){self->file_buffer.base, size} : (pf_bytes){0};
 
     if (!pf_store_blames_system(&self->problem))
         return true;
-    *err = self->problem;
+    if (err)
+        *err = self->problem;
     return false;
 }
 
-bool pf_examiner_read(pf_examiner *self, int64_t index, pinfeed_error *err)
+bool pf_examiner_take(pf_examiner *self, pf_bytes file, pinfeed_error *err)
 {
-    pf_location location;
-    self->index = index;
-    return read_from(self, pf_source_locate(self->source, index, &location), err);
+    uint8_t *copy = make_room(self, file.size, err);
+    if (copy && file.size)
+        memcpy(copy, file.data, file.size);
+    self->problem.status = PINFEED_OK;
+    self->file = (pf_bytes){copy, self->bytes = file.size};
+    return copy != NULL;
 }
 
-bool pf_examiner_read_mask(pf_examiner *self, pinfeed_error *err)
+bool pf_examiner_probe(pf_examiner *self, pf_header *header)
 {
-    pf_location location;
-    return read_from(self,
-                     pf_source_locate_field(self->source,
-                                            pf_source_find(self->source, PF_FIELD_MASK),
-                                            self->index, &location),
-                     err);
+    return self->problem.status == PINFEED_OK &&
+           pf_probe(self->file, &self->limits, header, &self->problem);
+}
+
+bool pf_examiner_decode_mask(pf_examiner *self, const pf_masked_image *image, pf_mask_job *job)
+{
+    pinfeed_error *problem = &self->problem;
+    *job = (pf_mask_job){self->file, pf_mask_map_at(self->source, self->field, self->index),
+                         PINFEED_I64};
+    pf_arena scratch;
+    return problem->status == PINFEED_OK && pf_mask_probe(job, &self->limits, problem) &&
+           (!image || pf_mask_orientation(&job->plane, *image, problem)) &&
+           pf_examiner_scratch(self, pf_mask_decode_scratch(job), &scratch, problem) &&
+           pf_mask_decode(job, scratch, pf_simd_best(), problem);
 }
 
 bool pf_examiner_scratch(pf_examiner *self, size_t size, pf_arena *scratch, pinfeed_error *err)

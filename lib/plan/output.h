@@ -1,0 +1,78 @@
+/* An output: one field of the batches, and how it is made from a field of the source. Workers write
+ * its wire form into a pinned slot, and its device steps, if any, turn that into what is delivered.
+ */
+#pragma once
+
+#include "lib/cuda/device.h"
+#include "lib/source/source.h"
+#include "workers/transform/recipe.h"
+
+typedef struct pf_output pf_output;
+typedef struct pf_pipeline pf_pipeline;
+typedef struct pf_sample pf_sample;
+
+typedef struct pf_device_step {
+    /* At open. If it fails, the host does the step's work. */
+    bool (*prepare)(pf_device *device, const pf_output *output, pinfeed_error *err);
+    bool (*enqueue)(pf_device *device, const pf_output *output, void *delivered, const void *wire,
+                    int64_t rows, pinfeed_error *err);
+} pf_device_step;
+
+enum { PF_MOST_DEVICE_STEPS = 1 };
+
+/* The outputs that one field of the source gives. */
+typedef struct pf_input {
+    const struct pf_output_kind *kind;
+    int field;
+    int file; /* its number among a sample's files, or -1 */
+    pf_output *outputs;
+    int output_count;
+} pf_input;
+
+/* Each kind is a file in lib/sample/outputs/, and a row in the table there. */
+typedef struct pf_output_kind {
+    pinfeed_kind number;
+
+    /* Whether the field is of this kind unless the caller says otherwise. Earlier kinds in the
+     * table have been asked, and their outputs shaped. */
+    bool (*suits)(const pf_pipeline *pipeline, const pf_field *field, const pinfeed_output *wanted);
+
+    /* Gives the output its shape, and whatever else the kind uses. */
+    bool (*shape)(pf_output *output, const pinfeed_output *wanted, const pf_pipeline *pipeline,
+                  pf_warnings *warnings, pinfeed_error *err);
+
+    /* Writes a sample's outputs of one input. NULL if the source fills the slot itself. */
+    bool (*write)(pf_sample *sample, const pf_input *input, pinfeed_error *err);
+} pf_output_kind;
+
+struct pf_output {
+    const pf_input *input; /* NULL if the loader makes it up, as it does `index` */
+    pf_shape shape, wire;  /* of one sample; they differ only if there are device steps */
+    const pf_device_step *steps[PF_MOST_DEVICE_STEPS + 1]; /* ends with NULL */
+    uint64_t digest; /* of what decides its values, beyond the source's identity; may be 0 */
+
+    /* Where it lies in a part of a slot */
+    pinfeed_tensor tensor; /* as delivered in a full part, with no data; the name is its own */
+    size_t wire_offset, wire_bytes;
+
+    /* An image */
+    pf_recipe *recipe;
+    int decoded_channels;     /* what the recipe takes */
+    pf_conversion conversion; /* its size and type, and the recipe's last step */
+
+    /* A mask */
+    const pf_output *leader; /* the image that it follows */
+    int64_t fill;            /* the bits of the value where that shows nothing */
+    const char *unfillable;  /* if no such value can be assumed, why */
+};
+
+static inline bool pf_output_has_steps(const pf_output *output)
+{
+    return output->steps[0] != NULL;
+}
+
+static inline void pf_output_keep_on_host(pf_output *output)
+{
+    output->steps[0] = NULL;
+    output->wire = output->shape;
+}

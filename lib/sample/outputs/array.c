@@ -1,0 +1,65 @@
+/* Arrays: numbers that the source writes straight into the slot. */
+#include <string.h>
+
+#include "lib/sample/outputs/kinds.h"
+
+static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinfeed_output *wanted)
+{
+    (void)pipeline, (void)field, (void)wanted;
+    return true;
+}
+
+/* A depth map or a target image that stayed still while its image moved would be a wrong label. */
+static bool check_may_stay(const pf_field *field, const pf_pipeline *pipeline, pinfeed_error *err)
+{
+    const pf_layout *layout = &pipeline->layout;
+    for (int i = 0; i < layout->output_count; i++) {
+        const pf_output *image = &layout->outputs[i];
+        if (!image->recipe || !pf_recipe_moves_pixels(image->recipe))
+            continue;
+        bool in_arrays = pipeline->source->fields[image->input->field].kind == PF_FIELD_PIXELS;
+        bool fits = pf_rows_axis(&field->shape, pipeline, image) >= 0;
+        if (fits)
+            return pf_fail(
+                err, PINFEED_ERROR_USAGE,
+                "the field \"%s\" has the height and width of \"%s\", whose pixels the "
+                "recipe moves; give its kind in outputs: mask to move it too, or array to leave it",
+                field->name, image->tensor.name);
+        if (in_arrays && field->shape.ndim >= 2 && strcmp(field->name, "mask") == 0)
+            return pf_fail(
+                err, PINFEED_ERROR_USAGE,
+                "the field \"mask\" lacks the height and width of \"%s\", so it cannot "
+                "move with it; resize it, or give its kind in outputs as array, to leave it",
+                image->tensor.name);
+    }
+    return true;
+}
+
+static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipeline *pipeline,
+                  pf_warnings *warnings, pinfeed_error *err)
+{
+    (void)warnings;
+    const pf_field *field = &pipeline->source->fields[output->input->field];
+    const char *problem = NULL;
+    if (field->kind != PF_FIELD_VALUES && field->kind != PF_FIELD_PIXELS)
+        problem = "is encoded, so it cannot be an array";
+    else if (output->input->output_count > 1)
+        problem = "is an array, which has one output";
+    else if (!pf_recipe_is_blank(wanted->transform) || wanted->follows)
+        problem = "is an array, which takes no transform and follows nothing";
+    if (problem)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "outputs: the field \"%s\" %s", field->name,
+                       problem);
+
+    /* Labels are renumbered, and mixed, as i64. */
+    bool is_class =
+        pipeline->source->label_field && output->input->field == pipeline->source->label_field;
+    if (wanted->dtype && wanted->dtype != field->shape.dtype && (!field->castable || is_class))
+        return pf_fail(err, PINFEED_ERROR_USAGE, "dtype: the field \"%s\" can only be %s",
+                       field->name, pinfeed_dtype_name(field->shape.dtype));
+    if (wanted->dtype)
+        output->shape.dtype = wanted->dtype;
+    return wanted->kind || check_may_stay(field, pipeline, err);
+}
+
+const pf_output_kind pf_array_kind = {PINFEED_KIND_ARRAY, suits, shape};

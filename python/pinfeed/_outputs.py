@@ -1,0 +1,41 @@
+"""Outputs: what a loader makes of its source's fields."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Literal
+
+from pinfeed import _abi
+from pinfeed._options import fill
+from pinfeed._recipe import recipe
+
+Kind = Literal["array", "image", "mask"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Output:
+    """One field of the batches. pinfeed_output explains the members."""
+
+    field: str | None = None
+    kind: Kind | None = None
+    dtype: object = None
+    transform: object = None
+    follows: str | None = None
+
+
+def as_plain(outputs: Mapping[str, Kind | Output]) -> dict[str, Output]:
+    """With each recipe as text. A kind alone stands for an output of the field of that name."""
+    if not isinstance(outputs, Mapping):
+        raise TypeError("outputs: give a dictionary from names to kinds or pinfeed.Output")
+    full = {name: it if isinstance(it, Output) else Output(kind=it) for name, it in outputs.items()}
+    return {
+        name: it
+        if it.transform is None
+        else dataclasses.replace(it, transform=recipe(it.transform))
+        for name, it in full.items()
+    }
+
+
+def set_outputs(config: _abi.Config, outputs: Mapping[str, Output]) -> None:
+    structs = [fill(_abi.Output(), {"name": name, **vars(it)}) for name, it in outputs.items()]
+    config.outputs = (_abi.Output * len(structs))(*structs)
+    config.output_count = len(structs)
