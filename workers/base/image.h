@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "workers/base/shared_inline.h"
+
 /* SIMD code may read, but not use, this many bytes past the end of a padded buffer. */
 enum { PF_PADDING = 64 };
 
@@ -30,7 +32,7 @@ typedef struct pf_image {
 static inline pf_image pf_image_packed(const uint8_t *data, int width, int height, int channels,
                                        ptrdiff_t row_stride)
 {
-    return (pf_image){data, width, height, channels, row_stride, channels, 1, .padded = true};
+    return (pf_image){data, width, height, channels, row_stride, channels, 1, true};
 }
 
 static inline pf_image pf_image_crop(pf_image image, pf_rect rect)
@@ -48,7 +50,7 @@ static inline int pf_shrunk(int length, int shrink)
 }
 
 /* Pillow's RGB to L. */
-static inline uint8_t pf_luma(uint8_t red, uint8_t green, uint8_t blue)
+PF_SHARED_INLINE uint8_t pf_luma(uint8_t red, uint8_t green, uint8_t blue)
 {
     return (uint8_t)((red * 19595U + green * 38470U + blue * 7471U + 0x8000U) >> 16);
 }

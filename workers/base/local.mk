@@ -12,6 +12,7 @@ libworkers_la_SOURCES += \
 	%D%/image.h \
 	%D%/pages.c %D%/pages.h \
 	%D%/random.h \
+	%D%/shared_inline.h \
 	%D%/rope.c %D%/rope.h \
 	%D%/scratch.c %D%/scratch.h \
 	%D%/simd.c %D%/simd.h \

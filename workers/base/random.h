@@ -4,10 +4,12 @@
 
 #include <stdint.h>
 
+#include "workers/base/shared_inline.h"
+
 #define PF_GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 /* SplitMix64's finaliser: a bijection in which every input bit reaches every output bit. */
-static inline uint64_t pf_mix(uint64_t bits)
+PF_SHARED_INLINE uint64_t pf_mix(uint64_t bits)
 {
     bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
@@ -15,7 +17,7 @@ static inline uint64_t pf_mix(uint64_t bits)
 }
 
 /* An independent key for each `branch` of `key`. */
-static inline uint64_t pf_subkey(uint64_t key, uint64_t branch)
+PF_SHARED_INLINE uint64_t pf_subkey(uint64_t key, uint64_t branch)
 {
     return pf_mix(pf_mix(key + PF_GOLDEN_RATIO) ^ branch * PF_GOLDEN_RATIO);
 }
@@ -25,7 +27,7 @@ typedef struct pf_random {
     uint64_t counter;
 } pf_random;
 
-static inline uint64_t pf_random_bits(pf_random *random)
+PF_SHARED_INLINE uint64_t pf_random_bits(pf_random *random)
 {
     return pf_mix(random->counter += PF_GOLDEN_RATIO);
 }

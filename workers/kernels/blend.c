@@ -7,7 +7,7 @@ static void blend_f16(void *to, const void *from, size_t count, float own, float
     uint16_t *a = to;
     const uint16_t *b = from;
     for (size_t i = 0; i < count; i++)
-        a[i] = pf_to_f16(pf_from_f16(a[i]) * own + pf_from_f16(b[i]) * other);
+        a[i] = pf_to_f16(pf_weighted_sum(pf_from_f16(a[i]), own, pf_from_f16(b[i]), other));
 }
 
 static void blend_bf16(void *to, const void *from, size_t count, float own, float other)
@@ -15,7 +15,7 @@ static void blend_bf16(void *to, const void *from, size_t count, float own, floa
     uint16_t *a = to;
     const uint16_t *b = from;
     for (size_t i = 0; i < count; i++)
-        a[i] = pf_to_bf16(pf_from_bf16(a[i]) * own + pf_from_bf16(b[i]) * other);
+        a[i] = pf_to_bf16(pf_weighted_sum(pf_from_bf16(a[i]), own, pf_from_bf16(b[i]), other));
 }
 
 static void blend_f32(void *to, const void *from, size_t count, float own, float other)
@@ -23,7 +23,7 @@ static void blend_f32(void *to, const void *from, size_t count, float own, float
     float *a = to;
     const float *b = from;
     for (size_t i = 0; i < count; i++)
-        a[i] = a[i] * own + b[i] * other;
+        a[i] = pf_weighted_sum(a[i], own, b[i], other);
 }
 
 const pf_blend_kernels pf_blend_scalar = {blend_f16, blend_bf16, blend_f32};

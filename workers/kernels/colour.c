@@ -1,6 +1,6 @@
 #include "workers/kernels/colour.h"
 
-#include "workers/base/size.h"
+#include "workers/kernels/colour_math.h"
 
 // clang-format off
 const uint8_t pf_hue_shortfall[256] = {
@@ -88,59 +88,23 @@ static void saturate(uint8_t *rgb, size_t count, float factor)
     }
 }
 
-/* In 255ths of a circle: red is 0, green 85 and blue 170. `chroma` is not 0. */
-static int hue_of(const int rgb[3], int value, int chroma)
-{
-    int top = rgb[0] == value ? 0 : rgb[1] == value ? 1 : 2;
-    int sixths = (2 * top + 6) * chroma + rgb[(top + 1) % 3] - rgb[(top + 2) % 3]; /* of chroma */
-    int hue = 85 * sixths / (2 * chroma) % 255;
-    return 85 * sixths % (2 * chroma) ? hue : hue - pf_hue_shortfall[hue];
-}
-
 static void turn_hue(uint8_t *rgb, size_t count, uint8_t turn)
 {
-    enum { HIGH, MIDDLE, LOW };
-    static const uint8_t red_in_sector[6] = {HIGH, MIDDLE, LOW, LOW, MIDDLE, HIGH};
-    for (size_t i = 0; i < count; i++) {
-        const int pixel[3] = {rgb[i], rgb[count + i], rgb[2 * count + i]};
-        int value = PF_MAX(pixel[0], PF_MAX(pixel[1], pixel[2]));
-        int chroma = value - PF_MIN(pixel[0], PF_MIN(pixel[1], pixel[2]));
-        if (chroma == 0)
-            continue;
-        int hue = (hue_of(pixel, value, chroma) + turn) % 256;
-        int sector = 6 * hue / 255;
-        int fallen = sector % 2 ? 6 * hue % 255 : 255 - 6 * hue % 255;
-        int depth = value * (255 * chroma / value);
-        const int levels[] = {value, value - (depth * fallen + 255 * 255 / 2) / (255 * 255),
-                              value - (depth + 255 / 2) / 255};
-        for (int c = 0; c < 3; c++)
-            rgb[c * count + i] = (uint8_t)levels[red_in_sector[(sector + 4 * c) % 6]];
-    }
+    for (size_t i = 0; i < count; i++)
+        pf_turn_hue(rgb + i, count, turn, pf_hue_shortfall);
 }
 
-/* The base is Pillow's SMOOTH filter, in which the centre weighs 5 and each neighbour 1. */
 static void sharpen(uint8_t *to, const uint8_t *from, size_t count, ptrdiff_t stride, float factor)
 {
-    for (size_t i = 0; i < count; i++) {
-        int sum = 4 * from[i];
-        for (int y = -1; y <= 1; y++) {
-            const uint8_t *middle = from + i + y * stride;
-            sum += middle[-1] + middle[0] + middle[1];
-        }
-        to[i] = pf_blend((sum + 6) / 13, from[i], factor);
-    }
-}
-
-static inline int weighted(int value, int weight)
-{
-    return (value * weight + PF_BLUR_ONE / 2) >> 15;
+    for (size_t i = 0; i < count; i++)
+        to[i] = pf_sharpened(from + i, 1, stride, factor);
 }
 
 static inline int blur_at(const int16_t *centre, ptrdiff_t stride, const pf_blur_taps *taps)
 {
-    int sum = weighted(*centre, taps->weights[0]);
+    int sum = pf_blur_term(*centre, taps->weights[0]);
     for (int i = 1; i <= taps->radius; i++)
-        sum += weighted(centre[-i * stride] + centre[i * stride], taps->weights[i]);
+        sum += pf_blur_term(centre[-i * stride] + centre[i * stride], taps->weights[i]);
     return sum;
 }
 
@@ -153,10 +117,8 @@ static void blur_down(int16_t *to, const int16_t *from, size_t count, ptrdiff_t 
 
 static void blur_across(uint8_t *to, const int16_t *from, size_t count, const pf_blur_taps *taps)
 {
-    for (size_t i = 0; i < count; i++) {
-        int level = weighted(blur_at(from + i, 1, taps), PF_BLUR_ONE >> PF_BLUR_BITS);
-        to[i] = (uint8_t)PF_MIN(level, 255);
-    }
+    for (size_t i = 0; i < count; i++)
+        to[i] = pf_blur_level(blur_at(from + i, 1, taps));
 }
 
 static void widen(int16_t *to, const uint8_t *from, size_t count)

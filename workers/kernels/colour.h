@@ -55,7 +55,7 @@ void pf_histogram(const uint8_t *levels, size_t count, uint32_t histogram[256]);
 extern const uint8_t pf_hue_shortfall[256];
 
 /* Pillow's blend: `factor` times as far from `base` as `level` is, in floats, truncated. */
-static inline uint8_t pf_blend(int base, int level, float factor)
+PF_SHARED_INLINE uint8_t pf_blend(int base, int level, float factor)
 {
     int blended = (int)((float)base + factor * (float)(level - base));
     return (uint8_t)(blended < 0 ? 0 : blended > 255 ? 255 : blended);

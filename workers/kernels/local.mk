@@ -2,6 +2,7 @@ libworkers_la_SOURCES += \
 	%D%/blend.c %D%/blend.h \
 	%D%/cast.c %D%/cast.h \
 	%D%/colour.c %D%/colour.h \
+	%D%/colour_math.h \
 	%D%/colour_loops.h \
 	%D%/colour_vectors.h \
 	%D%/convert.c %D%/convert.h \
@@ -9,6 +10,7 @@ libworkers_la_SOURCES += \
 	%D%/jpeg_color.c %D%/jpeg_color.h \
 	%D%/jpeg_idct.c %D%/jpeg_idct.h \
 	%D%/jpeg_unstuff.c %D%/jpeg_unstuff.h \
+	%D%/normal.h \
 	%D%/pixel_math.h \
 	%D%/resize.c %D%/resize.h \
 	%D%/unfilter.c %D%/unfilter.h \

@@ -6,11 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __CUDACC__
-#define PF_SHARED_INLINE static inline __host__ __device__
-#else
-#define PF_SHARED_INLINE static inline
-#endif
+#include "workers/base/shared_inline.h"
 
 /* Channel c's value v becomes v * scale[c] + bias[c]. */
 typedef struct pf_pixel_map {
@@ -78,4 +74,10 @@ PF_SHARED_INLINE uint16_t pf_to_f16(float value)
     if (exponent >= 127 - 25)
         return (uint16_t)(sign | pf_round_off((magnitude & 0x7fffff) | 0x800000, 126 - exponent));
     return (uint16_t)sign;
+}
+
+/* As in torch, both products are rounded before they are added. */
+PF_SHARED_INLINE float pf_weighted_sum(float a, float own, float b, float other)
+{
+    return a * own + b * other;
 }

@@ -12,15 +12,22 @@ typedef struct pf_point {
     int64_t x, y;
 } pf_point;
 
-static inline pf_point pf_point_step(pf_point from, pf_point step, int64_t times)
+PF_SHARED_INLINE pf_point pf_point_step(pf_point from, pf_point step, int64_t times)
 {
     return (pf_point){from.x + step.x * times, from.y + step.y * times};
 }
 
 /* How far a coordinate is past the start of its pixel. */
-static inline float pf_fraction(int64_t coordinate)
+PF_SHARED_INLINE float pf_fraction(int64_t coordinate)
 {
     return (float)(int32_t)((uint32_t)coordinate >> 8) * 0x1p-24F;
+}
+
+/* A whole column may land right on the input's border. For its filters Pillow then lets the matrix
+ * decide, so the grid, whose rounding differs, must leave that much room for doubt. */
+PF_SHARED_INLINE int64_t pf_warp_slack(int taps)
+{
+    return taps > 1 ? INT64_C(1) << (PF_POINT_BITS - 12) : 0;
 }
 
 /* A sample is made from a square of `taps` by `taps` pixels: 1 for nearest, 2 for bilinear and 4

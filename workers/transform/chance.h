@@ -2,7 +2,7 @@
  * result on every platform. */
 #pragma once
 
-#include "workers/base/random.h"
+#include "workers/kernels/normal.h"
 
 typedef struct pf_range {
     double low, high;
@@ -25,9 +25,6 @@ pf_log_range pf_log_range_of(pf_range range);
 
 /* A number whose logarithm is uniform. */
 double pf_random_log_in(pf_random *random, const pf_log_range *range);
-
-/* With a mean of 0 and a standard deviation of 1. */
-double pf_random_normal(pf_random *random);
 
 /* Beta(alpha, alpha), for an alpha above 0. */
 double pf_random_beta(pf_random *random, double alpha);

@@ -46,7 +46,8 @@ typedef struct pf_operation {
 pf_rect pf_needs_view(const pf_stage *stage);
 pf_rect pf_needs_whole(const pf_stage *stage);
 
-extern const pf_operation pf_pad_operation, pf_resample_operation;
+extern const pf_operation pf_pad_operation, pf_resample_operation, pf_erase_operation,
+    pf_adjust_operation, pf_blur_operation, pf_sharpen_operation;
 
 /* The column or row of the given input that a padded view shows there; outside it for the fill. */
 int pf_pad_column(const pf_stage *stage, int x);

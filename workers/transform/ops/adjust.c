@@ -2,7 +2,7 @@
  * a table, which is applied when something next needs the pixels. */
 #include "workers/transform/ops/adjust.h"
 
-#include "workers/kernels/colour.h"
+#include "workers/kernels/colour_math.h"
 
 typedef struct canvas {
     const pf_colour_kernels *kernels;
@@ -53,7 +53,7 @@ static void posterize(canvas *image, int bits)
 {
     uint8_t table[256];
     for (int level = 0; level < 256; level++)
-        table[level] = (uint8_t)(level & 0xFF00 >> bits);
+        table[level] = pf_posterized(level, bits);
     add_table(image, table);
 }
 
@@ -61,7 +61,7 @@ static void solarize(canvas *image, int threshold)
 {
     uint8_t table[256];
     for (int level = 0; level < 256; level++)
-        table[level] = (uint8_t)(level < threshold ? level : 255 - level);
+        table[level] = pf_solarized(level, threshold);
     add_table(image, table);
 }
 
@@ -72,7 +72,7 @@ static int mean_gray(canvas *image)
         fill_excess(image, c, 0);
     uint64_t sum = image->channels == 3 ? image->kernels->sum_gray(image->planes, image->stride)
                                         : image->kernels->sum(image->planes, image->stride);
-    return (int)((2 * sum + image->area) / (2 * image->area));
+    return pf_mean_level(sum, image->area);
 }
 
 /* These two leave a channel's table alone if they find nothing to spread. */
@@ -82,28 +82,14 @@ static void autocontrast(const canvas *image, int c, uint8_t table[256])
 {
     fill_excess(image, c, *plane_of(image, c));
     pf_level_range range = image->kernels->range(plane_of(image, c), image->stride);
-    if (range.low == range.high)
-        return;
-    /* Pillow's own roundings: the highest level does not always reach 255. */
-    double scale = 255.0 / (range.high - range.low);
-    double offset = -range.low * scale;
-    for (int level = range.low; level <= range.high; level++)
-        table[level] = (uint8_t)(level * scale + offset);
+    pf_autocontrast_table(range.low, range.high, table);
 }
 
 static void equalize(const canvas *image, int c, uint8_t table[256])
 {
     uint32_t histogram[256];
     pf_histogram(plane_of(image, c), image->area, histogram);
-    int highest = 255;
-    while (!histogram[highest])
-        highest--;
-    uint32_t per_level = (uint32_t)(image->area - histogram[highest]) / 255;
-    if (!per_level)
-        return;
-    uint32_t below = per_level / 2;
-    for (int level = 0; level <= highest; below += histogram[level++])
-        table[level] = (uint8_t)PF_MIN(below / per_level, 255);
+    pf_equalize_table(histogram, image->area, table);
 }
 
 static void spread(canvas *image, spreader *make_table)
@@ -206,7 +192,7 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     pf_write(out, 0, &made);
 }
 
-static const pf_operation operation = {
+const pf_operation pf_adjust_operation = {
     needs, scratch_size, apply, .moves_no_pixel = true, .symmetric = true,
 };
 
@@ -215,14 +201,15 @@ static bool can_join(const pf_stage *stage, pf_colour_kind kind)
 {
     pf_rect shown = stage->view.rect;
     bool whole = shown.width == stage->in_width && shown.height == stage->in_height;
-    return stage->operation == &operation && stage->colour.adjust.count < PF_MAX_ADJUSTMENTS &&
-           (whole || !measures_image(kind));
+    return stage->operation == &pf_adjust_operation &&
+           stage->colour.adjust.count < PF_MAX_ADJUSTMENTS && (whole || !measures_image(kind));
 }
 
 void pf_draw_adjustment(pf_draw *draw, const pf_recipe_step *step, pf_adjustment adjustment)
 {
     if (!draw->stage_count || !can_join(&draw->stages[draw->stage_count - 1], adjustment.kind))
-        pf_draw_stage(draw, step, &operation, draw->width, draw->height)->colour.adjust.count = 0;
+        pf_draw_stage(draw, step, &pf_adjust_operation, draw->width, draw->height)
+            ->colour.adjust.count = 0;
     pf_colour *colour = &draw->stages[draw->stage_count - 1].colour;
     colour->adjust.list[colour->adjust.count++] = adjustment;
 }

@@ -150,6 +150,14 @@ static void sharpen(const pf_stage *stage, const pf_image *in, const pf_writer *
     run_bands(&work, sharpen_plane, in, out, scratch);
 }
 
+const pf_operation pf_blur_operation = {
+    needs, scratch_size, blur, .moves_no_pixel = true, .symmetric = true,
+};
+
+const pf_operation pf_sharpen_operation = {
+    needs, scratch_size, sharpen, .moves_no_pixel = true, .symmetric = true,
+};
+
 static void add_filter(pf_draw *draw, const pf_recipe_step *step, const pf_operation *operation,
                        int radius_x, int radius_y, double amount)
 {
@@ -160,20 +168,14 @@ static void add_filter(pf_draw *draw, const pf_recipe_step *step, const pf_opera
 void pf_draw_blur(pf_draw *draw, const pf_recipe_step *step, double sigma, int radius_x,
                   int radius_y)
 {
-    static const pf_operation operation = {
-        needs, scratch_size, blur, .moves_no_pixel = true, .symmetric = true,
-    };
     radius_x = pf_gaussian_radius(sigma, radius_x);
     radius_y = pf_gaussian_radius(sigma, radius_y);
     if (radius_x || radius_y)
-        add_filter(draw, step, &operation, radius_x, radius_y, sigma);
+        add_filter(draw, step, &pf_blur_operation, radius_x, radius_y, sigma);
 }
 
 void pf_draw_sharpness(pf_draw *draw, const pf_recipe_step *step, float factor)
 {
-    static const pf_operation operation = {
-        needs, scratch_size, sharpen, .moves_no_pixel = true, .symmetric = true,
-    };
     if (draw->width > 2 && draw->height > 2)
-        add_filter(draw, step, &operation, 1, 1, factor);
+        add_filter(draw, step, &pf_sharpen_operation, 1, 1, factor);
 }

@@ -12,19 +12,12 @@ typedef struct span {
     int start, end;
 } span;
 
-/* A whole column may land right on the input's border. For its filters Pillow then lets the matrix
- * decide, so the grid, whose rounding differs, must leave that much room for doubt. */
-static int64_t slack_for(int taps)
-{
-    return taps > 1 ? PIXEL >> 12 : 0;
-}
-
 /* The pixels of a line that the taps around these four coordinates touch. */
 static span reach(const int64_t corners[4], int taps, int length)
 {
     int64_t low = PF_MIN(PF_MIN(corners[0], corners[1]), PF_MIN(corners[2], corners[3]));
     int64_t high = PF_MAX(PF_MAX(corners[0], corners[1]), PF_MAX(corners[2], corners[3]));
-    if (high < -slack_for(taps) || low >= length * PIXEL + slack_for(taps))
+    if (high < -pf_warp_slack(taps) || low >= length * PIXEL + pf_warp_slack(taps))
         return (span){0};
     int start = (int)(PF_MAX(low, 0) / PIXEL) - taps / 2;
     int end = (int)(high / PIXEL) + 1 + taps / 2;
@@ -94,7 +87,7 @@ static span shown(const pf_stage *stage, const pf_grid *grid, int y)
 {
     if (!pf_rect_area(stage->in))
         return (span){0};
-    int64_t slack = slack_for(stage->warp.taps);
+    int64_t slack = pf_warp_slack(stage->warp.taps);
     pf_point start = pf_grid_point(grid, 0, y);
     span part = {0, stage->view.rect.width};
     part = clip(part, start.x + slack, grid->across.x, stage->in.width * PIXEL + 2 * slack);

@@ -128,7 +128,7 @@ static void apply_floats(const pf_stage *stage, const pf_float_input *in, float 
     paint(stage, &out);
 }
 
-static const pf_operation erase_operation = {
+const pf_operation pf_erase_operation = {
     pf_needs_view, scratch_size, apply, apply_floats, .paint = paint, .moves_no_pixel = true,
 };
 
@@ -196,7 +196,7 @@ static bool draw_erasing(const pf_recipe_step *step, pf_random *random, pf_draw 
     pf_rect box = draw_box(erase, random, draw->width, draw->height);
     if (!pf_rect_area(box))
         return true;
-    pf_stage *stage = pf_draw_stage(draw, step, &erase_operation, draw->width, draw->height);
+    pf_stage *stage = pf_draw_stage(draw, step, &pf_erase_operation, draw->width, draw->height);
     stage->erase = (pf_erase){box, erase->noisy, .key = pf_random_bits(random)};
     pf_map_fill(step, erase->value, stage->erase.value);
     for (int c = 0; c < 3; c++)
