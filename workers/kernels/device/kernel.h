@@ -9,8 +9,9 @@
 
 #ifdef __CUDACC__
 
-/* Takes one struct by value, and is launched with blocks of `threads`. */
-#define PF_KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
+/* Takes one struct by value, and is launched with blocks of `threads`. The 1 keeps ptxas from
+ * spilling registers to fit more blocks. */
+#define PF_KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads, 1)
 
 #define PF_DEVICE static __device__ __forceinline__
 #define PF_DEVICE_TABLE static __device__ const
