@@ -28,7 +28,7 @@ static bool locate(pf_origin file, pf_location *location)
     char path[PATH_MAX];
     return pf_mask_pairs_path(&self->pairs, self->images, file.index, "", path, PATH_MAX) <
                PATH_MAX &&
-           pf_location_set(location, self->pairs.root, NULL, path);
+           pf_store_locate(self->pairs.root, NULL, path, location);
 }
 
 static void destroy(pinfeed_source *source)
@@ -46,7 +46,6 @@ static bool load(mask_source *self, pinfeed_source *images, const pinfeed_source
     pinfeed_source *base = &self->base;
     pf_source_init(base, &ops);
     self->images = images;
-    self->pairs.root = -1;
     if (options->mask_map && !(self->map = pf_mask_map_parse(options->mask_map, err)))
         return false;
     self->field = pf_mask_field(self->map);

@@ -1,13 +1,8 @@
 #include "lib/source/mask/pairs.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/index/listing.h"
 
@@ -94,11 +89,12 @@ static size_t shared_length(const pinfeed_source *images, const char *first)
     return length;
 }
 
-static bool stat_folder_of(int directory, const char *path, struct stat *status)
+static bool stat_folder_of(const pf_store *store, const char *path, pf_stat *found)
 {
     char folder[PATH_MAX + 1];
     snprintf(folder, sizeof folder, "%.*s.", (int)folder_length(path), path);
-    return fstatat(directory, folder, status, 0) == 0;
+    *found = pf_store_stat(store, folder);
+    return !found->cause;
 }
 
 static bool stays_inside(const char *name)
@@ -114,7 +110,7 @@ static void align_folders(matcher *m)
     char first[PATH_MAX];
     name_of(pairs, m->images, 0, first);
     size_t shared = shared_length(m->images, first);
-    struct stat ours;
+    pf_stat ours;
     for (const char *name = first;; name = first + pairs->skipped) {
         if (stays_inside(name) && stat_folder_of(pairs->root, name, &ours))
             break;
@@ -123,25 +119,23 @@ static void align_folders(matcher *m)
         pairs->skipped += strcspn(name, "/") + 1;
     }
     pf_location image;
-    struct stat theirs;
+    pf_stat theirs;
     m->among_images = pf_source_locate(m->images, 0, &image) &&
-                      stat_folder_of(image.directory, image.path, &theirs) &&
-                      ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+                      stat_folder_of(image.store, image.path, &theirs) &&
+                      pf_same_file(&ours, &theirs);
 }
 
-static bool read_folder(matcher *m, const char *folder, DIR *stream)
+static bool read_folder(matcher *m, const char *folder, pf_file *listed, pinfeed_error *err)
 {
-    for (;;) {
-        errno = 0;
-        const struct dirent *entry = readdir(stream);
-        if (!entry)
-            return !errno || pf_fail_errno(m->err, errno, "%s%s: cannot list this folder of masks",
-                                           m->pairs->prefix, folder);
-        char path[PATH_MAX + sizeof entry->d_name];
-        stpcpy(stpcpy(path, folder), entry->d_name);
-        if (entry->d_type != DT_DIR && !pf_names_add(&m->files, path, m->err))
+    pf_entry entry;
+    pinfeed_status status;
+    while ((status = pf_file_next_entry(listed, &entry, err)) == PINFEED_OK) {
+        char path[PATH_MAX + NAME_MAX];
+        snprintf(path, sizeof path, "%s%s", folder, entry.name);
+        if (entry.type != PF_FILE_FOLDER && !pf_names_add(&m->files, path, err))
             return false;
     }
+    return status == PINFEED_END;
 }
 
 /* A folder that is not there has no masks, which is for its images to complain of. */
@@ -149,19 +143,15 @@ static bool list_folder(matcher *m, const char *folder)
 {
     if (!stays_inside(folder))
         return true;
-    int fd = openat(m->pairs->root, *folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return errno == ENOENT || errno == ENOTDIR ||
-               pf_fail_errno(m->err, errno, "%s%s: cannot list this folder of masks",
-                             m->pairs->prefix, folder);
-    DIR *stream = fdopendir(fd);
-    if (!stream) {
-        close(fd);
-        return pf_fail_memory(m->err);
-    }
-    bool ok = read_folder(m, folder, stream);
-    closedir(stream);
-    return ok;
+    pf_file listed;
+    pinfeed_error why;
+    bool ok = pf_file_open_folder(&listed, m->pairs->root, folder, &why)
+                  ? read_folder(m, folder, &listed, &why)
+                  : pf_store_lacks(&why);
+    pf_file_close(&listed);
+    if (!ok && m->err)
+        *m->err = why;
+    return ok || pf_fail_in(m->err, "%s%s", m->pairs->prefix, folder);
 }
 
 static bool repeats(const pf_names *names, size_t before, const char *name)
@@ -381,9 +371,11 @@ static void warn_of_orphans(const matcher *m, pf_warnings *warnings)
 static bool open_root(pf_mask_pairs *pairs, const char *path, const char *suffix,
                       pinfeed_error *err)
 {
-    pairs->root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (pairs->root < 0)
-        return pf_fail_errno(err, errno, "%s: cannot list this folder of masks", path);
+    if (!*path)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "`masks` is empty; give the folder of masks");
+    pairs->root = pf_store_open(path, err);
+    if (!pairs->root)
+        return pf_fail_in(err, "%s: cannot list this folder of masks", path);
     size_t length = strlen(path);
     pairs->prefix = malloc(length + sizeof "/");
     pairs->suffix = strdup(suffix ? suffix : "");
@@ -397,7 +389,7 @@ bool pf_mask_pairs_find(pf_mask_pairs *pairs, const pinfeed_source *images,
                         const pinfeed_source_options *options, pf_warnings *warnings,
                         pinfeed_error *err)
 {
-    *pairs = (pf_mask_pairs){.root = -1, .extension_of = malloc((size_t)images->count)};
+    *pairs = (pf_mask_pairs){.extension_of = malloc((size_t)images->count)};
     if (!pairs->extension_of)
         return pf_fail_memory(err);
     if (!open_root(pairs, options->masks, options->mask_suffix, err))
@@ -414,8 +406,7 @@ bool pf_mask_pairs_find(pf_mask_pairs *pairs, const pinfeed_source *images,
 
 void pf_mask_pairs_free(pf_mask_pairs *pairs)
 {
-    if (pairs->root >= 0)
-        close(pairs->root);
+    pf_store_close(pairs->root);
     free(pairs->prefix);
     free(pairs->suffix);
     pf_names_free(&pairs->extensions);

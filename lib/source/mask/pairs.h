@@ -8,8 +8,8 @@
 enum { PF_NOT_AN_IMAGE = UINT8_MAX };
 
 typedef struct pf_mask_pairs {
-    int root;     /* the folder of masks */
-    char *prefix; /* its path as it was given, ending in a slash */
+    pf_store *root; /* the folder of masks */
+    char *prefix;   /* its path as it was given, ending in a slash */
     char *suffix;
     size_t skipped; /* the length of folders that start every image's name, and no mask's */
     size_t cut;     /* likewise, of what ends every image's stem */
