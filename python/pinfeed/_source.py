@@ -18,6 +18,7 @@ from pinfeed import _abi
 from pinfeed._arrays import Arrays, Scaling, open_arrays
 from pinfeed._errors import UsageError, warn_of_all
 from pinfeed._handle import Handle
+from pinfeed._history import Step, flattened, replay
 from pinfeed._options import (
     Path,
     SourceOptions,
@@ -73,21 +74,24 @@ class Source:
         check_names(options, SourceOptions.__annotations__)
         given = {name: value for name, value in options.items() if value is not None}
         self._handle = interruptibly(lambda: open_source(data, given))
-        self._remake: Callable[[], Source] = functools.partial(Source, data, **options)
+        self._made_by: Step | Callable[[], Source] = functools.partial(Source, data, **options)
         warn_of_all(lambda number: _abi.source_warning(self._handle.address, number))
 
     @staticmethod
-    def _composed(parts: "list[Source]", make: Callable[..., Any], *arguments: object) -> "Source":
+    def _composed(step: Step, make: Callable[..., Any], *arguments: object) -> "Source":
+        """The step leads to the opened sources, so it keeps the memory that they read."""
         source = Source.__new__(Source)
-        source._handle = Handle(make, *arguments, close=_abi.source_close, needs=parts)
+        source._handle = Handle(make, *arguments, close=_abi.source_close, needs=step)
+        source._made_by = step
         return source
 
-    def _made_by(self, make: "Callable[..., Source]", *arguments: object) -> "Source":
-        self._remake = functools.partial(make, *arguments)
-        return self
+    def _as_part(self) -> object:
+        return self._made_by if isinstance(self._made_by, Step) else self
 
-    def __reduce__(self) -> "tuple[Callable[[], Source], tuple[()]]":
-        return self._remake, ()
+    def __reduce__(self) -> "tuple[Callable[..., object], tuple[object, ...]]":
+        if isinstance(self._made_by, Step):
+            return replay, (flattened(self._made_by),)
+        return self._made_by, ()
 
     def __len__(self) -> int:
         return int(_abi.source_count(self._handle.address))
@@ -134,8 +138,8 @@ class Source:
             raise TypeError("indices: they must be a sequence of whole numbers")
         array = np.array(given, np.int64)
         first = array.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
-        made = self._composed([self], _abi.source_subset, self._handle.address, first, len(array))
-        return made._made_by(Source.subset, self, array)
+        step = Step(Source.subset, (self._as_part(),), (array,))
+        return self._composed(step, _abi.source_subset, self._handle.address, first, len(array))
 
     def split(
         self,
@@ -166,8 +170,8 @@ class Source:
 
     def _part(self, members: Mapping[str, object]) -> "Source":
         struct = fill(_abi.SplitOptions(), members)
-        made = self._composed([self], _abi.source_split, self._handle.address, struct)
-        return made._made_by(Source._part, self, members)
+        step = Step(Source._part, (self._as_part(),), (members,))
+        return self._composed(step, _abi.source_split, self._handle.address, struct)
 
 
 def concat(*sources: Source | Path) -> Source:
@@ -176,5 +180,5 @@ def concat(*sources: Source | Path) -> Source:
         raise TypeError("concat: give each source as an argument, as in concat(*sources)")
     parts = [each if isinstance(each, Source) else Source(each) for each in sources]
     addresses = (ctypes.c_void_p * len(parts))(*(part._handle.address for part in parts))
-    made = Source._composed(parts, _abi.source_concat, addresses, len(parts))
-    return made._made_by(concat, *parts)
+    step = Step(concat, tuple(part._as_part() for part in parts))
+    return Source._composed(step, _abi.source_concat, addresses, len(parts))
