@@ -102,11 +102,27 @@ static int compare_starts(const void *a, const void *b, void *text)
     return pf_name_compare((char *)text + *(const size_t *)a, (char *)text + *(const size_t *)b);
 }
 
+static int compare_ascii_starts(const void *a, const void *b, void *text)
+{
+    return strcmp((char *)text + *(const size_t *)a, (char *)text + *(const size_t *)b);
+}
+
+static bool are_ascii(const pf_names *names, size_t first)
+{
+    uint8_t bits = 0;
+    for (size_t i = first; i < names->count; i++) {
+        for (const char *at = pf_names_at(names, i); *at; at++)
+            bits |= (uint8_t)*at;
+    }
+    return bits < 0x80;
+}
+
+/* Sorting is most of a folder's listing, and strcmp is several times faster. */
 void pf_names_sort(pf_names *names, size_t first)
 {
     if (names->count > first)
-        qsort_r(names->starts + first, names->count - first, sizeof *names->starts, compare_starts,
-                names->text);
+        qsort_r(names->starts + first, names->count - first, sizeof *names->starts,
+                are_ascii(names, first) ? compare_ascii_starts : compare_starts, names->text);
 }
 
 size_t pf_names_trim(pf_names *names)

@@ -1,7 +1,6 @@
 #include "workers/formats/tar.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "workers/base/size.h"
@@ -103,6 +102,14 @@ bool pf_tar_is_header(const uint8_t *block)
         sum += (unsigned)(' ' - (uint8_t)header->checksum[i]);
     /* Some old writers added the bytes up as signed. */
     return stored == sum || stored == sum - 256 * high_bytes;
+}
+
+/* A field that is full has no zero at its end. Returns the end of the copy. */
+static char *copy_field(char *text, const char *field, size_t size)
+{
+    text = mempcpy(text, field, strnlen(field, size));
+    *text = '\0';
+    return text;
 }
 
 static void tidy_path(char *path)
@@ -270,12 +277,14 @@ static bool describe(const tar_header *header, const extensions *said, pf_tar_me
 {
     /* GNU's magic ends in a space, and it keeps other things in the prefix's place. */
     bool has_prefix = memcmp(header->magic, "ustar", sizeof header->magic) == 0;
-    if (!*member->name)
-        snprintf(member->name, sizeof member->name, "%.155s%s%.100s",
-                 has_prefix ? header->prefix : "", has_prefix && *header->prefix ? "/" : "",
-                 header->name);
-    if (!*member->target && *header->target)
-        snprintf(member->target, sizeof member->target, "%.100s", header->target);
+    if (!*member->name) {
+        char *end = member->name;
+        if (has_prefix && *header->prefix)
+            end = stpcpy(copy_field(end, header->prefix, sizeof header->prefix), "/");
+        copy_field(end, header->name, sizeof header->name);
+    }
+    if (!*member->target)
+        copy_field(member->target, header->target, sizeof header->target);
     member->kind = kind_of(header->type, member->name);
     tidy_path(member->name);
     tidy_path(member->target);

@@ -240,6 +240,16 @@ static bool take_keys(const member *at, const member *end, const char *wanted, c
     return takes_each || !several || refuse_images(several, err);
 }
 
+/* As in most tars of class folders. Then two of one key would have the same name. */
+static bool are_images_of_one_suffix(const member *first, const member *end)
+{
+    const member *at = first;
+    while (at < end && at->entry->role == PF_ROLE_IMAGE &&
+           strcmp(suffix_of(at), suffix_of(first)) == 0)
+        at++;
+    return at == end;
+}
+
 /* By sorting, since tar takes a folder's files in any order unless it is told otherwise. */
 bool pf_group_by_key(const pf_names *names, pf_tar_entry *entries,
                      const pinfeed_source_options *options, bool *is_keyed, pinfeed_error *err)
@@ -253,6 +263,8 @@ bool pf_group_by_key(const pf_names *names, pf_tar_entry *entries,
             *end++ = (member){name, (size_t)(strchr(file, '.') - name),
                               (size_t)(strrchr(file, '.') - name), &entries[i]};
     }
+    if (are_images_of_one_suffix(members, end))
+        end = members; /* there is nothing to group */
     qsort(members, (size_t)(end - members), sizeof *members, by_sample);
     census found = {0};
     bool ok = take_keys(members, end, options->image_member, &found, err);
