@@ -38,6 +38,7 @@ printf '%s\n' path,label set/val/a/{4,5,6}.pgm,ant set/val/c/{4,5,6}.pgm,cow >va
 printf '%s\n' path,label set/train/{a,b,c}/{1,2,3}.pgm,{car,bus} >boxes.csv
 printf '%s\n' path,label set/train/{a/{1,2,3}.pgm\,x,{b,c}/{1,2,3}.pgm\,y} >once.csv
 printf '%s\n' path,label set/val/a/{4,5,6}.pgm,{ant,cow} set/val/c/{4,5,6}.pgm,cow >valid.csv
+printf '%s\n' label a c >headed.txt
 seq 40 >series.csv
 make_tar trees/train.tar {a,b,c}/1.pgm
 make_tar trees/val.tar {a,c}/{4,5,6}.pgm
@@ -73,7 +74,7 @@ resumes() {
     base64 -d <<<"$saved" >state
     for ((at = 0; at < ${#flags[@]}; at += 2)); do
         exits 1 pinfeed bench "${run[@]}" --resume state
-        has err "${flags[at]}" "${flags[at + 1]}"
+        has err "${flags[@]:at:2}"
         run+=("${flags[@]:at:2}")
     done
     same "$name $(digest pinfeed dump "${run[@]}")" "$name $expected"
@@ -97,6 +98,7 @@ resumes splits '--classes own' set "${images[@]}"
 resumes masks '--classes own' segmented "${images[@]}"
 resumes loose '--classes own' loose "${images[@]}"
 resumes lost-class '--classes own' unmounted "${images[@]}"
+resumes heading --allow-empty-classes set/val --classes headed.txt "${images[@]}"
 resumes mixed '--classes own' mixed "${images[@]}"
 resumes gap '--classes own' gap "${images[@]}"
 resumes links '--classes own' links.tar "${images[@]}"

@@ -274,9 +274,10 @@ static bool assign_labels(const pf_labelling *self, pinfeed_error *err)
     return ok;
 }
 
-static bool take_listed_classes(const pf_labelling *self, const char *list, empty_classes *empty,
-                                pinfeed_error *err)
+static bool take_listed_classes(const pf_labelling *self, const pinfeed_source_options *options,
+                                empty_classes *empty, pinfeed_error *err)
 {
+    const char *list = options->classes, *first = pf_names_at(self->classes, 0);
     const pf_listing *listing = self->listing;
     if (!assign_labels(self, err))
         return false;
@@ -286,13 +287,17 @@ static bool take_listed_classes(const pf_labelling *self, const char *list, empt
             return pf_fail(err, PINFEED_ERROR_DATA,
                            "%s%.*s: this class is not in the class list %s, which starts with "
                            "\"%s\"; add it there, or move the folder away",
-                           self->prefix, (int)strcspn(path, "/"), path, list,
-                           pf_names_at(self->classes, 0));
+                           self->prefix, (int)strcspn(path, "/"), path, list, first);
     }
 
-    /* It is what a list is for, but it is also how a heading or a misspelling shows. */
     if (!find_empty_classes(self, empty, err))
         return false;
+    if (!empty->has_images[0] && !options->allow_empty_classes && pf_is_heading_of_classes(first))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "the class list %s starts with \"%s\", which looks like a heading and would "
+                       "shift every label; remove that line, or set allow_empty_classes",
+                       list, first);
+    /* It is what a list is for, but it is also how a misspelling shows. */
     if (empty->count > 0)
         pf_warn(self->warnings,
                 "%s: no images for %zu of the %zu classes in %s, such as \"%s\"; each keeps its "
@@ -306,10 +311,9 @@ bool pf_classes_settle(const pf_labelling *self, const pinfeed_source_options *o
 {
     if (pf_listing_is_flat(self->listing))
         return true;
-    const char *list = pf_class_list_path(options);
     empty_classes empty = {0};
-    bool ok = list ? take_listed_classes(self, list, &empty, err)
-                   : take_own_classes(self, options, &empty, err);
+    bool ok = pf_class_list_path(options) ? take_listed_classes(self, options, &empty, err)
+                                          : take_own_classes(self, options, &empty, err);
     free(empty.has_images);
     if (!ok || self->loose_images == 0)
         return ok;

@@ -119,3 +119,16 @@ bool pf_are_images_and_annotations(const char *images, const char *annotations)
     return has_word(images, pictures) && !has_word(images, marks) && has_word(annotations, marks) &&
            (!has_word(annotations, pictures) || is_among(images, strlen(images), pictures));
 }
+
+bool pf_is_heading_of_classes(const char *line)
+{
+    const char *const *words = WORDS("class", "classes", "classname", "label", "labels", "name",
+                                     "names", "category", "categories");
+    size_t length = next_word(&line);
+    bool is_heading = length > 0;
+    for (; is_heading && length > 0; length = next_word(&line)) {
+        is_heading = is_among(line, length, words);
+        line += length;
+    }
+    return is_heading;
+}

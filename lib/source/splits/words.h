@@ -30,3 +30,6 @@ pf_kinship pf_kinship_of(const char *training, const char *held_out);
 
 /* Whether they are named like the two halves of a segmentation or detection dataset. */
 bool pf_are_images_and_annotations(const char *images, const char *annotations);
+
+/* Whether it is made of such words as "Class name" or "labels". */
+bool pf_is_heading_of_classes(const char *line);

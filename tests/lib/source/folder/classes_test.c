@@ -79,6 +79,7 @@ Test(classes, a_list_that_cannot_serve_is_named)
         {TEXT("a\nb\na\n"), "\"a\" is listed twice"},
         {TEXT("PK\3\4\0\0\0"), "plain text"},
         {TEXT("a\n"), "set/b: this class is not in the class list"},
+        {TEXT("Class name\na\nb\n"), "looks like a heading"},
         {TEXT("0 a\n1 b\n"), "starts with \"0 a\""},
     };
     const char *root = make_tree("set", NAMES("a/1.jpg", "b/x/2.jpg"));
