@@ -55,27 +55,36 @@ def test_another_thread_can_close_a_loader_that_waits():
 
 
 def test_a_signals_handler_can_close_the_loader_at_any_point():
-    """The handler is played by a hook, at each call and return within the package in turn."""
+    """The handler is played by a hook, at each call and return in turn where the loader is held."""
     output = script(
         """
         import itertools
 
+        HOLDERS = {f"pinfeed._{name}" for name in ("loader", "epochs", "deferred", "connection")}
+
         def close_at(point, loader):
             points = itertools.count()
-            sys.setprofile(lambda *_: next(points) == point and loader.close())
+            def hook(frame, *_):
+                if frame.f_globals.get("__name__") in HOLDERS and next(points) == point:
+                    loader.close()
+            sys.setprofile(hook)
 
+        source = pinfeed.Source(numbered(4))
         for point in itertools.count():
-            loader = pinfeed.Loader(numbered(4), threads=1, slots=2)
+            loader = pinfeed.Loader(source, threads=1, slots=2)
             close_at(point, loader)
             try:
+                next(iter(loader))
                 loader.load_state_dict(loader.state_dict())
                 loader.set_epoch(1)
-                assert next(iter(loader)).epoch == 1 and loader.stats().batches == 1
+                assert next(iter(loader)).epoch == 1 and loader.stats().batches == 2
                 sys.setprofile(None)
                 loader.stats()
                 break
             except pinfeed.UsageError as error:
+                sys.setprofile(None)
                 assert str(error) == "the loader is closed"
+                wait_until(lambda: not has_workers())
         print(point > 100)
         """,
         MALLOC_PERTURB_=165,
