@@ -1,0 +1,174 @@
+#include "tests/gpu/steps/batch.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "lib/cuda/host_memory.h"
+#include "tests/support/photos.h"
+#include "tests/workers/transform/harness.h"
+
+typedef struct row {
+    test_blob whole, head; /* as the host makes them, before mixing */
+    pf_tail *tail;
+    pf_mix_draw mix;
+    int partner;
+} row;
+
+typedef struct batch {
+    step_case how;
+    pf_recipe *recipe;
+    pf_tail_plan plan;
+    size_t values; /* in an image */
+    row *rows;
+    step_counts counts;
+} batch;
+
+static test_blob apply(const batch *all, const pf_draw *draw, const pf_image *source, bool head)
+{
+    return apply_guarded(all->recipe, draw, draw->channels, source, PACKED,
+                         (pf_destination){.before_map = head});
+}
+
+static void make_row(batch *all, int number, pf_random *random)
+{
+    row *made = &all->rows[number];
+    const pf_delivered_form *form = &all->plan.form;
+    int width = 8 + (int)pf_random_below(random, 90), height = 8 + (int)pf_random_below(random, 90);
+    uint64_t key = pf_random_bits(random);
+    uint8_t *pixels = test_pixels(width, height, key).data;
+    pf_image source = pf_image_packed(pixels, width, height, 3, (ptrdiff_t)width * 3);
+    pf_draw draw = must_draw(all->recipe, key, width, height, 1);
+    made->whole = apply(all, &draw, &source, false);
+
+    made->tail = calloc(1, all->plan.bytes);
+    pf_cut_tail(&all->plan, &draw, made->tail);
+    cr_assert(draw.width <= form->width && draw.height <= form->height);
+    made->head = apply(all, &draw, &source, true);
+    free(pixels);
+    all->counts.stages += made->tail->stage_count;
+    all->counts.erasures += made->tail->erasure_count;
+    all->counts.host_stages +=
+        draw.stage_count - (draw.stage_count && draw.stages->operation == &pf_resample_operation);
+
+    int rows = all->how.rows;
+    made->partner = all->how.pairs_ends ? rows - 1 - number : (number + rows - 1) % rows;
+    made->mix = pf_recipe_draw_mix(all->recipe, all->how.pairs_ends ? key : all->how.seed,
+                                   form->width, form->height);
+}
+
+/* The host mixes each image with the one before it, so two make a batch for any partner. */
+static void check_row(const batch *all, int number, const uint8_t *delivered)
+{
+    const row *own = &all->rows[number];
+    const pf_delivered_form *form = &all->plan.form;
+    size_t size = own->whole.size;
+    uint8_t *pair = malloc(2 * size);
+    memcpy(pair, all->rows[own->partner].whole.data, size);
+    memcpy(pair + size, own->whole.data, size);
+    pf_mix_batch both = {form->width, form->height, form->channels, form->dtype, form->layout,
+                         1,           {{pair, 2}}};
+    pf_mix_images(&own->mix, &both, pf_simd_best());
+    if (memcmp(delivered, pair + size, size) != 0)
+        cr_assert_fail("%s: row %d of seed %d, as %s in layout %d", all->how.recipe, number,
+                       (int)all->how.seed, pinfeed_dtype_name(form->dtype), form->layout);
+    free(pair);
+}
+
+/* Each has an allocation of its exact size, so that the driver sees a kernel leave it. */
+typedef struct buffer {
+    pf_host_memory host;
+    void *there;
+    size_t size;
+} buffer;
+
+static buffer make_buffer(pf_device *device, size_t size)
+{
+    pinfeed_error err;
+    buffer made = {.size = size};
+    cr_assert(pf_host_memory_make(&made.host, device, size, &err), "%s", err.message);
+    made.there = pf_device_alloc(device, size, &err);
+    cr_assert_not_null(made.there, "%s", err.message);
+    return made;
+}
+
+enum { HEADS, TAILS, MIXES, SCRATCH, OUTPUT, BUFFERS };
+
+static void run_part(pf_device *device, const batch *all, buffer *buffers, int count, int guests)
+{
+    pinfeed_error err;
+    const pf_tail_plan *plan = &all->plan;
+    for (int i = HEADS; i <= MIXES; i++)
+        cr_assert(
+            pf_device_copy(device, buffers[i].there, buffers[i].host.base, buffers[i].size, &err));
+    pf_device_rows rows = {buffers[HEADS].there, buffers[TAILS].there, count + guests};
+    const pf_row_mix *mixes = pf_recipe_mixes(all->recipe) ? buffers[MIXES].there : NULL;
+    const buffer *scratch = &buffers[SCRATCH], *output = &buffers[OUTPUT];
+    cr_assert(pf_device_change_levels(device, plan, &rows, scratch->there, scratch->size, &err) &&
+                  pf_device_finish_images(device, plan, &rows, mixes, output->there, count, &err) &&
+                  pf_stream_fetch(device, pf_device_stream(device), output->host.base,
+                                  output->there, output->size, &err) &&
+                  pf_device_drain(device, &err),
+              "%s", err.message);
+}
+
+static void compare_part(pf_device *device, batch *all, int first, int count)
+{
+    const pf_tail_plan *plan = &all->plan;
+    size_t image_bytes = all->rows->whole.size;
+    size_t scratch = pf_steps_scratch(plan, PF_MAX(all->how.scratch_rows, 1), SIZE_MAX);
+    buffer buffers[BUFFERS] = {
+        [MIXES] = make_buffer(device, count * sizeof(pf_row_mix)),
+        [SCRATCH] = make_buffer(device, PF_MAX(scratch, 1)),
+        [OUTPUT] = make_buffer(device, count * image_bytes),
+    };
+    pf_row_mix *mixes = (void *)buffers[MIXES].host.base;
+    for (int i = 0; i < count; i++)
+        mixes[i] = pf_row_mix_of(&all->rows[first + i].mix, all->rows[first + i].partner);
+    int64_t *guests = calloc(count, sizeof *guests);
+    int guest_count = (int)pf_find_guests(mixes, first, count, guests);
+    all->counts.guests += guest_count;
+
+    buffers[HEADS] = make_buffer(device, (count + guest_count) * all->values);
+    buffers[TAILS] = make_buffer(device, (count + guest_count) * plan->bytes);
+    for (int i = 0; i < count + guest_count; i++) {
+        const row *sent = &all->rows[i < count ? first + i : guests[i - count]];
+        memcpy(buffers[HEADS].host.base + i * all->values, sent->head.data, sent->head.size);
+        memcpy(buffers[TAILS].host.base + i * plan->bytes, sent->tail, plan->bytes);
+    }
+    run_part(device, all, buffers, count, guest_count);
+    for (int i = 0; i < count; i++)
+        check_row(all, first + i, buffers[OUTPUT].host.base + i * image_bytes);
+    for (int i = 0; i < BUFFERS; i++) {
+        pf_device_free(device, buffers[i].there);
+        pf_host_memory_free(&buffers[i].host);
+    }
+    free(guests);
+}
+
+step_counts compare_steps(pf_device *device, step_case how)
+{
+    batch all = {how, must_parse(how.recipe, how.options), .rows = calloc(how.rows, sizeof(row))};
+    int width, height;
+    cr_assert(pf_recipe_fixed_size(all.recipe, &width, &height), "%s", how.recipe);
+    const char *lacking = pf_plan_tails(all.recipe, width, height, !how.levels_on_host, &all.plan);
+    cr_assert_null(lacking, "%s: the device lacks %s", how.recipe, lacking);
+    all.values = (size_t)width * height * all.plan.form.channels;
+
+    pf_random random = {how.seed};
+    for (int i = 0; i < how.rows; i++)
+        make_row(&all, i, &random);
+    for (int first = 0, parts = how.parts; first < how.rows; parts--) {
+        int left = how.rows - first;
+        int count = parts > 1 ? 1 + (int)pf_random_below(&random, (left + 1) / 2) : left;
+        compare_part(device, &all, first, count);
+        first += count;
+    }
+    for (int i = 0; i < how.rows; i++) {
+        free(all.rows[i].whole.data);
+        free(all.rows[i].head.data);
+        free(all.rows[i].tail);
+    }
+    free(all.rows);
+    pf_recipe_free(all.recipe);
+    return all.counts;
+}

@@ -1,0 +1,23 @@
+/* One seeded batch, made whole by the host and from heads and tails by the GPU. */
+#pragma once
+
+#include "lib/cuda/steps.h"
+
+typedef struct step_case {
+    const char *recipe; /* it gives every image the same size */
+    pf_recipe_options options;
+    uint64_t seed;
+    int rows;
+    int parts;        /* default 1: the rows are split at random, as for several GPUs */
+    int scratch_rows; /* default 1 */
+    bool pairs_ends;  /* row i mixes with row N-1-i, by a draw of its own; else with row i-1 */
+    bool levels_on_host;
+} step_case;
+
+typedef struct step_counts {
+    int stages, erasures, guests; /* that the GPU was given */
+    int host_stages;              /* that stayed in heads, besides a first resize */
+} step_counts;
+
+/* Fails the test unless the bytes are the same. The device has the kernels loaded. */
+step_counts compare_steps(pf_device *device, step_case how);
