@@ -95,7 +95,7 @@ typedef enum pinfeed_layout { PINFEED_NCHW = 0, PINFEED_NHWC = 1 } pinfeed_layou
 typedef struct pinfeed_tensor {
     const char *name;
     void *data;       /* on `device` */
-    const void *host; /* the same values in host memory; NULL for an image converted on the GPU */
+    const void *host; /* the same values in host memory; NULL for an image that the GPU makes */
     int device;       /* the CUDA ordinal that `data` lives on, or -1 for host memory */
     pinfeed_dtype dtype;
     int ndim;
@@ -582,6 +582,8 @@ typedef struct pinfeed_config {
     bool stored_masks; /* they were drawn on photos as stored, so are turned with them */
     int output_count;
     const pinfeed_output *outputs; /* in place of the usual output of each field that they name */
+    const char *decode; /* where JPEGs are decoded: "host" (default), "device", or "auto" for the
+                           device only when the caller would wait. The bytes are the same. */
 } pinfeed_config;
 
 typedef struct pinfeed_launch {
@@ -696,6 +698,12 @@ PINFEED_API const char *pinfeed_warning(const pinfeed_loader *loader, int number
 PINFEED_API const pinfeed_tensor *pinfeed_field(const pinfeed_batch *batch, const char *name);
 PINFEED_API const pinfeed_tensor *pinfeed_field_at(const pinfeed_batch *batch, int number);
 
+/* Copies the `bytes` of the batch's field of that number to `to`, in any host memory. It waits for
+ * the GPU if only that has the field, so it is for looking at batches, not for training. One thread
+ * at a time may use a batch in this way. Since 0.2. */
+PINFEED_API pinfeed_status pinfeed_fetch(pinfeed_batch *batch, int number, void *to,
+                                         pinfeed_error *err);
+
 typedef struct pinfeed_batch_info {
     int64_t count; /* samples here */
     int64_t epoch;
@@ -761,7 +769,7 @@ typedef struct pinfeed_memory_plan {
 
 /* The most memory that pinfeed_open with these arguments would take, on a pool of its own. It takes
  * none of that, and needs no GPU. It fails as pinfeed_open would if a budget is too small. It
- * assumes that a GPU can run the conversion kernel; if not, the ring holds floats instead. */
+ * assumes that a GPU can run the library's kernels; if not, the ring may hold floats instead. */
 PINFEED_API pinfeed_status pinfeed_plan(const pinfeed_source *source, const pinfeed_config *config,
                                         pinfeed_memory_plan *plan, pinfeed_error *err);
 
@@ -795,6 +803,8 @@ typedef struct pinfeed_stats {
     int64_t seek_hits;  /* of those, the ones that had a seek table */
     int64_t cache_hits; /* images that came from the decoded cache instead */
     uint64_t seek_cache_bytes, cache_bytes;
+
+    int64_t device_decoded; /* the GPU's share of images_decoded; since 0.2 */
 } pinfeed_stats;
 
 PINFEED_API pinfeed_status pinfeed_get_stats(pinfeed_loader *loader, pinfeed_stats *stats,

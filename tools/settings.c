@@ -259,6 +259,8 @@ static const option output_options[] = {
     {"channels", "1|3", read_int, AT(config.channels), "of images (default 3)"},
     {"device", "DEVICE", read_text, AT(config.device),
      "auto (default), cpu, cuda, cuda:1 or cuda:0,2"},
+    {"decode", "host|device|auto", read_text, AT(config.decode),
+     "where JPEGs are decoded (default host)"},
     {"host-convert", NULL, NULL, AT(config.host_convert),
      "normalise and cast on the host, even for a GPU"},
     {"manual-copy", NULL, NULL, AT(config.manual_copy),

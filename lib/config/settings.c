@@ -68,6 +68,21 @@ static bool read_io(pf_settings *settings, pinfeed_error *err)
     return true;
 }
 
+static bool read_decode(pf_settings *settings, pinfeed_error *err)
+{
+    const char *decode = settings->config.decode;
+    if (!decode || strcmp(decode, "host") == 0)
+        settings->decoder = PF_HOST_DECODES;
+    else if (strcmp(decode, "device") == 0)
+        settings->decoder = PF_DEVICE_DECODES;
+    else if (strcmp(decode, "auto") == 0)
+        settings->decoder = PF_EITHER_DECODES;
+    else
+        return pf_fail(err, PINFEED_ERROR_USAGE, "decode: \"%s\" is not host, device or auto",
+                       decode);
+    return true;
+}
+
 static bool fail_device(const char *device, pinfeed_error *err)
 {
     return pf_fail(err, PINFEED_ERROR_USAGE,
@@ -137,7 +152,8 @@ bool pf_settings_read(pf_settings *settings, const pinfeed_config *config, pinfe
         ours->max_file_bytes = PF_DEFAULT_MAX_FILE_BYTES;
     if (!ours->max_pixels)
         ours->max_pixels = PF_DEFAULT_MAX_PIXELS;
-    return read_io(settings, err) && pf_settings_read_device(settings, err) &&
+    return read_io(settings, err) && read_decode(settings, err) &&
+           pf_settings_read_device(settings, err) &&
            pf_simd_choose(ours->simd, &settings->simd, err);
 }
 

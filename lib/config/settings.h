@@ -8,10 +8,13 @@
 
 enum { PF_MOST_THREADS = 1024 };
 
+typedef enum pf_decoder { PF_HOST_DECODES, PF_DEVICE_DECODES, PF_EITHER_DECODES } pf_decoder;
+
 typedef struct pf_settings {
     pinfeed_config config; /* its strings are the caller's, and good only during their call */
     pf_simd simd;
     pf_io io;
+    pf_decoder decoder;
     bool current_device; /* devices[0] stands for the calling thread's */
     bool optional_device;
     int device_count;

@@ -56,6 +56,50 @@ const pinfeed_tensor *pinfeed_field(const pinfeed_batch *batch, const char *name
     return tensor;
 }
 
+/* The output's wire form has done its job once the batch is ready, so its pinned room is free. */
+static bool fetch_from_device(const pinfeed_batch *part, const pf_output *output,
+                              const pinfeed_tensor *tensor, uint8_t *to, pinfeed_error *err)
+{
+    pf_device *device = pf_loader_of(part->slot)->ring->gpus.devices[part->part];
+    pinfeed_stream stream = pf_device_stream(device);
+    pf_event *ready = part->device_slot->ready;
+    uint8_t *room = pf_part_column(part, output);
+    if (!pf_event_synchronize(device, ready, err))
+        return false;
+    for (size_t at = 0, size; at < tensor->bytes; at += size) {
+        size = PF_MIN(output->wire_bytes * (size_t)part->count, tensor->bytes - at);
+        if (!pf_stream_fetch(device, stream, room, (uint8_t *)tensor->data + at, size, err) ||
+            !pf_event_record(device, ready, stream, err) ||
+            !pf_event_synchronize(device, ready, err))
+            return false;
+        memcpy(to + at, room, size);
+    }
+    return true;
+}
+
+pinfeed_status pinfeed_fetch(pinfeed_batch *batch, int number, void *to, pinfeed_error *err)
+{
+    pinfeed_error unwanted;
+    err = err ? err : &unwanted;
+    const pinfeed_tensor *tensor = batch && batch->held ? pinfeed_field_at(batch, number) : NULL;
+    if (!tensor) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "only a field of a held batch can be fetched");
+        return err->status;
+    }
+    const pinfeed_loader *loader = pf_loader_of(batch->slot);
+    if (!pf_loader_check_process(loader, err))
+        return err->status;
+    if (tensor->host && tensor->bytes)
+        memcpy(to, tensor->host, tensor->bytes);
+    if (tensor->host ||
+        fetch_from_device(batch, &loader->pipeline.layout.outputs[number], tensor, to, err))
+        return PINFEED_OK;
+    pf_ring_lock(loader->ring);
+    pf_ring_fail(loader->ring, err);
+    pf_ring_unlock(loader->ring);
+    return err->status;
+}
+
 const pinfeed_batch_info *pinfeed_describe_batch(const pinfeed_batch *batch)
 {
     return &batch->info;

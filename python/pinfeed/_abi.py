@@ -144,6 +144,7 @@ class Config(Sized):
         (c_bool, "stored_masks"),
         (c_int, "output_count"),
         (POINTER(Output), "outputs"),
+        (c_char_p, "decode"),
     )
 
 
@@ -199,6 +200,7 @@ class Stats(Sized):
         (u64, "device_used_bytes device_free_bytes"),
         (i64, "images_decoded seek_hits cache_hits"),
         (u64, "seek_cache_bytes cache_bytes"),
+        (i64, "device_decoded"),
     )
 
 

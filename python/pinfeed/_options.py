@@ -99,6 +99,7 @@ class LoaderOptions(SourceOptions, total=False):
     zero_copy: bool
     manual_copy: bool
     host_convert: bool
+    decode: Literal["host", "device", "auto"] | None
     threads: int | None
     slots: int | None
     device_slots: int | None

@@ -76,6 +76,7 @@ class Stats:
     device_used_bytes: int
     device_free_bytes: int
     images_decoded: int
+    device_decoded: int
     seek_hits: int
     cache_hits: int
     seek_cache_bytes: int
