@@ -1,5 +1,6 @@
 /* A build without the CUDA Toolkit. No device opens, so the calls that need one are never made:
  * they are here for the linker, which would otherwise need an #ifdef in every caller. */
+#include "lib/cuda/decoder.h"
 #include "lib/cuda/program.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -155,6 +156,17 @@ bool pf_device_prepare_conversion(pf_device *device, const pf_conversion *conver
 
 bool pf_device_convert(pf_device *device, const pf_conversion *conversion, void *to,
                        const void *from, int64_t count, pinfeed_error *err)
+{
+    return absent(err);
+}
+
+bool pf_device_prepare_decoder(pf_device *device, pinfeed_error *err)
+{
+    return absent(err);
+}
+
+bool pf_device_decode(pf_device *device, const pf_wire_batch *batch, const pf_wire_row *rows,
+                      pinfeed_error *err)
 {
     return absent(err);
 }

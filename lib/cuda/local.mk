@@ -1,8 +1,10 @@
-libinternal_la_SOURCES += %D%/device.h %D%/host_memory.c %D%/host_memory.h %D%/program.h
+libinternal_la_SOURCES += %D%/decoder.h %D%/device.h %D%/host_memory.c %D%/host_memory.h %D%/program.h
 
 if HAVE_CUDA
 libinternal_la_SOURCES += \
 	lib/cuda/context.c lib/cuda/context.h \
+	lib/cuda/decoder.c \
+	lib/cuda/decoder_check.c lib/cuda/decoder_check.h \
 	lib/cuda/device.c \
 	lib/cuda/driver.c lib/cuda/driver.h \
 	lib/cuda/kernels.c \
@@ -13,9 +15,11 @@ else
 libinternal_la_SOURCES += lib/cuda/absent.c
 endif
 
-EMBEDDED_PTX = lib/cuda/convert_kernel.ptx.inc lib/cuda/spin_kernel.ptx.inc
+EMBEDDED_PTX = lib/cuda/convert_kernel.ptx.inc lib/cuda/spin_kernel.ptx.inc \
+	lib/cuda/decode/decoder.ptx.inc
 CLEANFILES += $(EMBEDDED_PTX) $(EMBEDDED_PTX:.inc=) $(EMBEDDED_PTX:.inc=.d)
 
+lib/cuda/decoder.lo: lib/cuda/decode/decoder.ptx.inc
 lib/cuda/kernels.lo: lib/cuda/convert_kernel.ptx.inc lib/cuda/spin_kernel.ptx.inc
 
 # As on the host, only a multiply-add that the source asks for is fused.
@@ -59,6 +63,7 @@ tests_double_libcuda_la_SOURCES = \
 	tests/double/events.c \
 	tests/double/kernels.c tests/double/kernels.h \
 	tests/double/kernels/convert.c \
+	tests/double/kernels/decoder.c \
 	tests/double/lookup.c \
 	tests/double/memory.c \
 	tests/double/resources.c \
@@ -77,8 +82,10 @@ tests_cuda_suite_SOURCES = \
 	tests/double/tests/memory_test.c \
 	tests/double/tests/order_test.c \
 	tests/double/tests/rig.c tests/double/tests/rig.h \
+	tests/double/tests/threads_test.c \
 	tests/gpu/feed.c \
 	tests/lib/cuda/accounts_test.c \
+	tests/lib/cuda/decoder_test.c \
 	tests/lib/cuda/double_trainer.c \
 	tests/lib/cuda/faults_test.c \
 	tests/lib/cuda/link_test.c \
@@ -91,6 +98,7 @@ tests_cuda_suite_SOURCES = \
 tests_gpu_suite_LDADD = $(SUITE_LIBS)
 tests_gpu_suite_SOURCES = \
 	tests/gpu/conversion_test.c \
+	tests/gpu/decoder_test.c \
 	tests/gpu/delivery_test.c \
 	tests/gpu/feed.c tests/gpu/feed.h \
 	tests/gpu/manners_test.c \
@@ -104,4 +112,5 @@ gpu-report: all
 
 EXTRA_DIST += $(srcdir)/tests/gpu/consumers/*.py tests/gpu/spills.sh
 
+include workers/kernels/device/decode/local.mk
 include lib/cuda/steps.mk

@@ -107,8 +107,11 @@ static void write_report(const char *path)
     fprintf(file, "peak_pinned_bytes %" PRIu64 "\n", counts.peak_pinned_bytes);
     for (int i = 0; i < DOUBLE_MAX_DEVICES; i++) {
         if (counts.device[i].had_context)
-            fprintf(file, "gpu%d_peak_bytes %" PRIu64 "\ngpu%d_bytes_copied %" PRIu64 "\n", i,
-                    counts.device[i].peak_bytes, i, counts.device[i].bytes_copied);
+            fprintf(file,
+                    "gpu%d_peak_bytes %" PRIu64 "\ngpu%d_bytes_copied %" PRIu64
+                    "\ngpu%d_decodes %" PRId64 "\n",
+                    i, counts.device[i].peak_bytes, i, counts.device[i].bytes_copied, i,
+                    counts.device[i].decodes);
     }
     fclose(file);
 }

@@ -72,7 +72,8 @@ typedef struct double_settings {
     int capability;      /* default 75 */
     int register_result; /* what every cuMemHostRegister gives, on a system that cannot do it */
     bool wrong_kernel;   /* the conversion gets one bit wrong */
-    bool wrong_copies;   /* so do copies to a device */
+    bool wrong_decoder;  /* so does the decoder, in each chunk */
+    bool wrong_copies;   /* and so do copies to a device */
 
     double_fault fault;
     unsigned ignored_waits; /* double_wait bits: these succeed and do nothing */
@@ -103,6 +104,7 @@ typedef struct double_device_counts {
     uint64_t bytes, peak_bytes;
     uint64_t bytes_copied; /* to the device */
     int64_t copies, conversions;
+    int64_t decodes; /* in chunks */
 } double_device_counts;
 
 typedef struct double_counts {

@@ -10,6 +10,7 @@
  *   PINFEED_DOUBLE_SCHEDULE  late, eager or random
  *   PINFEED_DOUBLE_SEED      for the random schedule
  *   PINFEED_DOUBLE_PTX       the newest ISA version that loads, times 10
+ *   PINFEED_DOUBLE_DECODER   0 for a decoder that gets a bit wrong
  *   PINFEED_DOUBLE_FAIL      the number of the call that fails, counted from 1,
  *   PINFEED_DOUBLE_FAIL_IN   among those of this function,
  *   PINFEED_DOUBLE_STICKY    and 1 if the context dies of it
@@ -84,6 +85,7 @@ double_settings settings_from_environment(void)
         .schedule = schedule("PINFEED_DOUBLE_SCHEDULE"),
         .seed = (uint64_t)number("PINFEED_DOUBLE_SEED", 0),
         .newest_ptx = (int)number("PINFEED_DOUBLE_PTX", 0),
+        .wrong_decoder = number("PINFEED_DOUBLE_DECODER", 1) == 0,
         .fault.number = (int64_t)number("PINFEED_DOUBLE_FAIL", 0),
         .fault.name = getenv("PINFEED_DOUBLE_FAIL_IN"),
         .fault.sticky = number("PINFEED_DOUBLE_STICKY", 0) != 0,

@@ -35,6 +35,7 @@ static inline void shuffle_threads(void)
 #define PF_DEVICE static inline
 #define PF_DEVICE_TABLE static const
 #define PF_UNROLL
+#define PF_FROM_BIG_ENDIAN(word) __builtin_bswap32(word)
 
 #define PF_BLOCK_MEMORY(type, name)                                                                \
     type name;                                                                                     \

@@ -11,6 +11,7 @@ libworkers_la_SOURCES += \
 	%D%/baseline/baseline.c %D%/baseline/baseline.h \
 	%D%/baseline/bits.h \
 	%D%/baseline/canvas.c %D%/baseline/canvas.h \
+	%D%/baseline/excerpt.c %D%/baseline/excerpt.h \
 	%D%/baseline/frame.c %D%/baseline/frame.h \
 	%D%/baseline/full_walk.c %D%/baseline/full_walk.h \
 	%D%/baseline/huffman.c %D%/baseline/huffman.h \
@@ -20,6 +21,7 @@ libworkers_la_SOURCES += \
 	%D%/baseline/scan.c %D%/baseline/scan.h \
 	%D%/baseline/scouts.c %D%/baseline/scouts.h \
 	%D%/baseline/seek.c %D%/baseline/seek.h \
+	%D%/baseline/specimen.c %D%/baseline/specimen.h \
 	%D%/jpeg/jpeg.c \
 	%D%/jpeg/markers.c %D%/jpeg/markers.h \
 	%D%/jpeg/memory.c %D%/jpeg/memory.h \

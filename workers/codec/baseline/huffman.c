@@ -39,21 +39,38 @@ static void fill_quick(pf_code *code, const uint8_t *counts)
     memset(entry, 0, (size_t)(code->quick + size - entry) * sizeof *entry);
 }
 
+size_t pf_code_spec_size(const uint8_t *spec)
+{
+    size_t size = 16;
+    for (int length = 1; length <= 16; length++)
+        size += spec[length - 1];
+    return size;
+}
+
+bool pf_code_is_valid(const uint8_t *spec, bool is_dc)
+{
+    int covered = 0; /* of all strings of 16 bits, by the codes */
+    for (int length = 1; length <= 16; length++)
+        covered += spec[length - 1] << (16 - length);
+    for (size_t i = 16, end = is_dc ? pf_code_spec_size(spec) : 0; i < end; i++) {
+        if (spec[i] > 15)
+            return false;
+    }
+    return covered < 1 << 16; /* no code may be all ones */
+}
+
 bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc, int lookup_bits)
 {
+    if (!pf_code_is_valid(spec, is_dc))
+        return false;
     code->lookup_bits = lookup_bits;
     const uint8_t *meanings = spec + 16;
     int bits = 0;
     int index = 0;
     for (int length = 1; length <= 16; length++, bits *= 2) {
         code->offsets[length - 1] = index - bits;
-        for (int end = index + spec[length - 1]; index < end; index++, bits++) {
-            if (is_dc && meanings[index] > 15)
-                return false;
+        for (int end = index + spec[length - 1]; index < end; index++, bits++)
             make_symbol(code->symbols[index], meanings[index], is_dc, (unsigned)bits, length);
-        }
-        if (bits >= 1 << length) /* no code may be all ones */
-            return false;
         code->limits[length - 1] = (uint16_t)(bits << (16 - length));
     }
     code->offsets[16] = PF_INVALID_SYMBOL;

@@ -50,7 +50,11 @@ typedef struct pf_step {
     uint16_t bias;
 } pf_step;
 
-/* `spec` is 16 counts and then the symbols' meanings. False if it is not a valid code. */
+/* A `spec` is 16 counts and then the symbols' meanings. */
+size_t pf_code_spec_size(const uint8_t *spec);
+bool pf_code_is_valid(const uint8_t *spec, bool is_dc);
+
+/* False if it is not a valid code. */
 bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc, int lookup_bits);
 
 /* The steps at the start of a block, and those within it. */

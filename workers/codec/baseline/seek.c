@@ -6,7 +6,6 @@
 
 enum {
     TABLE_VERSION = 1,
-    POINT_SIZE = 8,
     POSITION_BITS = 31,
     DC_RANGE = 1 << PF_SEEK_DC_BITS,
 
@@ -45,7 +44,7 @@ static size_t table_size(const pf_frame *frame, uint32_t spacing)
         return frame->interval <= WIDEST_SPACING ? PF_SEEK_HEADER_SIZE : 0;
     if (spacing > WIDEST_SPACING)
         return 0;
-    return PF_SEEK_HEADER_SIZE + (size_t)(frame->mcu_count - 1) / spacing * POINT_SIZE;
+    return PF_SEEK_HEADER_SIZE + (size_t)(frame->mcu_count - 1) / spacing * PF_SEEK_POINT_SIZE;
 }
 
 pf_seek_plan pf_seek_plan_for(pf_bytes file, const pf_frame *frame)
@@ -53,7 +52,8 @@ pf_seek_plan pf_seek_plan_for(pf_bytes file, const pf_frame *frame)
     size_t budget = file.size * PERCENT_OF_FILE / 100;
     if (budget < KEEPER_ALLOWANCE + PF_SEEK_HEADER_SIZE || file.size > UINT32_MAX)
         return (pf_seek_plan){0};
-    int64_t points = (int64_t)(budget - KEEPER_ALLOWANCE - PF_SEEK_HEADER_SIZE) / POINT_SIZE;
+    int64_t points =
+        (int64_t)(budget - KEEPER_ALLOWANCE - PF_SEEK_HEADER_SIZE) / PF_SEEK_POINT_SIZE;
     int spacing = (int)pf_div_up(frame->mcu_count, points + 1);
     spacing = PF_MAX(spacing, frame->mcu_columns / MOST_POINTS_PER_ROW);
     if (spacing >= frame->interval) /* the restarts are as good */
@@ -64,7 +64,7 @@ pf_seek_plan pf_seek_plan_for(pf_bytes file, const pf_frame *frame)
 
 static size_t point_offset(int spacing, int mcu)
 {
-    return PF_SEEK_HEADER_SIZE + (size_t)(mcu / spacing - 1) * POINT_SIZE;
+    return PF_SEEK_HEADER_SIZE + (size_t)(mcu / spacing - 1) * PF_SEEK_POINT_SIZE;
 }
 
 void pf_seek_put(uint8_t *table, int spacing, const pf_seek_point *point)
@@ -105,11 +105,27 @@ bool pf_seek_serves(pf_bytes table, pf_bytes file, const pf_frame *frame)
            read_field(table.data, CHECKSUM_AT) == checksum(table, file);
 }
 
+static int spacing_of(pf_bytes table)
+{
+    return table.size ? (int)read_field(table.data, SPACING_AT) : 0;
+}
+
 pf_seek_point pf_seek_find(pf_bytes table, const pf_frame *frame, const pf_scan *scan, int mcu)
 {
-    int spacing = (int)read_field(table.data, SPACING_AT);
+    int spacing = spacing_of(table);
     int restart = mcu / frame->interval;
     if (spacing > 0 && mcu - mcu % spacing > restart * frame->interval)
         return get_point(table.data, spacing, mcu - mcu % spacing);
     return (pf_seek_point){restart * frame->interval, scan->restarts[restart]};
+}
+
+pf_seek_point pf_seek_after(pf_bytes table, const pf_frame *frame, const pf_scan *scan, int mcu)
+{
+    int spacing = spacing_of(table);
+    int restart = mcu / frame->interval + 1;
+    int next_restart = PF_MIN(restart * frame->interval, frame->mcu_count);
+    int next_point = spacing > 0 ? (mcu / spacing + 1) * spacing : next_restart;
+    if (next_point < next_restart)
+        return get_point(table.data, spacing, next_point);
+    return (pf_seek_point){next_restart, scan->restarts[restart]};
 }

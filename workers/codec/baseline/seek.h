@@ -4,7 +4,7 @@
 
 #include "workers/codec/baseline/scan.h"
 
-enum { PF_SEEK_HEADER_SIZE = 16, PF_SEEK_DC_BITS = 11 };
+enum { PF_SEEK_HEADER_SIZE = 16, PF_SEEK_POINT_SIZE = 8, PF_SEEK_DC_BITS = 11 };
 
 /* All that decoding needs in order to start at an MCU. */
 typedef struct pf_seek_point {
@@ -28,8 +28,10 @@ void pf_seek_seal(uint8_t *table, pf_seek_plan plan, pf_bytes file);
 /* Whether the table is whole, of this version, and made from this file. */
 bool pf_seek_serves(pf_bytes table, pf_bytes file, const pf_frame *frame);
 
-/* The last point at or before `mcu`, among the restarts and those of a table that serves. */
+/* The last point at or before `mcu`, and the first after it, which may be the scan's end. They are
+ * among the restarts and the points of a table that serves, or is empty. */
 pf_seek_point pf_seek_find(pf_bytes table, const pf_frame *frame, const pf_scan *scan, int mcu);
+pf_seek_point pf_seek_after(pf_bytes table, const pf_frame *frame, const pf_scan *scan, int mcu);
 
 /* Whether a table can hold these DC values, as it can those of any 8-bit image. */
 static inline bool pf_seek_dc_fits(const pf_seek_point *point)

@@ -16,6 +16,7 @@
 #define PF_DEVICE static __device__ __forceinline__
 #define PF_DEVICE_TABLE static __device__ const
 #define PF_UNROLL _Pragma("unroll")
+#define PF_FROM_BIG_ENDIAN(word) __byte_perm(word, 0, 0x0123)
 
 /* Declares, in a kernel's body, memory that a block's threads have in common. It starts dirty. */
 #define PF_BLOCK_MEMORY(type, name) __shared__ type name
