@@ -1,5 +1,6 @@
-#include "workers/kernels/device/decode/decoder.cu"
 #include "tests/double/threads.h"
+
+#include "workers/kernels/device/decode/decoder.cu"
 
 #include "tests/double/kernels.h" /* last, or the kernels' names would shadow the double's */
 
