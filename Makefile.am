@@ -175,7 +175,7 @@ EXTRA_DIST = \
 	$(srcdir)/bench/*.py $(srcdir)/bench/peers/*.py $(srcdir)/bench/scenarios/*.py \
 	lib/libpinfeed.abi lib/libpinfeed.map \
 	$(SHELL_TESTS) tests/gpu/on_double.sh tests/gpu-report tests/workers/kernels/levels.h \
-	tests/docs/context.h tests/fuzz tests/planted \
+	tests/docs/context.h tests/fuzz tests/planted tests/released \
 	tests/lib/index/folder-v1.index tests/lib/index/tar-v1.index \
 	tests/oracle/README.md tests/oracle/requirements.txt tests/oracle/run \
 	$(srcdir)/tests/oracle/*.py \

@@ -88,7 +88,7 @@ Test(check, an_image_is_bad_if_its_mask_is)
         save(name, test_make_jpeg((test_jpeg_kind){50, 30, TEST_GREY, .orientation = 6}, i));
     }
     test_write_mask(test_path("masks/0.pgm"), 50, 30, 2, 1);
-    test_write_mask(test_path("masks/1.pgm"), 30, 51, 2, 1);
+    test_write_mask(test_path("masks/1.pgm"), 30, 50, 2, 1);
     test_write_mask(test_path("masks/2.pgm"), 50, 30, 9, 1);
     test_write(test_path("masks/3.pgm"), "P5 50 30 255 ", 13);
     test_write(test_path("masks/4.pgm"), "", 0);
@@ -99,8 +99,10 @@ Test(check, an_image_is_bad_if_its_mask_is)
     unlink(test_path("masks/4.pgm"));
 
     cr_assert_eq(check(source, (pinfeed_check_options){0}, 0), PINFEED_OK);
+    cr_assert(seen.reports[0].status == PINFEED_OK && seen.reports[1].status == PINFEED_OK);
+    cr_assert_eq(check(source, (pinfeed_check_options){.stored_masks = true}, 0), PINFEED_OK);
     cr_assert(seen.reports[0].status == PINFEED_OK && seen.reports[0].width == 30);
-    const char *causes[] = {"1.pgm: is 30 x 51", "not in mask_map", "3.pgm: ", "4.pgm: "};
+    const char *causes[] = {"1.pgm: is 30 x 50", "not in mask_map", "3.pgm: ", "4.pgm: "};
     for (int i = 1; i < 5; i++) {
         const pinfeed_file_report *report = &seen.reports[i];
         cr_assert_eq(report->status, i == 4 ? PINFEED_ERROR_IO : PINFEED_ERROR_DATA);
