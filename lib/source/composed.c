@@ -19,17 +19,19 @@ typedef struct composed {
     pf_field fields[];
 } composed;
 
-static pf_origin resolve(pf_origin at)
+static void resolve(pf_origin *at)
 {
-    const composed *self = (const composed *)at.source;
-    if (self->joined) {
-        int field = at.field - (self->base.field_count - self->joined->field_count);
-        if (field >= 0)
-            return (pf_origin){self->joined, field, at.index};
+    const composed *self = (const composed *)at->source;
+    int first_joined = self->joined ? self->base.field_count - self->joined->field_count : INT_MAX;
+    if (at->field >= first_joined) {
+        *at = (pf_origin){self->joined, at->field - first_joined, at->index};
+        return;
     }
-    int64_t index = self->chosen ? self->chosen[at.index] : at.index;
-    const pinfeed_source *part = pf_rope_at(self->parts, &index);
-    return (pf_origin){part, at.field, index, self->labels ? self->labels : at.labels};
+    if (self->chosen)
+        at->index = self->chosen[at->index];
+    if (self->labels)
+        at->labels = self->labels;
+    at->source = pf_rope_at(self->parts, &at->index);
 }
 
 static void destroy(pinfeed_source *source)

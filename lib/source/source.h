@@ -93,7 +93,7 @@ typedef struct pf_origin {
  * Those that a kind of source has no use for are NULL. */
 typedef struct pf_source_ops {
     /* All that a composed source has, besides `destroy`: one step towards the leaf. */
-    pf_origin (*resolve)(pf_origin at);
+    void (*resolve)(pf_origin *at);
 
     /* Writes every field of the run whose column has data. */
     bool (*fill)(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
@@ -172,7 +172,7 @@ static inline pf_origin pf_resolve(const pinfeed_source *source, int field, int6
 {
     pf_origin at = {source, field, index};
     while (at.source->ops->resolve)
-        at = at.source->ops->resolve(at);
+        at.source->ops->resolve(&at);
     return at;
 }
 

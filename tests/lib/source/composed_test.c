@@ -201,7 +201,7 @@ static int steps_to_leaf(const pinfeed_source *source, int64_t index)
 {
     int steps = 0;
     for (pf_origin at = {source, 0, index}; at.source->ops->resolve; steps++)
-        at = at.source->ops->resolve(at);
+        at.source->ops->resolve(&at);
     return steps;
 }
 
