@@ -169,7 +169,7 @@ tests_transform_suite_SOURCES =
 # ---- The rest of the tarball ----
 
 EXTRA_DIST = \
-	CONTRIBUTING.md LICENSE README.md quickstart man/command.awk man/library.awk \
+	CHANGELOG.md CONTRIBUTING.md LICENSE README.md quickstart man/command.awk man/library.awk \
 	$(srcdir)/docs/*.md docs/preview.png \
 	bench/README.md bench/probe.h bench/run bench/setup.sh $(srcdir)/bench/*.txt \
 	$(srcdir)/bench/*.py $(srcdir)/bench/peers/*.py $(srcdir)/bench/scenarios/*.py \
