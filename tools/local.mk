@@ -90,5 +90,6 @@ SHELL_TESTS += \
 	tests/%D%/ranks.sh \
 	tests/%D%/replacing.sh \
 	tests/%D%/stopping.sh \
+	tests/%D%/tables.sh \
 	tests/%D%/tars.sh \
 	tests/%D%/usage.sh

@@ -1,6 +1,7 @@
 /* One source after another, with their classes merged by name. */
 #include <string.h>
 
+#include "lib/source/array/table.h"
 #include "lib/source/class_union.h"
 #include "lib/source/composed.h"
 
@@ -31,6 +32,8 @@ static bool check_fields(const pinfeed_source *first, const pinfeed_source *othe
         if (how)
             return pf_fail(err, PINFEED_ERROR_USAGE, "its `%s` %s than the first one's",
                            wanted->name, how);
+        if (!pf_array_tables_agree(wanted->table, other->fields[i].table, err))
+            return false;
     }
     if (!first->class_names != !other->class_names)
         return pf_fail(err, PINFEED_ERROR_USAGE,

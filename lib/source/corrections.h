@@ -7,6 +7,8 @@ typedef enum pf_correction {
     PF_CORRECTED_CLASSES = 1 << 0,
     PF_CORRECTED_SPLIT = 1 << 1,
     PF_CORRECTED_TAR_LABELS = 1 << 2,
+    PF_CORRECTED_COLUMNS = 1 << 3,
+    PF_CORRECTED_ROW_NUMBERS = 1 << 4,
 } pf_correction;
 
 static inline const char *pf_correction_undone_by(pf_correction correction)
@@ -18,6 +20,10 @@ static inline const char *pf_correction_undone_by(pf_correction correction)
         return "split by sample (--split-by sample)";
     case PF_CORRECTED_TAR_LABELS:
         return "set label_member to @folder (--label-member @folder)";
+    case PF_CORRECTED_COLUMNS:
+        return "name the columns of x with those of y among them (FILE:a,b or FILE:1-5)";
+    case PF_CORRECTED_ROW_NUMBERS:
+        return "set label_columns to the row numbers (--label-columns 1)";
     }
     return "";
 }

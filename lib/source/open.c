@@ -90,10 +90,8 @@ static kind kind_at(const char *path, const pinfeed_source_options *options, pin
         return TARS;
     if (!pf_array_is_at(path))
         return FOLDER;
-    bool is_said =
-        options->root || options->path_column || options->label_columns || options->mask_column;
     bool is_manifest;
-    if (!pf_manifest_look_at(path, is_said, &is_manifest, err))
+    if (!pf_manifest_look_at(path, options, &is_manifest, err))
         return UNREADABLE;
     return is_manifest ? MANIFEST : ARRAYS;
 }

@@ -32,6 +32,7 @@ typedef struct pf_field {
     int width, height, channels; /* of PF_FIELD_PIXELS */
     const pf_mask_map *map;      /* of a leaf's PF_FIELD_MASK, or NULL */
     bool joined;                 /* in a composed source, another leaf's fields may begin here */
+    const struct pf_array_table *table; /* that its values come from, or NULL */
 } pf_field;
 
 /* Where one field of a batch goes. */

@@ -16,6 +16,10 @@ from pinfeed._errors import UsageError
 from pinfeed._handle import Handle
 from pinfeed._options import LONG_DTYPES, Path, doubles, encoded_path, fill, whole_number
 
+# The options that say how an array's file is read.
+OF_FILES = {"memory", "encoding", "delimiter", "decimal", "missing", "skip_rows", "header"}
+OF_FILES |= {"where", "row_order"}
+
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
@@ -142,7 +146,11 @@ def default_role(name: str, number: int, array: _abi.ArrayInfo, windows: bool) -
 def open_arrays(data: object, options: dict[str, Any]) -> Handle:
     windows = options.get("window") is not None
     fields = name_fields(data, windows, options.pop("time_axis", None))
-    reading = fill(_abi.SourceOptions(), {"memory": options.pop("memory", None)})
+    of_files = {name: options.pop(name) for name in OF_FILES & options.keys()}
+    if not all(isinstance(field.array, str | bytes | os.PathLike) for field in fields.values()):
+        for name in of_files.keys() & {"where", "row_order"}:
+            raise UsageError(f"{name}: arrays in memory cannot follow it; give every field a table")
+    reading = fill(_abi.SourceOptions(), of_files)
     arrays = [open_array(name, field.array, reading) for name, field in fields.items()]
     structs = []
     for number, (name, field) in enumerate(fields.items()):

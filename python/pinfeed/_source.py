@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pinfeed import _abi
-from pinfeed._arrays import Arrays, Scaling, open_arrays
+from pinfeed._arrays import OF_FILES, Arrays, Scaling, open_arrays
 from pinfeed._errors import UsageError, warn_of_all
 from pinfeed._handle import Handle
 from pinfeed._history import Step, flattened, replay
@@ -31,7 +31,7 @@ from pinfeed._options import (
 )
 
 OF_PATHS = member_names(_abi.SourceOptions)
-OF_ARRAYS = member_names(_abi.ArrayOptions) | {"time_axis", "memory"}
+OF_ARRAYS = member_names(_abi.ArrayOptions) | OF_FILES | {"time_axis"}
 
 
 def interruptibly(work: Callable[[], Handle]) -> Handle:

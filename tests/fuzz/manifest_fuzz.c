@@ -39,17 +39,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {.label_columns = "2:i64"},
         {.path_column = "path", .label_columns = "2-3"},
         {.mask_column = "2", .label_columns = "none"},
+        {.path_column = "2", .label_columns = "@folder", .encoding = "cp1252"},
+        {.where = "3=train", .header = PINFEED_HEADER_YES, .missing = "."},
     };
-    pf_storage file = copy_of(data, size);
-    bool found;
-    pf_manifest_detect(&file, false, &found, NULL);
-    pf_storage_close(&file);
-
     for (size_t n = 0; n < PF_COUNT(choices); n++) {
         pf_manifest_rows rows = {0};
         pf_warnings warnings = {0};
         pinfeed_error err = {0};
-        file = copy_of(data, size);
+        pf_storage file = copy_of(data, size);
         if (pf_manifest_rows_read(&rows, &file, &choices[n], &warnings, &err))
             fuzz_report(check_rows(&rows));
         else if (err.status != PINFEED_ERROR_DATA && err.status != PINFEED_ERROR_USAGE)

@@ -30,9 +30,10 @@ holds "$(value seek_hits) > 0"
 # As a spreadsheet on Windows saves it.
 awk -F/ 'BEGIN { printf "Shapes;\r\n;\r\nBild;Form\r\n" } { printf "\"shapes\\%s\\%s\";%s\r\n", $1, $2, $1 }' paths |
     iconv -t UTF-16 >sheet.csv
-refuses 1 'which column holds the labels' bench sheet.csv "${recipe[@]}"
+refuses 1 --encoding bench sheet.csv "${recipe[@]}"
+refuses 1 'which column holds the labels' bench sheet.csv --encoding utf-16 "${recipe[@]}"
 has err --label-columns
-gives_the_folder sheet.csv --path-column Bild --label-columns Form
+gives_the_folder sheet.csv --encoding utf-16 --path-column Bild --label-columns Form
 
 printf 'path,u,v\nring/0000.jpg,1,0.5\nring/0002.jpg,-2,4\n' >shapes/points.csv
 exits 0 pinfeed dump shapes/points.csv --label-columns u,v --out points --device cpu --transform 'CenterCrop(8)'

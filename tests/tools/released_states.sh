@@ -40,6 +40,10 @@ printf '%s\n' path,label set/train/{a/{1,2,3}.pgm\,x,{b,c}/{1,2,3}.pgm\,y} >once
 printf '%s\n' path,label set/val/a/{4,5,6}.pgm,{ant,cow} set/val/c/{4,5,6}.pgm,cow >valid.csv
 printf '%s\n' label a c >headed.txt
 seq 40 >series.csv
+printf '%s\n' label,u,v {0,1,2},{4,5.5},7 >digits.csv
+printf '%s\n' path,label,split set/train/{a,b}/{1,2,3}.pgm,1.5,{train,test} >splits.csv
+(echo ,0 && printf '%s\n' set/train/{a,b}/{1,2,3}.pgm | nl -v 0 -w 1 -s ,) >numbered.csv
+printf '{"path": "%s", "label": "x", "w": NaN}\n' set/train/{a,b}/{1,2,3}.pgm >rows.jsonl
 make_tar trees/train.tar {a,b,c}/1.pgm
 make_tar trees/val.tar {a,c}/{4,5,6}.pgm
 for shard in mixed/{train-0,train-1,val-0} gap/s-{0,1,3} whole/s-{0,1,2}; do
@@ -111,3 +115,8 @@ resumes views '--image-member each' views.tar "${images[@]}"
 resumes json '--label-member @folder' json.tar "${images[@]}"
 resumes class '--label-member @folder' class.tar "${images[@]}"
 resumes cls2 '--label-member @folder' cls2.tar "${images[@]}"
+
+resumes json-lines '' rows.jsonl "${images[@]}"
+resumes table '' digits.csv --window 2
+resumes all-splits '--where split=train,test' splits.csv "${images[@]}"
+resumes row-numbers '--label-columns 1' numbered.csv "${images[@]}"

@@ -29,6 +29,7 @@ void pinfeed_array_close(pinfeed_array *array)
         free(array->class_names[label]);
     free(array->class_names);
     free(array->labels);
+    free(array->table);
     free(array->name);
     pf_storage_close(&array->bytes);
     free(array);

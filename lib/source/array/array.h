@@ -16,7 +16,7 @@ struct pinfeed_array {
     /* Of one that came from a file */
     char *name;   /* "FILE" or "FILE:MEMBER" */
     char *labels; /* the name of the array that goes with this one, if there is one */
-    bool is_text; /* so its type says nothing about its numbers */
+    struct pf_array_table *table; /* if it was text, whose type says nothing about its numbers */
     int64_t class_count;
     char **class_names;
     pf_warnings warnings;

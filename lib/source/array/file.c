@@ -5,13 +5,12 @@
 #include <string.h>
 
 #include "lib/config/sized.h"
-#include "lib/source/array/array.h"
+#include "lib/source/array/table.h"
 #include "workers/formats/cifar.h"
 #include "workers/formats/gzip.h"
 #include "workers/formats/idx.h"
 #include "workers/formats/npy.h"
 #include "workers/formats/npz.h"
-#include "workers/formats/table/csv.h"
 #include "workers/formats/table/text.h"
 
 /* ---- Choosing among the arrays of an .npz ---- */
@@ -163,10 +162,8 @@ static bool read_contents(pinfeed_array *array, pf_array_place place, const lead
             return pf_fail(err, PINFEED_ERROR_DATA, "the file holds one array, which has no name");
         return (is_npy ? pf_npy_parse : pf_idx_parse)(&array->bytes, &array->view, err);
     }
-    if (!(named_bin && sized_as_cifar) && pf_text_detect(start->bytes, start->size)) {
-        array->is_text = true;
-        return pf_csv_read(&array->bytes, place.member, &array->view, &array->warnings, err);
-    }
+    if (!(named_bin && sized_as_cifar) && pf_text_detect(start->bytes, start->size))
+        return pf_array_read_table(array, place, err);
     bool starts_with_class = start->bytes[0] < 20;
     if (named_bin || (sized_as_cifar && starts_with_class))
         return read_cifar_file(array, place, err);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lib/source/array/source.h"
+#include "lib/source/array/table.h"
 
 enum {
 
@@ -194,6 +195,15 @@ static bool check_unchanged(const pinfeed_array *array, pinfeed_error *err)
     return pf_storage_check(&array->bytes, err) || pf_fail_in(err, "%s", array->name);
 }
 
+/* Only a run knows the type, as a loader may ask for another than the source's. */
+static bool check_range(const pf_array_field *field, pinfeed_dtype dtype, pinfeed_error *err)
+{
+    const pf_array_table *table = field->array->table;
+    return !table || !table->overflow.status || dtype != PINFEED_F32 || field->request.dtype ||
+           field->statistics ||
+           pf_fail(err, PINFEED_ERROR_DATA, "%s: %s", field->array->name, table->overflow.message);
+}
+
 static job job_for(const pf_array_field *field, const pf_run *run, pinfeed_dtype dtype, void *out)
 {
     job work = {
@@ -225,7 +235,8 @@ bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_erro
         job work =
             job_for(&self->arrays[number], run, column->dtype, pf_run_target(run, number, 0));
         work.recast.cold = run->cold;
-        ok = fill_field(&work, err);
+        ok = check_range(&self->arrays[number], run->columns[number].dtype, err) &&
+             fill_field(&work, err);
     }
     const pinfeed_array *checked = NULL;
     for (int number = 0; ok && number < source->field_count; number++) {

@@ -7,7 +7,7 @@
 #include "lib/source/array/array.h"
 #include "workers/base/names.h"
 #include "workers/formats/cifar.h"
-#include "workers/formats/table/csv_scan.h"
+#include "workers/formats/table/scan.h"
 
 enum { MOST_BATCHES = 5, MOST_CLASSES = 100, LONGEST_CLASS_LIST = 64 << 10 };
 
@@ -131,10 +131,10 @@ static bool add_class_names(pinfeed_array *array, const pf_storage *list, pinfee
     if (!array->class_names)
         return pf_fail_memory(err);
     const char *text = (const char *)list->data;
-    pf_csv_cursor lines = {text, text + list->size, .delimiter = '\n'};
-    pf_csv_cell name;
-    while (array->class_count < MOST_CLASSES && pf_csv_next_row(&lines) &&
-           pf_csv_next_cell(&lines, &name)) {
+    pf_cursor lines = {text, text + list->size, .delimiter = '\n'};
+    pf_cell name;
+    while (array->class_count < MOST_CLASSES && pf_next_row(&lines) &&
+           pf_next_cell(&lines, &name)) {
         char *copy = strndup(name.text, name.length);
         if (!copy)
             return pf_fail_memory(err);

@@ -3,8 +3,12 @@
 
 #include "lib/source/array/source.h"
 
-static bool check_array_options(const pinfeed_source_options *options, pinfeed_error *err)
+static bool check_array_options(const pinfeed_array *x, const pinfeed_source_options *options,
+                                pinfeed_error *err)
 {
+    if (!x->table && (options->where || options->row_order))
+        return pf_fail(err, PINFEED_ERROR_USAGE, "%s: the option `%s` is for a table; leave it out",
+                       x->name, options->where ? "where" : "row_order");
     if (options->labels && options->targets)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "labels and targets are both the field y; give one");
@@ -21,7 +25,7 @@ static bool choose_role(pinfeed_array_field *y, pinfeed_error *err)
     if (view->ndim > 2 || (view->ndim == 2 && view->shape[1] > 1))
         return true;
     int64_t classes = pf_dtype_is_float(view->dtype) ? -1 : 0;
-    if (array->is_text && !pf_array_count_classes(array, false, &classes, err))
+    if (array->table && !pf_array_count_classes(array, false, &classes, err))
         return false;
     if (classes >= 0) {
         y->role = PINFEED_LABEL;
@@ -62,7 +66,7 @@ pinfeed_source *pf_arrays_open(const char *path, const pinfeed_source_options *o
     pinfeed_source *source = NULL;
     /* Options come second: a mistyped folder or manifest ends up here too. */
     if (fields[0].array && pf_arrays_take_options(path, options, err) &&
-        check_array_options(options, err) &&
+        check_array_options(fields[0].array, options, err) &&
         open_y(&fields[1], &fields[0], options, &allowance, err))
         source = pinfeed_source_arrays(fields, fields[1].array ? 2 : 1, &cutting, err);
     pinfeed_array_close(fields[0].array);

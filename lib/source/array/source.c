@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/source/array/table.h"
+#include "lib/source/corrections.h"
 #include "workers/base/digest.h"
 
 /* An image in a file is read whole into a worker's scratch. */
@@ -217,6 +219,8 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted, 
     field->request.scaling = NULL;
     pf_field *offer = &self->fields[number];
     *offer = (pf_field){field->name, PF_FIELD_VALUES, {delivered_type(wanted)}, .castable = true};
+    offer->table = wanted->array->table;
+    self->base.corrections |= offer->table && offer->table->is_narrowed ? PF_CORRECTED_COLUMNS : 0;
     bool gives_classes = wanted->role == PINFEED_LABEL && self->base.class_count == 0;
     if ((wanted->scaling && !pf_array_scale(field, wanted->scaling, fitting, err)) ||
         (wanted->role == PINFEED_LABEL && !add_classes(&self->base, wanted, err)) ||
@@ -254,8 +258,13 @@ static pinfeed_source *build(const pinfeed_array_field *fields, int count, const
     self->base.count = cut->count;
     self->base.sliceable = true;
     bool ok = (self->arrays && self->fields) || pf_fail_memory(err);
-    for (const pinfeed_array_field *field = fields; ok && field < fields + count; field++)
-        ok = add_field(self, field, fitting, err) || pf_array_fail_in_field(field, err);
+    for (int number = 0; ok && number < count; number++) {
+        pinfeed_array_field field = fields[number];
+        field.array = pf_array_for_field(&field, fields, count, cut->window, err);
+        ok = (field.array && add_field(self, &field, fitting, err)) ||
+             pf_array_fail_in_field(&fields[number], err);
+        pinfeed_array_close(field.array);
+    }
     if (ok)
         return &self->base;
     pinfeed_source_close(&self->base);

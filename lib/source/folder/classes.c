@@ -75,17 +75,15 @@ static bool add_line(span line, pf_names *classes, pinfeed_error *err)
     return length == 0 || pf_names_add(classes, name, err);
 }
 
-static bool add_lines(pf_storage *file, pf_spelling spelling, pf_names *classes, pinfeed_error *err)
+static bool add_lines(pf_storage *file, const char *encoding, pf_names *classes, pinfeed_error *err)
 {
     span text = {0};
-    if (file->size <= LONGEST_LIST && !pf_text_load(file, &text.start, &text.end, err))
+    if (file->size <= LONGEST_LIST && !pf_text_load(file, encoding, &text.start, &text.end, err))
         return false;
     if (!text.start || memchr(text.start, '\0', (size_t)(text.end - text.start)))
         return pf_fail(err, PINFEED_ERROR_DATA,
-                       "not a list of classes; save it as plain text, with a name on each line");
-    if (spelling == PF_AS_UTF8 &&
-        !pf_text_make_utf8(file, &text.start, &text.end, &(bool){false}, err))
-        return false;
+                       "not a list of classes; save it as plain text, with a name on each line, or "
+                       "set encoding to utf-16");
     for (span line = {text.start, text.start}; line.start < text.end; line.start = line.end) {
         while (line.end < text.end && *line.end != '\n' && *line.end != '\r')
             line.end++;
@@ -110,11 +108,11 @@ static bool number_classes(const pf_names *classes, pf_dictionary *labels, pinfe
     return true;
 }
 
-static bool read_file(const char *path, pf_spelling spelling, pf_names *classes, pinfeed_error *err)
+static bool read_file(const char *path, const char *encoding, pf_names *classes, pinfeed_error *err)
 {
     pf_storage file;
     pf_dictionary labels = {0};
-    bool ok = pf_storage_open(&file, path, err) && add_lines(&file, spelling, classes, err) &&
+    bool ok = pf_storage_open(&file, path, err) && add_lines(&file, encoding, classes, err) &&
               number_classes(classes, &labels, err);
     pf_dictionary_free(&labels);
     pf_storage_close(&file);
@@ -139,11 +137,11 @@ bool pf_classes_in_folder(const char *path, pf_names *classes, pinfeed_error *er
     return ok;
 }
 
-bool pf_classes_read(const char *path, pf_spelling spelling, pf_names *classes, pinfeed_error *err)
+bool pf_classes_read(const char *path, const char *encoding, pf_names *classes, pinfeed_error *err)
 {
     bool ok = *path && pf_store_stat(NULL, path).type == PF_FILE_FOLDER
                   ? pf_classes_in_folder(path, classes, err)
-                  : read_file(path, spelling, classes, err);
+                  : read_file(path, encoding, classes, err);
     if (ok && classes->count == 0)
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "the class list %s is empty; give a file with a name on each line, or a "

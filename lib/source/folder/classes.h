@@ -6,11 +6,9 @@
 /* Adds the names of the folder's class folders. */
 bool pf_classes_in_folder(const char *path, pf_names *classes, pinfeed_error *err);
 
-/* Folders' names are any bytes, but a manifest's text is made UTF-8. A list must match them. */
-typedef enum pf_spelling { PF_AS_BYTES, PF_AS_UTF8 } pf_spelling;
-
-/* Adds the lines of the text file at `path`, or the classes of the folder there. */
-bool pf_classes_read(const char *path, pf_spelling spelling, pf_names *classes, pinfeed_error *err);
+/* Adds the lines of the text file at `path`, or the classes of the folder there. With no
+ * `encoding` they are any bytes, as folders' names are. */
+bool pf_classes_read(const char *path, const char *encoding, pf_names *classes, pinfeed_error *err);
 
 typedef struct pf_labelling {
     pf_listing *listing;

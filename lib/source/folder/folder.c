@@ -189,7 +189,7 @@ static bool load(folder_source *self, const char *path, const pinfeed_source_opt
     pf_listing known = {0};
     const char *list = pf_class_list_path(options);
     bool ok = open_root(self, path, err) &&
-              (!list || pf_classes_read(list, PF_AS_BYTES, &self->classes.names, err)) &&
+              (!list || pf_classes_read(list, options->encoding, &self->classes.names, err)) &&
               pf_source_open_index(&self->base, options->index_file, &known, NULL, err) &&
               list_files(self, path, &known, options, err) && describe(self, err) &&
               pf_source_match_index(&self->base, &known, err);

@@ -1,342 +1,353 @@
 #include "lib/source/manifest/labels.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "lib/source/folder/classes.h"
-#include "workers/base/dictionary.h"
-#include "workers/base/digest.h"
-#include "workers/formats/table/csv_cell.h"
-#include "workers/formats/table/manifest_numbers.h"
-#include "workers/formats/table/manifest_words.h"
+#include "workers/base/utf8.h"
 
-#define AS_NAMES "end label_columns with :names"
 #define LARGEST_WHOLE 0x1p53
+enum { MOST_LONE_CLASSES = 20 };
 
-/* ---- What a label looks like ---- */
+pf_label_type pf_cut_label_type(pf_cell *columns)
+{
+    const char *colon = memrchr(columns->text, ':', columns->length);
+    pf_cell suffix = pf_cell_of(colon);
+    int type = pf_cell_take(&suffix, ":names,:i64,:f32");
+    if (!type || suffix.length > 0)
+        return PF_AS_FOUND;
+    columns->length = (size_t)(colon - columns->text);
+    return (pf_label_type)type;
+}
+
+/* ---- One column's distinct labels ---- */
 
 typedef enum look { WORD, WHOLE, FRACTION, MISSING, GARBLED, LOOK_COUNT } look;
 
-/* Numbers with signs and no letter, such as "12%" or a list of classes, but not a range of ages. */
-static bool is_garbled(pf_csv_cell cell, const char *text)
-{
-    bool has_letter = false;
-    for (const char *at = text; *at; at++)
-        has_letter |= (uint8_t)*at >= 0x80 || ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z');
-    bool is_nested = (text[0] == '[' && text[cell.length - 1] == ']') ||
-                     (text[0] == '{' && text[cell.length - 1] == '}');
-    return is_nested || (pf_csv_kind_of(cell) == PF_CSV_MALFORMED && (!has_letter || *text == '#'));
-}
+typedef struct reader {
+    pf_labels *labels;
+    pf_table *table;
+    size_t rows, column, paths;
+    pf_label_type type;
+    const char *class_list;
+    const char *as_names; /* the remedy */
 
-static look look_of(const char *text)
+    pf_dictionary spellings; /* in the rows that are kept */
+    pf_dictionary all;       /* in any row; in the end, the classes in the order of their labels */
+    uint32_t first[LOOK_COUNT], count[LOOK_COUNT]; /* of the spellings */
+    size_t phrases;                                /* those of three words or more */
+    bool are_folders;                              /* each is a folder in its image's path */
+    bool are_text;                                 /* some are written as no number would be */
+} reader;
+
+static look look_of(const pf_table *table, const char *text)
 {
-    pf_csv_cell cell = {text, strlen(text)};
-    const char *digits = text + (*text == '-' || *text == '+');
-    if ((*digits && !digits[strspn(digits, "0123456789")]) || pf_csv_is(cell, "true") ||
-        pf_csv_is(cell, "false"))
-        return WHOLE;
-    if (is_garbled(cell, text))
+    pf_cell cell = pf_cell_of(text);
+    pf_cell_kind kind = pf_table_kind(table, cell);
+    if (kind == PF_CELL_NUMBER && strchr(text, ' ')) /* "16 100" is likelier two classes */
         return GARBLED;
-    pf_csv_kind kind = pf_csv_kind_of(cell);
-    if (kind == PF_CSV_NUMBER) /* "16 100" is likelier two classes than thousands */
-        return strchr(text, ' ') ? GARBLED : FRACTION;
-    return kind == PF_CSV_MISSING ? MISSING : WORD;
+    if (kind == PF_CELL_NUMBER)
+        return !text[strspn(text, "+-'0123456789")] || pf_cell_is(cell, "true,false") ? WHOLE
+                                                                                      : FRACTION;
+    bool is_nested = strchr("[{", text[0]) && text[cell.length - 1] == text[0] + (']' - '[');
+    return is_nested || kind == PF_CELL_GARBLED ? GARBLED
+           : kind == PF_CELL_MISSING            ? MISSING
+                                                : WORD;
 }
 
 /* Also "3.0" and "3,00", but not "3.000", which may be thousands. */
 static bool whole_value(const char *text, int64_t *whole)
 {
-    pf_csv_cell cell = {text, strlen(text)};
-    double by_point = NAN, by_comma = NAN;
-    bool has_point = pf_csv_number(cell, '.', &by_point);
-    bool has_comma = pf_csv_number(cell, ',', &by_comma);
-    double value = has_point ? by_point : by_comma;
-    if (!(has_point || has_comma) || (has_point && has_comma && by_point != by_comma) ||
-        fabs(value) >= LARGEST_WHOLE)
+    double value, other;
+    bool by_point = pf_cell_number(pf_cell_of(text), '.', &value);
+    bool by_comma = pf_cell_number(pf_cell_of(text), ',', by_point ? &other : &value);
+    if ((by_point ? by_comma && value != other : !by_comma) || fabs(value) >= LARGEST_WHOLE)
         return false;
     *whole = (int64_t)value;
     return (double)*whole == value;
 }
 
-static bool is_folder_in(const char *path, const char *name)
+static bool is_folder_in(pf_cell path, const char *name)
 {
-    size_t length = strlen(name);
-    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1) {
-        if ((size_t)(slash - path) == length && memcmp(path, name, length) == 0)
+    for (const char *at = path.text, *start = at; at < path.text + path.length; at++) {
+        if (*at != '/' && *at != '\\')
+            continue;
+        if (pf_cells_equal((pf_cell){start, (size_t)(at - start)}, pf_cell_of(name)))
             return true;
+        start = at + 1;
     }
     return false;
 }
 
-/* ---- One column's distinct labels ---- */
-
-typedef struct survey {
-    const pf_label_request *request;
-    pf_labels *labels;
-    pinfeed_error *err;
-
-    pf_dictionary spellings;
-    uint32_t first[LOOK_COUNT]; /* the first spelling of each look, or PF_NO_ENTRY */
-    size_t count[LOOK_COUNT];
-    bool are_folders;      /* each is a folder in its image's path */
-    bool are_text;         /* some are written as no number would be */
-    pf_dictionary classes; /* the names, once they are known, in the order of their labels */
-} survey;
-
-static const char *spelling_of(const survey *self, uint32_t number)
+/* Cuts the path down to the name of the folder that holds its file, which may be none. */
+static const char *folder_of(char *path)
 {
-    return pf_names_at(&self->spellings.names, number);
-}
-
-static bool has(const survey *self, look which)
-{
-    return self->count[which] > 0;
+    const char *folder = "";
+    for (char *rest, *name = strtok_r(path, "/\\", &rest), *next; name; name = next)
+        folder = (next = strtok_r(NULL, "/\\", &rest)) && strcmp(name, ".") != 0 ? name : folder;
+    return folder;
 }
 
 /* Blames the first row that has the spelling. */
-static bool fail_spelling(const survey *self, uint32_t number, const char *cause)
+static bool fail_spelling(const reader *self, uint32_t number, const char *cause,
+                          const char *remedy)
 {
-    pf_table table = self->request->table;
-    for (size_t row = 0; pf_table_next(&table, NULL) == PINFEED_OK; row++) {
-        if (self->labels->spellings[row] == number)
-            break;
-    }
-    return pf_table_fail(&table, self->request->columns->labels[0], cause, self->err);
+    for (size_t row = 0; pf_table_next(self->table) && self->labels->spellings[row] != number;)
+        row++;
+    return pf_table_fail(self->table, self->column, "%s%s", cause, remedy);
 }
 
-static bool survey_row(survey *self, const pf_table *table, size_t row)
+static bool add_row(reader *self, uint32_t *number)
 {
-    size_t column = self->request->columns->labels[0];
-    pf_table_text label;
-    if (!pf_table_get(table, column, &label, self->err))
+    pf_table *table = self->table;
+    char text[PATH_MAX];
+    if (!pf_table_text(table, self->column, text))
         return false;
-    if (label.length == 0)
-        return pf_table_fail(table, column, "is no label; fill it in, or remove the row",
-                             self->err);
+    const char *label = self->column == self->paths ? folder_of(text) : text;
+    if (table->is_left_out)
+        return !*label || self->column == table->where ||
+               (self->type != PF_AS_NAMES && look_of(table, label) == MISSING) ||
+               pf_dictionary_add(&self->all, label, &(uint32_t){0}, table->err);
+    if (!*label)
+        return pf_table_fail(table, self->column, "%s, or remove the row",
+                             label == text ? "is no label; fill it in" : "has no folder; add one");
     size_t known = self->spellings.names.count;
-    uint32_t *number = &self->labels->spellings[row];
-    if (!pf_dictionary_add(&self->spellings, label.text, number, self->err))
+    self->are_folders = self->are_folders && is_folder_in(pf_table_cell(table, self->paths), label);
+    if (!pf_dictionary_add(&self->spellings, label, number, table->err))
         return false;
-    self->are_folders =
-        self->are_folders && is_folder_in(pf_paths_folder(self->request->images, row), label.text);
     if (*number < known)
         return true;
-
-    if (pf_ends_like_image((pf_csv_cell){label.text, label.length}))
-        return pf_table_fail(table, column, "is an image and no label; for masks, set mask_column",
-                             self->err);
-    look which = look_of(label.text);
-    self->first[which] = PF_MIN(self->first[which], *number);
-    self->count[which]++;
-    self->are_text |= (label.text[0] == '0' && label.length > 1) ||
-                      (table->format == PF_TABLE_JSON && pf_jsonl_is_string(table->cells[column]));
-    return true;
-}
-
-static bool survey_rows(survey *self)
-{
-    pf_labels *labels = self->labels;
-    labels->spellings = calloc(self->request->images->files.count, sizeof *labels->spellings);
-    if (!labels->spellings)
-        return pf_fail_memory(self->err);
-    pf_table table = self->request->table;
-    for (size_t row = 0; pf_table_next(&table, NULL) == PINFEED_OK; row++) {
-        if (!survey_row(self, &table, row))
-            return false;
-    }
-    labels->spelling_count = self->spellings.names.count;
-    labels->classes = calloc(labels->spelling_count + 1, sizeof *labels->classes);
-    return labels->classes || pf_fail_memory(self->err);
+    if (pf_cell_is_image(pf_cell_of(label)))
+        return pf_table_fail(table, self->column,
+                             "is an image and no label; for masks, set mask_column");
+    look which = look_of(table, label);
+    self->first[which] = self->count[which]++ ? self->first[which] : *number;
+    self->phrases += strchr(label, ' ') != strrchr(label, ' ');
+    self->are_text |= (label[0] == '0' && label[1]) || table->columns[self->column].is_string;
+    return pf_dictionary_add(&self->all, label, &(uint32_t){0}, table->err);
 }
 
 /* ---- The two readings of a class ---- */
 
 /* Those of the list, or else the labels in ImageFolder's order. */
-static bool name_classes(survey *self)
+static bool name_classes(reader *self)
 {
-    const char *list = self->request->class_list;
-    pf_names names = {0};
-    bool ok = !list || pf_classes_read(list, PF_AS_UTF8, &names, self->err);
-    for (uint32_t n = 0; ok && !list && n < self->labels->spelling_count; n++)
-        ok = pf_names_add(&names, spelling_of(self, n), self->err);
-    if (!list)
-        pf_names_sort(&names, 0);
-    uint32_t label;
-    for (size_t n = 0; ok && n < names.count; n++)
-        ok = pf_dictionary_add(&self->classes, pf_names_at(&names, n), &label, self->err);
+    pinfeed_error *err = self->table->err;
+    pf_names names = pf_dictionary_finish(&self->all);
+    pf_names_sort(&names, 0);
+    const pf_names *order = self->class_list ? &self->labels->class_names : &names;
+    bool ok = true;
+    for (size_t n = 0; ok && n < order->count; n++)
+        ok = pf_dictionary_add(&self->all, pf_names_at(order, n), &(uint32_t){0}, err);
     pf_names_free(&names);
     return ok;
 }
 
-static bool is_below_classes(const survey *self, int64_t label)
+/* The same for names that differ only in ASCII case, signs, full-width forms, or Latin accents. */
+static void spelling_key(const char *name, char *key)
 {
-    return !self->request->class_list || (label >= 0 && label < (int64_t)self->classes.names.count);
+    enum { FULL_WIDTH_SHIFT = 0xff01 - '!' };
+    uint32_t code;
+    for (char *start = key; *name;) {
+        size_t length = pf_utf8_decode((const uint8_t *)name, &code);
+        code -= code >= 0xff01 && code <= 0xff5e ? FULL_WIDTH_SHIFT : 0;
+        key -= code >= 0x300 && code < 0x370 && key > start; /* an accent on the letter before */
+        if ((code >= 0xc0 && code < 0x370) || (code >= 0x1e00 && code < 0x1f00))
+            *key++ = '~';
+        else if (code < 0x80 && (strchr("0123456789<>+", (int)code) || (code | 0x20) - 'a' < 26))
+            *key++ = (char)(code | 0x20);
+        else if (code >= 0xc0 && (code < 0x2000 || code >= 0x2070) && code != 0xfeff)
+            key = mempcpy(key, name, length);
+        name += PF_MAX(length, 1);
+    }
+    *key = '\0';
 }
 
 /* A class that is spelled in two ways shifts the label of every later one. */
-static bool warn_of_twins(const survey *self)
+static bool warn_of_twins(const pf_table *table, const pf_names *classes)
 {
     pf_dictionary keys = {0};
     bool ok = true;
-    for (uint32_t n = 0, twin; n < self->labels->spelling_count; n++) {
+    for (uint32_t n = 0, twin = 0; ok && n < classes->count && keys.names.count == n; n++) {
         char key[PATH_MAX];
-        pf_spelling_key(spelling_of(self, n), key);
-        ok = pf_dictionary_add(&keys, key, &twin, self->err);
-        if (ok && twin != n)
-            pf_warn(self->request->warnings,
+        spelling_key(pf_names_at(classes, n), key);
+        if ((ok = pf_dictionary_add(&keys, key, &twin, table->err)) && twin != n)
+            pf_warn(table->warnings,
                     "\"%s\" and \"%s\" are two classes, but differ only in case, signs or accents",
-                    spelling_of(self, twin), spelling_of(self, n));
-        if (!ok || twin != n)
-            break;
+                    pf_names_at(classes, twin), pf_names_at(classes, n));
     }
     pf_dictionary_free(&keys);
     return ok;
 }
 
-static bool label_by_name(survey *self)
+static bool number_classes(reader *self)
 {
     pf_labels *labels = self->labels;
-    for (uint32_t n = 0; n < labels->spelling_count; n++) {
-        uint32_t label = pf_dictionary_find(&self->classes, spelling_of(self, n));
-        if (label == PF_NO_ENTRY)
+    bool by_name = self->type == PF_AS_NAMES;
+    for (uint32_t n = 0; n < self->spellings.names.count; n++) {
+        const char *spelling = pf_names_at(&self->spellings.names, n);
+        int64_t *label = &labels->classes[n];
+        *label = pf_dictionary_find(&self->all, spelling);
+        if (!by_name && !whole_value(spelling, label))
+            return fail_spelling(self, n, "is not plainly a whole number of up to 15 digits", "");
+        if (self->class_list && (*label < 0 || *label >= labels->class_count))
             return fail_spelling(self, n,
-                                 "is not in the class list; add it there, or remove its rows");
-        labels->classes[n] = label;
+                                 "is not in the class list, by name or by its place from 0",
+                                 "; add it there, or remove its rows");
     }
-    labels->class_count = (int64_t)self->classes.names.count;
-    labels->class_names = pf_dictionary_finish(&self->classes);
-    return self->request->class_list || self->are_folders || warn_of_twins(self);
-}
-
-static bool label_by_number(survey *self)
-{
-    pf_labels *labels = self->labels;
-    for (uint32_t n = 0; n < labels->spelling_count; n++) {
-        if (!whole_value(spelling_of(self, n), &labels->classes[n]))
-            return fail_spelling(self, n, "is not plainly a whole number of up to 15 digits");
-        if (!is_below_classes(self, labels->classes[n]))
-            return fail_spelling(
-                self, n, "is no name in the class list, nor the number of one, counted from 0");
-        labels->class_count = PF_MAX(labels->class_count, labels->classes[n] + 1);
+    if (self->class_list)
+        return true;
+    int64_t label = (int64_t)self->all.names.count - 1;
+    for (size_t n = 0; n < self->all.names.count; n++) {
+        if (by_name || whole_value(pf_names_at(&self->all.names, n), &label))
+            labels->class_count = PF_MAX(labels->class_count, label + 1);
     }
-    if (self->request->class_list) {
-        labels->class_count = (int64_t)self->classes.names.count;
-        labels->class_names = pf_dictionary_finish(&self->classes);
-    }
-    return true;
+    labels->class_names = by_name ? pf_dictionary_finish(&self->all) : (pf_names){0};
+    return self->are_folders || warn_of_twins(self->table, &labels->class_names);
 }
 
 /* ---- Choosing the type ---- */
 
 /* "10" is class 10 as a number, but as a name it sorts before "2". */
-static bool choose_for_digits(const survey *self, pf_label_type *type)
+static bool choose_for_digits(reader *self)
 {
     uint32_t differs = PF_NO_ENTRY;
-    bool any_is_name = false, all_are_numbers = true;
-    for (uint32_t n = 0; n < self->labels->spelling_count; n++) {
-        int64_t by_number = -1;
-        uint32_t by_name = pf_dictionary_find(&self->classes, spelling_of(self, n));
-        all_are_numbers &=
-            whole_value(spelling_of(self, n), &by_number) && is_below_classes(self, by_number);
+    bool any_is_name = false, all_are_places = true;
+    for (uint32_t n = 0; n < self->spellings.names.count; n++) {
+        const char *spelling = pf_names_at(&self->spellings.names, n);
+        int64_t by_number = -1, by_name = pf_dictionary_find(&self->all, spelling);
+        all_are_places &= whole_value(spelling, &by_number) && by_number >= 0 &&
+                          by_number < self->labels->class_count;
         any_is_name |= by_name != PF_NO_ENTRY;
-        if (by_name != by_number)
-            differs = PF_MIN(differs, n);
+        differs = by_name != by_number ? PF_MIN(differs, n) : differs;
     }
-    bool has_list = self->request->class_list;
-    bool may_be_names = has_list ? any_is_name : self->are_folders || self->are_text;
-    *type = may_be_names ? PF_LABEL_NAMES : PF_LABEL_I64;
-    if (!may_be_names || differs == PF_NO_ENTRY ||
-        (has_list && (self->are_folders || !all_are_numbers)))
-        return true;
-    return fail_spelling(
-        self, differs,
-        "could be a class's number or its name, and the labels would differ; " AS_NAMES
-        " to label them as folders are, or with :i64 to keep the numbers");
+    bool may_be_names = self->class_list ? any_is_name : self->are_folders || self->are_text;
+    self->type = may_be_names ? PF_AS_NAMES : PF_AS_I64;
+    return !may_be_names || differs == PF_NO_ENTRY ||
+           (self->class_list && (self->are_folders || !all_are_places)) ||
+           fail_spelling(self, differs,
+                         "could be a class's number or its name, and the labels would differ; add "
+                         ":i64 to keep the numbers, or to label them as folders are, ",
+                         self->as_names);
 }
 
-static bool choose_type(const survey *self, pf_label_type *type)
+static bool choose_type(reader *self)
 {
-    bool has_numbers = has(self, WHOLE) || has(self, FRACTION);
-    bool has_text = has(self, WORD) || has(self, MISSING) || has(self, GARBLED);
-    if (!has_text && !has(self, FRACTION))
-        return choose_for_digits(self, type);
-    *type = PF_LABEL_NAMES;
-    if (self->request->class_list || self->are_folders)
+    const uint32_t *count = self->count, *first = self->first;
+    size_t numbers = count[WHOLE] + count[FRACTION], distinct = self->spellings.names.count;
+    if (count[WHOLE] == distinct)
+        return choose_for_digits(self);
+    self->type = PF_AS_NAMES;
+    if (self->class_list || self->are_folders)
         return true;
-    if (has(self, MISSING))
-        return fail_spelling(
-            self, self->first[MISSING],
-            "looks like a missing label; remove the row, or if it is a class, " AS_NAMES);
-    if (has(self, GARBLED))
-        return fail_spelling(self, self->first[GARBLED],
+    if (count[MISSING])
+        return fail_spelling(self, first[MISSING],
+                             "looks like a missing label; remove the row, or if it is a class, ",
+                             self->as_names);
+    if (count[GARBLED])
+        return fail_spelling(self, first[GARBLED],
                              "is not one plain number; give each number a column of its own, or if "
-                             "this is a class, " AS_NAMES);
-    if (has_numbers && has_text) {
-        uint32_t number = PF_MIN(self->first[WHOLE], self->first[FRACTION]);
-        bool words_are_rarer = self->count[WORD] <= self->count[WHOLE] + self->count[FRACTION];
-        return fail_spelling(self, words_are_rarer ? self->first[WORD] : number,
-                             "makes the labels a mix of numbers and words; correct it, or if all "
-                             "are classes, " AS_NAMES);
-    }
-    *type = has_text ? PF_LABEL_NAMES : PF_LABEL_F32;
-    return true;
+                             "this is a class, ",
+                             self->as_names);
+    if (numbers && count[WORD])
+        return fail_spelling(
+            self,
+            first[count[WORD] <= numbers ? WORD
+                  : count[WHOLE]         ? WHOLE
+                                         : FRACTION],
+            "makes the labels a mix of numbers and words; correct it, or if all are classes, ",
+            self->as_names);
+    self->type = numbers ? PF_AS_F32 : PF_AS_NAMES;
+    bool too_many = distinct > MOST_LONE_CLASSES || (distinct > 1 && 2 * self->phrases > distinct);
+    return numbers || !too_many || 10 * distinct <= 9 * self->rows ||
+           fail_spelling(self, 0,
+                         "is no class: nearly every row is its own class, as with ids, captions or "
+                         "boxes; choose another column or none, or if these are classes, ",
+                         self->as_names);
 }
 
 /* Leaves the labels unmade if the type turns out to be f32. */
-static bool read_classes(survey *self, pf_label_type *type)
+static bool read_classes(reader *self)
 {
-    memset(self->first, 0xff, sizeof self->first);
-    if (!survey_rows(self))
+    pf_labels *labels = self->labels;
+    pf_table *table = self->table;
+    if (!(labels->spellings = calloc(self->rows + 1, sizeof *labels->spellings)))
+        return pf_fail_memory(table->err);
+    for (size_t row = 0; pf_table_next_of_all(table); row += !table->is_left_out) {
+        if (!add_row(self, &labels->spellings[row]))
+            return false;
+    }
+    size_t distinct = self->spellings.names.count;
+    if (!(labels->classes = calloc(distinct + 1, sizeof *labels->classes)))
+        return pf_fail_memory(table->err);
+    bool are_measures = self->count[FRACTION] && !self->count[WORD] && !self->type &&
+                        !self->class_list && !self->are_folders;
+    if ((!are_measures && !name_classes(self)) || (!self->type && !choose_type(self)) ||
+        (self->type != PF_AS_F32 && !number_classes(self)))
         return false;
-    bool may_be_names = self->request->class_list || self->are_folders || *type == PF_LABEL_NAMES ||
-                        has(self, WORD) || (self->are_text && !has(self, FRACTION));
-    if ((may_be_names && !name_classes(self)) ||
-        (*type == PF_LABEL_ANY && !choose_type(self, type)))
-        return false;
-    return *type == PF_LABEL_F32 ||
-           (*type == PF_LABEL_NAMES ? label_by_name : label_by_number)(self);
+    labels->bytes = self->rows * sizeof *labels->spellings + distinct * sizeof *labels->classes +
+                    pf_names_trim(&labels->class_names);
+    return true;
 }
 
-bool pf_labels_read(pf_labels *labels, const pf_label_request *request, pinfeed_error *err)
+static bool read_values(pf_labels *labels, pf_table *table, size_t rows, bool may_be_missing)
 {
-    const pf_columns *columns = request->columns;
-    if (columns->label_count == 0) {
-        bool ok = !request->class_list ||
-                  pf_classes_read(request->class_list, PF_AS_UTF8, &labels->class_names, err);
-        labels->class_count = (int64_t)labels->class_names.count;
-        return ok;
+    pf_labels_free(labels);
+    labels->width = table->chosen_count;
+    labels->bytes = pf_mul(rows, labels->width * sizeof *labels->values);
+    if (!pf_allowance_fits(table->allowance, labels->bytes, table->err))
+        return false;
+    float *out = labels->values = calloc(rows, labels->width * sizeof *out);
+    while (!table->mark && pf_table_next(table))
+        pf_table_look_for_mark(table);
+    for (pf_table_rewind(table); out && pf_table_next(table);) {
+        for (const size_t *at = table->chosen; at < table->chosen + labels->width; at++) {
+            double value;
+            if (!pf_table_number(table, *at, &value))
+                return false;
+            if (fabs(value) > FLT_MAX)
+                return pf_table_fail(table, *at, "is infinite, or too large for f32");
+            if (isnan(value) && !may_be_missing)
+                return pf_table_fail(
+                    table, *at,
+                    "is no label; fill it in, or end label_columns with :f32 to get NaN");
+            *out++ = (float)value;
+        }
     }
-    pf_label_type type = columns->label_count > 1 ? PF_LABEL_F32 : columns->label_type;
-    if (type != PF_LABEL_F32) {
-        survey self = {request, labels, err, .are_folders = true};
-        bool ok = read_classes(&self, &type);
-        pf_dictionary_free(&self.spellings);
-        pf_dictionary_free(&self.classes);
-        if (!ok || type != PF_LABEL_F32)
-            return ok;
-        pf_labels_free(labels);
-    }
-    if (request->class_list)
-        return pf_fail(err, PINFEED_ERROR_USAGE,
+    return out || pf_fail_memory(table->err);
+}
+
+bool pf_labels_read(pf_labels *labels, pf_table *table, size_t rows, size_t paths,
+                    pf_label_type type)
+{
+    reader self = {labels,
+                   table,
+                   rows,
+                   table->chosen[0],
+                   paths,
+                   table->chosen_count > 1 ? PF_AS_F32 : type,
+                   table->options->classes,
+                   table->is_manifest ? "end label_columns with :names"
+                                      : "give it as FILE:COLUMN:names",
+                   .are_folders = table->is_manifest};
+    if (self.class_list &&
+        !pf_classes_read(self.class_list, table->encoding, &labels->class_names, table->err))
+        return false;
+    labels->class_count = (int64_t)labels->class_names.count;
+    labels->bytes = pf_names_trim(&labels->class_names);
+    if (table->chosen_count == 0)
+        return true;
+    if (self.type != type && type != PF_AS_FOUND)
+        return pf_fail(table->err, PINFEED_ERROR_USAGE,
+                       "several columns of labels can only be f32");
+    bool ok = self.type == PF_AS_F32 || read_classes(&self);
+    pf_dictionary_free(&self.spellings);
+    pf_dictionary_free(&self.all);
+    if (ok && self.type == PF_AS_F32 && self.class_list)
+        return pf_fail(table->err, PINFEED_ERROR_USAGE,
                        "the option `classes` does not go with labels that are f32; leave it out");
-    labels->width = columns->label_count;
-    labels->values = calloc(request->images->files.count, labels->width * sizeof *labels->values);
-    return labels->values ? pf_table_read_numbers(request->table, columns, labels->values, err)
-                          : pf_fail_memory(err);
-}
-
-uint64_t pf_labels_digest(const pf_labels *labels, size_t rows, uint64_t digest)
-{
-    for (size_t row = 0; labels->spellings && row < rows; row++)
-        digest = pf_digest_number(digest, (uint64_t)pf_labels_class(labels, row));
-    return pf_digest_bytes(digest, labels->values, rows * labels->width * sizeof *labels->values);
-}
-
-size_t pf_labels_trim(pf_labels *labels, size_t rows)
-{
-    return pf_names_trim(&labels->class_names) + labels->spelling_count * sizeof *labels->classes +
-           rows * (labels->spellings ? sizeof *labels->spellings
-                                     : labels->width * sizeof *labels->values);
+    return ok && (self.type != PF_AS_F32 || read_values(labels, table, rows, type == PF_AS_F32));
 }
 
 void pf_labels_free(pf_labels *labels)

@@ -1,17 +1,14 @@
 #include "lib/source/manifest/manifest.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
+#include "lib/source/corrections.h"
 #include "lib/source/indexed.h"
 #include "lib/source/manifest/rows.h"
 #include "lib/source/mask/masks.h"
-#include "workers/base/size.h"
+#include "workers/base/digest.h"
 #include "workers/codec/mask/map.h"
+#include "workers/formats/gzip.h"
 
 enum { LABEL = 1, MOST_FIELDS = 3 };
 
@@ -22,7 +19,7 @@ typedef struct manifest_source {
     pf_manifest_rows rows;
     const char **class_names; /* point into the rows */
     pf_mask_map *mask_map;
-    int root;
+    pf_store *root;
     char prefix[]; /* the root as it was given: empty, or ending in a slash */
 } manifest_source;
 
@@ -75,14 +72,13 @@ static bool locate(pf_origin file, pf_location *location)
     char name[PATH_MAX];
     return pf_paths_print(paths_of(file), (size_t)file.index, "", name, sizeof name) <
                sizeof name &&
-           pf_location_set(location, as_manifest(file.source)->root, NULL, name);
+           pf_store_locate(as_manifest(file.source)->root, NULL, name, location);
 }
 
 static void destroy(pinfeed_source *source)
 {
     manifest_source *self = (manifest_source *)source;
-    if (self->root >= 0)
-        close(self->root);
+    pf_store_close(self->root);
     pf_manifest_rows_free(&self->rows);
     pf_mask_map_free(self->mask_map);
     free(self->class_names);
@@ -96,7 +92,8 @@ static bool read_rows(manifest_source *self, const char *path,
 {
     pf_storage file;
     pf_warnings warnings = {0};
-    bool ok = pf_storage_open(&file, path, err) &&
+    pf_allowance allowance = {options->memory};
+    bool ok = pf_contents_open(&file, path, &allowance, err) &&
               pf_manifest_rows_read(&self->rows, &file, options, &warnings, err);
     pf_storage_close(&file);
     for (int n = 0; n < warnings.count; n++)
@@ -106,10 +103,8 @@ static bool read_rows(manifest_source *self, const char *path,
 
 static bool find_images(manifest_source *self, pinfeed_error *err)
 {
-    const char *root = *self->prefix ? self->prefix : ".";
-    self->root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (self->root < 0)
-        return pf_fail_errno(err, errno, "cannot open its root, %s", root);
+    if (!(self->root = pf_store_open(self->prefix, err)))
+        return pf_fail_in(err, "its root, %s", self->prefix);
     /* Nothing else tells an unusual header from a first stem, and its label would be a class. */
     bool needs_first = self->rows.images.are_stems && !self->rows.has_header;
     return pf_paths_try(&self->rows.images, self->root, self->prefix, needs_first, err);
@@ -120,8 +115,7 @@ static bool add_labels(manifest_source *self, pinfeed_error *err)
     pinfeed_source *source = &self->base;
     pf_labels *labels = &self->rows.labels;
     size_t names = labels->class_names.count;
-    source->resident_bytes +=
-        pf_labels_trim(labels, (size_t)source->count) + names * sizeof *self->class_names;
+    source->resident_bytes += labels->bytes + names * sizeof *self->class_names;
     if (names > 0 && !(self->class_names = calloc(names, sizeof *self->class_names)))
         return pf_fail_memory(err);
     for (size_t n = 0; n < names; n++)
@@ -167,13 +161,17 @@ static bool load(manifest_source *self, const char *path, const pinfeed_source_o
     pf_manifest_rows *rows = &self->rows;
     pinfeed_source *source = &self->base;
     source->count = (int64_t)rows->images.files.count;
+    source->corrections = rows->only_counts ? PF_CORRECTED_ROW_NUMBERS : 0;
     source->fields = self->fields;
     self->fields[source->field_count++] = (pf_field){"image", PF_FIELD_FILES, {PINFEED_U8}};
     source->resident_bytes = sizeof *self + strlen(self->prefix) + pf_paths_trim(&rows->images);
     if (!add_labels(self, err) || !add_masks(self, options, err))
         return false;
     uint64_t digest = pf_paths_digest(&rows->masks, pf_paths_digest(&rows->images, 0));
-    source->identity = pf_labels_digest(&rows->labels, (size_t)source->count, digest);
+    const pf_labels *labels = &rows->labels;
+    for (int64_t row = 0; labels->spellings && row < source->count; row++)
+        digest = pf_digest_number(digest, (uint64_t)pf_labels_class(labels, (size_t)row));
+    source->identity = pf_digest_bytes(digest, labels->values, labels->values ? labels->bytes : 0);
     return pf_source_use_index(source, options->index_file, err);
 }
 
@@ -190,7 +188,6 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
     memcpy(self->prefix, root, length);
     if (length > 0 && root[length - 1] != '/')
         self->prefix[length] = '/';
-    self->root = -1;
     self->ops = (pf_source_ops){
         .fill = fill,
         .path = path_of,
@@ -210,22 +207,32 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
 /* A gzipped file is expanded whole to be looked at, which only a table's name makes worth it. */
 static bool is_gzipped_array(const char *path)
 {
-    static const char *const tables[] = {".csv.gz", ".tsv.gz", ".txt.gz", ".jsonl.gz", ".json.gz"};
-    for (size_t n = 0; n < PF_COUNT(tables); n++) {
-        if (strcasestr(path, tables[n]))
-            return false;
-    }
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, ".gz") == 0;
+    const char *dot = strrchr(path, '.'),
+               *inner = dot ? memrchr(path, '.', (size_t)(dot - path)) : NULL;
+    return pf_cell_is(pf_cell_of(dot), ".gz") &&
+           !pf_cell_is(pf_cell_of(inner), ".csv.gz,.tsv.gz,.txt.gz,.jsonl.gz,.json.gz");
 }
 
-bool pf_manifest_look_at(const char *path, bool says_so, bool *found, pinfeed_error *err)
+bool pf_manifest_look_at(const char *path, const pinfeed_source_options *options, bool *found,
+                         pinfeed_error *err)
 {
-    pf_storage file;
-    *found = false;
-    if ((!says_so && is_gzipped_array(path)) || !pf_storage_open(&file, path, NULL))
-        return true;
-    bool ok = pf_manifest_detect(&file, says_so, found, err);
+    bool is_said =
+        options->root || options->path_column || options->label_columns || options->mask_column;
+    pinfeed_error why = {0};
+    pf_table table = {options, true, NULL, &(pf_warnings){0}, &why};
+    pf_allowance allowance = {options->memory};
+    pf_storage file = {0};
+    uint8_t lead[512];
+    *found = (is_said || !is_gzipped_array(path)) &&
+             pf_contents_open(&file, path, &allowance, &why) &&
+             pf_storage_read(&file, 0, lead, PF_MIN(file.size, sizeof lead), &why) &&
+             pf_text_detect(lead, PF_MIN(file.size, sizeof lead)) &&
+             (is_said || pf_table_lists_images(&table, &file));
+    bool has_failed =
+        why.status == PINFEED_ERROR_MEMORY || (why.status == PINFEED_ERROR_IO && file.size > 0);
+    pf_table_close(&table);
     pf_storage_close(&file);
-    return ok || pf_fail_in(err, "%s", path);
+    if (has_failed && err)
+        *err = why;
+    return !has_failed || pf_fail_in(err, "%s", path);
 }

@@ -2,31 +2,26 @@
  * bytes. */
 #pragma once
 
-#include "workers/base/names.h"
-#include "workers/formats/table/manifest_table.h"
+#include "workers/formats/table/table.h"
 
 /* Starts zeroed. */
 typedef struct pf_paths {
-    pf_names folders; /* each is empty, or ends in a slash */
+    pf_dictionary folders; /* each is empty, or ends in a slash */
     pf_names files;
     uint32_t *folder_numbers; /* for each file */
     size_t capacity;
-    bool are_stems;                 /* they were listed without an extension */
-    char extension[sizeof ".jpeg"]; /* the one that stems turn out to have */
+    bool are_stems;        /* they were listed without an extension */
+    const char *extension; /* the one that stems turn out to have, or "" */
+    bool all_in_root;      /* even those that start with a slash */
 } pf_paths;
 
-/* Reads the column from the table's next row to its last. */
-bool pf_paths_read(pf_paths *paths, pf_table table, size_t column, pinfeed_error *err);
+/* Adds the column's cell in the row that was read last. */
+bool pf_paths_add(pf_paths *paths, pf_table *table, size_t column);
 
-/* Looks for a few of the files under `root`, which people know as `prefix`, to learn the extension
- * of stems. Fails if none is there, or if the first is not and `needs_first` is set. */
-bool pf_paths_try(pf_paths *paths, int root, const char *prefix, bool needs_first,
+/* Looks for a few of the files under `root`, which people know as `prefix`, to learn how they end
+ * and start. Fails if none is there, or if the first is not and `needs_first` is set. */
+bool pf_paths_try(pf_paths *paths, const pf_store *root, const char *prefix, bool needs_first,
                   pinfeed_error *err);
-
-static inline const char *pf_paths_folder(const pf_paths *paths, size_t row)
-{
-    return pf_names_at(&paths->folders, paths->folder_numbers[row]);
-}
 
 /* As snprintf. An absolute path gets no prefix. */
 size_t pf_paths_print(const pf_paths *paths, size_t row, const char *prefix, char *buffer,
@@ -34,7 +29,7 @@ size_t pf_paths_print(const pf_paths *paths, size_t row, const char *prefix, cha
 
 uint64_t pf_paths_digest(const pf_paths *paths, uint64_t digest);
 
-/* Gives back spare room, and returns the bytes that remain in use. */
+/* Gives back spare room, after which none can be added, and returns the bytes that remain. */
 size_t pf_paths_trim(pf_paths *paths);
 
 void pf_paths_free(pf_paths *paths);

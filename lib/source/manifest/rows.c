@@ -1,67 +1,165 @@
 #include "lib/source/manifest/rows.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
 
-#include "workers/base/size.h"
-#include "workers/formats/gzip.h"
-#include "workers/formats/table/text.h"
+#define SPLITS "train,training,val,valid,validation,dev,test,testing"
 
-#define DETECTED_BYTES (64 * PF_KIB)
+enum { ROW_BYTES = 17 };
 
-static bool expand_if_gzipped(pf_storage *file, pinfeed_error *err)
+/* ---- Which column holds what: by the options, or else by traits that leave no doubt ---- */
+
+static bool take(pf_table *table, const char *option, const char *name, size_t *column)
 {
-    char magic[sizeof PF_GZIP_MAGIC] = "";
-    return pf_storage_read(file, 0, magic, PF_MIN(file->size, sizeof magic - 1), err) &&
-           (strcmp(magic, PF_GZIP_MAGIC) != 0 || pf_gzip_expand(file, err));
+    if (!pf_table_choose(table, option, pf_cell_of(name)))
+        return false;
+    *column = table->chosen[0];
+    bool is_one = table->chosen_count == 1;
+    table->chosen_count = 0;
+    return is_one || pf_fail(table->err, PINFEED_ERROR_USAGE, "%s: name one column", option);
 }
 
-bool pf_manifest_detect(pf_storage *file, bool is_said_to, bool *found, pinfeed_error *err)
+static bool find_path(pf_table *table, size_t *path)
 {
-    const char *start, *end;
-    if (!expand_if_gzipped(file, err) ||
-        !pf_storage_narrow(file, 0, PF_MIN(file->size, DETECTED_BYTES), err) ||
-        !pf_text_load(file, &start, &end, err))
-        return false;
-    *found = (is_said_to && pf_text_detect((const uint8_t *)start, (size_t)(end - start))) ||
-             pf_table_lists_images(start, end);
+    static const unsigned clues[] = {PF_IMAGES | PF_NAMED_PATH, PF_IMAGES, PF_NAMED_PATH,
+                                     PF_NAMED_ID, PF_FILLED};
+    size_t found = 0, n = 0;
+    while (found == 0 && n < PF_COUNT(clues))
+        found = pf_table_count(table, clues[n++], PF_TAKEN, path);
+    if (found != 1 && clues[n - 1] == PF_FILLED && table->is_list) {
+        found = 1;
+        *path = 0;
+    }
+    if (found != 1)
+        return pf_fail(table->err, PINFEED_ERROR_DATA,
+                       "which column holds the images' paths? Set path_column, and for masks "
+                       "mask_column; there is %s",
+                       pf_table_list(table, found ? clues[n - 1] : PF_FILLED, PF_TAKEN).text);
+    table->columns[*path].traits |= PF_TAKEN;
     return true;
 }
 
-static bool read_table(pf_manifest_rows *rows, const pf_table *table,
-                       const pinfeed_source_options *options, pf_warnings *warnings,
-                       pinfeed_error *err)
+static bool find_label(pf_table *table, size_t path, bool has_masks, pf_label_type type)
 {
-    pf_columns columns;
-    pf_label_request labels = {*table, &columns, &rows->images, options->classes, warnings};
-    bool ok =
-        pf_columns_choose(*table, options, &columns, err) &&
-        pf_paths_read(&rows->images, *table, columns.path, err) &&
-        (columns.mask == PF_NO_COLUMN || pf_paths_read(&rows->masks, *table, columns.mask, err)) &&
-        pf_labels_read(&rows->labels, &labels, err);
-    free(columns.labels);
+    size_t *label = table->chosen, other;
+    unsigned with = PF_NAMED_LABEL, without = PF_TAKEN;
+    /* Beside an `x`, a `y` is a coordinate. */
+    if (!pf_table_count(table, PF_NAMED_X, PF_TAKEN, &other) &&
+        pf_table_count(table, PF_NAMED_Y, PF_TAKEN, &other))
+        table->columns[other].traits |= PF_NAMED_LABEL;
+    size_t count = pf_table_count(table, with, without, label);
+    bool is_sure = count == 1;
+    if (count == 0) {
+        if (table->where != PF_NO_COLUMN && (table->has_header || table->width > 2))
+            table->columns[table->where].traits |= PF_TAKEN;
+        /* With no header to say so, 0, 1, 2 before the paths may also be classes. */
+        bool may_count = table->has_header || table->is_list || table->width > 2;
+        with = PF_FILLED;
+        without |= PF_NAMED_ID | (may_count ? PF_ROW_NUMBERS : 0);
+        if (pf_table_count(table, PF_NAMED_MASK | PF_IMAGES, 0, &other) == 1)
+            table->columns[other].traits |= PF_TAKEN;
+        count = pf_table_count(table, with, without, label);
+        /* In a list, a title falls into words as a header does. */
+        bool is_headed =
+            table->has_header &&
+            (!table->is_list || table->columns[path].traits & (PF_NAMED_PATH | PF_NAMED_ID));
+        is_sure = count == 1 && !is_headed && !(table->columns[*label].traits & PF_ROW_NUMBERS) &&
+                  !(table->is_list && *label < path);
+    }
+    table->chosen_count = is_sure;
+    table->columns[*label].traits |= is_sure ? PF_TAKEN : 0;
+    return is_sure || ((count == 0 || (has_masks && with == PF_FILLED)) && type == PF_AS_FOUND) ||
+           pf_fail(table->err, PINFEED_ERROR_DATA,
+                   "which column holds the labels? Set label_columns, if need be to \"none\"%s; "
+                   "there is %s",
+                   table->is_list ? ", or put a tab before names with spaces" : "",
+                   pf_table_list(table, with, without).text);
+}
+
+/* What is stated comes first, so that the search is among the rest. */
+static bool choose_columns(pf_table *table, size_t *path, size_t *mask, pf_label_type *type)
+{
+    const pinfeed_source_options *options = table->options;
+    pf_cell labels = pf_cell_of(options->label_columns);
+    *type = pf_cut_label_type(&labels);
+    bool has_mask = options->mask_column && !pf_cell_is(pf_cell_of(options->mask_column), "none");
+    if ((options->path_column && !take(table, "path_column", options->path_column, path)) ||
+        (has_mask && !take(table, "mask_column", options->mask_column, mask)) ||
+        (!pf_cell_is(labels, "none,@folder") && !pf_table_choose(table, "label_columns", labels)))
+        return false;
+    /* A column called "mask" may also say who wears one. */
+    if (!options->mask_column && !options->masks &&
+        pf_table_count(table, PF_NAMED_MASK | PF_IMAGES, PF_TAKEN, mask) == 1)
+        table->columns[*mask].traits |= PF_TAKEN;
+    if (!options->path_column && !find_path(table, path))
+        return false;
+    if (pf_cell_is(labels, "@folder")) {
+        table->chosen[table->chosen_count++] = *path;
+        *type = *type ? *type : PF_AS_NAMES;
+    }
+    return labels.length > 0 || find_label(table, *path, *mask != PF_NO_COLUMN, *type);
+}
+
+/* ---- The rows ---- */
+
+/* A column that is called so, or else whose first row says "train" or the like. */
+static size_t find_split(const pf_table *table)
+{
+    size_t split = PF_NO_COLUMN;
+    for (size_t at = 0; !table->options->where && at < table->width; at++) {
+        unsigned traits = table->columns[at].traits;
+        if (!(traits & PF_TAKEN) &&
+            (traits & PF_NAMED_SPLIT ||
+             (split == PF_NO_COLUMN && pf_cell_is(pf_table_cell(table, at), SPLITS))))
+            split = at;
+    }
+    return split;
+}
+
+static bool check_split(pf_table *table, size_t split, pf_cell first)
+{
+    pf_cell cell = pf_table_cell(table, split), name = table->columns[split].name;
+    if (pf_cells_match(cell, first) ||
+        !(table->columns[split].traits & PF_NAMED_SPLIT || pf_cell_is(cell, SPLITS)))
+        return true;
+    char where[200];
+    snprintf(where, sizeof where, "%.*s%.0zu=%.*s", PF_SHOWN(name), name.length ? 0 : split + 1,
+             PF_SHOWN(first));
+    return pf_table_fail(
+        table, split,
+        "is another split than the rows above; set where to %s, or for both to %s,%.*s", where,
+        where, PF_SHOWN(cell));
+}
+
+static bool read_table(pf_manifest_rows *rows, pf_table *table)
+{
+    size_t path = 0, mask = PF_NO_COLUMN;
+    pf_label_type type;
+    if (!choose_columns(table, &path, &mask, &type))
+        return false;
+    size_t split = find_split(table);
+    pf_cell first = split == PF_NO_COLUMN ? pf_cell_of(NULL) : pf_table_cell(table, split);
+    do {
+        size_t bytes = rows->images.files.text_size + rows->masks.files.text_size +
+                       (rows->images.files.count + rows->masks.files.count) * ROW_BYTES;
+        if (!pf_allowance_fits(table->allowance, bytes, table->err) ||
+            !pf_paths_add(&rows->images, table, path) ||
+            (mask != PF_NO_COLUMN && !pf_paths_add(&rows->masks, table, mask)) ||
+            (split != PF_NO_COLUMN && !check_split(table, split, first)))
+            return false;
+    } while (pf_table_next(table));
     rows->has_header = table->has_header;
-    if (table->has_titles)
-        pf_warn(warnings, "the samples start at line %" PRId64 "; the text above was left out",
-                table->text.line);
-    return ok;
+    rows->only_counts =
+        !table->wanted && !table->chosen_count && table->columns[0].traits & PF_ROW_NUMBERS;
+    return !table->has_failed &&
+           pf_labels_read(&rows->labels, table, rows->images.files.count, path, type);
 }
 
 bool pf_manifest_rows_read(pf_manifest_rows *rows, pf_storage *file,
                            const pinfeed_source_options *options, pf_warnings *warnings,
                            pinfeed_error *err)
 {
-    const char *start, *end;
-    bool converted;
-    if (!expand_if_gzipped(file, err) || !pf_text_load(file, &start, &end, err) ||
-        !pf_text_make_utf8(file, &start, &end, &converted, err))
-        return false;
-    if (converted)
-        pf_warn(warnings, "it is not UTF-8, and was read as Windows-1252");
-    pf_table table;
-    bool ok = pf_table_open(&table, start, end, options->path_column, err) &&
-              read_table(rows, &table, options, warnings, err);
+    pf_table table = {options, true, options->label_columns, warnings, err};
+    bool ok = pf_table_open(&table, file) && read_table(rows, &table);
     pf_table_close(&table);
     return ok;
 }

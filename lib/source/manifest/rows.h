@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/source/manifest/labels.h"
-#include "workers/arrays/storage.h"
+#include "lib/source/manifest/paths.h"
 
 /* Starts zeroed. */
 typedef struct pf_manifest_rows {
@@ -10,11 +10,8 @@ typedef struct pf_manifest_rows {
     pf_paths masks;  /* as many, or none */
     pf_labels labels;
     bool has_header;
+    bool only_counts; /* it has row numbers, and no labels */
 } pf_manifest_rows;
-
-/* Whether the file is text, perhaps gzipped, that lists images or is said to. It may change `file`.
- */
-bool pf_manifest_detect(pf_storage *file, bool is_said_to, bool *found, pinfeed_error *err);
 
 /* It may change `file`. Errors and warnings leave naming the file to the caller. Free the rows
  * whether or not this succeeds. */

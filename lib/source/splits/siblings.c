@@ -13,6 +13,7 @@
 #include "lib/source/tar/series.h"
 #include "lib/source/tar/tar.h"
 #include "lib/source/tar/tree.h"
+#include "workers/formats/gzip.h"
 
 /* The split may be named this far from the path's end, as in "val/images/labels.csv". */
 enum { MOST_LEVELS = 3 };
@@ -64,7 +65,8 @@ static bool read_manifest(const search *self, const char *path, pf_names *classe
     pf_storage file;
     pf_manifest_rows rows = {0};
     pf_warnings unheard = {0};
-    bool ok = pf_storage_open(&file, path, err) &&
+    pf_allowance allowance = {self->options->memory};
+    bool ok = pf_contents_open(&file, path, &allowance, err) &&
               pf_manifest_rows_read(&rows, &file, self->options, &unheard, err);
     *classes = rows.labels.class_names;
     rows.labels.class_names = (pf_names){0};

@@ -302,7 +302,7 @@ static bool load(tar_source *self, const char *path, const pinfeed_source_option
     pf_shards known = {0};
     const char *list = pf_class_list_path(options);
     bool ok = find_shards(self, path, options, err) &&
-              (!list || pf_classes_read(list, PF_AS_BYTES, &self->classes.names, err)) &&
+              (!list || pf_classes_read(list, options->encoding, &self->classes.names, err)) &&
               pf_source_open_index(source, options->index_file, NULL, &known, err) &&
               pf_shards_list(&self->set, &self->paths, &known, options, err);
     pf_shards_free(&known);

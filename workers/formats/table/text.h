@@ -1,15 +1,33 @@
-/* Text as editors and spreadsheets save it. */
+/* A file's bytes as text. */
 #pragma once
 
 #include "workers/arrays/storage.h"
 
-/* Whether a file that starts with these bytes is text: UTF-16, or any superset of ASCII. */
+/* Whether a file that starts with these bytes is text, in whichever encoding. */
 bool pf_text_detect(const uint8_t *lead, size_t size);
 
-/* Loads the file, turns UTF-16 into UTF-8, and gives the text between any byte order mark and any
- * DOS end-of-file mark. */
-bool pf_text_load(pf_storage *file, const char **start, const char **end, pinfeed_error *err);
+/* Loads the file, turns it from `encoding` into UTF-8, and gives the text between any byte order
+ * mark and any DOS end-of-file mark. With no encoding, the bytes stay as they are. */
+bool pf_text_load(pf_storage *file, const char *encoding, const char **start, const char **end,
+                  pinfeed_error *err);
 
-/* For loaded text: takes each byte that is not UTF-8 for Windows-1252, and converts it. */
-bool pf_text_make_utf8(pf_storage *file, const char **start, const char **end, bool *changed,
-                       pinfeed_error *err);
+static inline bool pf_ends_line(char letter)
+{
+    return letter == '\n' || letter == '\r';
+}
+
+static inline const char *pf_line_end(const char *at, const char *end)
+{
+    while (at < end && !pf_ends_line(*at))
+        at++;
+    return at;
+}
+
+/* How many lines end from `at` up to `to`. */
+static inline int64_t pf_line_ends(const char *at, const char *to)
+{
+    int64_t count = 0;
+    for (; at < to; at++)
+        count += *at == '\n' || (*at == '\r' && (at + 1 == to || at[1] != '\n'));
+    return count;
+}

@@ -61,6 +61,7 @@ Test(classes, a_list_gives_its_own_order_however_it_was_saved)
     const char *root = make_tree("set", samples);
     for (size_t i = 0; i < PF_COUNT(lists); i++) {
         pinfeed_source_options options = with_list(lists[i]);
+        options.encoding = lists[i].bytes[0] == '\xff' ? "utf-16" : NULL;
         pinfeed_source *source = open_with(root, &options, NAMES("z", "\xc3\xa9, \"b\"", "a"));
         assert_samples(source, samples);
         cr_assert_null(pinfeed_source_warning(source, 0));

@@ -168,7 +168,8 @@ Test(manifest, as_people_save_it_gives_the_clean_one_s_samples)
     page wide = {"\xff\xfe", 2};
     for (const char *at = forms[0]; *at; at++)
         print(&wide, "%c%c", *at, 0);
-    pinfeed_source *source = open_bytes(wide.text, wide.used, NULL, NULL);
+    cr_assert_null(open_bytes(wide.text, wide.used, NULL, NULL));
+    pinfeed_source *source = open_bytes(wide.text, wide.used, OPTIONS(.encoding = "utf-16"), NULL);
     cr_assert(source);
     page got = describe(source);
     cr_expect_str_eq(got.text, "x/a.jpg=1:dog a b.jpg=0:big cat");
@@ -177,12 +178,15 @@ Test(manifest, as_people_save_it_gives_the_clean_one_s_samples)
 Test(manifest, text_keeps_its_characters)
 {
     const char *rows = "caf\xc3\xa9.jpg=0:\xe2\x82\xac \"x\"";
-    expect_rows("caf\xe9.jpg,\"\x80 \"\"x\"\"\"\n", NULL, rows);
+    expect_rows("caf\xe9.jpg,\"\x80 \"\"x\"\"\"\n", OPTIONS(.encoding = "cp1252"), rows);
     expect_rows("{\"path\":\"caf\\u00E9.jpg\",\"label\":\"\\u20ac \\\"x\\\"\"}", NULL, rows);
     expect_rows("{\"path\":\"a.jpg\",\"label\":\"\\ud83d\\udc08\"}", NULL,
                 "a.jpg=0:\xf0\x9f\x90\x88");
     expect_rows("a.jpg,x\n#tag.jpg,y\n", NULL, "a.jpg=0:x #tag.jpg=1:y");
-    expect_warning("caf\xe9.jpg,cat\n", "Windows-1252");
+    expect_refusal("a.jpg,x\nb.jpg,\xea\xee\xf2\n", NULL, "line 2 is not UTF-8 text; set encoding");
+    expect_rows("a.jpg,\xb8\xe6\nb.jpg,\xea\xee\xf2\n", OPTIONS(.encoding = "cp1251"),
+                "a.jpg=1:ёж b.jpg=0:кот");
+    expect_rows("{\"path\":\"a.jpg\",\"label\":\"\\udce9\"}", NULL, "a.jpg=0:\xe9");
     expect_warning("a.jpg,cat\nb.jpg,Cat\n", "only in case");
     expect_warning("a.jpg,big cat\nb.jpg,big_cat.\n", "two classes");
     expect_warning("a.jpg,caf\xc3\xa9\nb.jpg,cafe\xcc\x81\n", "two classes");
@@ -253,10 +257,11 @@ Test(manifest, a_class_list_sets_the_labels)
     expect_refusal("a.jpg,cat\nb.jpg,hen\n", options,
                    "line 2, column 2: \"hen\" is not in the class list");
     expect_refusal("a.jpg,1\nb.jpg,3\n", options,
-                   "line 2, column 2: \"3\" is no name in the class list");
+                   "line 2, column 2: \"3\" is not in the class list, by name or by its place");
     expect_refusal("a.jpg,1,2\n", OPTIONS(.classes = options->classes, .label_columns = "2,3"),
                    "`classes`");
-    expect_rows("a.jpg,caf\xe9\n", OPTIONS(.classes = class_list("dog\ncaf\xe9\n")),
+    expect_rows("a.jpg,caf\xe9\n",
+                OPTIONS(.classes = class_list("dog\ncaf\xe9\n"), .encoding = "latin1"),
                 "a.jpg=1:caf\xc3\xa9");
 }
 
@@ -288,11 +293,11 @@ Test(manifest, bad_rows_are_refused_with_line_and_cause)
         {"C:\\data\\a.jpg,cat\n", "Windows machine"},
         {"https://example.org/a.jpg,cat\n", "URL"},
         {"y/a.jpg,cat\ny/b.jpg,cat\n", "set/y/a.jpg, nor any other that was tried; set root"},
-        {"{\"path\":\"a.jpg\"}\n{\"path\":\"b.jpg\"", "line 2: the JSON breaks off"},
+        {"{\"path\":\"a.jpg\"}\n{\"path\":\"b.jpg\"", "line 2: JSON: it breaks off"},
         {"[{\"path\":\"a.jpg\"},\n", "breaks off"},
-        {"{\"path\":\"x\\a.jpg\"}", "backslash to be doubled"},
+        {"{\"path\":\"x\\a.jpg\"}", "Double a path's backslashes"},
         {"{\"path\":\"x\\tom.jpg\"}", "control character"},
-        {"{'path': 'a.jpg'}", "double quotes"},
+        {"{'path': 'a.jpg'}", "line 1: JSON: "},
         {"{\"path\":\"a.jpg\",\"label\":1,\"label\":2}", "second value"},
         {"{\"path\":\"a.jpg\",\"label\":[1, 2]}", "not one plain number"},
         {"{\"path\":\"a.jpg\"}\n{\"path\":\"b.jpg\",\"label\":1}",
@@ -317,7 +322,7 @@ Test(manifest, columns_in_doubt_are_asked_for)
     expect_rows("path,X,Y,class\na.jpg,10,20,3\n", NULL, "a.jpg=3");
     expect_rows("x,y\na.jpg,3\n", NULL, "a.jpg=3");
     expect_refusal("a.jpg cat train\nb.jpg dog test\n", NULL, "2 (cat), 3 (train)");
-    expect_refusal("a.jpg m/a.png\n", NULL, "all hold images");
+    expect_refusal("a.jpg m/a.png\n", NULL, "for masks mask_column");
     expect_refusal("image,label\na.jpg,m/a.png\n", NULL, "set mask_column");
     expect_rows("Foto;Art\na.jpg;Katze\n", OPTIONS(.label_columns = "Art"), "a.jpg=0:Katze");
 }
@@ -331,10 +336,126 @@ Test(manifest, ids_get_the_extension_of_their_files)
     expect_rows("key,kind\nk1,cat\n",
                 OPTIONS(.root = ids, .path_column = "key", .label_columns = "2"), "k1.png=0:cat");
     expect_refusal("key,kind\nk1,cat\n", OPTIONS(.root = ids, .path_column = "1"),
-                   "if that row is a header");
+                   "if that row is a header, set header");
+    expect_rows("key,kind\nk1,cat\n",
+                OPTIONS(.root = ids, .path_column = "1", .label_columns = "2",
+                        .header = PINFEED_HEADER_YES),
+                "k1.png=0:cat");
+    expect_refusal("7\nk1 cat\nk1 dog\n", OPTIONS(.root = ids),
+                   "line 1, column 1: \"7\" ends the row");
     expect_refusal("id,label\nk1,0\n", NULL, "with or without an image's extension; set root");
     expect_refusal("id,label\nk1,0\n", OPTIONS(.root = test_path("set/both")),
                    "both .jpg and .png");
+}
+
+Test(manifest, lists_as_they_are_published)
+{
+    const char *ids = test_path("set/ids"), *set = test_path("set");
+    /* CelebA */
+    const char *text = "2\n5_o_Clock Bald Young \na.jpg -1  1  1\nb.jpg  1 -1  1\n";
+    expect_rows(text, OPTIONS(.label_columns = "bald"), "a.jpg=1 b.jpg=-1");
+    expect_rows(text, OPTIONS(.label_columns = "2-4"), "a.jpg=[-1][1][1] b.jpg=[1][-1][1]");
+    expect_refusal(text, NULL, "\"5_o_Clock\", \"Bald\", \"Young\"");
+    expect_rows("2\nimage_id x_1 y_1\na.jpg   95  71\nb.jpg   72  94\n",
+                OPTIONS(.label_columns = "y_1"), "a.jpg=71 b.jpg=94");
+    /* Oxford Pets */
+    expect_rows(
+        "#Image CLASS-ID SPECIES BREED ID\n#ID: 1:37 Class ids\n#SPECIES: 1:Cat 2:Dog\n"
+        "#BREED ID: 1-25:Cat 1:12:Dog\n#images in small letters are dogs\nk1 10 1 1\n7 2 2 1\n",
+        OPTIONS(.root = ids, .label_columns = "2"), "k1.png=10 7.png=2");
+    /* CUB-200 */
+    text = "1 x/a.jpg\n2 a b.jpg\n";
+    expect_refusal(text, NULL, "path_column");
+    expect_rows(text, OPTIONS(.path_column = "2"), "x/a.jpg a b.jpg");
+    expect_refusal("5 x/a.jpg\n9 a.jpg\n", OPTIONS(.path_column = "2"),
+                   "which column holds the labels");
+    expect_rows("1 x/a.jpg\n2 m/a.png\n", OPTIONS(.path_column = "2", .label_columns = "@folder"),
+                "x/a.jpg=1:x m/a.png=0:m");
+    /* Places365 */
+    expect_rows("/x/a.jpg 0\n/m/a.png 1\n", OPTIONS(.root = set), "x/a.jpg=0 m/a.png=1");
+    /* Food-101 */
+    expect_rows("x/a\n./1/a\n", OPTIONS(.label_columns = "@folder"), "x/a.jpg=1:x 1/a.jpg=0:1");
+    expect_refusal("x/a.jpg\nb.jpg\n", OPTIONS(.label_columns = "@folder"),
+                   "line 2, column 1: \"b.jpg\" has no folder");
+    /* FGVC-Aircraft */
+    expect_rows("7 Air Bus\nk1 Boeing 747\nk1 Boeing 737\nk1 DC-3\n", OPTIONS(.root = ids),
+                "7.png=0:Air Bus k1.png=2:Boeing 747 k1.png=1:Boeing 737 k1.png=3:DC-3");
+
+    text = "n kind File\n1 7 x/a.jpg\n2 9 a b.jpg\n";
+    expect_rows(text, OPTIONS(.path_column = "file", .label_columns = "kind"),
+                "x/a.jpg=7 a b.jpg=9");
+    expect_rows(text, OPTIONS(.label_columns = "kind"), "x/a.jpg=7 a b.jpg=9");
+    expect_rows("path label\na.jpg big cat\nb.jpg old dog\n", NULL,
+                "a.jpg=0:big cat b.jpg=1:old dog");
+}
+
+Test(manifest, row_numbers_ids_and_boxes_are_not_taken_for_classes)
+{
+    expect_rows(",0\n0,a.jpg\n1,b.jpg\n", NULL, "a.jpg b.jpg");
+    expect_refusal("0,a.jpg\n1,b.jpg\n2,a.jpg\n", NULL, "which column holds the labels");
+    expect_rows("0,a.jpg\n1,b.jpg\n2,a.jpg\n", OPTIONS(.label_columns = "1"),
+                "a.jpg=0 b.jpg=1 a.jpg=2");
+    expect_rows("0,a.jpg\n1,b.jpg\n0,a.jpg\n", NULL, "a.jpg=0 b.jpg=1 a.jpg=0");
+    const char *text = "image,target\na.jpg,fox 3 1 7 6\nb.jpg,fox 0 2 5 5\n";
+    expect_refusal(text, NULL, "every row is its own class");
+    expect_rows(text, OPTIONS(.label_columns = ":names"),
+                "a.jpg=1:fox 3 1 7 6 b.jpg=0:fox 0 2 5 5");
+    page ids = {""};
+    for (int n = 0; n < 30; n++)
+        print(&ids, "a.jpg,item%d\n", n);
+    expect_refusal(ids.text, NULL, "every row is its own class");
+}
+
+Test(manifest, several_splits_need_where_and_share_their_classes)
+{
+    const char *text =
+        "path,label,Split\na.jpg,fox,train\nb.jpg,owl,train\nx/a.jpg,owl,val\nb.jpg,,test\n";
+    expect_refusal(
+        text, NULL,
+        "line 4, column 3: \"val\" is another split than the rows above; set where to Split=train");
+    expect_rows(text, OPTIONS(.where = "split=train"), "a.jpg=0:fox b.jpg=1:owl");
+    expect_rows(text, OPTIONS(.where = "split=val"), "x/a.jpg=1:owl");
+    expect_rows(text, OPTIONS(.where = "split=train,val"), "a.jpg=0:fox b.jpg=1:owl x/a.jpg=1:owl");
+    expect_rows(text, OPTIONS(.where = "label=owl"), "b.jpg=0:owl x/a.jpg=0:owl");
+    expect_rows("path,label,split\na.jpg,fox,train\n", NULL, "a.jpg=0:fox");
+    expect_refusal("path,label,is_valid\na.jpg,0,False\nb.jpg,1,True\n", NULL,
+                   "where to is_valid=False");
+    expect_refusal("a.jpg 0 train\nb.jpg 1 test\n", OPTIONS(.label_columns = "2"),
+                   "where to 3=train");
+    expect_rows("a.jpg 0 train\nb.jpg 1 test\n", OPTIONS(.where = "3=test"), "b.jpg=1");
+    expect_rows("path,label,by\na.jpg,0,train\nb.jpg,1,bus\n", NULL, "a.jpg=0 b.jpg=1");
+    expect_rows("{\"path\":\"a.jpg\",\"split\":1}\n{\"path\":\"b.jpg\",\"split\":2}",
+                OPTIONS(.where = "split=2"), "b.jpg");
+}
+
+Test(manifest, json_as_python_and_people_write_it)
+{
+    expect_rows(
+        "```\n{\"path\": \"a.jpg\", \"w\": NaN, \"label\": \"NaN, #1 \\\\\",},\n"
+        "\xef\xbb\xbf{\"w\": [-Infinity,], \"path\": \"b.jpg\", \"label\": \"//\"} // last\n```",
+        NULL, "a.jpg=1:NaN, #1 \\ b.jpg=0://");
+    expect_refusal("[{\"path\":\"a.jpg\"},\n7]", NULL, "line 2: JSON: each row must be an object");
+    page text = {""};
+    print(&text, "{\"path\":\"a.jpg\"}\n{\"a\":");
+    for (int n = 0; n < 200; n++)
+        print(&text, "[");
+    expect_refusal(text.text, NULL, "line 2: JSON: it is nested deeper than the limit");
+}
+
+Test(manifest, a_key_counts_however_late_it_comes_and_however_long_its_value)
+{
+    FILE *file = fopen(test_path("set/list"), "w");
+    cr_assert(file);
+    for (int row = 0; row < 5000; row++)
+        fprintf(file, "{\"path\":\"a.jpg\",\"k%d\":1}\n", row);
+    fprintf(file, "{\"path\":\"a.jpg\",\"label\":1,\"text\":\"\\n%1000000d\"}\n", 0);
+    fclose(file);
+    pinfeed_error err;
+    cr_assert_null(pinfeed_source_open(test_path("set/list"), NULL, &err));
+    assert_mentions(err.message, "line 1, key label");
+    cr_assert_null(
+        pinfeed_source_open(test_path("set/list"), OPTIONS(.memory = 1200 * PF_KIB), &err));
+    cr_expect_eq(err.status, PINFEED_ERROR_MEMORY);
 }
 
 Test(manifest, a_column_of_masks_is_the_last_field)

@@ -1,0 +1,284 @@
+#include "lib/source/array/table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "lib/source/manifest/labels.h"
+
+typedef struct reader {
+    pf_table table;
+    pf_array_table *result;
+    size_t rows;
+
+    size_t dates; /* the column, or PF_NO_COLUMN */
+    size_t rises[PF_DATE_READINGS], falls[PF_DATE_READINGS], dated[PF_DATE_READINGS];
+    double latest[PF_DATE_READINGS];
+    struct step {
+        double key, tie;
+        size_t place; /* in the end: where the row of this number goes */
+    } * steps;
+} reader;
+
+/* ---- Which columns ---- */
+
+static bool is_number(const pf_table *table, const pf_table_column *column)
+{
+    unsigned others = table->width > 1 ? PF_NAMED_DATE | PF_ROW_NUMBERS : 0;
+    return column->kind <= PF_CELL_NUMBER && !(column->traits & others);
+}
+
+/* Those of numbers; or for labels, one of names that is called so, or is all there is beside ids.
+ */
+static bool choose_unasked(pf_table *table, bool wants_labels)
+{
+    size_t names, other;
+    bool has_names = pf_table_count(table, PF_WORDS | PF_NAMED_LABEL, 0, &names) == 1 ||
+                     (pf_table_count(table, PF_FILLED, PF_NAMED_ID | PF_ROW_NUMBERS, &other) == 1 &&
+                      pf_table_count(table, PF_WORDS, PF_NAMED_ID, &names) == 1);
+    bool takes_names = wants_labels && has_names;
+    for (size_t at = 0; at < table->width; at++) {
+        if (takes_names ? at == names : is_number(table, &table->columns[at])) {
+            table->columns[at].traits |= PF_TAKEN;
+            table->chosen[table->chosen_count++] = at;
+        }
+    }
+    return takes_names;
+}
+
+/* Now that every row has been seen: drops those that turned out to be text, and blank margins. */
+static bool settle_unasked(pf_table *table)
+{
+    size_t count = 0, kept = 0;
+    bool has_begun = false;
+    for (size_t at = 0; at < table->width; at++) {
+        pf_table_column *column = &table->columns[at];
+        has_begun |= column->traits & PF_FILLED;
+        if (has_begun && is_number(table, column))
+            table->chosen[count++] = at;
+        else
+            column->traits &= ~(unsigned)PF_TAKEN;
+        kept = column->traits & PF_FILLED ? count : kept;
+    }
+    table->chosen_count = kept;
+    if (kept > 0 && pf_table_count(table, PF_FILLED, PF_TAKEN, &count))
+        pf_warn(table->warnings, "left out as dates, text or row numbers: %s",
+                pf_table_list(table, PF_FILLED, PF_TAKEN).text);
+    return kept > 0 || pf_fail(table->err, PINFEED_ERROR_DATA,
+                               "no column holds numbers; name one of classes as FILE:NAME, or if "
+                               "it lists images, set root");
+}
+
+/* ---- The order of the rows ---- */
+
+static size_t find_dates(const pf_table *table)
+{
+    size_t dates = PF_NO_COLUMN;
+    for (size_t at = table->width; at-- > 0;)
+        dates = table->columns[at].kind == PF_CELL_DATE ? at : dates;
+    if (dates == PF_NO_COLUMN && !pf_table_count(table, PF_NAMED_DATE, PF_WORDS, &dates))
+        pf_table_count(table, PF_NAMED_TIME, PF_WORDS, &dates);
+    return dates;
+}
+
+static void read_date(const reader *self, double keys[PF_DATE_READINGS])
+{
+    pf_cell cell = pf_table_cell(&self->table, self->dates);
+    if (!pf_cell_date(cell, keys) && self->table.columns[self->dates].kind == PF_CELL_NUMBER &&
+        !pf_cell_number(cell, '.', keys) && !pf_cell_number(cell, ',', keys))
+        keys[0] = NAN;
+}
+
+static void note_date(reader *self)
+{
+    double keys[PF_DATE_READINGS];
+    read_date(self, keys);
+    for (int n = 0; n < PF_DATE_READINGS; n++) {
+        if (isnan(keys[n]))
+            continue;
+        self->rises[n] += self->dated[n] && keys[n] > self->latest[n];
+        self->falls[n] += self->dated[n]++ && keys[n] < self->latest[n];
+        self->latest[n] = keys[n];
+    }
+}
+
+/* The one that reads the most dates, and then has the fewest against the trend; of two as good, one
+ * that falls. It is in doubt if another does as well and gives another order. */
+static int choose_reading(const reader *self, bool *in_doubt)
+{
+    int best = 0;
+    double best_score = -1;
+    for (int n = 0; n < PF_DATE_READINGS; n++) {
+        size_t against = PF_MIN(self->rises[n], self->falls[n]);
+        double score = (double)self->dated[n] + 1 / (2.0 + (double)against);
+        bool differs = against > 0 || self->falls[n] != self->falls[best];
+        *in_doubt = score == best_score ? *in_doubt || differs : *in_doubt && score < best_score;
+        if (score > best_score || (score == best_score && self->falls[n] > self->falls[best]))
+            best = n;
+        best_score = PF_MAX(score, best_score);
+    }
+    return best;
+}
+
+static int compare_steps(const void *first, const void *second)
+{
+    const struct step *a = first, *b = second;
+    return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
+                            : (a->tie > b->tie) - (a->tie < b->tie);
+}
+
+static bool settle_order(reader *self)
+{
+    pf_table *table = &self->table;
+    bool in_doubt = false;
+    int reading = choose_reading(self, &in_doubt);
+    bool falls = self->falls[reading] > self->rises[reading];
+    if (table->gap)
+        pf_error_set(&self->result->windows, PINFEED_ERROR_DATA,
+                     "line %" PRId64 " is an empty row, which a window would close up; write NaN "
+                     "in its cells to keep the step, or remove it",
+                     table->gap);
+    else if (falls && !table->options->row_order)
+        pf_error_set(&self->result->windows, PINFEED_ERROR_DATA,
+                     "the dates in column %zu %s from newest to oldest, so windows would predict "
+                     "the past; set row_order to date, or to file to keep the rows as they stand",
+                     self->dates + 1, in_doubt ? "may run" : "run");
+    if (!self->result->is_by_date)
+        return true;
+    if (self->dates == PF_NO_COLUMN || in_doubt)
+        return pf_fail(table->err, PINFEED_ERROR_DATA,
+                       "row_order: %s; write the dates as 2024-01-31, or set row_order to file",
+                       in_doubt ? "the day could come first or the month"
+                                : "no column holds dates");
+    if (!pf_allowance_fits(table->allowance, 2 * self->rows * sizeof *self->steps, table->err))
+        return false;
+    if (!(self->steps = calloc(self->rows, sizeof *self->steps)))
+        return pf_fail_memory(table->err);
+    for (size_t row = 0; pf_table_next(table); row++) {
+        double keys[PF_DATE_READINGS];
+        read_date(self, keys);
+        if (isnan(keys[reading]))
+            return pf_table_fail(table, self->dates,
+                                 "is no date like the others, and row_order needs one");
+        self->steps[row] = (struct step){keys[reading], falls ? -(double)row : (double)row};
+    }
+    qsort(self->steps, self->rows, sizeof *self->steps, compare_steps);
+    for (size_t place = 0; place < self->rows; place++)
+        self->steps[(size_t)fabs(self->steps[place].tie)].place = place;
+    return true;
+}
+
+/* ---- The rows ---- */
+
+static bool survey_rows(reader *self)
+{
+    pf_table *table = &self->table;
+    self->dates = find_dates(table);
+    for (pf_table_rewind(table); pf_table_next(table); self->rows++) {
+        for (size_t at = 0; at < table->width; at++) {
+            pf_table_column *column = &table->columns[at];
+            if (column->kind == PF_CELL_EMPTY && pf_table_cell(table, at).length > 0) {
+                column->kind = pf_table_kind(table, column->cell) > PF_CELL_NUMBER ? PF_CELL_WORD
+                                                                                   : PF_CELL_NUMBER;
+                column->traits |= PF_FILLED;
+            }
+            if (column->kind == PF_CELL_DATE && !pf_cell_has_digit(column->cell) &&
+                pf_table_kind(table, column->cell) == PF_CELL_WORD)
+                return pf_table_fail(table, at, "is not a date; remove totals and notes");
+        }
+        pf_table_look_for_mark(table);
+        if (self->dates != PF_NO_COLUMN)
+            note_date(self);
+    }
+    if (table->note)
+        pf_warn(table->warnings, "the text from line %" PRId64 " on was left out", table->note);
+    if (table->gap)
+        pf_warn(table->warnings,
+                "empty rows were passed over, from line %" PRId64 " on; write NaN to keep one",
+                table->gap);
+    return !table->has_failed;
+}
+
+static bool read_values(reader *self, const pf_labels *classes, void *values)
+{
+    pf_table *table = &self->table;
+    for (size_t row = 0; pf_table_next(table); row++) {
+        size_t place = self->steps ? self->steps[row].place : row;
+        self->result->has_moved |= place != row;
+        if (classes->spellings)
+            ((int64_t *)values)[place] = pf_labels_class(classes, row);
+        for (size_t n = 0; !classes->spellings && n < table->chosen_count; n++) {
+            double *value = (double *)values + place * table->chosen_count + n;
+            if (!pf_table_number(table, table->chosen[n], value))
+                return false;
+            if (isinf((float)*value) && isfinite(*value) && !self->result->overflow.status)
+                pf_error_set(&self->result->overflow, PINFEED_ERROR_DATA,
+                             "line %" PRId64
+                             ", column %zu: %g is too large for f32; set its field's dtype to f64, "
+                             "or if it stands for no value, set missing to it",
+                             table->row.line, table->chosen[n] + 1, *value);
+        }
+    }
+    return true;
+}
+
+static bool keep_class_names(pinfeed_array *array, const pf_names *names, pinfeed_error *err)
+{
+    bool ok = names->count == 0 ||
+              (array->class_names = calloc(names->count, sizeof *array->class_names));
+    for (size_t n = 0; ok && n < names->count; n++)
+        ok = (array->class_names[array->class_count++] = strdup(pf_names_at(names, n)));
+    return ok || pf_fail_memory(err);
+}
+
+static bool read_table(reader *self, pinfeed_array *array, pf_array_place place, pf_labels *classes,
+                       pf_storage *values)
+{
+    pf_table *table = &self->table;
+    pf_cell wanted = pf_cell_of(place.member);
+    pf_label_type type = pf_cut_label_type(&wanted);
+    bool is_chosen = wanted.length > 0 || choose_unasked(table, place.wants_labels);
+    if (!pf_table_choose(table, "FILE:NAME", wanted) || !survey_rows(self) ||
+        (!is_chosen && !settle_unasked(table)))
+        return false;
+    size_t width = table->chosen_count;
+    pf_array_table *result = self->result = array->table =
+        calloc(1, sizeof *result + width * sizeof *result->columns);
+    if (!result)
+        return pf_fail_memory(table->err);
+    *result = (pf_array_table){pf_store_stat(NULL, place.path), place.options->memory, is_chosen,
+                               .is_by_date = place.options->row_order == PINFEED_ROW_ORDER_DATE,
+                               .width = width};
+    for (size_t n = 0; n < width; n++) {
+        result->columns[n].number = table->chosen[n];
+        snprintf(result->columns[n].name, sizeof result->columns->name, "%.*s",
+                 PF_SHOWN(table->columns[table->chosen[n]].name));
+    }
+    bool has_classes =
+        type || (width == 1 && table->columns[table->chosen[0]].kind == PF_CELL_WORD);
+    if (has_classes && (!pf_labels_read(classes, table, self->rows, PF_NO_COLUMN, type) ||
+                        !keep_class_names(array, &classes->class_names, table->err)))
+        return false;
+    array->view =
+        (pf_array_view){classes->spellings ? PINFEED_I64 : PINFEED_F64, .ndim = width == 1 ? 1 : 2,
+                        .shape = {(int64_t)self->rows, (int64_t)width}};
+    uint64_t size;
+    return settle_order(self) && pf_array_view_make_dense(&array->view, false, &size, table->err) &&
+           pf_storage_reserve(values, size, table->allowance, table->err) &&
+           read_values(self, classes, values->owned);
+}
+
+bool pf_array_read_table(pinfeed_array *array, pf_array_place place, pinfeed_error *err)
+{
+    reader self = {{place.options, false, place.member, &array->warnings, err}};
+    pf_labels classes = {0};
+    pf_storage values = {0};
+    bool ok = pf_table_open(&self.table, &array->bytes) &&
+              read_table(&self, array, place, &classes, &values);
+    pf_table_close(&self.table);
+    pf_labels_free(&classes);
+    free(self.steps);
+    pf_storage_replace(&array->bytes, values);
+    return ok;
+}

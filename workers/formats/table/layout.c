@@ -1,0 +1,427 @@
+/* Works out how delimited text is laid out, from its first rows: the delimiter, what each column
+ * holds, the header, and where the data starts. */
+#include <inttypes.h>
+
+#include "workers/formats/table/table.h"
+
+enum { SAMPLE_ROWS = 200, MOST_SPARSE_TITLES = 2, FIRST_YEAR = 1800, LAST_YEAR = 2200 };
+enum { NAMED_FOR_PATHS = PF_NAMED_PATH | PF_NAMED_ID };
+_Static_assert(SAMPLE_ROWS <= UINT8_MAX, "a byte counts a column's votes");
+
+typedef struct row {
+    pf_cursor start, end;
+    pf_cell first;
+    size_t cells, filled, reach; /* the last counts those up to the last that is filled */
+    size_t kinds[PF_CELL_KINDS];
+    size_t values;  /* what marks a row of data: images in a manifest, else numbers and dates */
+    unsigned names; /* what its cells would say as a header; PF_TAKEN for one that is wanted */
+    size_t path_at;
+    size_t whole, years;     /* its numbers in bare digits, and those that could be years */
+    size_t lowest, counting; /* the first of them, and how many count on from it */
+
+    /* In the columns of numbers, dates and images, once those are known */
+    size_t agreeing, words;
+    bool is_anchored;   /* it has a date or an image where the others do */
+    bool lacks_anchor;  /* it has a word there */
+    bool has_two_words; /* that differ */
+} row;
+
+/* The first rows that are not empty. */
+typedef struct sample {
+    pf_table *table;
+    row rows[SAMPLE_ROWS], *stop;
+    size_t values;
+    bool has_dates;
+    bool has_kinds; /* some column can tell a header from a row; else only names can */
+} sample;
+
+/* ---- Looking at rows ---- */
+
+static void survey_cell(const pf_table *table, row *next, pf_cell cell, pf_cell_kind kind)
+{
+    next->kinds[kind]++;
+    next->first = next->cells ? next->first : cell;
+    next->reach = cell.length ? next->cells + 1 : next->reach;
+    size_t number;
+    if (kind == PF_CELL_NUMBER && pf_cell_digits(cell, &number)) {
+        next->lowest = next->whole ? next->lowest : number;
+        next->counting += number == next->lowest + next->whole++;
+        next->years += number >= FIRST_YEAR && number <= LAST_YEAR;
+    } else if (kind == PF_CELL_WORD) {
+        const char *path = table->options->path_column;
+        bool is_path = path ? pf_cell_is(cell, path) : pf_usual_name(cell) == PF_NAMED_PATH;
+        bool is_wanted = table->wanted && pf_cell_is(cell, table->wanted);
+        next->names |= is_path ? PF_NAMED_PATH : is_wanted ? PF_TAKEN : pf_usual_name(cell);
+        next->path_at = is_path ? next->cells : next->path_at;
+    }
+}
+
+static row survey_row(const sample *self, pf_cursor *cursor)
+{
+    const pf_table *table = self->table;
+    row next = {*cursor};
+    for (pf_cell cell, word = {0}; pf_table_split(table, cursor, next.cells, &cell); next.cells++) {
+        pf_cell_kind kind = pf_table_kind(table, cell);
+        survey_cell(table, &next, cell, kind);
+        pf_cell_kind column = self->has_kinds && next.cells < table->width
+                                  ? table->columns[next.cells].kind
+                                  : PF_CELL_WORD;
+        if (column == PF_CELL_EMPTY || column == PF_CELL_WORD)
+            continue;
+        bool is_word =
+            kind != column && kind > (column == PF_CELL_IMAGE ? PF_CELL_MISSING : PF_CELL_NUMBER);
+        next.agreeing += kind == column;
+        next.words += is_word;
+        next.is_anchored |= kind == column && column != PF_CELL_NUMBER;
+        next.lacks_anchor |= is_word && column != PF_CELL_NUMBER;
+        next.has_two_words |= is_word && word.length && !pf_cells_equal(word, cell);
+        word = is_word ? cell : word;
+    }
+    next.end = *cursor;
+    next.filled = next.cells - next.kinds[PF_CELL_EMPTY];
+    next.values = table->is_manifest ? next.kinds[PF_CELL_IMAGE]
+                                     : next.kinds[PF_CELL_NUMBER] + next.kinds[PF_CELL_DATE];
+    return next;
+}
+
+static void take_sample(sample *self, char delimiter)
+{
+    self->table->top.delimiter = delimiter;
+    self->table->is_list = self->table->is_manifest && delimiter == ' ';
+    self->stop = self->rows;
+    self->values = 0;
+    for (pf_cursor at = self->table->top;
+         self->stop < self->rows + SAMPLE_ROWS && pf_next_row(&at);) {
+        if (pf_cell_take(&(pf_cell){at.at, (size_t)(at.end - at.at)}, "# ,#\n,#\r")) {
+            pf_skip_line(&at);
+            continue;
+        }
+        *self->stop = survey_row(self, &at);
+        self->values += self->stop->values;
+        self->stop += self->stop->filled > 0 || self->stop->cells == 1; /* "" is an empty value */
+    }
+}
+
+/* ---- The delimiter and the columns ---- */
+
+/* The one that sets the most values free, and then that splits the most rows. Blanks also stand
+ * within cells, and so does a stated decimal mark, so they count less. */
+static char find_delimiter(sample *self)
+{
+    const pf_table *table = self->table;
+    char best = table->is_manifest ? ' ' : '\n';
+    size_t best_score = 0;
+    for (const char *each = table->is_manifest ? "\t;|, " : "\t;|, \n"; *each; each++) {
+        take_sample(self, *each);
+        size_t freed = 0, splits = 0, weight = *each == table->mark ? 1 : *each == ' ' ? 2 : 4;
+        for (const row *next = self->rows; next < self->stop; next++) {
+            freed += next->cells > 1 || *each == '\n' || table->is_list ? next->values : 0;
+            splits += next->cells > 1 && (*each != ' ' || table->is_list || next->values);
+        }
+        size_t score = freed ? freed * weight * 8 * SAMPLE_ROWS + splits : splits * weight;
+        best = (char)(score > best_score ? *each : best);
+        best_score = PF_MAX(score, best_score);
+    }
+    return best;
+}
+
+/* A list's path comes first, unless the option or a header says otherwise. */
+static size_t find_path_in_list(sample *self)
+{
+    const char *stated = self->table->options->path_column;
+    size_t number;
+    if (pf_cell_digits(pf_cell_of(stated), &number) && number > 0)
+        return PF_MIN(number - 1, PF_MOST_COLUMNS);
+    take_sample(self, ' ');
+    for (const row *next = self->rows; next + 1 < self->stop && next->values == 0; next++) {
+        if (next->path_at &&
+            (stated || (next[1].values && next[1].cells + next->path_at == next->cells)))
+            return next->path_at;
+    }
+    return 0;
+}
+
+/* What is garbled counts as a number, so that it is refused and not left out. */
+static pf_cell_kind winner_of(const uint8_t *votes)
+{
+    int numbers = votes[PF_CELL_NUMBER] + votes[PF_CELL_GARBLED], words = votes[PF_CELL_WORD];
+    *(votes[PF_CELL_NUMBER] ? &numbers : &words) += votes[PF_CELL_SIGN];
+    if (numbers >= words + votes[PF_CELL_DATE] + votes[PF_CELL_IMAGE])
+        return numbers + votes[PF_CELL_MISSING] ? PF_CELL_NUMBER : PF_CELL_EMPTY;
+    if (votes[PF_CELL_IMAGE] >= words + votes[PF_CELL_DATE])
+        return PF_CELL_IMAGE;
+    return votes[PF_CELL_DATE] >= words ? PF_CELL_DATE : PF_CELL_WORD;
+}
+
+/* The rows that have values vote on the number of columns, and then on what each holds. */
+static bool vote_on_columns(sample *self)
+{
+    pf_table *table = self->table;
+    size_t width = 0, lead = 0;
+    for (const row *next = self->rows; next < self->stop; next++) {
+        if (next->values == 0 && self->values > 0)
+            continue;
+        width = lead == 0 ? next->cells : width;
+        lead = next->cells == width ? lead + 1 : lead - 1;
+    }
+    if (!pf_table_add_columns(table, width))
+        return false;
+    for (const row *next = self->rows; next < self->stop; next++) {
+        pf_cursor cursor = next->start;
+        pf_cell cell;
+        bool counts = (next->values > 0 || self->values == 0) && next->cells == width;
+        for (size_t at = 0; counts && pf_table_split(table, &cursor, at, &cell); at++)
+            table->columns[at].votes[pf_table_kind(table, cell)]++;
+    }
+    for (size_t at = 0; at < width; at++) {
+        pf_cell_kind kind = table->columns[at].kind = winner_of(table->columns[at].votes);
+        table->fewest = kind == PF_CELL_EMPTY ? table->fewest : at + 1;
+        self->has_dates |= kind == PF_CELL_DATE;
+        self->has_kinds |= kind != PF_CELL_EMPTY && kind != PF_CELL_WORD;
+    }
+    /* The words of a list's labels do not keep to columns. */
+    self->has_kinds &= !table->is_list || self->values > 0;
+    table->fewest = table->is_list ? PF_MIN(table->fewest, table->path_at + 2) : table->fewest;
+    return true;
+}
+
+/* ---- The header ---- */
+
+static bool has_hash(const row *next)
+{
+    return next->first.length > 0 && *next->start.at == '#';
+}
+
+static bool is_named(const sample *self, const row *next)
+{
+    bool is_weak = !self->has_kinds && self->table->is_manifest && self->table->width > 1;
+    return next->names &
+           (NAMED_FOR_PATHS | PF_TAKEN | (is_weak ? 0 : PF_NAMED_LABEL | PF_NAMED_MASK));
+}
+
+static bool is_data(const sample *self, const row *next)
+{
+    if (!self->has_kinds)
+        return next->reach >= self->table->fewest && !is_named(self, next) && !has_hash(next);
+    return next->is_anchored ||
+           (next->agreeing > 0 && next->words == 0 && next->cells >= self->table->fewest);
+}
+
+/* How well the row would do as the header; 0 if not at all. One name may head two columns, if the
+ * first has the rows' own names. */
+static size_t rank_as_header(const sample *self, const row *next)
+{
+    const pf_table *table = self->table;
+    bool named = is_named(self, next);
+    bool may_be_alone = table->width == 1 || (table->width == 2 && next->cells == 1 &&
+                                              table->is_manifest == table->is_list);
+    bool fits = next->cells + 1 >= table->fewest && (next->reach > 1 || may_be_alone) &&
+                (table->top.delimiter != ' ' || next->cells <= table->width);
+    bool has_names =
+        next->agreeing ? next->words && named && !next->is_anchored : next->words || named;
+    return fits && has_names ? next->filled + (named ? PF_MOST_COLUMNS : 0) : 0;
+}
+
+/* The fullest row of names above the first that is surely data. Of two as full, the upper has the
+ * names and the lower their units, unless a blank line parts them. */
+static const row *find_header(const sample *self)
+{
+    const row *header = NULL;
+    size_t best = 0, sparse = 0;
+    bool is_manifest = self->table->is_manifest;
+    for (const row *next = self->rows; next < self->stop; next++) {
+        if (is_data(self, next) && (is_manifest || 2 * next->filled > self->table->fewest ||
+                                    ++sparse > MOST_SPARSE_TITLES))
+            break;
+        size_t rank = rank_as_header(self, next);
+        if (rank > best || (rank == best && header && self->has_kinds &&
+                            (is_manifest || next->start.line > header->end.line + 1)))
+            header = next;
+        best = PF_MAX(best, rank);
+    }
+    return header;
+}
+
+/* Whether a row above the data is a comment, a title, or below the header a row of units. The same
+ * word in every cell is likelier a missing value. */
+static bool is_aside(const sample *self, const row *next, const row *header)
+{
+    const pf_table *table = self->table;
+    if (has_hash(next) && (!header || has_hash(header)))
+        return !is_data(self, next) && pf_cell_kind_of(next->first) == PF_CELL_WORD;
+    bool may_be_id =
+        table->is_manifest && self->values == 0 && table->options->header != PINFEED_HEADER_YES;
+    if (next->agreeing > 0 || may_be_id)
+        return false;
+    if (header)
+        return !table->is_manifest &&
+               (next->has_two_words ||
+                (self->has_dates && next->words + next->kinds[PF_CELL_SIGN] > 0));
+    bool is_misshapen = (next->reach == 1 && table->width > 1) || next->cells > table->width;
+    return next->cells < table->fewest || (is_misshapen && next->words > 0);
+}
+
+/* Whether the first column counts the rows from `top` on, from 0 or 1. */
+static bool counts_rows(const sample *self, const row *top)
+{
+    size_t number, first = top < self->stop && pf_cell_is(top->first, "1");
+    for (const row *next = top; next < self->stop; next++) {
+        if (!pf_cell_digits(next->first, &number) || number != first + (size_t)(next - top))
+            return false;
+    }
+    return top + first < self->stop && self->table->width > 1;
+}
+
+static bool names_rows(const sample *self, const row *top)
+{
+    pf_cell_kind kind = self->table->columns[0].kind;
+    return kind == PF_CELL_NUMBER
+               ? counts_rows(self, top)
+               : kind != PF_CELL_IMAGE && top < self->stop && top->first.length > 0;
+}
+
+/* Columns are also named by numbers: by pandas as 0, 1, 2, by years, or by sensors' ids. */
+static bool judge_first_row(const sample *self, const row *top, bool *is_header)
+{
+    const row *below = PF_MIN(top + 1, self->stop - 1);
+    size_t numbers = top->kinds[PF_CELL_NUMBER];
+    bool over_decimals = below->whole == 0, beside_text = top->kinds[PF_CELL_WORD] > 0;
+    bool has_corner = numbers > 0 && top->first.length == 0 && top->filled + 1 == top->reach &&
+                      names_rows(self, top + 1);
+    bool counts = numbers > 1 && top->counting == numbers && below->counting < numbers;
+    bool by_pandas = counts && top->lowest == 0;
+    bool by_years = numbers > 0 && top->years == numbers && below->years < numbers &&
+                    (numbers > 1) + over_decimals + beside_text > 1;
+    *is_header = (has_corner && top->whole == numbers) || (top->lacks_anchor && numbers > 1) ||
+                 (by_pandas && (top->words > 0 || numbers + over_decimals > 3)) ||
+                 (by_years && counts && beside_text);
+    if (*is_header)
+        pf_warn(self->table->warnings,
+                "line %" PRId64 " was taken for a header of numbered columns", top->start.line);
+    bool in_doubt = top->words > 0 || has_corner || by_years ||
+                    (by_pandas && numbers + over_decimals > 2) ||
+                    (top->reach == 1 && beside_text && self->table->fewest > 1);
+    return *is_header || !in_doubt ||
+           pf_fail(self->table->err, PINFEED_ERROR_DATA,
+                   "line %" PRId64 ", which starts with \"%.*s\", could be a header or a row of "
+                   "data; set header to yes or no, or for a title set skip_rows",
+                   top->start.line, PF_SHOWN(top->first));
+}
+
+/* R and CelebA write no name over the rows' own names, which R quotes. */
+static bool lacks_corner(const sample *self, const row *header, const row *top)
+{
+    const pf_table *table = self->table;
+    if (header->filled + 1 != table->width || header->filled < header->cells ||
+        table->columns[header->cells].kind == PF_CELL_EMPTY || top == self->stop)
+        return false;
+    if (table->is_manifest && !counts_rows(self, top))
+        return table->is_list && !(header->names & NAMED_FOR_PATHS);
+    pf_cursor second = top->start;
+    pf_next_cell(&second, &(pf_cell){0});
+    return names_rows(self, top) ||
+           (*top->start.at == '"' && second.at < second.end && *second.at != '"');
+}
+
+static bool name_columns(const sample *self, const row *header, const row *top)
+{
+    pf_table *table = self->table;
+    pf_table_column *columns = table->columns;
+    pf_cursor cursor = header->start;
+    size_t at = lacks_corner(self, header, top);
+    while (at < table->width && pf_next_cell(&cursor, &columns[at].name))
+        at++;
+    table->has_header = true;
+    table->width =
+        table->is_manifest && (!table->is_list || is_named(self, header)) ? at : table->width;
+    table->fewest = PF_MIN(table->fewest, table->width);
+    if (columns[0].kind != PF_CELL_NUMBER || table->width == 1)
+        return true;
+    if (columns[1].name.length &&
+        (columns[0].name.length == 0 || pf_cell_is(columns[0].name, "unnamed: 0")))
+        columns[0].traits = PF_ROW_NUMBERS;
+    return header->cells > 1 || cursor.delimiter != ',' || table->options->delimiter ||
+           memchr(cursor.at, '.', (size_t)(cursor.end - cursor.at)) ||
+           pf_fail(table->err, PINFEED_ERROR_DATA,
+                   "line %" PRId64 ": is this one column with decimal commas, or two? For one, set "
+                   "decimal to a comma; for two, set delimiter to a comma",
+                   header->end.line + 1);
+}
+
+/* Two words after every path are two columns. If their number varies, they are one name. */
+static void settle_list(pf_table *table, bool is_headed)
+{
+    size_t joined = table->path_at + 2;
+    for (pf_cursor cursor = table->top;
+         !is_headed && table->width > joined && pf_next_row(&cursor);) {
+        bool is_comment = cursor.at < cursor.end && *cursor.at == '#';
+        size_t count = 0;
+        for (pf_cell cell; pf_table_split(table, &cursor, count, &cell);)
+            count++;
+        table->width = count == table->width || is_comment ? table->width : joined;
+    }
+    table->joins_rest = table->width == joined;
+    table->fewest = table->width;
+}
+
+/* A table of numbers may mention an image in a title or a note. Kaggle's "id,label" lists images,
+ * but an id among more columns is likelier to go with features. */
+static bool seems_manifest(const sample *self, const row *header)
+{
+    size_t others = 0;
+    for (const row *next = self->rows; next < self->stop; next++)
+        others += !next->values && pf_cell_has_digit(pf_cell_between(next->start.at, next->end.at));
+    return self->values >= PF_MAX(others, 1) ||
+           (header && header + 1 < self->stop && header->names & (PF_NAMED_LABEL | PF_NAMED_Y) &&
+            header[1].kinds[PF_CELL_NUMBER] < header[1].filled &&
+            header->names & (header->filled == 2 ? NAMED_FOR_PATHS : PF_NAMED_PATH));
+}
+
+static bool find_top(const sample *self)
+{
+    pf_table *table = self->table;
+    pinfeed_header stated = table->options->header;
+    const row *header = stated == PINFEED_HEADER_NO ? NULL : find_header(self);
+    const row *top = header ? header + 1 : self->rows;
+    table->seems_manifest = seems_manifest(self, header);
+    while (top < self->stop && is_aside(self, top, header))
+        top++;
+    bool is_header = stated == PINFEED_HEADER_YES;
+    if (!header && top < self->stop) {
+        if (!stated && self->has_kinds && !top->is_anchored &&
+            !judge_first_row(self, top, &is_header))
+            return false;
+        header = is_header ? top++ : NULL;
+    }
+    if (top < self->stop && top - self->rows > (header != NULL) && !has_hash(self->rows))
+        pf_warn(table->warnings, "the rows start at line %" PRId64 "; the text above was left out",
+                top->start.line);
+    if (!header && table->is_manifest && counts_rows(self, top))
+        table->columns[0].traits = PF_ROW_NUMBERS;
+    table->top = header             ? top[-1].end
+                 : top < self->stop ? top->start
+                                    : (pf_cursor){table->top.end, table->top.end};
+    if (header && !name_columns(self, header, top))
+        return false;
+    if (table->is_list)
+        settle_list(table, header && is_named(self, header));
+    return true;
+}
+
+bool pf_table_lay_out(pf_table *table)
+{
+    sample self = {table};
+    pf_cursor *top = &table->top;
+    pf_cell line = {top->at, (size_t)(top->end - top->at)};
+    if (pf_cell_take(&line, "sep=") && line.length > 0) { /* as spreadsheets name it */
+        top->delimiter = (char)(top->delimiter ? top->delimiter : line.text[0]);
+        pf_skip_line(top);
+    }
+    char delimiter = (char)(top->delimiter ? top->delimiter : find_delimiter(&self));
+    table->path_at = table->is_manifest && delimiter == ' ' ? find_path_in_list(&self) : 0;
+    take_sample(&self, delimiter);
+    if (!vote_on_columns(&self))
+        return false;
+    take_sample(&self, delimiter);
+    return find_top(&self);
+}
