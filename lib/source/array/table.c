@@ -7,6 +7,12 @@
 
 #include "lib/source/manifest/labels.h"
 
+/* Sorted by date, and then by the row's number, which is negative if the dates fall. */
+typedef struct step {
+    double key, tie;
+    size_t place; /* in the end: where the row of this number goes */
+} step;
+
 typedef struct reader {
     pf_table table;
     pf_array_table *result;
@@ -15,10 +21,7 @@ typedef struct reader {
     size_t dates; /* the column, or PF_NO_COLUMN */
     size_t rises[PF_DATE_READINGS], falls[PF_DATE_READINGS], dated[PF_DATE_READINGS];
     double latest[PF_DATE_READINGS];
-    struct step {
-        double key, tie;
-        size_t place; /* in the end: where the row of this number goes */
-    } * steps;
+    step *steps;
 } reader;
 
 /* ---- Which columns ---- */
@@ -29,8 +32,7 @@ static bool is_number(const pf_table *table, const pf_table_column *column)
     return column->kind <= PF_CELL_NUMBER && !(column->traits & others);
 }
 
-/* Those of numbers; or for labels, one of names that is called so, or is all there is beside ids.
- */
+/* Those of numbers. For labels, one of names if it is called so, or is all but the ids. */
 static bool choose_unasked(pf_table *table, bool wants_labels)
 {
     size_t names, other;
@@ -123,7 +125,7 @@ static int choose_reading(const reader *self, bool *in_doubt)
 
 static int compare_steps(const void *first, const void *second)
 {
-    const struct step *a = first, *b = second;
+    const step *a = first, *b = second;
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
                             : (a->tie > b->tie) - (a->tie < b->tie);
 }
@@ -161,7 +163,7 @@ static bool settle_order(reader *self)
         if (isnan(keys[reading]))
             return pf_table_fail(table, self->dates,
                                  "is no date like the others, and row_order needs one");
-        self->steps[row] = (struct step){keys[reading], falls ? -(double)row : (double)row};
+        self->steps[row] = (step){keys[reading], falls ? -(double)row : (double)row};
     }
     qsort(self->steps, self->rows, sizeof *self->steps, compare_steps);
     for (size_t place = 0; place < self->rows; place++)

@@ -323,7 +323,7 @@ static bool lacks_corner(const sample *self, const row *header, const row *top)
            (*top->start.at == '"' && second.at < second.end && *second.at != '"');
 }
 
-static bool name_columns(const sample *self, const row *header, const row *top)
+static bool name_columns(const sample *self, const row *header, const row *top, bool is_headed)
 {
     pf_table *table = self->table;
     pf_table_column *columns = table->columns;
@@ -332,8 +332,7 @@ static bool name_columns(const sample *self, const row *header, const row *top)
     while (at < table->width && pf_next_cell(&cursor, &columns[at].name))
         at++;
     table->has_header = true;
-    table->width =
-        table->is_manifest && (!table->is_list || is_named(self, header)) ? at : table->width;
+    table->width = table->is_manifest && is_headed ? at : table->width;
     table->fewest = PF_MIN(table->fewest, table->width);
     if (columns[0].kind != PF_CELL_NUMBER || table->width == 1)
         return true;
@@ -393,7 +392,8 @@ static bool find_top(const sample *self)
             return false;
         header = is_header ? top++ : NULL;
     }
-    if (top < self->stop && top - self->rows > (header != NULL) && !has_hash(self->rows))
+    bool is_headed = header && (!table->is_list || is_named(self, header)); /* or else a title */
+    if (top < self->stop && top - self->rows > is_headed && !has_hash(self->rows))
         pf_warn(table->warnings, "the rows start at line %" PRId64 "; the text above was left out",
                 top->start.line);
     if (!header && table->is_manifest && counts_rows(self, top))
@@ -401,10 +401,10 @@ static bool find_top(const sample *self)
     table->top = header             ? top[-1].end
                  : top < self->stop ? top->start
                                     : (pf_cursor){table->top.end, table->top.end};
-    if (header && !name_columns(self, header, top))
+    if (header && !name_columns(self, header, top, is_headed))
         return false;
     if (table->is_list)
-        settle_list(table, header && is_named(self, header));
+        settle_list(table, is_headed);
     return true;
 }
 

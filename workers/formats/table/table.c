@@ -80,6 +80,8 @@ bool pf_table_add_columns(pf_table *table, size_t width)
         return pf_fail(table->err, PINFEED_ERROR_DATA,
                        "it has more columns than the limit of %d; save it with numpy.save",
                        PF_MOST_COLUMNS);
+    if (!pf_allowance_fits(table->allowance, width * sizeof *table->columns, table->err))
+        return false;
     table->width = width;
     table->columns = calloc(width + 1, sizeof *table->columns);
     table->chosen = calloc(width + 1, sizeof *table->chosen);

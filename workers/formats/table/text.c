@@ -52,8 +52,11 @@ static const char *end_of_utf8(const char *at, const char *end)
     if (memchr(at, '\0', (size_t)PF_MIN(end - at, 4))) /* UTF-16 can pass for it otherwise */
         return at;
     for (size_t length = 1; at < end && length > 0; at += length) {
-        while (at + 1 < end && (int8_t)*at > 0)
-            at++;
+        for (uint64_t word; end - at > 8; at += 8) {
+            memcpy(&word, at, 8);
+            if (word & 0x8080808080808080)
+                break;
+        }
         uint8_t padded[5] = {0};
         memcpy(padded, at, PF_MIN((size_t)(end - at), sizeof padded - 1));
         length = pf_utf8_decode(padded, &(uint32_t){0});
