@@ -1,5 +1,7 @@
 /* Any bytes through the source of the GPU's decoding kernels: they stay in their buffers, and give
  * the host's bytes or doubt the row, with a seek table and without. A forged table does no harm. */
+#include <string.h>
+
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/baseline.h"
 #include "tests/support/wire.h"

@@ -6,11 +6,12 @@
 #include "workers/codec/upright.h"
 
 enum {
-    LONGEST_SCAN = 32 << 20, /* bounds the time that one block of threads can take */
+    LONGEST_SCAN = 16 << 20, /* bounds the time that one block of threads can take */
 
     /* Shorter segments would give more threads work, but too few would fall into step. */
     LEAST_SEGMENT_BITS = 2048,
     LEAST_SEGMENT_MCUS = 4,
+    MOST_SEGMENT_BITS = 16384, /* so that one thread is never left with a scan full of rubbish */
 };
 
 static bool parse(const pf_decode_job *job, pf_frame *frame)
@@ -125,7 +126,8 @@ static bool cut_runs(pf_excerpt *excerpt, const pf_scan *scan, pf_bytes table)
 {
     pf_wire_scan *wire = &excerpt->scan;
     uint32_t mcu_bits = scan->end / excerpt->file.mcu_count;
-    wire->segment_bits = (int32_t)PF_MAX(mcu_bits * LEAST_SEGMENT_MCUS, LEAST_SEGMENT_BITS);
+    wire->segment_bits =
+        (int32_t)PF_CLAMP(mcu_bits * LEAST_SEGMENT_MCUS, LEAST_SEGMENT_BITS, MOST_SEGMENT_BITS);
 
     cutter cut = {excerpt, scan, table};
     pf_rect mcus = excerpt->frame.mcus;

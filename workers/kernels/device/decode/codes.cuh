@@ -10,8 +10,7 @@
 
 #include "workers/kernels/device/decode/symbols.cuh"
 
-/* Each round settles at least one more segment, but in a scan that never falls into step, no more.
- */
+/* A scan that never falls into step settles only one segment a round, and is left to the host. */
 enum { MOST_ROUNDS = 128 };
 
 /* What reading some MCUs adds to a seek point. Sums of these may wrap. */
@@ -50,8 +49,7 @@ PF_DEVICE void clear_coefficients(const task *job)
         int16_t values[8];
     } line;
     line zeros = {{0}};
-    PF_ACROSS_BLOCK(i, block_count(&job->row.frame) * 8)
-    {
+    PF_ACROSS_BLOCK (i, block_count(&job->row.frame) * 8) {
         ((line *)job->first_scratch)[i] = zeros;
     }
 }
@@ -78,8 +76,7 @@ PF_DEVICE uint32_t cut_before(const task *job, int run_index, int segment_index)
 
 PF_DEVICE void cut_segments(const task *job)
 {
-    PF_ACROSS_BLOCK(i, job->row.scan.segment_count)
-    {
+    PF_ACROSS_BLOCK (i, job->row.scan.segment_count) {
         segment part = {{0}};
         part.run = find_run(job, i);
         part.start = cut_before(job, part.run, i);
@@ -92,8 +89,7 @@ PF_DEVICE void cut_segments(const task *job)
 
 PF_DEVICE void skim_stale_segments(const codebook *book, const task *job)
 {
-    PF_ACROSS_BLOCK(i, job->row.scan.segment_count)
-    {
+    PF_ACROSS_BLOCK (i, job->row.scan.segment_count) {
         segment *part = segments_of(job) + i;
         if (!part->stale || part->last)
             continue;
@@ -117,8 +113,7 @@ PF_DEVICE void skim_stale_segments(const codebook *book, const task *job)
 PF_DEVICE bool follow_neighbours(const task *job)
 {
     bool moved = false;
-    PF_ACROSS_BLOCK(i, job->row.scan.segment_count)
-    {
+    PF_ACROSS_BLOCK (i, job->row.scan.segment_count) {
         segment *part = segments_of(job) + i;
         part->stale = !part->first && part->start != part[-1].end;
         if (part->stale)
@@ -223,8 +218,7 @@ PF_DEVICE bool decode_segment(const codebook *book, const task *job, const segme
 PF_DEVICE bool decode_segments(const codebook *book, const task *job)
 {
     bool sound = true;
-    PF_ACROSS_BLOCK(i, job->row.scan.segment_count)
-    {
+    PF_ACROSS_BLOCK (i, job->row.scan.segment_count) {
         sound &= decode_segment(book, job, segments_of(job) + i);
     }
     return sound;

@@ -75,8 +75,7 @@ PF_DEVICE void make_pixels(const task *job)
     pf_rect stored = job->row.frame.region;
     pf_wire_turn turn = job->row.turn;
     picture to = upright_region(job);
-    PF_ACROSS_GRID(i, to.width * to.height)
-    {
+    PF_ACROSS_GRID (i, to.width * to.height) {
         int x = turn.transpose ? i / to.width : i % to.width;
         int y = turn.transpose ? i % to.width : i / to.width;
         to.pixels[i] = stored_pixel(job, stored.x + (turn.mirror_x ? stored.width - 1 - x : x),

@@ -41,8 +41,7 @@ PF_DEVICE pixel resample(const task *job, picture from, bool down, int x, int y)
 PF_DEVICE void resize_once(const task *job)
 {
     picture to = half_resized(job);
-    PF_ACROSS_GRID(i, to.width * to.height)
-    {
+    PF_ACROSS_GRID (i, to.width * to.height) {
         to.pixels[i] =
             resample(job, upright_region(job), job->row.down_first, i % to.width, i / to.width);
     }
@@ -58,8 +57,7 @@ PF_KERNEL(PF_PIXEL_THREADS) pinfeed_resize_once(pf_chunk chunk)
 PF_DEVICE void finish_image(const task *job)
 {
     const pf_wire_row *row = &job->row;
-    PF_ACROSS_GRID(i, row->width * row->height)
-    {
+    PF_ACROSS_GRID (i, row->width * row->height) {
         pixel colour = row->resizes ? resample(job, half_resized(job), !row->down_first,
                                                i % row->width, i / row->width)
                                     : upright_region(job).pixels[i];

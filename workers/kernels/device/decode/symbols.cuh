@@ -21,8 +21,7 @@ typedef struct codebook {
 PF_DEVICE void measure_codes(codebook *book, const task *job)
 {
     const pf_wire_tables *tables = tables_of(job);
-    PF_ACROSS_BLOCK(code, 2 * job->row.frame.components)
-    {
+    PF_ACROSS_BLOCK (code, 2 * job->row.frame.components) {
         book->limits[code][0] = 0;
         for (int length = 1, total = 0; length <= 16; length++) {
             int count = tables->codes[code].counts[length - 1];
@@ -31,8 +30,7 @@ PF_DEVICE void measure_codes(codebook *book, const task *job)
             total += count;
         }
     }
-    PF_ACROSS_BLOCK(i, 64)
-    {
+    PF_ACROSS_BLOCK (i, 64) {
         book->places[i] = tables->places[i];
     }
 }
@@ -63,8 +61,7 @@ PF_DEVICE int code_length(unsigned symbol)
 
 PF_DEVICE void fill_lookups(codebook *book, const task *job)
 {
-    PF_ACROSS_BLOCK(i, 2 * job->row.frame.components * 2 * HALF_LOOKUP)
-    {
+    PF_ACROSS_BLOCK (i, 2 * job->row.frame.components * 2 * HALF_LOOKUP) {
         int code = i / (2 * HALF_LOOKUP), at = i % (2 * HALF_LOOKUP);
         bool first_half = at < HALF_LOOKUP;
         unsigned symbol =
