@@ -7,3 +7,5 @@ EXTRA_DIST += %D%/decoder.cu $(srcdir)/%D%/*.cuh
 
 tests_libsupport_la_SOURCES += tests/support/wire.c tests/support/wire.h
 tests_baseline_suite_SOURCES += tests/workers/kernels/device/decoder_test.c
+
+check_PROGRAMS += bench/wire
