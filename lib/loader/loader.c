@@ -9,11 +9,25 @@
 #include "lib/sample/bad_samples.h"
 #include "lib/sample/mix.h"
 #include "lib/sample/outputs/kinds.h"
+#include "lib/source/runs.h"
 #include "workers/base/clock.h"
 #include "workers/base/digest.h"
 
+static bool check_files(const pf_slot *slot, pinfeed_error *err)
+{
+    const pf_pipeline *pipeline = slot->pipeline;
+    for (const pinfeed_batch *part = slot->parts; part < slot->parts + slot->part_count; part++) {
+        const int64_t *indices = (const int64_t *)pf_part_column(part, pipeline->layout.index);
+        if (!pf_source_check(pipeline->source, indices, part->count, err))
+            return false;
+    }
+    return true;
+}
+
 static bool finish_slot(pf_slot *slot, pinfeed_error *err)
 {
+    if (slot->pipeline->source->streams && !check_files(slot, err))
+        return false;
     if (pf_slot_skipped(slot) > 0)
         pf_close_gaps(slot);
     return !slot->pipeline->layout.mix.own || pf_mix_slot(slot, err);
@@ -25,7 +39,8 @@ bool pf_loader_plan(pinfeed_loader *loader, pinfeed_error *err)
     if (!pf_plan_make(&pipeline->plan, pipeline, err))
         return false;
     pf_layout_arrange(&pipeline->layout, pipeline->plan.slot_rows);
-    if (pipeline->settings.config.on_error == PINFEED_SKIP || pipeline->layout.mix.own)
+    if (pipeline->settings.config.on_error == PINFEED_SKIP || pipeline->layout.mix.own ||
+        pipeline->source->streams)
         loader->client.finish = finish_slot;
     pipeline->caches = &loader->caches;
     return pf_caches_init(&loader->caches, pipeline, err);

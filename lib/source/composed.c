@@ -108,6 +108,7 @@ static void inherit(pinfeed_source *whole, const pinfeed_source *part, size_t re
         meaning ? pf_digest_number(whole->parts_meaning, meaning) : whole->parts_meaning;
     whole->resident_bytes = pf_add(whole->resident_bytes, resident_bytes);
     whole->scratch_bytes = PF_MAX(whole->scratch_bytes, part->scratch_bytes);
+    whole->streams |= part->streams;
     whole->sliceable &= part->sliceable || !(part->ops->fill || part->ops->resolve);
     whole->slow |= part->slow;
     whole->corrections |= part->corrections;

@@ -1,6 +1,6 @@
 #include "lib/source/runs.h"
 
-enum { LONGEST_STRETCH = 256 };
+enum { LONGEST_STRETCH = 256, REMEMBERED_LEAVES = 32 };
 
 /* Consecutive rows of a run whose field is all in one leaf, as a run of that leaf. */
 typedef struct stretch {
@@ -98,4 +98,23 @@ bool pf_source_drawn(const pinfeed_source *source, int field, const pf_run *run,
     stretch one;
     begin_stretch(&one, source, field, run, sample, 1);
     return leaf->ops->drawn(leaf, &one.run, 0, geometry, err) || fail_in_stretch(&one, err);
+}
+
+bool pf_source_check(const pinfeed_source *source, const int64_t *indices, int64_t count,
+                     pinfeed_error *err)
+{
+    if (!source->ops->resolve)
+        return source->ops->check(source, err);
+    const pinfeed_source *checked[REMEMBERED_LEAVES] = {0};
+    for (int field = 0; field < source->field_count; field++) {
+        for (int64_t i = 0; i < count && (field == 0 || source->fields[field].joined); i++) {
+            const pinfeed_source *leaf = pf_resolve(source, field, indices[i]).source;
+            const pinfeed_source **note =
+                &checked[pf_subkey(0, (uintptr_t)leaf) % REMEMBERED_LEAVES];
+            if (leaf->streams && *note != leaf && !leaf->ops->check(leaf, err))
+                return false;
+            *note = leaf;
+        }
+    }
+    return true;
 }

@@ -11,3 +11,7 @@ bool pf_source_image(const pinfeed_source *source, int field, const pf_run *run,
 
 bool pf_source_drawn(const pinfeed_source *source, int field, const pf_run *run, int64_t sample,
                      const pinfeed_geometry *geometry, pinfeed_error *err);
+
+/* For a source that streams: the `check` of each leaf that these samples came from. */
+bool pf_source_check(const pinfeed_source *source, const int64_t *indices, int64_t count,
+                     pinfeed_error *err);

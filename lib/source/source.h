@@ -108,6 +108,9 @@ typedef struct pf_source_ops {
     bool (*drawn)(const pinfeed_source *source, const pf_run *run, int64_t sample,
                   const pinfeed_geometry *geometry, pinfeed_error *err);
 
+    /* For a source that `streams`, after a batch's reads: fails if a file of its has changed. */
+    bool (*check)(const pinfeed_source *source, pinfeed_error *err);
+
     /* As pinfeed_source_sample_label. A source that has it delivers it in `label_field`. */
     int64_t (*label)(const pinfeed_source *source, int64_t index);
 
@@ -150,6 +153,7 @@ struct pinfeed_source {
     size_t resident_bytes; /* what it keeps in memory, for the plan */
     size_t scratch_bytes;  /* what a run needs, however many samples it has */
     bool sliceable;        /* `fill` can write a row in slices */
+    bool streams;          /* `fill` or `image` reads files that stay open */
     bool slow;             /* a sample's cost is not known from its size, so runs are kept short */
     pf_warnings warnings;
 

@@ -189,12 +189,6 @@ static bool fill_field(const job *work, pinfeed_error *err)
     return fill_by_walking(work, err) || pf_fail_in(err, "%s", array->name);
 }
 
-/* Once for each run, after its reads. */
-static bool check_unchanged(const pinfeed_array *array, pinfeed_error *err)
-{
-    return pf_storage_check(&array->bytes, err) || pf_fail_in(err, "%s", array->name);
-}
-
 /* Only a run knows the type, as a loader may ask for another than the source's. */
 static bool check_range(const pf_array_field *field, pinfeed_dtype dtype, pinfeed_error *err)
 {
@@ -238,11 +232,6 @@ bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_erro
         ok = check_range(&self->arrays[number], run->columns[number].dtype, err) &&
              fill_field(&work, err);
     }
-    const pinfeed_array *checked = NULL;
-    for (int number = 0; ok && number < source->field_count; number++) {
-        if (run->columns[number].data && self->arrays[number].array != checked)
-            ok = check_unchanged(checked = self->arrays[number].array, err);
-    }
     if (run->cold)
         pf_cast_kernels_for(run->simd)->fence();
     return ok;
@@ -267,8 +256,19 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
     uint8_t *pixels = pf_arena_take(&one.scratch, (size_t)field->elements);
     image->pixels.data = pixels;
     job work = job_for(field, &one, PINFEED_U8, pixels);
-    return fill_field(&work, err) &&
-           (sample + 1 < run->count || check_unchanged(field->array, err));
+    return fill_field(&work, err);
+}
+
+bool pf_array_check(const pinfeed_source *source, pinfeed_error *err)
+{
+    const pf_array_field *fields = ((const pf_array_source *)source)->arrays;
+    for (int number = 0; number < source->field_count; number++) {
+        const pinfeed_array *array = fields[number].array;
+        bool is_checked = number > 0 && array == fields[number - 1].array;
+        if (!is_checked && !pf_storage_check(&array->bytes, err))
+            return pf_fail_in(err, "%s", array->name);
+    }
+    return true;
 }
 
 bool pf_array_read_element(const pf_array_field *field, int64_t at, void *out, pinfeed_error *err)

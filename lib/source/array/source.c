@@ -39,12 +39,16 @@ static const pinfeed_scaling *scaling_of(const pinfeed_source *source, const cha
     return NULL;
 }
 
-static const pf_source_ops plain_ops = {
-    .fill = pf_array_fill, .image = pf_array_image, .scaling = scaling_of, .destroy = destroy};
+static const pf_source_ops plain_ops = {.fill = pf_array_fill,
+                                        .image = pf_array_image,
+                                        .check = pf_array_check,
+                                        .scaling = scaling_of,
+                                        .destroy = destroy};
 
 static const pf_source_ops labelled_ops = {
     .fill = pf_array_fill,
     .image = pf_array_image,
+    .check = pf_array_check,
     .label = pf_array_label,
     .scaling = scaling_of,
     .destroy = destroy,
@@ -187,6 +191,7 @@ static void account_for(pf_array_source *self, int number)
             return;
     }
     self->base.resident_bytes += array->bytes.owned ? array->bytes.size : 0;
+    self->base.streams |= array->bytes.in_file;
     if (array->bytes.in_file)
         self->base.scratch_bytes = PF_MAX(self->base.scratch_bytes, PF_TILE_BYTES);
     for (int n = 0; n < array->warnings.count; n++)

@@ -88,6 +88,7 @@ bool pf_array_fail_in_field(const pinfeed_array_field *field, pinfeed_error *err
 bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err);
 bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sample,
                     pf_image_ref *image, pinfeed_error *err);
+bool pf_array_check(const pinfeed_source *source, pinfeed_error *err);
 int64_t pf_array_label(const pinfeed_source *source, int64_t index);
 
 /* The stored bytes of the element at this place, which a caller's strides can make negative. */

@@ -146,11 +146,17 @@ Test(array_budget, the_batches_of_cifar_stream_as_one)
 }
 
 /* As numpy.save does it: the same file, of the same size. No policy may pass over that. */
-static void save_over_it_in_mid_run(const char *transform)
+static void save_over_it_in_mid_run(const char *transform, bool joined)
 {
     const char *path = saved("x.npy", images_npy(7));
     cr_assert_eq(utimensat(AT_FDCWD, path, (struct timespec[]){{1}, {1}}, 0), 0);
     pinfeed_source *source = open_within(path, 4 * MIB);
+    if (joined) {
+        pinfeed_source *parts[] = {open_within(saved("other.npy", images_npy(7)), 0), source};
+        source = pinfeed_source_concat(parts, 2, &err);
+        pinfeed_source_close(parts[0]);
+        pinfeed_source_close(parts[1]);
+    }
     pinfeed_config config = {sizeof config,
                              .batch_size = 8,
                              .shuffle = true,
@@ -178,12 +184,17 @@ static void save_over_it_in_mid_run(const char *transform)
 
 Test(array_budget, saving_over_streamed_rows_is_an_error)
 {
-    save_over_it_in_mid_run(NULL);
+    save_over_it_in_mid_run(NULL, false);
 }
 
 Test(array_budget, saving_over_streamed_images_is_an_error)
 {
-    save_over_it_in_mid_run("CenterCrop(8)");
+    save_over_it_in_mid_run("CenterCrop(8)", false);
+}
+
+Test(array_budget, saving_over_one_of_joined_arrays_is_an_error)
+{
+    save_over_it_in_mid_run(NULL, true);
 }
 
 Test(array_budget, more_arrays_stream_than_there_are_descriptors)
