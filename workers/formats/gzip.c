@@ -79,7 +79,8 @@ static bool inflate_file(struct libdeflate_decompressor *inflater, const pf_stor
     }
 }
 
-bool pf_gzip_expand(pf_storage *file, pinfeed_error *err)
+/* Replaces the file by its contents. */
+static bool expand(pf_storage *file, pinfeed_error *err)
 {
     if (file->size < SMALLEST_MEMBER)
         return pf_fail(err, PINFEED_ERROR_DATA,
@@ -111,5 +112,5 @@ bool pf_contents_open(pf_storage *bytes, const char *path, pf_allowance *allowan
         return false;
     bytes->allowance = allowance;
     return pf_storage_read(bytes, 0, magic, PF_MIN(bytes->size, sizeof magic - 1), err) &&
-           (strcmp(magic, PF_GZIP_MAGIC) != 0 || pf_gzip_expand(bytes, err));
+           (strcmp(magic, PF_GZIP_MAGIC) != 0 || expand(bytes, err));
 }

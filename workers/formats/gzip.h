@@ -12,9 +12,6 @@ enum { PF_DEFLATE_BEST_RATIO = 1032 };
  * its allowance or, if that has no limit, within the default limit on inflation. */
 bool pf_inflation_fits(const pf_storage *stored, size_t size, pinfeed_error *err);
 
-/* Replaces the file by its contents. */
-bool pf_gzip_expand(pf_storage *file, pinfeed_error *err);
-
 /* The contents of the file at `path`: inflated into memory if it is gzipped, and else left where
  * they are until pf_storage_load. Close them whether or not this succeeds. */
 bool pf_contents_open(pf_storage *bytes, const char *path, pf_allowance *allowance,

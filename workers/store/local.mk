@@ -1,7 +1,6 @@
 libworkers_la_SOURCES += \
 	%D%/allowance.c %D%/allowance.h \
 	%D%/kind.h \
-	%D%/location.c %D%/location.h \
 	%D%/posix.c %D%/posix.h \
 	%D%/posix_queue.c \
 	%D%/posix_stamp.c \

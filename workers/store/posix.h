@@ -15,7 +15,7 @@ extern const pf_queue_ops pf_posix_queue;
 /* The descriptor that the location's path is relative to. */
 static inline int pf_posix_base(const pf_location *location)
 {
-    return location->directory;
+    return location->store ? location->store->fd : AT_FDCWD;
 }
 
 /* Makes `file` of a descriptor that was opened with PF_OPEN_FLAGS, or closes that and fails. */

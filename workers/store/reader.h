@@ -2,7 +2,7 @@
  * tells its size, and then read into a buffer that the caller finds for it. */
 #pragma once
 
-#include "workers/store/location.h"
+#include "workers/store/store.h"
 
 #define PF_DEFAULT_MAX_FILE_BYTES (INT64_C(1) << 30)
 
@@ -38,10 +38,7 @@ typedef struct pf_read {
 
 /* Zeroed, it works, and every step blocks. */
 typedef struct pf_reader {
-    union {
-        void *queues[PF_MOST_STORE_KINDS];
-        void *uring;
-    };
+    void *queues[PF_MOST_STORE_KINDS];
 } pf_reader;
 
 /* Fails only if io_uring was asked for by name and cannot be had. */

@@ -1,7 +1,6 @@
 #include "workers/store/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,7 +52,6 @@ bool pf_store_locate(const pf_store *store, const char *folder, const char *name
                      pf_location *location)
 {
     location->store = store;
-    location->directory = store ? store->fd : AT_FDCWD;
     location->extent = (pf_file_extent){0};
     bool is_absolute = *(folder ? folder : name) == '/';
     const char *parts[] = {store && !is_absolute ? store->prefix : NULL, folder, name};

@@ -112,9 +112,8 @@ typedef struct pf_file_extent {
 
 typedef struct pf_location {
     const pf_store *store;
-    int directory;
     pf_file_extent extent;
-    char path[PATH_MAX];
+    char path[PATH_MAX]; /* a name in that store */
 } pf_location;
 
 /* Sets `location` to the whole of the file at folder/name, or at `name` if `folder` is NULL. False
