@@ -15,3 +15,4 @@ libworkers_la_SOURCES += %D%/uring_absent.c
 endif
 
 tests_loader_suite_SOURCES += tests/%D%/kind_test.c tests/%D%/reader_test.c tests/%D%/store_test.c
+tests_faults_suite_SOURCES += tests/faults/scarcity_test.c
