@@ -12,16 +12,16 @@
 /* Between them they take every sampling, every scale and both orders of the resize. */
 static const struct example {
     pf_specimen_kind file;
-    int orientation, channels;
-    const char *recipe;
+    int orientation, shrink, channels;
+    const char *recipe; /* for the shrunk image */
 } examples[] = {
-    {{2, 2}, 1, 3, "CenterCrop(61), Resize(24), RandomHorizontalFlip(1)"},
-    {{2, 1, 30}, 6, 3, "Resize((20, 28), interpolation=bicubic)"},
-    {{1, 2, 2}, 3, 3, "CenterCrop((21, 27))"},
-    {{1, 1}, 1, 1, "Resize((4, 6))"},
-    {{2, 2}, 1, 3, "Resize((2, 3))"},
-    {{2, 2}, 8, 3, "Resize(1)"},
-    {{0, 0}, 2, 3, "Resize((24, 32))"},
+    {{2, 2}, 1, 1, 3, "CenterCrop(61), Resize(24), RandomHorizontalFlip(1)"},
+    {{2, 1, 30}, 6, 1, 3, "Resize((16, 32), interpolation=bicubic)"},
+    {{1, 2, 2}, 3, 1, 3, "CenterCrop((21, 27))"},
+    {{1, 1}, 1, 2, 1, "Resize(20)"},
+    {{2, 2}, 1, 4, 3, ""},
+    {{2, 2}, 8, 8, 3, ""},
+    {{0, 0}, 2, 1, 3, "Resize((24, 32))"},
 };
 
 enum {
@@ -70,9 +70,10 @@ static bool plan_job(trial *host, const struct example *example, const pf_recipe
         header->width = PF_SPECIMEN_HEIGHT;
         header->height = PF_SPECIMEN_WIDTH;
     }
-    if (!pf_recipe_draw(recipe, 0, header->width, header->height, header->max_shrink, draw, err))
+    job->shrink = example->shrink;
+    if (!pf_recipe_draw(recipe, 0, pf_shrunk(header->width, job->shrink),
+                        pf_shrunk(header->height, job->shrink), 1, draw, err))
         return false;
-    job->shrink = draw->shrink;
     job->region = draw->region;
     return true;
 }

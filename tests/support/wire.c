@@ -107,6 +107,20 @@ static void add_drawn(test_wire *wire, pf_decode_job job, const pf_recipe *recip
         wire->broken = "it took a file that the host finds bad";
 }
 
+/* Few recipes would shrink a small image on load, so a scale other than 0 is forced on it. */
+static bool draw_for(const pf_header *header, const pf_recipe *recipe, uint64_t key, int shrink,
+                     pf_draw *draw)
+{
+    if (shrink == 0)
+        return pf_recipe_draw(recipe, key, header->width, header->height, header->max_shrink, draw,
+                              NULL);
+    shrink = PF_MIN(shrink, header->max_shrink);
+    bool ok = pf_recipe_draw(recipe, key, pf_shrunk(header->width, shrink),
+                             pf_shrunk(header->height, shrink), 1, draw, NULL);
+    draw->shrink = shrink;
+    return ok;
+}
+
 void test_wire_add(test_wire *wire, test_wire_request request)
 {
     pf_random random = {pf_mix(request.seed)};
@@ -115,18 +129,16 @@ void test_wire_add(test_wire *wire, test_wire_request request)
         .table = {request.table.data, request.table.size},
         .channels = request.recipe || pf_random_below(&random, 4) ? 3 : 1,
     };
-    bool exact = !request.recipe && pf_random_below(&random, 4) == 0;
+    int forced_shrink = request.recipe ? 0 : 1 << pf_random_below(&random, 6) >> 2;
     char text[256];
     pf_recipe *recipe =
         pf_recipe_parse(request.recipe ? request.recipe : draw_recipe(&random, text, sizeof text),
                         &(pf_recipe_options){job.channels, .simd = pf_simd_best()}, NULL);
     if (!recipe || wire->count == TEST_WIRE_MOST_ROWS)
         abort();
-    pf_header *header = &job.header;
     pf_draw draw;
-    if (pf_probe(job.file, &(pf_probe_options){0}, header, NULL) &&
-        pf_recipe_draw(recipe, request.seed, header->width, header->height,
-                       exact ? 1 : header->max_shrink, &draw, NULL))
+    if (pf_probe(job.file, &(pf_probe_options){0}, &job.header, NULL) &&
+        draw_for(&job.header, recipe, request.seed, forced_shrink, &draw))
         add_drawn(wire, job, recipe, &draw);
     pf_recipe_free(recipe);
 

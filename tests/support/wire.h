@@ -21,7 +21,7 @@ typedef struct test_wire {
 typedef struct test_wire_request {
     test_blob file, table;
     uint64_t seed;
-    const char *recipe; /* NULL for one of the seed's choosing, in RGB or grey, exact or not */
+    const char *recipe; /* NULL for one of the seed's choosing, in RGB or grey, at any scale */
 } test_wire_request;
 
 /* Adds a row: the scan if the device takes it, and else an absent one. */

@@ -87,6 +87,22 @@ Test(device_decoder, a_batch_leaves_the_hosts_rows_alone_in_chunks_of_any_size)
     }
 }
 
+Test(device_decoder, large_files_shrink_on_load_as_the_host_does)
+{
+    for (int seed = 0; seed < 12; seed++) {
+        int shrink = 2 << seed % 3;
+        test_jpeg_kind kind = {80 * shrink + seed, 72 * shrink + seed, .sampling_x = 1 + seed % 2,
+                               .sampling_y = 1 + seed / 6};
+        test_blob file = test_make_jpeg(kind, seed);
+        add_visits(file, seed, "RandomResizedCrop(16, scale=(0.9, 1)), RandomHorizontalFlip()");
+        cr_assert_eq(wire.rows[0].frame.luma_side, 8 / shrink, "seed %d", seed);
+        outcome total = {0};
+        run(&total, 0, seed);
+        cr_assert_eq(total.doubts, 0);
+        free(file.data);
+    }
+}
+
 Test(device_decoder, a_row_that_outgrows_its_memory_is_refused)
 {
     test_blob file = test_jpeg(40, 30, 0);
