@@ -4,8 +4,10 @@
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/baseline.h"
-#include "tests/support/wire.h"
 #include "workers/codec/baseline/seek.h"
+
+/* The kernels are in this file, and the library of test support is built without coverage. */
+#include "tests/support/wire.c" // NOLINT(bugprone-suspicious-include)
 
 static const char *check(test_wire_request request)
 {
