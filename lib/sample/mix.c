@@ -12,7 +12,7 @@ static void *column(const pinfeed_batch *part, const pf_output *output)
 }
 
 /* The position of the batch's first row follows from the batch's number and the rank. */
-static pf_mix_draw draw_for(const pf_slot *slot)
+static pf_batch_mix mix_for(const pf_slot *slot)
 {
     const pf_pipeline *pipeline = slot->pipeline;
     const pf_conversion *image = &pipeline->layout.image->conversion;
@@ -21,7 +21,10 @@ static pf_mix_draw draw_for(const pf_slot *slot)
     uint64_t epoch_key =
         pf_sampler_fill(&pipeline->sampler, slot->span.start.epoch, position, 1, 1, &index);
     uint64_t key = pf_subkey(pf_subkey(epoch_key, (uint64_t)position), PF_MIX_BRANCH);
-    return pf_recipe_draw_mix(pipeline->layout.image->recipe, key, image->width, image->height);
+    pf_batch_mix mix = {pipeline->layout.image->recipe, key, image->width, image->height};
+    for (int i = 0; i < slot->part_count; i++)
+        mix.rows += slot->parts[i].count;
+    return mix;
 }
 
 static bool check_labels(const pinfeed_batch *part, int64_t classes, pinfeed_error *err)
@@ -39,29 +42,35 @@ static bool check_labels(const pinfeed_batch *part, int64_t classes, pinfeed_err
     return true;
 }
 
-/* `before` is the label of the row before the part's first. */
-static void mix_labels(const pinfeed_batch *part, int64_t before, double weight, int64_t classes)
+static int64_t label_of_row(const pf_slot *slot, int64_t row)
 {
-    const pf_mix_outputs *mix = &part->slot->pipeline->layout.mix;
-    const int64_t *own = column(part, mix->own);
-    int64_t *other = column(part, mix->other);
-    float *weights = column(part, mix->weight);
-    for (int64_t row = 0; row < part->count; row++) {
-        other[row] = row ? own[row - 1] : before;
-        weights[row] = (float)weight;
-    }
-    for (int64_t row = 0; classes && row < part->count; row++) {
-        float *soft = (float *)column(part, mix->soft) + row * classes;
-        memset(soft, 0, (size_t)classes * sizeof *soft);
-        soft[other[row]] = (float)(1 - weight);
-        soft[own[row]] += (float)weight;
-    }
+    const pinfeed_batch *part = slot->parts;
+    for (; row >= part->count; part++)
+        row -= part->count;
+    return ((const int64_t *)column(part, slot->pipeline->layout.mix.own))[row];
 }
 
-static int64_t last_label(const pinfeed_batch *part, int64_t if_empty)
+/* `first` is the part's first row in the batch. */
+static void mix_labels(const pinfeed_batch *part, int64_t first, const pf_batch_mix *mix,
+                       int classes)
 {
-    const int64_t *labels = column(part, part->slot->pipeline->layout.mix.own);
-    return part->count ? labels[part->count - 1] : if_empty;
+    const pf_mix_outputs *outputs = &part->slot->pipeline->layout.mix;
+    const int64_t *own = column(part, outputs->own);
+    int64_t *other = column(part, outputs->other);
+    float *weights = column(part, outputs->weight);
+    double smoothing = pf_recipe_label_smoothing(mix->recipe);
+    for (int64_t row = 0; row < part->count; row++) {
+        double weight = pf_mix_of_row(mix, first + row).weight;
+        other[row] = label_of_row(part->slot, pf_mix_partner(mix, first + row));
+        weights[row] = (float)weight;
+        if (!classes)
+            continue;
+        float *soft = (float *)column(part, outputs->soft) + row * classes;
+        for (int i = 0; i < classes; i++)
+            soft[i] = (float)(smoothing / classes);
+        soft[other[row]] += (float)((1 - weight) * (1 - smoothing));
+        soft[own[row]] += (float)(weight * (1 - smoothing));
+    }
 }
 
 bool pf_mix_slot(const pf_slot *slot, pinfeed_error *err)
@@ -77,20 +86,16 @@ bool pf_mix_slot(const pf_slot *slot, pinfeed_error *err)
         .layout = pf_output_has_steps(layout->image) ? PINFEED_NHWC : image->layout,
         .part_count = slot->part_count,
     };
-    int64_t before = 0;
     for (int i = 0; i < slot->part_count; i++) {
         const pinfeed_batch *part = &slot->parts[i];
         if (classes && !check_labels(part, classes, err))
             return false;
         batch.parts[i].data = column(part, layout->image);
         batch.parts[i].count = part->count;
-        before = last_label(part, before);
     }
-    pf_mix_draw draw = draw_for(slot);
-    for (int i = 0; i < slot->part_count; i++) {
-        mix_labels(&slot->parts[i], before, draw.weight, classes);
-        before = last_label(&slot->parts[i], before);
-    }
-    pf_mix_images(&draw, &batch, slot->pipeline->settings.simd);
+    pf_batch_mix mix = mix_for(slot);
+    for (int64_t i = 0, first = 0; i < slot->part_count; first += slot->parts[i++].count)
+        mix_labels(&slot->parts[i], first, &mix, classes);
+    pf_mix_rows(&mix, &batch, slot->pipeline->settings.simd);
     return true;
 }

@@ -1,48 +1,22 @@
-"""torchvision's transforms as a recipe. Their reprs lose arguments, so this reads the objects.
+"""Transforms as a recipe. Their reprs lose arguments, so this reads the objects.
 
 It does not know which transforms the library has: the recipe's parser names one that it lacks.
 """
 
-import enum
 import functools
 import inspect
-import numbers
 from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
-from pinfeed._errors import UsageError
+from pinfeed._recipe_text import call_text, filter_name, refusal
+from pinfeed._recipe_timm import timm_text
+from pinfeed._recipe_transformers import processor_text
 
-# Steps of timm's that do what one of torchvision's does.
-TIMM_NAMES = {
-    "MaybeToTensor": "ToTensor",
-    "MaybePILToTensor": "PILToTensor",
-    "RandomResizedCropAndInterpolation": "RandomResizedCrop",
-}
 UNUSED_ARGUMENTS = {"inplace", "labels_getter"}
-PILLOW_FILTERS = dict(enumerate("nearest lanczos bilinear bicubic box hamming".split()))
 
 # v2 lets these arguments have a value for each type of input. A mask's is one of our options.
 BY_TYPE = {"fill", "dtype"}
 IMAGE_TYPES, MASK_TYPES = {"Image", "Tensor"}, {"Mask"}
-
-
-def refusal(step: object, why: str) -> UsageError:
-    name = getattr(step, "__name__", type(step).__name__)
-    return UsageError(f"transform: pinfeed cannot run {name}: {why}")
-
-
-def literal(value: Any) -> str:
-    if isinstance(value, enum.Enum):
-        value = value.value
-    if hasattr(value, "tolist"):  # NumPy's and torch's arrays and scalars
-        value = value.tolist()
-    if isinstance(value, list | tuple) and not any(isinstance(it, str | enum.Enum) for it in value):
-        return f"[{', '.join(map(literal, value))}]"
-    if value is None or isinstance(value, str | numbers.Real):
-        return repr(value)
-    if type(value).__name__ == "dtype":
-        return str(value)
-    raise TypeError
 
 
 def entry_for(step: object, argument: str, types: set[str]) -> Any:
@@ -67,8 +41,8 @@ def arguments_of(step: Any) -> dict[str, Any]:
         value = getattr(step, parameter.name)
         if parameter.name in BY_TYPE and isinstance(value, dict):
             value = entry_for(step, parameter.name, IMAGE_TYPES)
-        if parameter.name == "interpolation" and isinstance(value, int):
-            value = PILLOW_FILTERS.get(value, value)  # quoted, it cannot be taken for a printed one
+        if parameter.name == "interpolation":
+            value = filter_name(value)
         if type(value) is not type(parameter.default) or value != parameter.default:
             arguments[parameter.name] = value
     if v2 and name == "RandomCrop" and "padding" in arguments:
@@ -76,17 +50,12 @@ def arguments_of(step: Any) -> dict[str, Any]:
         arguments["padding"] = left, top, right, bottom
     if v2 and name == "RandomErasing" and step.value is None:
         arguments["value"] = "random"
+    if name == "RandomPerspective":  # with p alone, it would look like v1's printed form
+        arguments["distortion_scale"] = step.distortion_scale
+    policies = getattr(step, "_policies" if v2 else "policies", None)
+    if name == "AutoAugment" and policies != step._get_policies(step.policy):
+        raise refusal(step, "its policies were edited")
     return arguments
-
-
-def call_text(step: object, name: str, arguments: dict[str, Any]) -> str:
-    texts = [steps_text(arguments.pop("transforms"))] if "transforms" in arguments else []
-    for keyword, value in arguments.items():
-        try:
-            texts.append(f"{keyword}={literal(value)}")
-        except TypeError:
-            raise refusal(step, f"its {keyword} is a {type(value).__name__}") from None
-    return f"{name}({', '.join(texts)})"
 
 
 def steps_text(steps: Any) -> str:
@@ -113,13 +82,15 @@ def step_text(step: Any) -> str:
         return f"Compose({steps_text(step)})"
     if (package, name) == ("torch", "Identity"):
         return "Identity()"
-    if package == "timm" and name in TIMM_NAMES:
-        return call_text(step, TIMM_NAMES[name], arguments_of(step))
     maker = step.func if isinstance(step, functools.partial) else step
     if isinstance(maker, type):
         raise refusal(maker, "it is a class; call it to make a transform")
     if not callable(step):
         raise refusal(step, "it is not a transform")
+    if package == "timm":
+        return timm_text(step)
+    if package == "transformers":
+        return processor_text(step)
     if package != "torchvision" or name == "Lambda":
         raise refusal(step, "its workers run no Python; apply it to the batches instead")
     if name == "ImageClassification":
@@ -130,11 +101,14 @@ def step_text(step: Any) -> str:
         return "Identity()"
     if name == "Compose":
         return f"Compose({steps_text(step.transforms)})"
-    return call_text(step, name, arguments_of(step))
+    arguments = arguments_of(step)
+    members = [steps_text(arguments.pop("transforms"))] if "transforms" in arguments else []
+    return call_text(step, name, arguments, *members)
 
 
 def recipe(transform: object) -> str:
-    """The recipe for a torchvision transform (v1 or v2), or for a list of those and recipes."""
+    """The recipe for a transform of torchvision's (v1 or v2) or timm's, for an image processor of
+    Hugging Face's, or for a list of those and recipes."""
     return step_text(transform)
 
 

@@ -50,7 +50,8 @@ static const char *check_draw(const pf_recipe *recipe, const pf_draw *draw)
         return "the fixed size is not the drawn one";
     if (draw->channels != pf_recipe_channels(recipe))
         return "the channels are not the drawn ones";
-    pf_mix_draw mix = pf_recipe_draw_mix(recipe, draw->stage_count, draw->width, draw->height);
+    pf_batch_mix batch = {recipe, draw->stage_count, draw->width, draw->height, 4};
+    pf_mix_draw mix = pf_mix_of_row(&batch, draw->width % batch.rows);
     if (!(mix.weight >= 0 && mix.weight <= 1) || mix.box.x < 0 || mix.box.y < 0 ||
         mix.box.x + mix.box.width > draw->width || mix.box.y + mix.box.height > draw->height)
         return "the mix is out of range";

@@ -184,8 +184,6 @@ def test_timms_transforms(photos):
     training = create(64, is_training=True, color_jitter=None, **constants)
     text = "RandomResizedCrop(64), RandomHorizontalFlip(), Normalize(0.5, 0.25)"
     assert_same_recipe(photos, training, text)
-    with pytest.raises(pinfeed.UsageError, match="RandomResizedCropAndInterpolation: its interp"):
-        pinfeed.recipe(create(64, is_training=True, interpolation="random"))
 
 
 class Resize(v1.Resize):
@@ -201,7 +199,7 @@ class Resize(v1.Resize):
         (Resize(8), "cannot run Resize"),
         (v1.ToTensor, "cannot run ToTensor: .* call it"),
         (torchvision.models.ResNet18_Weights.DEFAULT.transforms, "ImageClassification: .* call"),
-        (v1.RandomApply([v1.RandomPerspective()]), "RandomPerspective"),
+        (v1.RandomApply([v1.FiveCrop(4)]), "FiveCrop"),
         (v2.ElasticTransform(), "ElasticTransform"),
     ],
 )

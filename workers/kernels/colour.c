@@ -127,11 +127,23 @@ static void widen(int16_t *to, const uint8_t *from, size_t count)
         to[i] = (int16_t)(from[i] << PF_BLUR_BITS);
 }
 
+static void box_blur(uint8_t *to, const uint8_t *from, size_t count, ptrdiff_t stride,
+                     pf_box_taps taps)
+{
+    ptrdiff_t reach = (taps.radius + 1) * stride;
+    for (const uint8_t *centre = from; centre < from + count; centre++) {
+        uint32_t sum = 0;
+        for (int i = -taps.radius; i <= taps.radius; i++)
+            sum += centre[i * stride];
+        *to++ = pf_box_level(sum, centre[-reach] + centre[reach], taps);
+    }
+}
+
 const pf_colour_kernels *pf_colour_kernels_for(pf_simd simd)
 {
     static const pf_colour_kernels scalar = {
         look_up,  range,   sum_levels, sum_gray,    to_gray, saturate,
-        turn_hue, sharpen, blur_down,  blur_across, widen,
+        turn_hue, sharpen, blur_down,  blur_across, widen,   box_blur,
     };
     switch (simd) {
 #if defined(__x86_64__)

@@ -1,4 +1,4 @@
-/* Kernels that change the levels of u8 planes. All but the blur give Pillow's bytes. */
+/* Kernels that change the levels of u8 planes. All but the Gaussian blur give Pillow's bytes. */
 #pragma once
 
 #include "workers/base/image.h"
@@ -16,6 +16,15 @@ typedef struct pf_blur_taps {
     int radius;
     int16_t weights[PF_MAX_BLUR_RADIUS + 1];
 } pf_blur_taps;
+
+/* A box with soft ends: the values within `radius` weigh `inner` each, and the next on either side
+ * `outer`, out of 2^PF_BOX_BITS. The sum of the first must fit 16 bits, which limits the radius. */
+enum { PF_BOX_BITS = 24, PF_MAX_BOX_RADIUS = 128 };
+
+typedef struct pf_box_taps {
+    int radius;
+    uint32_t inner, outer;
+} pf_box_taps;
 
 /* From this factor on, a difference of one level already saturates. */
 enum { PF_MAX_BLEND_FACTOR = 256 };
@@ -41,6 +50,8 @@ typedef struct pf_colour_kernels {
                       const pf_blur_taps *taps);
     void (*blur_across)(uint8_t *to, const int16_t *from, size_t count, const pf_blur_taps *taps);
     void (*widen)(int16_t *to, const uint8_t *from, size_t count); /* to the blur's units */
+    void (*box_blur)(uint8_t *to, const uint8_t *from, size_t count, ptrdiff_t stride,
+                     pf_box_taps taps);
 } pf_colour_kernels;
 
 extern const pf_colour_kernels pf_colour_avx2, pf_colour_avx512, pf_colour_neon;

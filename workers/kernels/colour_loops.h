@@ -321,8 +321,33 @@ static void widen(int16_t *to, const uint8_t *from, size_t count)
     }
 }
 
+PF_INLINE ints weigh_box(words inner, words outer, int half, pf_box_taps taps)
+{
+    typedef uint32_t sums __attribute__((vector_size(VECTOR_BYTES)));
+    sums sum = (sums)to_ints(inner, half) * taps.inner + (sums)to_ints(outer, half) * taps.outer;
+    return (ints)((sum + (1U << (PF_BOX_BITS - 1))) >> PF_BOX_BITS);
+}
+
+PF_INLINE words box_half(const uint8_t *centre, ptrdiff_t stride, int half, pf_box_taps taps)
+{
+    ptrdiff_t reach = (taps.radius + 1) * stride;
+    words outer = to_words(load(centre - reach), half) + to_words(load(centre + reach), half);
+    words inner = {0};
+    for (int i = -taps.radius; i <= taps.radius; i++)
+        inner += to_words(load(centre + i * stride), half);
+    return narrow_ints(weigh_box(inner, outer, 0, taps), weigh_box(inner, outer, 1, taps));
+}
+
+static void box_blur(uint8_t *to, const uint8_t *from, size_t count, ptrdiff_t stride,
+                     pf_box_taps taps)
+{
+    for (size_t i = 0; i < count; i += VECTOR_BYTES)
+        store(to + i, narrow_words(box_half(from + i, stride, 0, taps),
+                                   box_half(from + i, stride, 1, taps)));
+}
+
 #define PF_COLOUR_LOOPS                                                                            \
     {                                                                                              \
         look_up, range, sum_levels, sum_gray, to_gray, saturate, turn_hue, sharpen, blur_down,     \
-            blur_across, widen                                                                     \
+            blur_across, widen, box_blur                                                           \
     }

@@ -15,6 +15,18 @@ PF_SHARED_INLINE uint8_t pf_solarized(int level, int threshold)
     return (uint8_t)(level < threshold ? level : 255 - level);
 }
 
+PF_SHARED_INLINE uint8_t pf_solarized_add(int level, int gain)
+{
+    return (uint8_t)(level < 128 ? level + gain : level);
+}
+
+/* From the sums of the values within the box's radius, and of the two beyond it. */
+PF_SHARED_INLINE uint8_t pf_box_level(uint32_t inner_sum, uint32_t outer_sum, pf_box_taps taps)
+{
+    uint32_t sum = inner_sum * taps.inner + outer_sum * taps.outer;
+    return (uint8_t)((sum + (1U << (PF_BOX_BITS - 1))) >> PF_BOX_BITS);
+}
+
 PF_SHARED_INLINE int pf_mean_level(uint64_t sum, uint64_t count)
 {
     return (int)((2 * sum + count) / (2 * count));

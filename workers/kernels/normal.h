@@ -3,6 +3,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
 
 #include "workers/base/random.h"
 
@@ -18,18 +19,34 @@ PF_SHARED_INLINE double pf_logarithm(double number)
     return 2 * ratio * sum + (exponent - 1) * M_LN2;
 }
 
-/* With a mean of 0 and a standard deviation of 1, by a ratio of uniforms. Leva's two ellipses
- * settle all but 1% of the points without a logarithm. */
+/* A try at a normal number, by a ratio of uniforms. */
+typedef struct pf_normal_try {
+    double value;
+    bool kept;
+} pf_normal_try;
+
+/* Leva's two ellipses settle all but 1% of the points without a logarithm. */
+PF_SHARED_INLINE pf_normal_try pf_try_normal(pf_random *random)
+{
+    uint64_t bits = pf_random_bits(random);
+    double u = ((double)(uint32_t)bits + 0.5) * 0x1p-32;
+    double v = ((double)(int32_t)(bits >> 32) + 0.5) * (1.7156 * 0x1p-32);
+    double x = u - 0.449871;
+    double y = fabs(v) + 0.386595;
+    double ellipse = x * x + y * (0.196 * y - 0.25472 * x);
+    bool kept = ellipse < 0.27597;
+    if (kept != (ellipse <= 0.27846))
+        kept = v * v <= -4 * u * u * pf_logarithm(u);
+    pf_normal_try result = {v / u, kept};
+    return result;
+}
+
+/* With a mean of 0 and a standard deviation of 1. */
 PF_SHARED_INLINE double pf_random_normal(pf_random *random)
 {
     for (;;) {
-        uint64_t bits = pf_random_bits(random);
-        double u = ((double)(uint32_t)bits + 0.5) * 0x1p-32;
-        double v = ((double)(int32_t)(bits >> 32) + 0.5) * (1.7156 * 0x1p-32);
-        double x = u - 0.449871;
-        double y = fabs(v) + 0.386595;
-        double ellipse = x * x + y * (0.196 * y - 0.25472 * x);
-        if (ellipse < 0.27597 || (ellipse <= 0.27846 && v * v <= -4 * u * u * pf_logarithm(u)))
-            return v / u;
+        pf_normal_try next = pf_try_normal(random);
+        if (next.kept)
+            return next.value;
     }
 }

@@ -37,6 +37,7 @@ typedef struct pf_warp_line {
     int row_stride, channels, taps;
     pf_point start, step;
     int count;
+    const int64_t *xs, *ys; /* each point, for a line whose steps are not even; or NULL */
 } pf_warp_line;
 
 /* Writes `count` values to each channel's plane. They are rounded down, as Pillow's are. */

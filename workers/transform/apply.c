@@ -33,18 +33,23 @@ static size_t buffer_size(const pf_draw *draw, int turn)
     return size;
 }
 
-size_t pf_recipe_scratch(const pf_recipe *recipe, const pf_draw *draw)
+size_t pf_stages_scratch(const pf_draw *draw)
 {
-    size_t kept = pf_arena_cost(sizeof(pf_writer_scratch));
-    if (recipe->options.channels == 1)
-        kept += pf_arena_cost(pf_rect_area(draw->region));
-    kept += pf_arena_cost(buffer_size(draw, 0)) + pf_arena_cost(buffer_size(draw, 1));
+    size_t kept = pf_arena_cost(buffer_size(draw, 0)) + pf_arena_cost(buffer_size(draw, 1));
     size_t working = 0;
     for (const pf_stage *stage = draw->stages; stage < draw->stages + draw->stage_count; stage++) {
         size_t needed = stage->operation->scratch(stage, stage->in_channels);
         working = PF_MAX(working, needed);
     }
     return pf_add(kept, working);
+}
+
+size_t pf_recipe_scratch(const pf_recipe *recipe, const pf_draw *draw)
+{
+    size_t kept = pf_arena_cost(sizeof(pf_writer_scratch));
+    if (recipe->options.channels == 1)
+        kept += pf_arena_cost(pf_rect_area(draw->region));
+    return pf_add(kept, pf_stages_scratch(draw));
 }
 
 static pf_image with_channels(pf_image image, int channels, pf_arena *scratch)
@@ -128,6 +133,18 @@ static bool run_makers(const pf_draw *draw, pf_image image, const pf_writer *des
     return true;
 }
 
+bool pf_run_stages(const pf_draw *draw, pf_image region, const pf_writer *out, pf_arena scratch,
+                   pinfeed_error *err)
+{
+    pf_image image = {.channels = draw->stage_count ? draw->stages->in_channels : 0};
+    if (pf_rect_area(draw->region))
+        image = pf_image_flip(region, draw->source.flip_x, draw->source.flip_y);
+    bool made = run_makers(draw, image, out, scratch, err);
+    for (int i = count_makers(draw); made && i < draw->stage_count; i++)
+        draw->stages[i].operation->paint(&draw->stages[i], out);
+    return made;
+}
+
 bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_image *pixels,
                      pf_arena scratch, const pf_destination *out, pinfeed_error *err)
 {
@@ -142,14 +159,10 @@ bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_imag
         .ops = &recipe->ops,
         .scratch = pf_must_take(&scratch, sizeof(pf_writer_scratch)),
     };
-    pf_image image = {.channels = draw->stage_count ? draw->stages->in_channels : 0};
-    if (pf_rect_area(draw->region)) {
-        image = with_channels(*pixels, options->channels, &scratch);
-        image = pf_image_flip(image, draw->source.flip_x, draw->source.flip_y);
-    }
-    bool made = run_makers(draw, image, &destination, scratch, err);
-    for (int i = count_makers(draw); made && i < draw->stage_count; i++)
-        draw->stages[i].operation->paint(&draw->stages[i], &destination);
+    pf_image region = {0};
+    if (pf_rect_area(draw->region))
+        region = with_channels(*pixels, options->channels, &scratch);
+    bool made = pf_run_stages(draw, region, &destination, scratch, err);
     if (out->cold && !out->unfenced)
         pf_store_fence();
     return made;

@@ -64,3 +64,18 @@ double pf_random_beta(pf_random *random, double alpha)
     double u = above_zero(random);
     return a / (a + b * exponential(pf_logarithm(above_zero(random) / u) / alpha));
 }
+
+/* Gammas, made as above, over their sum. They are kept as logarithms until the largest is known. */
+void pf_random_shares(pf_random *random, double alpha, int count, double shares[])
+{
+    double largest = -INFINITY, total = 0;
+    for (int i = 0; i < count; i++) {
+        shares[i] = pf_logarithm(random_gamma(random, alpha + 1));
+        shares[i] += pf_logarithm(above_zero(random)) / alpha;
+        largest = fmax(largest, shares[i]);
+    }
+    for (int i = 0; i < count; i++)
+        total += shares[i] = exponential(shares[i] - largest);
+    for (int i = 0; i < count; i++)
+        shares[i] /= total;
+}

@@ -28,3 +28,6 @@ double pf_random_log_in(pf_random *random, const pf_log_range *range);
 
 /* Beta(alpha, alpha), for an alpha above 0. */
 double pf_random_beta(pf_random *random, double alpha);
+
+/* Dirichlet(alpha, alpha, ...): `count` shares that add up to 1. */
+void pf_random_shares(pf_random *random, double alpha, int count, double shares[]);

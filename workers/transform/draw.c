@@ -72,6 +72,13 @@ pf_rect pf_needs_whole(const pf_stage *stage)
     return (pf_rect){0, 0, stage->in_width, stage->in_height};
 }
 
+pf_rect pf_grow_within(const pf_stage *stage, pf_rect rect, int radius_x, int radius_y)
+{
+    int left = PF_MAX(rect.x - radius_x, 0), top = PF_MAX(rect.y - radius_y, 0);
+    return (pf_rect){left, top, PF_MIN(rect.x + rect.width + radius_x, stage->in_width) - left,
+                     PF_MIN(rect.y + rect.height + radius_y, stage->in_height) - top};
+}
+
 /* Moves one axis of the source to the shrunk image. It grows to whole pixels there, and the scaling
  * keeps the box's fractional place within them. */
 static void shrink_axis(int *start, int *length, bool flip, int shrink, pf_scaling *scaling)
@@ -101,7 +108,8 @@ static void shrink_on_load(pf_draw *draw, int max_shrink)
     if (draw->stage_count == 0 || first->operation != &pf_resample_operation)
         return;
     pf_resample *resample = &first->resample;
-    if (resample->filter != PF_BILINEAR && resample->filter != PF_BICUBIC)
+    pf_filter filter = resample->filter;
+    if (filter != PF_BILINEAR && filter != PF_BICUBIC && filter != PF_LANCZOS)
         return;
     double scale = PF_MIN(resample->x.scale, resample->y.scale);
     int left = left_to_resample(first->view.rect);
@@ -127,7 +135,7 @@ static void hand_back_flips(pf_stage *stage, pf_view *before)
     view->flip_x = view->flip_y = false;
 }
 
-static bool narrow_stages(pf_draw *draw, pinfeed_error *err)
+bool pf_draw_narrow(pf_draw *draw, pinfeed_error *err)
 {
     for (int i = draw->stage_count - 1; i >= 0; i--) {
         pf_stage *stage = &draw->stages[i];
@@ -162,20 +170,24 @@ int pf_next_step(const pf_recipe *recipe, uint64_t key, int step)
     return step;
 }
 
+void pf_draw_begin(pf_draw *draw, int width, int height, int channels)
+{
+    draw->width = width;
+    draw->height = height;
+    draw->channels = channels;
+    draw->shrink = 1;
+    draw->geometry = (pinfeed_geometry){width, height, 0, 0, width, height};
+    draw->source = (pf_view){{0, 0, width, height}};
+    draw->stage_count = 0;
+}
+
 bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height, int max_shrink,
                     pf_draw *draw, pinfeed_error *err)
 {
     if (width < 1 || height < 1 || width > PF_MAX_SIDE || height > PF_MAX_SIDE)
         return pf_fail(err, PINFEED_ERROR_DATA, "the image is %dx%d; a side must be from 1 to %d",
                        width, height, PF_MAX_SIDE);
-    draw->width = width;
-    draw->height = height;
-    draw->channels = recipe->options.channels;
-    draw->shrink = 1;
-    draw->geometry = (pinfeed_geometry){width, height, 0, 0, width, height};
-    draw->source = (pf_view){{0, 0, width, height}};
-    draw->stage_count = 0;
-
+    pf_draw_begin(draw, width, height, recipe->options.channels);
     for (int i = 0; (i = pf_next_step(recipe, key, i)) < recipe->image_steps; i++) {
         const pf_recipe_step *step = &recipe->steps[i];
         pf_random random = {pf_subkey(key, i)};
@@ -183,5 +195,5 @@ bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height
             return pf_fail_in(err, "%s", step->transform->name);
     }
     shrink_on_load(draw, max_shrink);
-    return narrow_stages(draw, err);
+    return pf_draw_narrow(draw, err);
 }

@@ -11,6 +11,8 @@ libworkers_la_SOURCES += \
 	%D%/stage.h \
 	%D%/transform.h \
 	%D%/ops/adjust.c %D%/ops/adjust.h \
+	%D%/ops/box_blur.c %D%/ops/box_blur.h \
+	%D%/ops/chains.c %D%/ops/chains.h \
 	%D%/ops/filter.c %D%/ops/filter.h \
 	%D%/ops/gaussian.c %D%/ops/gaussian.h \
 	%D%/ops/pad.c \
@@ -24,14 +26,19 @@ libworkers_la_SOURCES += \
 	%D%/parse/scanner.c %D%/parse/scanner.h \
 	%D%/parse/value.c %D%/parse/value.h \
 	%D%/steps/affine.c \
+	%D%/steps/augment.c %D%/steps/augment.h \
 	%D%/steps/colour.c %D%/steps/colour.h \
 	%D%/steps/crop.c \
 	%D%/steps/custom.c %D%/steps/custom.h \
 	%D%/steps/erase.c \
 	%D%/steps/flip.c \
+	%D%/steps/learned_policies.c \
+	%D%/steps/mixup.c %D%/steps/mixup.h \
 	%D%/steps/normalize.c \
+	%D%/steps/perspective.c \
 	%D%/steps/policy.c \
 	%D%/steps/resize.c \
+	%D%/steps/timm_policy.c \
 	%D%/steps/warp_draw.c %D%/steps/warp_draw.h
 
 tests_transform_suite_SOURCES += \

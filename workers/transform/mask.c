@@ -19,10 +19,11 @@ typedef struct table {
     int count;
 } table;
 
-/* A run of stages without a warp. `grid` is that of the warp that follows it, if one does. */
+/* A run of stages without a warp. The rest is of the warp that follows it, if one does. */
 typedef struct leg {
     table axes[2];
     pf_grid grid;
+    const pf_stage *perspective; /* which has no grid */
 } leg;
 
 /* One axis of a view. */
@@ -30,6 +31,11 @@ typedef struct range {
     int start, count;
     bool flip;
 } range;
+
+static bool is_warp(const pf_stage *stage)
+{
+    return stage->operation == &pf_warp_operation || stage->operation == &pf_perspective_operation;
+}
 
 static range range_of(pf_view view, int axis)
 {
@@ -122,9 +128,12 @@ static const leg *trace(const pf_draw *draw, leg *legs, pf_arena *scratch)
     *legs = start_leg(draw->width, draw->height, scratch);
     for (int i = draw->stage_count - 1; i >= 0; i--) {
         const pf_stage *stage = &draw->stages[i];
-        if (stage->operation == &pf_warp_operation) {
+        if (is_warp(stage)) {
             *++legs = start_leg(stage->in.width, stage->in.height, scratch);
-            legs->grid = pf_view_grid(stage);
+            if (stage->operation == &pf_perspective_operation)
+                legs->perspective = stage;
+            else
+                legs->grid = pf_view_grid(stage);
             continue;
         }
         for (int axis = X; axis <= Y; axis++)
@@ -145,7 +154,7 @@ size_t pf_mask_scratch(const pf_draw *draw)
         leg_cost(draw->width, draw->height) + pf_array_cost(draw->width, sizeof(ptrdiff_t));
     size_t working = 0;
     for (const pf_stage *stage = draw->stages; stage < draw->stages + draw->stage_count; stage++) {
-        if (stage->operation == &pf_warp_operation)
+        if (is_warp(stage))
             kept += leg_cost(stage->in.width, stage->in.height);
         for (int axis = X; axis <= Y && stage->operation == &pf_resample_operation; axis++) {
             pf_axis nearest = nearest_axis(stage, axis, 1);
@@ -171,6 +180,8 @@ static void find_row(ptrdiff_t *offsets, const leg *first, const leg *last, int 
         int y = row;
         for (const leg *next = first + 1; next <= last && (x | y) >= 0; next++) {
             pf_point at = pf_grid_point(&next->grid, x, y);
+            if (next->perspective && !pf_project(next->perspective, x, y, &at))
+                at = (pf_point){-1, -1};
             x = look_up(&next->axes[X], at.x);
             y = look_up(&next->axes[Y], at.y);
         }
@@ -231,7 +242,7 @@ bool pf_mask_needs_fill(const pf_draw *draw)
 {
     bool fills = !pf_rect_area(draw->region);
     for (const pf_stage *stage = draw->stages; stage < draw->stages + draw->stage_count; stage++)
-        fills |= stage->operation == &pf_warp_operation ||
+        fills |= is_warp(stage) ||
                  (stage->operation == &pf_pad_operation && stage->pad.border == PF_BORDER_CONSTANT);
     return fills;
 }

@@ -2,12 +2,6 @@
 
 #include <math.h>
 
-pf_vector pf_matrix_apply(const pf_matrix *matrix, double x, double y)
-{
-    return (pf_vector){matrix->across.x * x + matrix->down.x * y + matrix->offset.x,
-                       matrix->across.y * x + matrix->down.y * y + matrix->offset.y};
-}
-
 /* ---- Sines and cosines ----
  *
  * Their last bit decides a pixel that lands right on the image's border, as a whole diagonal does

@@ -13,7 +13,11 @@ typedef struct pf_matrix {
 
 #define PF_IDENTITY ((pf_matrix){{1, 0}, {0, 1}})
 
-pf_vector pf_matrix_apply(const pf_matrix *matrix, double x, double y);
+static inline pf_vector pf_matrix_apply(const pf_matrix *matrix, double x, double y)
+{
+    return (pf_vector){matrix->across.x * x + matrix->down.x * y + matrix->offset.x,
+                       matrix->across.y * x + matrix->down.y * y + matrix->offset.y};
+}
 
 /* The cosine and the sine, to the nearest double in all but the closest calls. */
 pf_vector pf_direction(double radians);

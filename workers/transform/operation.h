@@ -46,8 +46,11 @@ typedef struct pf_operation {
 pf_rect pf_needs_view(const pf_stage *stage);
 pf_rect pf_needs_whole(const pf_stage *stage);
 
+/* Grows `rect` by the radii, as far as the stage's whole input goes. */
+pf_rect pf_grow_within(const pf_stage *stage, pf_rect rect, int radius_x, int radius_y);
+
 extern const pf_operation pf_pad_operation, pf_resample_operation, pf_erase_operation,
-    pf_adjust_operation, pf_blur_operation, pf_sharpen_operation;
+    pf_adjust_operation, pf_blur_operation, pf_box_blur_operation, pf_sharpen_operation;
 
 /* The column or row of the given input that a padded view shows there; outside it for the fill. */
 int pf_pad_column(const pf_stage *stage, int x);

@@ -34,7 +34,11 @@ typedef enum pf_filter {
     PF_TORCH_BILINEAR,
     PF_TORCH_BICUBIC,
     PF_TORCH_NEAREST,
-    PF_TORCH_NEAREST_EXACT
+    PF_TORCH_NEAREST_EXACT,
+    /* Pillow's other antialiasing ones */
+    PF_LANCZOS,
+    PF_BOX,
+    PF_HAMMING
 } pf_filter;
 
 /* Output pixel i covers the input from start + i * scale to start + (i + 1) * scale. After
@@ -63,6 +67,15 @@ typedef struct pf_callout {
     uint64_t key;
 } pf_callout;
 
+/* AugMix. Its chains of operations would not fit a stage, so they are drawn again from the key. */
+typedef struct pf_chains {
+    const struct pf_recipe_step *step;
+    const struct pf_chain_shape *shape; /* in the step's arguments */
+    bool (*draw_link)(const struct pf_recipe_step *step, pf_random *random, struct pf_draw *draw,
+                      pinfeed_error *err);
+    uint64_t key;
+} pf_chains;
+
 typedef struct pf_stage {
     const struct pf_operation *operation;
     bool floats; /* it comes after ToTensor */
@@ -77,5 +90,6 @@ typedef struct pf_stage {
         pf_callout callout;
         pf_colour colour;
         pf_warp warp;
+        pf_chains chains;
     };
 } pf_stage;

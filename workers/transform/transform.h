@@ -54,11 +54,17 @@ typedef struct pf_transform {
     bool (*draw)(const pf_recipe_step *step, pf_random *random, pf_draw *draw, pinfeed_error *err);
 
     bool moves_pixels; /* so whatever lies over the image must move too */
+
+    /* Another library's transform of the same name, which then has `is_meant`. That is given the
+     * call as matched to its own parameters, and is false for all that torchvision's accepts. */
+    const struct pf_transform *namesake;
+    bool (*is_meant)(const pf_call *call);
 } pf_transform;
 
 extern const pf_transform pf_center_crop, pf_random_crop, pf_padding, pf_resize,
     pf_random_resized_crop, pf_random_horizontal_flip, pf_random_vertical_flip, pf_random_erasing,
-    pf_mix_up, pf_cut_mix;
+    pf_mix_up, pf_cut_mix, pf_timm_resized_crop, pf_timm_resize, pf_timm_center_crop,
+    pf_timm_random_crop, pf_timm_mixup;
 
 /* ToTensor, Normalize and their kin. Ends with NULL. */
 extern const pf_transform *const pf_tensor_transforms[];
@@ -73,6 +79,13 @@ pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_oper
 
 /* Says that the last stage gives this many channels. */
 void pf_draw_channels(pf_draw *draw, int channels);
+
+/* A draw's first and last act, and how it is carried out, for a stage that has draws of its own. */
+void pf_draw_begin(pf_draw *draw, int width, int height, int channels);
+bool pf_draw_narrow(pf_draw *draw, pinfeed_error *err);
+size_t pf_stages_scratch(const pf_draw *draw);
+bool pf_run_stages(const pf_draw *draw, pf_image region, const pf_writer *out, pf_arena scratch,
+                   pinfeed_error *err);
 
 /* Reads a colour for what lies outside the image. It stays as it is if absent or None. */
 bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, double fill[3]);

@@ -14,6 +14,7 @@ typedef enum kernel {
     TURN_HUE,
     SHARPEN,
     BLUR,
+    BOX_BLUR,
     KERNELS
 } kernel;
 
@@ -96,6 +97,18 @@ static void sharpen(const pf_colour_kernels *kernels, const trial *test, uint8_t
     guarded_free(in, size);
 }
 
+static void box_blur(const pf_colour_kernels *kernels, const trial *test, uint8_t *to)
+{
+    pf_box_taps taps = {test->seed % 5 ? test->taps.radius : PF_MAX_BOX_RADIUS};
+    uint32_t width = 2 * (uint32_t)taps.radius + 1, one = 1U << PF_BOX_BITS;
+    taps.inner = one / (width + (uint32_t)test->stride % 3);
+    taps.outer = (one - width * taps.inner) / 2;
+    size_t margin = (size_t)test->stride * (taps.radius + 1), size = 3 * test->count + 2 * margin;
+    uint8_t *in = make_levels(test, size);
+    kernels->box_blur(to, in + margin, 3 * test->count, test->stride, taps);
+    guarded_free(in, size);
+}
+
 static void measure(const pf_colour_kernels *kernels, const trial *test, uint8_t *rgb)
 {
     pf_level_range range = kernels->range(rgb + 2 * test->count, test->count);
@@ -127,6 +140,8 @@ static uint8_t *run(pf_simd level, const trial *test)
         kernels->turn_hue(rgb, count, *table);
     else if (test->kernel == SHARPEN)
         sharpen(kernels, test, rgb);
+    else if (test->kernel == BOX_BLUR)
+        box_blur(kernels, test, rgb);
     else
         blur(kernels, test, rgb);
     guarded_free(table, 256);

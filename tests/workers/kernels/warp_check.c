@@ -7,7 +7,7 @@
 #include "workers/base/size.h"
 #include "workers/kernels/warp.h"
 
-enum { CASES = 3000 };
+enum { CASES = 3000, MOST_POINTS = 70 };
 
 /* Any point of an image of that size. Now and then it is on a pixel's border, or just short of it.
  */
@@ -27,11 +27,20 @@ static bool check_case(pf_simd level, uint64_t seed)
     int width = 1 + (int)pf_random_below(&random, 50);
     int height = 1 + (int)pf_random_below(&random, 50);
     line.row_stride = (width + line.taps - 1) * line.channels + (int)pf_random_below(&random, 3);
-    line.count = (int)pf_random_below(&random, 70);
+    line.count = (int)pf_random_below(&random, MOST_POINTS);
     line.start = any_point(&random, width, height);
     pf_point end = any_point(&random, width, height);
     int steps = PF_MAX(line.count - 1, 1);
     line.step = (pf_point){(end.x - line.start.x) / steps, (end.y - line.start.y) / steps};
+
+    int64_t xs[MOST_POINTS], ys[MOST_POINTS];
+    for (int i = 0; i < line.count && seed % 5 == 0; i++) {
+        pf_point point = any_point(&random, width, height);
+        xs[i] = point.x;
+        ys[i] = point.y;
+        line.xs = xs;
+        line.ys = ys;
+    }
 
     size_t in_size = (size_t)line.row_stride * (height + line.taps - 1) + PF_PADDING;
     ptrdiff_t plane_stride = line.count + (int)pf_random_below(&random, 3);

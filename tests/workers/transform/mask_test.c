@@ -61,6 +61,9 @@ static const char *const steps[] = {
     "RandomAffine(30, (0.2, 0.2), (0.7, 1.4), (-20, 20, -10, 10), %s)",
     "RandomAffine(0, (0.3, 0.3), (0.6, 1.7), interpolation=%s)",
     "RandomAffine(0, (0.6, 0.6), interpolation=%s)",
+    "RandomPerspective(0.4, 1, %s)",
+    "ResizeKeepRatio(80, 0, %s, 0.5, (0.8, 1.2), False, 0.5)",
+    "RandomCropOrPad((66, 77))",
 };
 
 static void add_steps(char text[512], pf_random *random, int count, const char *mode)
@@ -179,11 +182,10 @@ Test(mask_geometry, is_not_read_when_nothing_of_it_shows)
     cr_expect(same_bytes(apply_mask(&draw, NULL, PINFEED_U8, 9), test_blob_copy("\t\t\t", 3)));
 }
 
-Test(mask_geometry, follows_a_policy_in_its_warps_and_not_in_its_colours)
+Test(mask_geometry, skips_colours)
 {
     const char *text = "ColorJitter(0.4, 0.4, 0.4, 0.1), GaussianBlur(5), RandomSolarize(9, p=1), "
                        "RandomCrop(30), RandomHorizontalFlip(1)";
-    int warped = 0;
     for (uint64_t seed = 0; seed < 200; seed++) {
         pf_draw draw = draw_text(text, seed, 50, 40, 1);
         pair out = transform_both(text, seed, 50, 40);
@@ -192,18 +194,34 @@ Test(mask_geometry, follows_a_policy_in_its_warps_and_not_in_its_colours)
             cr_assert_eq(out.mask[i], places[top + i / 30][left + 29 - i % 30]);
         free(out.image);
         free(out.mask);
+    }
+}
 
-        bool moved = draw_text("TrivialAugmentWide()", seed, 50, 40, 1).geometry.warped;
-        out = transform_both("TrivialAugmentWide()", seed, 50, 40);
+/* Where a policy has warped the image, it has left its colours alone. Returns how often it did. */
+static int count_followed_warps(const char *policy)
+{
+    int warped = 0;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        bool moved = draw_text(policy, seed, 50, 40, 1).geometry.warped;
+        pair out = transform_both(policy, seed, 50, 40);
         for (size_t i = 0; i < out.area; i++) {
             const uint8_t *red = out.image + i;
             int32_t shown = red[2 * out.area] ? red[out.area] * SIDE + *red : FILL;
             if (out.mask[i] != (moved ? shown : places[i / 50][i % 50]))
-                cr_assert_fail("seed %d: %d at %zu", (int)seed, out.mask[i], i);
+                cr_assert_fail("%s, seed %d: %d at %zu", policy, (int)seed, out.mask[i], i);
         }
         warped += moved;
         free(out.image);
         free(out.mask);
     }
+    return warped;
+}
+
+Test(mask_geometry, follows_a_policy_in_its_warps_and_not_in_its_colours)
+{
+    int warped = count_followed_warps("TrivialAugmentWide()");
     cr_expect(warped > 45 && warped < 100, "%d of 200, and 5 operations in 14 warp", warped);
+    warped = count_followed_warps("RandAugment('rand-m7-mstd1-n1-p1', nearest, 0)");
+    cr_expect(warped > 40 && warped < 95, "%d of 200, and 5 operations in 15 warp", warped);
+    cr_expect_eq(count_followed_warps("AugMix(), AutoAugment('3a')"), 0);
 }

@@ -23,13 +23,20 @@ static bool in_box(const pf_mix_batch *batch, pf_rect box, size_t at)
 }
 
 /* Out of place, and a value at a time. */
-static void mix_plainly(const pf_mix_draw *draw, const pf_mix_batch *batch, const uint8_t *from,
+static void mix_plainly(const pf_batch_mix *mix, const pf_mix_batch *batch, const uint8_t *from,
                         uint8_t *to, size_t images)
 {
     size_t values = (size_t)batch->width * batch->height * batch->channels;
     size_t size = pinfeed_dtype_size(batch->dtype);
+    pf_mix_draw drawn = {0};
+    const pf_mix_draw *draw = &drawn;
     for (size_t at = 0; at < images * values; at++) {
-        size_t other = (at + (images - 1) * values) % (images * values);
+        size_t row = at / values;
+        bool mirrored = pf_recipe_mixes_mirrored(mix->recipe);
+        size_t other =
+            (mirrored ? images - 1 - row : (row + images - 1) % images) * values + at % values;
+        if (at % values == 0)
+            drawn = pf_mix_of_row(mix, (int64_t)row);
         if (draw->kind == PF_MIX_BLEND)
             pf_store_float(to, at,
                            value_at(from, other, batch->dtype) * (float)(1 - draw->weight) +
@@ -40,7 +47,7 @@ static void mix_plainly(const pf_mix_draw *draw, const pf_mix_batch *batch, cons
     }
 }
 
-static void check_batch(const pf_mix_draw *draw, pf_mix_batch batch, pf_random *random)
+static void check_batch(pf_batch_mix mix, pf_mix_batch batch, pf_random *random)
 {
     size_t values = (size_t)batch.width * batch.height * batch.channels;
     size_t bytes = values * pinfeed_dtype_size(batch.dtype), images = 0;
@@ -49,14 +56,15 @@ static void check_batch(const pf_mix_draw *draw, pf_mix_batch batch, pf_random *
     uint8_t *from = guarded_alloc(images * bytes, 1), *expected = guarded_alloc(images * bytes, 2);
     for (size_t at = 0; batch.dtype != PINFEED_U8 && at < images * values; at++)
         pf_store_float(from, at, (float)pf_random_unit(random) - 0.5F, batch.dtype);
-    mix_plainly(draw, &batch, from, expected, images);
+    mix.rows = (int64_t)images;
+    mix_plainly(&mix, &batch, from, expected, images);
 
     for (size_t i = 0, at = 0; i < (size_t)batch.part_count; i++) {
         size_t size = batch.parts[i].count * bytes;
         batch.parts[i].data = memcpy(guarded_alloc(size, 0), from + at, size);
         at += size;
     }
-    pf_mix_images(draw, &batch, pf_simd_best());
+    pf_mix_rows(&mix, &batch, pf_simd_best());
     for (size_t i = 0, at = 0; i < (size_t)batch.part_count; i++) {
         size_t size = batch.parts[i].count * bytes;
         cr_assert(memcmp(batch.parts[i].data, expected + at, size) == 0);
@@ -68,22 +76,35 @@ static void check_batch(const pf_mix_draw *draw, pf_mix_batch batch, pf_random *
 }
 
 /* The larger sizes take several pieces: of many rows, and of a part of one. */
-Test(mix, equals_a_plain_roll_for_any_shape_type_and_parts)
+static void check_recipe(const char *text)
 {
     static const int sizes[][2] = {{1, 1}, {7, 5}, {33, 20}, {150, 130}, {9000, 3}};
     static const pinfeed_dtype dtypes[] = {PINFEED_F32, PINFEED_F16, PINFEED_BF16, PINFEED_U8};
-    pf_recipe *recipe = must_parse("RandomChoice([MixUp(), CutMix()], [1, 2])", RGB_OPTIONS);
+    pf_recipe *recipe = must_parse(text, RGB_OPTIONS);
     for (uint64_t key = 0; key < 200; key++) {
         pf_random random = {pf_mix(key)};
         const int *size = sizes[key % PF_COUNT(sizes)];
-        pf_mix_draw draw = pf_recipe_draw_mix(recipe, key, size[0], size[1]);
+        pf_batch_mix mix = {recipe, key, size[0], size[1]};
+        bool blends = pf_recipe_dtype(recipe) != PINFEED_U8;
         pf_mix_batch batch = {size[0], size[1], pf_random_below(&random, 3) ? 3 : 1};
-        batch.dtype = dtypes[pf_random_below(&random, draw.kind == PF_MIX_CUT ? 4 : 3)];
+        batch.dtype = dtypes[pf_random_below(&random, blends ? 3 : 4)];
         batch.layout = (pinfeed_layout)pf_random_below(&random, 2);
         batch.part_count = 1 + (int)pf_random_below(&random, 3);
-        check_batch(&draw, batch, &random);
+        check_batch(mix, batch, &random);
     }
     pf_recipe_free(recipe);
+}
+
+Test(mix, equals_a_plain_roll_for_any_shape_type_and_parts)
+{
+    check_recipe("RandomChoice([MixUp(), CutMix()], [2, 1])");
+    check_recipe("CutMix()");
+}
+
+Test(mix, equals_a_plain_mirror_with_a_draw_for_each_row)
+{
+    check_recipe("Mixup(1, 1, prob=0.8, mode=elem)");
+    check_recipe("Mixup(0, 1, mode=pair)");
 }
 
 Test(mix, draws_each_way_and_weighs_a_cut_by_its_area)

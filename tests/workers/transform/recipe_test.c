@@ -223,12 +223,18 @@ Test(recipe, its_digest_follows_the_meaning)
     }
 }
 
-Test(recipe, its_digest_is_the_one_that_stored_states_hold)
+static void expect_digest(size_t samples, uint64_t expected)
 {
     uint64_t digest = 0;
-    for (size_t i = 0; i < PF_COUNT(sample_steps); i++)
+    for (size_t i = 0; i < samples; i++)
         digest = pf_subkey(digest, digest_of(sample_steps[i]));
-    cr_expect_eq(digest, UINT64_C(0xa2d3064c8aa39415), "0x%016llx", (unsigned long long)digest);
+    cr_expect_eq(digest, expected, "0x%016llx", (unsigned long long)digest);
+}
+
+Test(recipe, its_digest_is_the_one_that_stored_states_hold)
+{
+    expect_digest(20, UINT64_C(0xa2d3064c8aa39415)); /* those of 0.1.0 */
+    expect_digest(PF_COUNT(sample_steps), UINT64_C(0x5b54a4afa6bd96c7));
 }
 
 Test(recipe, the_samples_use_every_transform)
@@ -261,17 +267,19 @@ Test(recipe, errors_give_the_column_the_cause_and_the_nearest_name)
         {"RandomCrop(9, pading=4)",
          "column 15: RandomCrop has no argument \"pading\"; the nearest is padding"},
         {"Resize(9, bicubik)", "column 11: Resize: interpolation is bicubik, but must be nearest, "
-                               "nearest-exact, bilinear or bicubic; the nearest is bicubic"},
+                               "nearest-exact, bilinear, bicubic, lanczos, box, hamming or "
+                               "random; the nearest is bicubic"},
         {"RandomCrop(9, padding_mode='reflekt')", "the nearest is reflect"},
         {"Resize(224, 224)", "a pair of numbers goes in brackets"},
-        {"Resize(9, 1)", "Pillow numbers 0, 2 and 3"},
+        {"Resize(9, 6)", "Pillow's number for it, from 0 to 5"},
         {"CenterCrop()", "column 1: CenterCrop needs size"},
         {"CenterCrop(0)", "column 12: CenterCrop: size is 0, but must be a whole number from 1"},
         {"CenterCrop(2.5)", "size is 2.5"},
         {"CenterCrop(1e30)", "size is 1e30"},
         {"CenterCrop((1, 2, 3))", "size is (1, 2, 3)"},
         {"CenterCrop(60000)", "at most 268435456 pixels"},
-        {"CenterCrop(9, 9)", "column 15: CenterCrop takes at most 1 argument"},
+        {"CenterCrop(9, 9)", "a pair of numbers goes in brackets"},
+        {"Grayscale(1, 9)", "column 14: Grayscale takes at most 1 argument"},
         {"CenterCrop(9, size=9)", "size is given twice"},
         {"Resize(size=9, 3)", "a positional argument cannot follow a keyword"},
         {"Resize(9, max_size=9)", "from 10 to"},
@@ -296,10 +304,24 @@ Test(recipe, errors_give_the_column_the_cause_and_the_nearest_name)
         {"Normalize(array([1, 1e300, 1]) * 1e300, 1)", "is not a finite number"},
         {"Pad([8 - 4])", "expected \",\" or \"]\""},
         {"Pad(1, fill={Mask: 255})", "column 13: a recipe has no dictionaries"},
-        {"Resize(9, Image.LANCZOS)", "the nearest is bicubic"},
+        {"Resize(9, random)", "one filter, such as bilinear"},
+        {"ToTensor(), Resize(9, lanczos, antialias=False)", "True with this interpolation"},
+        {"RandAugment('m9')", "such as 'rand-m9-mstd0.5-inc1'"},
+        {"RandAugment('rand-m9-w0')", "without \"w0\"; its parts are m, n"},
+        {"RandAugment('rand-n1.5')", "n is a whole number from 0 to 64"},
+        {"RandAugment('rand-m9x')", "m is a number from 0 to 1000"},
+        {"RandAugment('rand-mstdinf')", "uniform with mstd101"},
+        {"RandAugment('rand-n15-t3aw')", "n is at most 14"},
+        {"RandAugment('rand-n33', nearest)", "at most 64 operations"},
+        {"RandAugment(interpolation=random)", "nearest, bilinear or bicubic"},
+        {"AutoAugment('v0-m9')", "the policy, and mstd"},
+        {"RandomErasing(mode=pixel)", "move the step after Normalize"},
+        {"GaussianBlur(radius=129)", "from 0 to 128"},
+        {"Mixup(0)", "above 0, unless cutmix_alpha is"},
+        {"RandomApply([Mixup()])", "cannot hold timm's Mixup"},
         {"Normalize([1] * 1e9, 1)", "more than 32 numbers"},
         {"Normalize((a, 1), 1)", "expected a number, not \"a\""},
-        {"AutoAugment()", "column 1: pinfeed has no AutoAugment; the nearest is RandAugment"},
+        {"FiveCrop(9)", "column 1: pinfeed has no FiveCrop; the nearest is CenterCrop"},
         {"RandomAply([])", "the nearest is RandomApply"},
         {"RandomApply([])", "RandomApply needs transforms"},
         {"RandomApply([Pad(1)], 2)", "p is 2, but must be a number from 0 to 1"},

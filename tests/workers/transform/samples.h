@@ -23,4 +23,17 @@ static const char *const sample_steps[] = {
     "RandomChoice([RandomInvert(1), [RandomRotation(9), RandomApply([RandomErasing()])]], [1, 2])",
     "CutMix(alpha=2)",
     "Normalize(imagenet), RandomChoice([MixUp(0.5, num_classes=3), CutMix(num_classes=3)])",
+    /* Since 0.2. */
+    "Resize(20, lanczos), Resize((50, 13), hamming), RandomResizedCrop(21, interpolation=box)",
+    "RandomResizedCropAndInterpolation(30, interpolation='random'), CenterCrop(27, True)",
+    "ResizeKeepRatio(30, 0.5, random, 1, (0.5, 2), True, 1), RandomCropOrPad(33, 0, reflect)",
+    "ResizeKeepRatio((20, 24), longest=1), CenterCropOrPad(22, fill=9)",
+    "RandomPerspective(0.9, 0.8), RandomHorizontalFlip(), RandomPerspective(1, 1, nearest, 7)",
+    "RandomPerspective(0.4, 1, bicubic), CenterCrop(30), ToTensor(), RandomPerspective()",
+    "GaussianBlur(radius=(0, 9)), CenterCrop(20), RandomVerticalFlip()",
+    "AutoAugment(), AutoAugment(cifar10, bilinear), AutoAugment('v0r-mstd1'), AutoAugment('3a')",
+    "AugMix(10), RandomHorizontalFlip(), AugMix('augmix-m9-w2-d4', nearest), CenterCrop(30)",
+    "RandAugment('rand-m9-n5-mstd0.5-inc1'), RandAugment('rand-m20-mmax30-p1-t3aw', nearest)",
+    "ToTensor(), RandomErasing(0.9, mode=rand, max_count=4), RandomErasing(mode=pixel)",
+    "Mixup(0.8, 1.0, mode='elem', num_classes=3)",
 };

@@ -25,6 +25,13 @@ PF_INLINE coordinates spread(int64_t start, int64_t step)
         _mm256_setr_epi64x(start + 2 * step, start + 3 * step, start + 6 * step, start + 7 * step)};
 }
 
+PF_INLINE coordinates listed(const int64_t *list)
+{
+    const __m128i_u *pairs = (const __m128i_u *)list;
+    return (coordinates){_mm256_loadu2_m128i(pairs + 2, pairs),
+                         _mm256_loadu2_m128i(pairs + 3, pairs + 1)};
+}
+
 PF_INLINE __m256i whole_parts(coordinates at)
 {
     return (__m256i)_mm256_shuffle_ps((__m256)at.first, (__m256)at.second, 0xdd);
@@ -113,8 +120,8 @@ PF_INLINE void sample_line(uint8_t *to, ptrdiff_t plane_stride, pf_warp_line lin
     coordinates first_y = spread(line.start.y, line.step.y);
     for (int next = 0; next < line.count; next += LANES) {
         int i = next + LANES <= line.count ? next : line.count - LANES; /* the last may overlap */
-        coordinates x = advance(first_x, i * line.step.x);
-        coordinates y = advance(first_y, i * line.step.y);
+        coordinates x = line.xs ? listed(line.xs + i) : advance(first_x, i * line.step.x);
+        coordinates y = line.xs ? listed(line.ys + i) : advance(first_y, i * line.step.y);
         uint32_t offsets[LANES];
         _mm256_storeu_si256(
             (__m256i *)offsets,

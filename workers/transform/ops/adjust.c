@@ -65,6 +65,14 @@ static void solarize(canvas *image, int threshold)
     add_table(image, table);
 }
 
+static void solarize_add(canvas *image, int gain)
+{
+    uint8_t table[256];
+    for (int level = 0; level < 256; level++)
+        table[level] = pf_solarized_add(level, gain);
+    add_table(image, table);
+}
+
 static int mean_gray(canvas *image)
 {
     settle(image);
@@ -132,6 +140,9 @@ static void adjust(canvas *image, pf_adjustment adjustment)
         break;
     case PF_SOLARIZE:
         solarize(image, (int)adjustment.amount);
+        break;
+    case PF_SOLARIZE_ADD:
+        solarize_add(image, (int)adjustment.amount);
         break;
     case PF_INVERT:
         solarize(image, 0);

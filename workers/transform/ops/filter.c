@@ -19,13 +19,10 @@ typedef struct band {
     pf_blur_taps across, down;
 } band;
 
-/* Grows `rect` by the radii, as far as the image goes. */
 static pf_rect with_margins(const pf_stage *stage, pf_rect rect)
 {
-    int radius_x = stage->colour.filter.radius_x, radius_y = stage->colour.filter.radius_y;
-    int left = PF_MAX(rect.x - radius_x, 0), top = PF_MAX(rect.y - radius_y, 0);
-    return (pf_rect){left, top, PF_MIN(rect.x + rect.width + radius_x, stage->in_width) - left,
-                     PF_MIN(rect.y + rect.height + radius_y, stage->in_height) - top};
+    return pf_grow_within(stage, rect, stage->colour.filter.radius_x,
+                          stage->colour.filter.radius_y);
 }
 
 static pf_rect needs(const pf_stage *stage)

@@ -17,13 +17,18 @@ static bool is_cubic(pf_filter filter)
 /* An antialiasing filter widens as the image shrinks. */
 static double stretch(const pf_axis *axis)
 {
-    bool antialias = axis->filter == PF_BILINEAR || axis->filter == PF_BICUBIC;
+    bool antialias = !is_nearest(axis->filter) && axis->filter != PF_TORCH_BILINEAR &&
+                     axis->filter != PF_TORCH_BICUBIC;
     return antialias ? PF_MAX(axis->scaling.scale, 1) : 1;
 }
 
 static double support(const pf_axis *axis)
 {
-    return stretch(axis) * (is_cubic(axis->filter) ? 2 : 1);
+    pf_filter filter = axis->filter;
+    return stretch(axis) * (filter == PF_LANCZOS ? 3
+                            : is_cubic(filter)   ? 2
+                            : filter == PF_BOX   ? 0.5
+                                                 : 1);
 }
 
 static int round_down(double value)
@@ -32,9 +37,16 @@ static int round_down(double value)
     return truncated - (truncated > value);
 }
 
+/* A box does not fade out, so a pixel whose middle is on its edge counts fully or not at all, by
+ * the last bit of a sum. It gets a spare tap, and Pillow's very sums. */
 int pf_tap_count(const pf_axis *axis)
 {
-    return is_nearest(axis->filter) ? 1 : -round_down(-2 * support(axis));
+    return is_nearest(axis->filter) ? 1 : (axis->filter == PF_BOX) - round_down(-2 * support(axis));
+}
+
+static int first_tap(pf_filter filter, double middle, double support)
+{
+    return round_down(filter == PF_BOX ? middle - support + 0.5 : middle - (support - 0.5));
 }
 
 static double centre(const pf_axis *axis, int output)
@@ -72,9 +84,8 @@ void pf_axis_needs(const pf_axis *axis, int *start, int *count)
         low = nearest(axis, &walk, axis->from);
         high = nearest(axis, &walk, last) + 1;
     } else {
-        double reach = support(axis) - 0.5;
-        low = round_down(centre(axis, axis->from) - reach);
-        high = round_down(centre(axis, last) - reach) + pf_tap_count(axis);
+        low = first_tap(axis->filter, centre(axis, axis->from), support(axis));
+        high = first_tap(axis->filter, centre(axis, last), support(axis)) + pf_tap_count(axis);
     }
     *start = PF_MAX(low, 0);
     *count = PF_MIN(high, axis->in_length) - *start;
@@ -85,7 +96,7 @@ static void place(const pf_axis *axis, size_t lanes, int32_t *restrict first,
                   float *restrict offsets)
 {
     nearest_walk walk = {0, centre(axis, 0)};
-    double reach = support(axis) - 0.5;
+    double reach = support(axis);
     for (int i = 0; i < axis->count; i++) {
         int lane = axis->flip ? axis->count - 1 - i : i;
         if (is_nearest(axis->filter)) {
@@ -93,7 +104,7 @@ static void place(const pf_axis *axis, size_t lanes, int32_t *restrict first,
             offsets[lane] = 0; /* where any filter gives the one tap all the weight */
         } else {
             double middle = centre(axis, axis->from + i);
-            first[lane] = round_down(middle - reach);
+            first[lane] = first_tap(axis->filter, middle, reach);
             offsets[lane] = (float)(first[lane] + 0.5 - middle);
         }
     }
@@ -116,12 +127,48 @@ static float cubic(float distance, float a)
     return a * outer * outer * (1 - outer) + inner * inner * (3 + 4 * a - 2 * inner);
 }
 
+/* sin(pi x) / (pi x), for x from 0 to 1, as (1 - x^2) times a polynomial fitted to 1e-6. */
+static float sinc(float x)
+{
+    float square = x * x;
+    float rest = 0.0018875F;
+    rest = rest * square - 0.0236877F;
+    rest = rest * square + 0.1667264F;
+    rest = rest * square - 0.6449260F;
+    return (1 - square) * (rest * square + 1);
+}
+
+/* Three lobes. sin(3a) = sin(a) (3 - 4 sin(a)^2) makes both of its sincs from the wider one. */
+static float lanczos(float distance)
+{
+    float x = 1 - positive_part(1 - distance / 3);
+    float window = sinc(x);
+    float sine = window * x * (float)M_PI;
+    return window * window * (1 - sine * sine * (4.0F / 3));
+}
+
+/* The window, 0.54 + 0.46 cos(pi x), is 1 - 0.92 sin(pi x / 2)^2. */
+static float hamming(float distance)
+{
+    float x = 1 - positive_part(1 - distance);
+    float sine = sinc(x / 2) * x * (float)M_PI_2;
+    return sinc(x) * (1 - 0.92F * sine * sine);
+}
+
+static float box(const pf_axis *axis, size_t lane, int pixel)
+{
+    int place = (int)PF_MIN(lane, (size_t)axis->count - 1);
+    double middle = centre(axis, axis->from + (axis->flip ? axis->count - 1 - place : place));
+    double distance = (pixel - middle + 0.5) * (1 / stretch(axis));
+    return distance > -0.5 && distance <= 0.5 && pixel < round_down(middle + support(axis) + 0.5);
+}
+
 static float share_inside(const pf_scaling *scaling, int pixel)
 {
     return positive_part((float)(PF_MIN(pixel + 1, scaling->end) - PF_MAX(pixel, scaling->start)));
 }
 
-static void weigh_block(const pf_axis *axis, int taps, const int32_t *restrict first,
+static void weigh_block(const pf_axis *axis, size_t lane, int taps, const int32_t *restrict first,
                         const float *restrict offsets, float (*restrict weights)[PF_BLOCK])
 {
     float shrink = (float)(1 / stretch(axis));
@@ -136,6 +183,15 @@ static void weigh_block(const pf_axis *axis, int taps, const int32_t *restrict f
         if (is_cubic(axis->filter)) {
             for (int i = 0; i < PF_BLOCK; i++)
                 weight[i] = cubic(fabsf(offsets[i] + (float)tap) * shrink, slope);
+        } else if (axis->filter == PF_LANCZOS) {
+            for (int i = 0; i < PF_BLOCK; i++)
+                weight[i] = lanczos(fabsf(offsets[i] + (float)tap) * shrink);
+        } else if (axis->filter == PF_HAMMING) {
+            for (int i = 0; i < PF_BLOCK; i++)
+                weight[i] = hamming(fabsf(offsets[i] + (float)tap) * shrink);
+        } else if (axis->filter == PF_BOX) {
+            for (int i = 0; i < PF_BLOCK; i++)
+                weight[i] = box(axis, lane + i, first[i] + tap);
         } else {
             for (int i = 0; i < PF_BLOCK; i++)
                 weight[i] = positive_part(1 - fabsf(offsets[i] + (float)tap) * shrink);
@@ -170,7 +226,8 @@ pf_taps pf_make_taps(const pf_axis *axis, int first_needed, pf_arena *scratch)
 
     place(axis, lanes, first, offsets);
     for (size_t lane = 0; lane < lanes; lane += PF_BLOCK) {
-        weigh_block(axis, taps, first + lane, offsets + lane, weights + lane / PF_BLOCK * taps);
+        weigh_block(axis, lane, taps, first + lane, offsets + lane,
+                    weights + lane / PF_BLOCK * taps);
         for (int i = 0; i < PF_BLOCK; i++)
             first[lane + i] -= first_needed;
     }

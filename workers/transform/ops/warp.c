@@ -1,4 +1,4 @@
-/* The warp operation. As in Pillow, an output pixel whose middle falls outside the input gets the
+/* The warp operations. As in Pillow, an output pixel whose middle falls outside the input gets the
  * fill, unblended, and a filter that reaches outside repeats the edge. */
 #include <string.h>
 
@@ -72,14 +72,25 @@ static span clip(span within, int64_t start, int64_t step, int64_t length)
     return first < end ? (span){(int)first, (int)end} : (span){0};
 }
 
-/* Whether the matrix itself takes the view's pixel onto the input. */
-static bool lands_inside(const pf_stage *stage, int x, int y)
+/* Of a pixel of the view, in the whole output. */
+static pf_vector middle_of(const pf_stage *stage, int x, int y)
 {
     const pf_view *view = &stage->view;
     x = view->rect.x + (view->flip_x ? view->rect.width - 1 - x : x);
     y = view->rect.y + (view->flip_y ? view->rect.height - 1 - y : y);
-    pf_vector at = pf_matrix_apply(&stage->warp.matrix, x + 0.5, y + 0.5);
+    return (pf_vector){x + 0.5, y + 0.5};
+}
+
+static bool is_inside(const pf_stage *stage, pf_vector at)
+{
     return at.x >= 0 && at.x < stage->in_width && at.y >= 0 && at.y < stage->in_height;
+}
+
+/* Whether the matrix itself takes the view's pixel onto the input. */
+static bool lands_inside(const pf_stage *stage, int x, int y)
+{
+    pf_vector middle = middle_of(stage, x, y);
+    return is_inside(stage, pf_matrix_apply(&stage->warp.matrix, middle.x, middle.y));
 }
 
 /* The part of row `y` that shows the input. */
@@ -111,10 +122,10 @@ static size_t framed_area(const pf_stage *stage)
 }
 
 /* The frame and the filter's half width all but cancel: this is where the first tap is in there. */
-static pf_point first_tap(const pf_stage *stage, const pf_grid *grid, int x, int y)
+static pf_point first_tap(const pf_stage *stage, pf_point at)
 {
     pf_point half = {PIXEL / 2, PIXEL / 2};
-    return pf_point_step(pf_grid_point(grid, x, y), half, stage->warp.taps > 1);
+    return pf_point_step(at, half, stage->warp.taps > 1);
 }
 
 /* Fills in the frame around pixels of `size` bytes. */
@@ -175,17 +186,23 @@ static const uint8_t *pack_input(const pf_stage *stage, const pf_image *in, cons
     return pixels;
 }
 
+static pf_warp_line start_lines(const pf_stage *stage, const pf_image *in, const pf_writer *out,
+                                pf_arena *scratch)
+{
+    return (pf_warp_line){
+        .pixels = pack_input(stage, in, out, scratch),
+        .row_stride = (int)framed(stage, stage->in.width) * in->channels,
+        .channels = in->channels,
+        .taps = stage->warp.taps,
+    };
+}
+
 static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
 {
     pf_warp_kernel *sample = pf_warp_kernel_for(out->ops->simd);
     pf_grid grid = pf_view_grid(stage);
-    pf_warp_line line = {
-        .pixels = pack_input(stage, in, out, &scratch),
-        .row_stride = (int)framed(stage, stage->in.width) * in->channels,
-        .channels = in->channels,
-        .taps = stage->warp.taps,
-        .step = grid.across,
-    };
+    pf_warp_line line = start_lines(stage, in, out, &scratch);
+    line.step = grid.across;
     uint8_t *planes = pf_must_take(&scratch, band_area(stage) * in->channels);
     for (int top = 0; top < out->height; top += BAND_ROWS) {
         int rows = PF_MIN(out->height - top, BAND_ROWS);
@@ -194,7 +211,7 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
             memset(planes + c * band.channel_stride, (int)stage->warp.fill[c], band.channel_stride);
         for (int y = 0; y < rows; y++) {
             span columns = shown(stage, &grid, top + y);
-            line.start = first_tap(stage, &grid, columns.start, top + y);
+            line.start = first_tap(stage, pf_grid_point(&grid, columns.start, top + y));
             line.count = columns.end - columns.start;
             sample(planes + y * band.row_stride + columns.start, band.channel_stride, &line);
         }
@@ -214,24 +231,112 @@ static float sample_floats(const pf_stage *stage, const float *plane, pf_point a
     return PF_LINEAR(above, below, pf_fraction(at.y));
 }
 
+static void frame_floats(const pf_stage *stage, const pf_float_input *in, int c, float *plane)
+{
+    for (int y = 0; y < stage->in.height; y++)
+        pf_read_floats(in, c, y, plane + place_in_frame(stage, y));
+    if (pf_rect_area(stage->in))
+        repeat_edges(stage, (uint8_t *)plane, sizeof *plane);
+}
+
 static void apply_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
                          pf_arena scratch)
 {
     pf_grid grid = pf_view_grid(stage);
     float *plane = pf_must_take(&scratch, framed_area(stage) * sizeof *plane);
     for (int c = 0; c < in->image.channels; c++) {
-        for (int y = 0; y < stage->in.height; y++)
-            pf_read_floats(in, c, y, plane + place_in_frame(stage, y));
-        if (pf_rect_area(stage->in))
-            repeat_edges(stage, (uint8_t *)plane, sizeof *plane);
+        frame_floats(stage, in, c, plane);
         for (int y = 0; y < stage->view.rect.height; y++) {
             span columns = shown(stage, &grid, y);
             for (int x = 0; x < stage->view.rect.width; x++)
-                *planes++ = x >= columns.start && x < columns.end
-                                ? sample_floats(stage, plane, first_tap(stage, &grid, x, y))
-                                : stage->warp.fill[c];
+                *planes++ =
+                    x >= columns.start && x < columns.end
+                        ? sample_floats(stage, plane, first_tap(stage, pf_grid_point(&grid, x, y)))
+                        : stage->warp.fill[c];
         }
     }
 }
 
 const pf_operation pf_warp_operation = {needs, scratch_size, apply, apply_floats};
+
+/* ---- Perspective: each point takes a division, and the whole input is needed ---- */
+
+bool pf_project(const pf_stage *stage, int x, int y, pf_point *at)
+{
+    const pf_warp *warp = &stage->warp;
+    pf_vector middle = middle_of(stage, x, y);
+    pf_vector flat = pf_matrix_apply(&warp->matrix, middle.x, middle.y);
+    double depth = warp->depth.x * middle.x + warp->depth.y * middle.y + 1;
+    pf_vector point = {flat.x / depth, flat.y / depth};
+    bool inside = is_inside(stage, point);
+    *at =
+        inside ? (pf_point){(int64_t)(point.x * PIXEL), (int64_t)(point.y * PIXEL)} : (pf_point){0};
+    return inside;
+}
+
+static size_t perspective_scratch(const pf_stage *stage, int channels)
+{
+    return scratch_size(stage, channels) +
+           2 * pf_array_cost(stage->view.rect.width, sizeof(int64_t));
+}
+
+/* Lists the first taps of the next run of row `y` that shows the input, from column `x` on. */
+static span next_run(const pf_stage *stage, int x, int y, int64_t *xs, int64_t *ys)
+{
+    span run = {x, x};
+    for (pf_point at; run.end < stage->view.rect.width; run.end++) {
+        if (pf_project(stage, run.end, y, &at)) {
+            at = first_tap(stage, at);
+            *xs++ = at.x;
+            *ys++ = at.y;
+        } else if (run.start == run.end) {
+            run.start++;
+        } else {
+            break;
+        }
+    }
+    return run;
+}
+
+static void apply_perspective(const pf_stage *stage, const pf_image *in, const pf_writer *out,
+                              pf_arena scratch)
+{
+    pf_warp_kernel *sample = pf_warp_kernel_for(out->ops->simd);
+    pf_warp_line line = start_lines(stage, in, out, &scratch);
+    int64_t *xs = pf_must_take(&scratch, out->width * sizeof *xs);
+    int64_t *ys = pf_must_take(&scratch, out->width * sizeof *ys);
+    line.xs = xs;
+    line.ys = ys;
+    uint8_t *planes = pf_must_take(&scratch, (size_t)out->width * in->channels);
+    pf_image row = pf_image_planar(planes, out->width, 1, in->channels);
+    for (int y = 0; y < out->height; y++) {
+        for (int c = 0; c < in->channels; c++)
+            memset(planes + c * row.channel_stride, (int)stage->warp.fill[c], out->width);
+        for (span run = {0}; run.end < out->width;) {
+            run = next_run(stage, run.end, y, xs, ys);
+            line.count = run.end - run.start;
+            sample(planes + run.start, row.channel_stride, &line);
+        }
+        pf_write(out, y, &row);
+    }
+}
+
+static void apply_perspective_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
+                                     pf_arena scratch)
+{
+    float *plane = pf_must_take(&scratch, framed_area(stage) * sizeof *plane);
+    for (int c = 0; c < in->image.channels; c++) {
+        frame_floats(stage, in, c, plane);
+        for (int y = 0; y < stage->view.rect.height; y++) {
+            for (int x = 0; x < stage->view.rect.width; x++) {
+                pf_point at;
+                *planes++ = pf_project(stage, x, y, &at)
+                                ? sample_floats(stage, plane, first_tap(stage, at))
+                                : stage->warp.fill[c];
+            }
+        }
+    }
+}
+
+const pf_operation pf_perspective_operation = {pf_needs_whole, perspective_scratch,
+                                               apply_perspective, apply_perspective_floats};

@@ -1,4 +1,4 @@
-/* The operation that turns, shears and scales an image. */
+/* The operations that turn, shear and scale an image, and show it in perspective. */
 #pragma once
 
 #include "workers/kernels/warp.h"
@@ -14,6 +14,9 @@ typedef struct pf_warp {
     pf_grid grid;  /* the matrix, rounded */
     int taps;      /* along each axis, as in pf_warp_line */
     float fill[3]; /* in levels, or in the output's units if the stage works on floats */
+    /* Only for a perspective, which has no grid: what the matrix makes of (x, y) is divided by
+     * x * depth.x + y * depth.y + 1. */
+    pf_vector depth;
 } pf_warp;
 
 struct pf_stage;
@@ -27,7 +30,10 @@ static inline pf_point pf_grid_point(const pf_grid *grid, int x, int y)
     return pf_point_step(pf_point_step(grid->origin, grid->down, y), grid->across, x);
 }
 
-extern const struct pf_operation pf_warp_operation;
+/* Where a pixel of a perspective's view falls in the input. False if it shows the fill. */
+bool pf_project(const struct pf_stage *stage, int x, int y, pf_point *at);
+
+extern const struct pf_operation pf_warp_operation, pf_perspective_operation;
 
 /* Ends with NULL. */
 extern const struct pf_transform *const pf_warp_transforms[];

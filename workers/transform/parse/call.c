@@ -22,7 +22,6 @@ bool pf_scan_call(pf_call *call)
     pf_scanner *scanner = call->scanner;
     if (!pf_scan_take(scanner, '('))
         return true;
-    bool by_keyword = false;
     for (int position = 0; !pf_scan_take(scanner, ')'); position++) {
         if (!pf_scan_peek(scanner))
             return pf_scan_expected(scanner, "\")\"");
@@ -32,10 +31,10 @@ bool pf_scan_call(pf_call *call)
         if (!call->parameters[0])
             return pf_fail_at(scanner, start, "%.*s takes no arguments", PF_TEXT(call->name));
         if (pf_scan_keyword(scanner, &keyword)) {
-            by_keyword = true;
             if (!pf_find_parameter(call, keyword, &parameter))
                 return false;
-        } else if (by_keyword) {
+            call->named = true;
+        } else if (call->named) {
             return pf_fail_at(scanner, start, "a positional argument cannot follow a keyword");
         } else if (!call->parameters[position]) {
             return pf_fail_at(scanner, start, "%.*s takes at most %d argument%s",
@@ -44,7 +43,7 @@ bool pf_scan_call(pf_call *call)
         if (call->values[parameter].kind != PF_VALUE_ABSENT)
             return pf_fail_at(scanner, start, "%s is given twice", call->parameters[parameter]);
         char first = pf_scan_peek(scanner);
-        call->typed |= !by_keyword || first == '\'' || first == '"';
+        call->typed |= !call->named || first == '\'' || first == '"';
         if (!pf_scan_value(scanner, &call->values[parameter]))
             return false;
         if (!pf_scan_take(scanner, ',') && pf_scan_peek(scanner) != ')')
@@ -186,18 +185,21 @@ bool pf_read_log_range(const pf_call *call, int parameter, pf_log_range *result)
 
 bool pf_read_interpolation(const pf_call *call, int parameter, pf_interpolation *result)
 {
-    static const char *const modes[] = {"nearest", "nearest-exact", "bilinear", "bicubic", NULL};
+    static const char *const modes[] = {"nearest", "nearest-exact", "bilinear",
+                                        "bicubic", "lanczos",       "box",
+                                        "hamming", "random",        NULL};
+    static const pf_interpolation pillows[] = {PF_MODE_NEAREST, PF_MODE_LANCZOS, PF_MODE_BILINEAR,
+                                               PF_MODE_BICUBIC, PF_MODE_BOX,     PF_MODE_HAMMING};
     const pf_value *value = &call->values[parameter];
     int mode = (int)*result;
     if (value->kind == PF_VALUE_NUMBER) {
-        if (!pf_is_whole(value, PF_MODE_NEAREST, PF_MODE_BICUBIC) ||
-            value->numbers[0] == PF_MODE_NEAREST_EXACT)
+        if (!pf_is_whole(value, 0, PF_COUNT(pillows) - 1))
             return pf_fail_argument(call, parameter,
-                                    "nearest, bilinear or bicubic, which Pillow numbers 0, 2 and "
-                                    "3; a pair of numbers goes in brackets");
-        mode = (int)value->numbers[0];
-    } else if (is_word(value, "lanczos") || is_word(value, "antialias")) {
-        return pf_fail_argument(call, parameter, "another filter; the nearest is bicubic");
+                                    "a filter such as bilinear, or Pillow's number for it, from 0 "
+                                    "to 5; a pair of numbers goes in brackets");
+        mode = (int)pillows[(int)value->numbers[0]];
+    } else if (is_word(value, "antialias")) { /* Pillow's old name for it */
+        mode = PF_MODE_LANCZOS;
     } else if (!pf_read_choice(call, parameter, modes, &mode)) {
         return false;
     }

@@ -4,13 +4,14 @@
 #include "workers/transform/chance.h"
 #include "workers/transform/parse/value.h"
 
-enum { PF_MAX_PARAMETERS = 8, PF_MAX_SIZE_ARGUMENT = 65535 };
+enum { PF_MAX_PARAMETERS = 10, PF_MAX_SIZE_ARGUMENT = 65535 };
 
 typedef struct pf_call {
     pf_scanner *scanner;
     pf_text name;
     const char *const *parameters; /* ends with NULL */
     pf_value values[PF_MAX_PARAMETERS];
+    bool named; /* an argument has its keyword */
     bool typed; /* an argument is positional or quoted, which none is when torchvision prints */
 } pf_call;
 
@@ -47,12 +48,16 @@ bool pf_read_choice(const pf_call *call, int parameter, const char *const *choic
 bool pf_read_range(const pf_call *call, int parameter, double least, double most, pf_range *result);
 bool pf_read_log_range(const pf_call *call, int parameter, pf_log_range *result);
 
-/* Numbered as Pillow does, which has no nearest-exact. */
 typedef enum pf_interpolation {
     PF_MODE_NEAREST,
     PF_MODE_NEAREST_EXACT,
     PF_MODE_BILINEAR,
-    PF_MODE_BICUBIC
+    PF_MODE_BICUBIC,
+    /* Only for resizing. */
+    PF_MODE_LANCZOS,
+    PF_MODE_BOX,
+    PF_MODE_HAMMING,
+    PF_MODE_RANDOM /* timm's: bilinear or bicubic, by a coin */
 } pf_interpolation;
 
 bool pf_read_interpolation(const pf_call *call, int parameter, pf_interpolation *result);

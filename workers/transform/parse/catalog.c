@@ -13,6 +13,11 @@ static const pf_transform *const transforms[] = {
     &pf_random_erasing,
     &pf_mix_up,
     &pf_cut_mix,
+    &pf_timm_resized_crop,
+    &pf_timm_resize,
+    &pf_timm_center_crop,
+    &pf_timm_random_crop,
+    &pf_timm_mixup,
     NULL,
 };
 
@@ -22,8 +27,6 @@ const pf_transform *const *const pf_catalog[] = {
 
 /* torchvision's that we lack, each with the nearest in meaning, which spelling would not find. */
 static const char *const stand_ins[][2] = {
-    {"AugMix", "TrivialAugmentWide"},
-    {"AutoAugment", "RandAugment"},
     {"ElasticTransform", "RandomAffine"},
     {"FiveCrop", "CenterCrop"},
     {"GaussianNoise", "RandomErasing(value='random')"},
@@ -34,7 +37,6 @@ static const char *const stand_ins[][2] = {
     {"RandomChannelPermutation", "ColorJitter"},
     {"RandomIoUCrop", "RandomResizedCrop"},
     {"RandomOrder", "RandomChoice"},
-    {"RandomPerspective", "RandomAffine"},
     {"RandomPhotometricDistort", "ColorJitter"},
     {"RandomResize", "RandomResizedCrop"},
     {"RandomShortestSize", "RandomResizedCrop"},
@@ -43,6 +45,18 @@ static const char *const stand_ins[][2] = {
     {"ScaleJitter", "RandomResizedCrop"},
     {"TenCrop", "CenterCrop"},
 };
+
+/* The call that the scanner is about to read tells which library's transform is meant. */
+static const pf_transform *as_spelled(const pf_transform *transform, const pf_scanner *scanner,
+                                      pf_text name)
+{
+    const pf_transform *namesake = transform->namesake;
+    if (!namesake)
+        return transform;
+    pf_call call = {&(pf_scanner){scanner->text, scanner->at}, name, namesake->parameters};
+    pf_scan_call(&call); /* what it reads before a mistake is enough */
+    return namesake->is_meant(&call) ? namesake : transform;
+}
 
 /* Whether the transform has that name. If not, it may become the nearest. */
 static bool consider(const pf_transform *transform, pf_text name, const char **nearest)
@@ -65,7 +79,7 @@ const pf_transform *pf_find_transform(const pf_recipe *recipe, const pf_scanner 
     for (size_t i = 0; pf_catalog[i]; i++) {
         for (const pf_transform *const *entry = pf_catalog[i]; *entry; entry++) {
             if (consider(*entry, name, &nearest))
-                return *entry;
+                return as_spelled(*entry, scanner, name);
         }
     }
     for (size_t i = 0; i < PF_COUNT(stand_ins); i++) {

@@ -98,7 +98,8 @@ static bool read_rotation(const pf_call *call, void *arguments, pf_flow *flow)
     if (!read_angles(call, TURN_DEGREES, MOST_DEGREES, 1, &rotation->degrees) ||
         !pf_read_bool(call, TURN_EXPAND, &rotation->expand) ||
         !read_centre(call, TURN_CENTER, &rotation->centre) ||
-        !pf_read_sampling(call, TURN_INTERPOLATION, TURN_FILL, flow, &rotation->sampling))
+        !pf_read_sampling(call, TURN_INTERPOLATION, PF_MODE_NEAREST, TURN_FILL, flow,
+                          &rotation->sampling))
         return false;
     if (pf_is_given(call, TURN_EXPAND) &&
         !check_printed_warp(call, TURN_DEGREES, TURN_INTERPOLATION, TURN_FILL))
@@ -164,7 +165,7 @@ static bool read_affine(const pf_call *call, void *arguments, pf_flow *flow)
            (!pf_is_given(call, SCALE) ||
             pf_read_range(call, SCALE, 1.0 / MOST_SCALE, MOST_SCALE, &affine->scale)) &&
            (!pf_is_given(call, SHEAR) || read_angles(call, SHEAR, MOST_SHEAR, 2, affine->shears)) &&
-           pf_read_sampling(call, INTERPOLATION, FILL, flow, &affine->sampling) &&
+           pf_read_sampling(call, INTERPOLATION, PF_MODE_NEAREST, FILL, flow, &affine->sampling) &&
            check_printed_warp(call, DEGREES, INTERPOLATION, FILL) &&
            read_centre(call, CENTER, &affine->centre);
 }

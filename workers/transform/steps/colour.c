@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "workers/transform/ops/adjust.h"
+#include "workers/transform/ops/box_blur.h"
 #include "workers/transform/ops/filter.h"
 #include "workers/transform/ops/gaussian.h"
 
@@ -184,8 +185,39 @@ static bool draw_blur(const pf_recipe_step *step, pf_random *random, pf_draw *dr
     return true;
 }
 
+/* Pillow's takes a radius, which is the sigma. */
+static bool names_radius(const pf_call *call)
+{
+    return call->named;
+}
+
+static bool read_pillow_blur(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    pf_range *radius = arguments;
+    if (call->values[0].kind != PF_VALUE_NUMBER)
+        return pf_read_range(call, 0, 0, PF_MAX_BOX_SIGMA, radius) && pf_check_levels(call, flow);
+    radius->high = call->values[0].numbers[0];
+    return pf_read_number(call, 0, 0, PF_MAX_BOX_SIGMA, &radius->low) &&
+           pf_check_levels(call, flow);
+}
+
+static bool draw_pillow_blur(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                             pinfeed_error *err)
+{
+    (void)err;
+    const pf_range *radius = step->arguments;
+    pf_draw_box_blur(draw, step, (float)pf_random_in(random, *radius));
+    return true;
+}
+
+static const pf_transform pillow_blur = {
+    "GaussianBlur",   {"radius"},       sizeof(pf_range),
+    read_pillow_blur, draw_pillow_blur, .is_meant = names_radius,
+};
+
 static const pf_transform gaussian_blur = {
-    "GaussianBlur", {"kernel_size", "sigma"}, sizeof(blur_arguments), read_blur, draw_blur,
+    "GaussianBlur", {"kernel_size", "sigma"}, sizeof(blur_arguments), read_blur,
+    draw_blur,      .namesake = &pillow_blur,
 };
 
 /* ---- One operation, with a probability ---- */

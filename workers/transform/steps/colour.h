@@ -1,6 +1,7 @@
 /* Transforms that change colours and move no pixel. They work on u8 levels, as Pillow does. */
 #pragma once
 
+#include "workers/kernels/colour.h"
 #include "workers/transform/parse/call.h"
 
 struct pf_draw;
@@ -19,7 +20,8 @@ typedef enum pf_colour_kind {
     PF_AUTOCONTRAST,
     PF_EQUALIZE,
     PF_INVERT,
-    PF_GRAY, /* the channels stay, and become equal */
+    PF_GRAY,         /* the channels stay, and become equal */
+    PF_SOLARIZE_ADD, /* what the levels under 128 gain, from 0 to 128 */
 } pf_colour_kind;
 
 /* For a transform's `read`: fails, with the remedy, if ToTensor has been. */
@@ -50,4 +52,5 @@ typedef union pf_colour {
         int radius_x, radius_y;
         double amount; /* a blur's sigma, or the factor of sharpness */
     } filter;
+    pf_box_taps box;
 } pf_colour;

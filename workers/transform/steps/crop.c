@@ -1,7 +1,10 @@
-/* CenterCrop, RandomCrop and Pad. */
+/* CenterCrop, RandomCrop and Pad, and timm's crops that pad. */
+#include <stdlib.h>
+
 #include "workers/transform/transform.h"
 
 enum { SIZE, PADDING, PAD_IF_NEEDED, FILL, PADDING_MODE };
+enum { ROUND_DOWN = SIZE + 1 };
 enum { PAD_PADDING, PAD_FILL, PAD_MODE };
 
 typedef struct margins {
@@ -11,7 +14,7 @@ typedef struct margins {
 typedef struct crop_arguments {
     int width, height;
     margins padding; /* a negative one cuts */
-    bool pad_if_needed;
+    bool pad_if_needed, round_down;
     double fill[3];
     pf_border border;
 } crop_arguments;
@@ -40,7 +43,11 @@ static void take(const pf_recipe_step *step, pf_draw *draw, pf_rect rect)
 static bool read_center_crop(const pf_call *call, void *arguments, pf_flow *flow)
 {
     crop_arguments *crop = arguments;
-    if (!pf_read_size(call, SIZE, &crop->width, &crop->height))
+    if (call->values[ROUND_DOWN].kind == PF_VALUE_NUMBER)
+        return pf_fail_argument(call, ROUND_DOWN,
+                                "True or False; a pair of numbers goes in brackets");
+    if (!pf_read_size(call, SIZE, &crop->width, &crop->height) ||
+        !pf_read_bool(call, ROUND_DOWN, &crop->round_down))
         return false;
     flow->floats |= flow->tensor && (flow->width < crop->width || flow->height < crop->height);
     flow->width = crop->width;
@@ -48,11 +55,12 @@ static bool read_center_crop(const pf_call *call, void *arguments, pf_flow *flow
     return true;
 }
 
-/* Half the excess, with a tie rounded to even. Padding puts its odd pixel after the image. */
-static int centre_offset(int length, int wanted)
+/* Half the excess. torchvision rounds a tie to even, and Hugging Face down. Padding puts its odd
+ * pixel after the image. */
+static int centre_offset(const crop_arguments *crop, int length, int wanted)
 {
     int excess = length - wanted;
-    return excess / 2 + (excess % 4 == 3);
+    return excess / 2 + (excess % 4 == 3 && !crop->round_down);
 }
 
 static bool draw_center_crop(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
@@ -61,8 +69,8 @@ static bool draw_center_crop(const pf_recipe_step *step, pf_random *random, pf_d
     (void)random, (void)err;
     const crop_arguments *crop = step->arguments;
     take(step, draw,
-         (pf_rect){centre_offset(draw->width, crop->width),
-                   centre_offset(draw->height, crop->height), crop->width, crop->height});
+         (pf_rect){centre_offset(crop, draw->width, crop->width),
+                   centre_offset(crop, draw->height, crop->height), crop->width, crop->height});
     return true;
 }
 
@@ -267,8 +275,8 @@ const pf_transform pf_padding = {
 };
 
 const pf_transform pf_center_crop = {
-    "CenterCrop",     {"size"},         sizeof(crop_arguments),
-    read_center_crop, draw_center_crop, .moves_pixels = true,
+    "CenterCrop",     {"size", "round_down"}, sizeof(crop_arguments),
+    read_center_crop, draw_center_crop,       .moves_pixels = true,
 };
 
 const pf_transform pf_random_crop = {
@@ -278,4 +286,51 @@ const pf_transform pf_random_crop = {
     .read = read_random_crop,
     .draw = draw_random_crop,
     .moves_pixels = true,
+};
+
+/* ---- timm's ---- */
+
+static bool read_crop_or_pad(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    crop_arguments *crop = arguments;
+    if (call->values[SIZE].kind == PF_VALUE_TUPLE && pf_may_be_unprinted(call, PAD_FILL) &&
+        pf_may_be_unprinted(call, PAD_MODE))
+        return pf_fail_unprinted(
+            call, PAD_FILL, "timm prints neither it nor padding_mode, so add them, as in fill=0");
+    if (!pf_read_size(call, SIZE, &crop->width, &crop->height) ||
+        !pf_read_fill(call, PAD_FILL, flow, crop->fill) ||
+        !read_border(call, PAD_MODE, &crop->border))
+        return false;
+    flow->floats |= flow->tensor;
+    flow->width = crop->width;
+    flow->height = crop->height;
+    return true;
+}
+
+static int any_offset(pf_random *random, int excess)
+{
+    return PF_MIN(excess, 0) + (int)pf_random_below(random, abs(excess) + 1);
+}
+
+static bool draw_crop_or_pad(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                             pinfeed_error *err)
+{
+    (void)err;
+    const crop_arguments *crop = step->arguments;
+    int y = any_offset(random, draw->height - crop->height);
+    int x = any_offset(random, draw->width - crop->width);
+    take(step, draw, (pf_rect){x, y, crop->width, crop->height});
+    return true;
+}
+
+const pf_transform pf_timm_center_crop = {
+    "CenterCropOrPad",      {"size", "fill", "padding_mode"},
+    sizeof(crop_arguments), read_crop_or_pad,
+    draw_center_crop,       .moves_pixels = true,
+};
+
+const pf_transform pf_timm_random_crop = {
+    "RandomCropOrPad",      {"size", "fill", "padding_mode"},
+    sizeof(crop_arguments), read_crop_or_pad,
+    draw_crop_or_pad,       .moves_pixels = true,
 };

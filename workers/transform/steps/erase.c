@@ -1,4 +1,4 @@
-/* RandomErasing. */
+/* RandomErasing: torchvision's, and timm's. */
 #include "workers/transform/transform.h"
 
 enum { P, SCALE, RATIO, VALUE, INPLACE };
@@ -43,10 +43,19 @@ static void fill_with_noise(const pf_writer *out, run values, const pf_erase *er
                             pf_rect row)
 {
     pf_random random = {pf_subkey(erase->key, (uint64_t)row.y * 3 + c)};
-    for (int i = erase->box.x - row.x; i < values.count; i++) {
-        float value = (float)pf_random_normal(&random) * erase->spread[c] + erase->value[c];
-        if (i >= 0)
-            pf_store_float(out->data, values.at + i * values.step, value, out->dtype);
+    enum { AT_ONCE = 256 };
+    float noise[AT_ONCE];
+    for (int start = erase->box.x - row.x; start < values.count; start += AT_ONCE) {
+        int count = PF_MIN(values.count - start, AT_ONCE);
+        /* A quarter of the tries fail, which a branch would mispredict: they are written over. */
+        for (int i = 0; i < count;) {
+            pf_normal_try next = pf_try_normal(&random);
+            noise[i] = (float)next.value;
+            i += next.kept;
+        }
+        for (int i = PF_MAX(-start, 0); i < count; i++)
+            pf_store_float(out->data, values.at + (start + i) * values.step,
+                           noise[i] * erase->spread[c] + erase->value[c], out->dtype);
     }
 }
 
@@ -169,10 +178,11 @@ static bool read_erasing(const pf_call *call, void *arguments, pf_flow *flow)
 }
 
 /* Empty if no attempt fits. */
-static pf_rect draw_box(const erase_arguments *erase, pf_random *random, int width, int height)
+static pf_rect draw_box(const erase_arguments *erase, int boxes, pf_random *random, int width,
+                        int height)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        double area = pf_random_in(random, erase->scale) * width * height;
+        double area = pf_random_in(random, erase->scale) * width * height / boxes;
         double ratio = pf_random_log_in(random, &erase->ratio);
         double box_height = rint(sqrt(area * ratio));
         double box_width = rint(sqrt(area / ratio));
@@ -186,23 +196,110 @@ static pf_rect draw_box(const erase_arguments *erase, pf_random *random, int wid
     return (pf_rect){0};
 }
 
-static bool draw_erasing(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
-                         pinfeed_error *err)
+static void erase_box(const pf_recipe_step *step, const erase_arguments *erase, int boxes,
+                      pf_random *random, pf_draw *draw)
 {
-    (void)err;
-    const erase_arguments *erase = step->arguments;
-    if (pf_random_unit(random) >= erase->chance)
-        return true;
-    pf_rect box = draw_box(erase, random, draw->width, draw->height);
+    pf_rect box = draw_box(erase, boxes, random, draw->width, draw->height);
     if (!pf_rect_area(box))
-        return true;
+        return;
     pf_stage *stage = pf_draw_stage(draw, step, &pf_erase_operation, draw->width, draw->height);
     stage->erase = (pf_erase){box, erase->noisy, .key = pf_random_bits(random)};
     pf_map_fill(step, erase->value, stage->erase.value);
     for (int c = 0; c < 3; c++)
         stage->erase.spread[c] = (float)step->later.scale[c];
+}
+
+static bool draw_erasing(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                         pinfeed_error *err)
+{
+    (void)err;
+    const erase_arguments *erase = step->arguments;
+    if (pf_random_unit(random) < erase->chance)
+        erase_box(step, erase, 1, random, draw);
     return true;
 }
+
+/* ---- timm's: several boxes that share the area, and a random colour for each ---- */
+
+/* `num_splits` counts only for a whole batch, and `device` not at all. */
+enum { PROBABILITY, MIN_AREA, MAX_AREA, MIN_ASPECT, MAX_ASPECT, MODE, MIN_COUNT, MAX_COUNT };
+
+typedef struct timm_arguments {
+    erase_arguments erase;
+    bool coloured;
+    int least, most; /* boxes */
+} timm_arguments;
+
+static bool is_spelled_for_timm(const pf_call *call)
+{
+    return call->named || call->values[MIN_AREA].kind == PF_VALUE_NUMBER;
+}
+
+static bool read_timm_shapes(const pf_call *call, erase_arguments *erase)
+{
+    pf_range ratio = {0.3};
+    erase->scale = (pf_range){0.02, 1.0 / 3};
+    if (!pf_read_number(call, MIN_AREA, 0, 1, &erase->scale.low) ||
+        !pf_read_number(call, MAX_AREA, 0, 1, &erase->scale.high) ||
+        !pf_read_number(call, MIN_ASPECT, 1e-6, 1e6, &ratio.low))
+        return false;
+    ratio.high = 1 / ratio.low;
+    if (pf_is_given(call, MAX_ASPECT) && !pf_read_number(call, MAX_ASPECT, 1e-6, 1e6, &ratio.high))
+        return false;
+    erase->ratio = pf_log_range_of(ratio);
+    return true;
+}
+
+static bool read_timm_erasing(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    enum { CONSTANT, COLOURS, PIXELS };
+    static const char *const modes[] = {"const", "rand", "pixel", NULL};
+    timm_arguments *timm = arguments;
+    int mode = CONSTANT;
+    timm->erase.chance = 0.5;
+    timm->least = 1;
+    if (!pf_read_number(call, PROBABILITY, 0, 1, &timm->erase.chance) ||
+        !read_timm_shapes(call, &timm->erase) || !pf_read_choice(call, MODE, modes, &mode) ||
+        !pf_read_whole(call, MIN_COUNT, 0, PF_MAX_STAGES, &timm->least))
+        return false;
+    timm->most = timm->least;
+    if (pf_is_given(call, MAX_COUNT) &&
+        !pf_read_whole(call, MAX_COUNT, timm->least, PF_MAX_STAGES, &timm->most))
+        return false;
+    timm->coloured = mode == COLOURS;
+    timm->erase.noisy = mode == PIXELS;
+    flow->stages += timm->most - 1;
+    flow->floats |= flow->tensor;
+    return mode == CONSTANT || flow->tensor ||
+           pf_fail_argument(call, MODE, "const before ToTensor; move the step after Normalize");
+}
+
+static bool draw_timm_erasing(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                              pinfeed_error *err)
+{
+    (void)err;
+    const timm_arguments *timm = step->arguments;
+    if (pf_random_unit(random) >= timm->erase.chance)
+        return true;
+    erase_arguments erase = timm->erase;
+    int boxes = timm->least + (int)pf_random_below(random, timm->most - timm->least + 1);
+    for (int i = 0; i < boxes; i++) {
+        for (int c = 0; c < 3 && timm->coloured; c++)
+            erase.value[c] = pf_random_normal(random);
+        erase_box(step, &erase, boxes, random, draw);
+    }
+    return true;
+}
+
+static const pf_transform timm_erasing = {
+    .name = "RandomErasing",
+    .parameters = {"probability", "min_area", "max_area", "min_aspect", "max_aspect", "mode",
+                   "min_count", "max_count", "num_splits", "device"},
+    .arguments_size = sizeof(timm_arguments),
+    .read = read_timm_erasing,
+    .draw = draw_timm_erasing,
+    .is_meant = is_spelled_for_timm,
+};
 
 const pf_transform pf_random_erasing = {
     .name = "RandomErasing",
@@ -210,4 +307,5 @@ const pf_transform pf_random_erasing = {
     .arguments_size = sizeof(erase_arguments),
     .read = read_erasing,
     .draw = draw_erasing,
+    .namesake = &timm_erasing,
 };

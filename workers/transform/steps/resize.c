@@ -1,11 +1,11 @@
-/* Resize and RandomResizedCrop. */
+/* Resize, RandomResizedCrop, and timm's kin of them. */
 #include "workers/transform/transform.h"
 
 /* It counts only for a tensor, where None means False. */
 static bool check_antialias(const pf_call *call, int interpolation, int antialias,
                             const pf_flow *flow, bool smooth)
 {
-    if (!flow->tensor && !flow->u8_tensor)
+    if ((!flow->tensor && !flow->u8_tensor) || !call->parameters[antialias])
         return true;
     bool printed = call->values[0].kind != PF_VALUE_NUMBER && pf_is_given(call, interpolation);
     if (printed && pf_may_be_unprinted(call, antialias))
@@ -20,7 +20,7 @@ static bool check_antialias(const pf_call *call, int interpolation, int antialia
 /* Before ToTensor, torchvision resizes with Pillow, which always antialiases; after it, with torch.
  */
 static bool read_filter(const pf_call *call, int interpolation, int antialias, const pf_flow *flow,
-                        pf_filter *filter)
+                        pf_filter *filter, bool *by_coin)
 {
     pf_interpolation mode = PF_MODE_BILINEAR;
     bool smooth = true;
@@ -29,12 +29,25 @@ static bool read_filter(const pf_call *call, int interpolation, int antialias, c
         return false;
     if (mode >= PF_MODE_BILINEAR && !check_antialias(call, interpolation, antialias, flow, smooth))
         return false;
+    if (mode > PF_MODE_BICUBIC && flow->tensor && !smooth)
+        return pf_fail_argument(call, antialias, "True with this interpolation");
+    if (mode == PF_MODE_RANDOM && !by_coin)
+        return pf_fail_argument(call, interpolation, "one filter, such as bilinear");
+    if (by_coin)
+        *by_coin = mode == PF_MODE_RANDOM;
 
-    static const pf_filter pillow[] = {PF_NEAREST, PF_NEAREST, PF_BILINEAR, PF_BICUBIC};
+    static const pf_filter pillow[] = {PF_NEAREST, PF_NEAREST, PF_BILINEAR, PF_BICUBIC,
+                                       PF_LANCZOS, PF_BOX,     PF_HAMMING,  PF_BILINEAR};
     static const pf_filter torch[] = {PF_TORCH_NEAREST, PF_TORCH_NEAREST_EXACT, PF_TORCH_BILINEAR,
                                       PF_TORCH_BICUBIC};
     *filter = flow->tensor && (mode < PF_MODE_BILINEAR || !smooth) ? torch[mode] : pillow[mode];
     return true;
+}
+
+/* timm's interpolation `random` is bilinear, or by a coin bicubic. */
+static pf_filter toss(pf_random *random, pf_filter filter, bool by_coin)
+{
+    return by_coin && pf_random_below(random, 2) ? PF_BICUBIC : filter;
 }
 
 static void resample(const pf_recipe_step *step, pf_draw *draw, int width, int height,
@@ -104,7 +117,7 @@ static bool read_resize(const pf_call *call, void *arguments, pf_flow *flow)
         return pf_fail_argument(call, RESIZE_MAX_SIZE, "a whole number from %d to %d",
                                 resize->short_side + 1, PF_MAX_SIZE_ARGUMENT);
     resize->max_size = limited ? (int)max_size->numbers[0] : 0;
-    if (!read_filter(call, RESIZE_INTERPOLATION, RESIZE_ANTIALIAS, flow, &resize->filter))
+    if (!read_filter(call, RESIZE_INTERPOLATION, RESIZE_ANTIALIAS, flow, &resize->filter, NULL))
         return false;
 
     flow->floats |= flow->tensor;
@@ -149,6 +162,7 @@ typedef struct resized_crop_arguments {
     pf_range scale;
     pf_log_range ratio;
     pf_filter filter;
+    bool by_coin;
 } resized_crop_arguments;
 
 static bool read_resized_crop(const pf_call *call, void *arguments, pf_flow *flow)
@@ -159,7 +173,7 @@ static bool read_resized_crop(const pf_call *call, void *arguments, pf_flow *flo
     if (!pf_read_size(call, CROP_SIZE, &crop->width, &crop->height) ||
         !pf_read_range(call, CROP_SCALE, 0, INFINITY, &crop->scale) ||
         !pf_read_log_range(call, CROP_RATIO, &crop->ratio) ||
-        !read_filter(call, CROP_INTERPOLATION, CROP_ANTIALIAS, flow, &crop->filter))
+        !read_filter(call, CROP_INTERPOLATION, CROP_ANTIALIAS, flow, &crop->filter, &crop->by_coin))
         return false;
     flow->floats |= flow->tensor;
     flow->width = crop->width;
@@ -198,7 +212,7 @@ static bool draw_resized_crop(const pf_recipe_step *step, pf_random *random, pf_
     (void)err;
     const resized_crop_arguments *crop = step->arguments;
     pf_draw_crop(draw, draw_box(crop, random, draw->width, draw->height));
-    resample(step, draw, crop->width, crop->height, crop->filter);
+    resample(step, draw, crop->width, crop->height, toss(random, crop->filter, crop->by_coin));
     return true;
 }
 
@@ -208,5 +222,91 @@ const pf_transform pf_random_resized_crop = {
     .arguments_size = sizeof(resized_crop_arguments),
     .read = read_resized_crop,
     .draw = draw_resized_crop,
+    .moves_pixels = true,
+};
+
+const pf_transform pf_timm_resized_crop = {
+    .name = "RandomResizedCropAndInterpolation",
+    .parameters = {"size", "scale", "ratio", "interpolation"},
+    .arguments_size = sizeof(resized_crop_arguments),
+    .read = read_resized_crop,
+    .draw = draw_resized_crop,
+    .moves_pixels = true,
+};
+
+/* ---- timm's ResizeKeepRatio ---- */
+
+enum {
+    KEEP_SIZE,
+    LONGEST,
+    KEEP_INTERPOLATION,
+    SCALE_PROB,
+    SCALE_RANGE,
+    SCALE_AREA,
+    ASPECT_PROB,
+    ASPECT_RANGE,
+    NO_ANTIALIAS
+};
+
+typedef struct keep_ratio_arguments {
+    int width, height;
+    double longest; /* 0 to cover that size, and 1 to fit in it */
+    double scale_chance, aspect_chance;
+    pf_range scale;
+    pf_log_range aspect;
+    pf_filter filter;
+    bool by_coin, by_area;
+} keep_ratio_arguments;
+
+static bool read_keep_ratio(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    keep_ratio_arguments *keep = arguments;
+    keep->scale = (pf_range){0.85, 1.05};
+    keep->aspect = (pf_log_range){0.9, 1.11};
+    flow->floats |= flow->tensor;
+    flow->width = flow->height = 0;
+    if (!pf_read_size(call, KEEP_SIZE, &keep->width, &keep->height) ||
+        !pf_read_number(call, LONGEST, 0, 1, &keep->longest) ||
+        !read_filter(call, KEEP_INTERPOLATION, NO_ANTIALIAS, flow, &keep->filter, &keep->by_coin) ||
+        !pf_read_number(call, SCALE_PROB, 0, 1, &keep->scale_chance) ||
+        !pf_read_range(call, SCALE_RANGE, 1e-3, 1e3, &keep->scale) ||
+        !pf_read_bool(call, SCALE_AREA, &keep->by_area) ||
+        !pf_read_number(call, ASPECT_PROB, 0, 1, &keep->aspect_chance) ||
+        !pf_read_log_range(call, ASPECT_RANGE, &keep->aspect))
+        return false;
+    return keep->scale_chance == 0 || !pf_may_be_unprinted(call, SCALE_AREA) ||
+           pf_fail_unprinted(call, SCALE_AREA,
+                             "timm does not print it, so add it, as True or False");
+}
+
+static bool draw_keep_ratio(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                            pinfeed_error *err)
+{
+    const keep_ratio_arguments *keep = step->arguments;
+    double across = (double)draw->width / keep->width, down = (double)draw->height / keep->height;
+    double ratio = fmax(across, down) * keep->longest + fmin(across, down) * (1 - keep->longest);
+    double scale =
+        pf_random_unit(random) < keep->scale_chance ? pf_random_in(random, keep->scale) : 1;
+    scale = keep->by_area ? 1 / sqrt(scale) : scale;
+    double aspect = pf_random_unit(random) < keep->aspect_chance
+                        ? sqrt(pf_random_log_in(random, &keep->aspect))
+                        : 1;
+    double width = rint(draw->width * (scale * aspect) / ratio);
+    double height = rint(draw->height * (scale / aspect) / ratio);
+    if (!(width >= 1 && height >= 1 && width <= PF_MAX_SIDE && height <= PF_MAX_SIDE))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "a %dx%d image is too thin to keep its shape; use Resize((height, width))",
+                       draw->width, draw->height);
+    resample(step, draw, (int)width, (int)height, toss(random, keep->filter, keep->by_coin));
+    return true;
+}
+
+const pf_transform pf_timm_resize = {
+    .name = "ResizeKeepRatio",
+    .parameters = {"size", "longest", "interpolation", "random_scale_prob", "random_scale_range",
+                   "random_scale_area", "random_aspect_prob", "random_aspect_range"},
+    .arguments_size = sizeof(keep_ratio_arguments),
+    .read = read_keep_ratio,
+    .draw = draw_keep_ratio,
     .moves_pixels = true,
 };

@@ -11,25 +11,35 @@ enum {
 };
 
 const pf_transform *const pf_warp_transforms[] = {
-    &pf_random_rotation, &pf_random_affine, &pf_rand_augment, &pf_trivial_augment_wide, NULL,
+    &pf_random_rotation,
+    &pf_random_affine,
+    &pf_random_perspective,
+    &pf_rand_augment,
+    &pf_trivial_augment_wide,
+    &pf_auto_augment,
+    &pf_aug_mix,
+    NULL,
 };
 
-bool pf_read_sampling(const pf_call *call, int interpolation, int fill, pf_flow *flow,
-                      pf_sampling *sampling)
+bool pf_read_sampling(const pf_call *call, int interpolation, pf_interpolation mode, int fill,
+                      pf_flow *flow, pf_sampling *sampling)
 {
-    pf_interpolation mode = PF_MODE_NEAREST;
+    static const int taps[] = {
+        1, 1, [PF_MODE_BILINEAR] = 2, [PF_MODE_BICUBIC] = 4, [PF_MODE_RANDOM] = 0};
+    pf_interpolation usual = mode;
     if (!pf_read_interpolation(call, interpolation, &mode))
         return false;
+    if (mode > PF_MODE_BICUBIC && mode != usual)
+        return pf_fail_argument(call, interpolation, "nearest, bilinear or bicubic");
     if (mode == PF_MODE_BICUBIC && flow->tensor)
         return pf_fail_argument(call, interpolation, "nearest or bilinear after ToTensor");
-    sampling->taps = mode == PF_MODE_BICUBIC ? 4 : mode == PF_MODE_BILINEAR ? 2 : 1;
+    sampling->taps = taps[mode];
     flow->floats |= flow->tensor;
     return pf_read_fill(call, fill, flow, sampling->fill);
 }
 
-/* Takes `rect` from the image, with the fill around it. */
-static void shift(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *sampling,
-                  pf_rect rect)
+void pf_draw_shift(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *sampling,
+                   pf_rect rect)
 {
     if (!rect.x && !rect.y && rect.width == draw->width && rect.height == draw->height)
         return;
@@ -64,12 +74,12 @@ static void zoom(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *s
     find_shown(how.x, draw->width, &shown.x, &shown.width);
     find_shown(how.y, draw->height, &shown.y, &shown.height);
     if (!pf_rect_area(shown)) {
-        shift(draw, step, sampling, (pf_rect){-width, 0, width, height});
+        pf_draw_shift(draw, step, sampling, (pf_rect){-width, 0, width, height});
         return;
     }
     pf_draw_stage(draw, step, &pf_resample_operation, width, height)->resample = how;
     pf_draw_crop(draw, shown);
-    shift(draw, step, sampling, (pf_rect){-shown.x, -shown.y, width, height});
+    pf_draw_shift(draw, step, sampling, (pf_rect){-shown.x, -shown.y, width, height});
 }
 
 static pf_point to_point(pf_vector vector, int bits)
@@ -104,14 +114,26 @@ static void warp(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *s
     pf_map_fill(step, sampling->fill, how->fill);
 }
 
+static bool fail_too_large(const pf_draw *draw, pinfeed_error *err)
+{
+    return pf_fail(err, PINFEED_ERROR_DATA,
+                   "a %dx%d image is too large to be warped this far; resize it first", draw->width,
+                   draw->height);
+}
+
+bool pf_check_warp_input(const pf_draw *draw, pinfeed_error *err)
+{
+    return (draw->width + INT64_C(4)) * (draw->height + 4) <= MOST_FRAMED_PIXELS ||
+           fail_too_large(draw, err);
+}
+
 bool pf_draw_warp(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *sampling,
                   const pf_matrix *matrix, int width, int height, pinfeed_error *err)
 {
-    if ((draw->width + INT64_C(4)) * (draw->height + 4) > MOST_FRAMED_PIXELS ||
-        PF_MAX(width, height) > PF_MAX_SIDE || farthest(matrix, width, height) > MOST_COORDINATE)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "a %dx%d image is too large to be warped this far; resize it first",
-                       draw->width, draw->height);
+    if (!pf_check_warp_input(draw, err))
+        return false;
+    if (PF_MAX(width, height) > PF_MAX_SIDE || farthest(matrix, width, height) > MOST_COORDINATE)
+        return fail_too_large(draw, err);
 
     pf_vector offset = matrix->offset;
     bool upright = matrix->across.y == 0 && matrix->down.x == 0 && matrix->across.x > 0;
@@ -120,7 +142,7 @@ bool pf_draw_warp(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *
     pinfeed_geometry geometry = draw->geometry;
     int stages = draw->stage_count;
     if (upright && whole)
-        shift(draw, step, sampling, (pf_rect){(int)offset.x, (int)offset.y, width, height});
+        pf_draw_shift(draw, step, sampling, (pf_rect){(int)offset.x, (int)offset.y, width, height});
     else if (upright && sampling->taps == 1)
         zoom(draw, step, sampling, matrix, width, height);
     else
