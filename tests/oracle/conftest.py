@@ -45,3 +45,14 @@ def drawn_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def drawn(drawn_folder):
     return drawn_folder([(97, 61), (64, 64), (45, 130), (200, 151), (33, 40), (120, 47), (81, 80)])
+
+
+@pytest.fixture(scope="session")
+def copies(tmp_path_factory):
+    """A folder of 100 copies of a small image, and the image."""
+    root = tmp_path_factory.mktemp("copies")
+    image = draw(np.random.default_rng(2), 28, 22).point(lambda level: 20 + level * 3 // 4)
+    (root / "class").mkdir()
+    for number in range(100):
+        image.save(root / "class" / f"{number}.png")
+    return root, image
