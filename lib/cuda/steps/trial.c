@@ -7,12 +7,13 @@
 /* An image has more pixels than a block has threads. The first half of the rows are blended, and
  * the second half cut. */
 enum { ROWS = 64, HALF = ROWS / 2, WIDTH = 27, HEIGHT = 21, MOST_VALUES = WIDTH * HEIGHT * 3 };
-enum { MOST_TAIL_BYTES = sizeof(pf_tail) + 10 * sizeof(pf_tail_stage) };
+enum { MOST_TAIL_BYTES = 12 * sizeof(pf_tail_stage) }; /* ample for the recipe below */
 enum { SCRATCH_ROWS = 8, HOST_SCRATCH_BYTES = 1 << 17 };
 
 #define ON_LEVELS                                                                                  \
     "RandomChoice([TrivialAugmentWide(), TrivialAugmentWide(interpolation=bilinear),"              \
-    "              RandomRotation(40, interpolation=bicubic, fill=99), GaussianBlur(5)]),"         \
+    "              RandomRotation(40, interpolation=bicubic, fill=99), GaussianBlur(5),"           \
+    "              RandomPerspective(0.5, 1), GaussianBlur(radius=2)]),"                           \
     "RandomApply([ColorJitter(0.4, 0.4, 0.4, 0.3)]), RandomEqualize(0.2), RandomGrayscale(0.1),"   \
     "RandomAutocontrast(0.2), RandomAdjustSharpness(2, 0.2), RandomErasing(0.2, value=7),"         \
     "RandomHorizontalFlip(),"

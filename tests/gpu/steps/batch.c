@@ -10,8 +10,6 @@
 typedef struct row {
     test_blob whole, head; /* as the host makes them, before mixing */
     pf_tail *tail;
-    pf_mix_draw mix;
-    int partner;
 } row;
 
 typedef struct batch {
@@ -20,6 +18,8 @@ typedef struct batch {
     pf_tail_plan plan;
     size_t values; /* in an image */
     row *rows;
+    pf_batch_mix mix;
+    uint8_t *expected; /* the whole batch, mixed */
     step_counts counts;
 } batch;
 
@@ -49,29 +49,29 @@ static void make_row(batch *all, int number, pf_random *random)
     all->counts.erasures += made->tail->erasure_count;
     all->counts.host_stages +=
         draw.stage_count - (draw.stage_count && draw.stages->operation == &pf_resample_operation);
-
-    int rows = all->how.rows;
-    made->partner = all->how.pairs_ends ? rows - 1 - number : (number + rows - 1) % rows;
-    made->mix = pf_recipe_draw_mix(all->recipe, all->how.pairs_ends ? key : all->how.seed,
-                                   form->width, form->height);
 }
 
-/* The host mixes each image with the one before it, so two make a batch for any partner. */
+static void mix_on_host(batch *all)
+{
+    const pf_delivered_form *form = &all->plan.form;
+    size_t size = all->rows->whole.size;
+    all->mix = (pf_batch_mix){all->recipe, all->how.seed, form->width, form->height, all->how.rows};
+    all->expected = malloc(all->how.rows * size);
+    for (int i = 0; i < all->how.rows; i++)
+        memcpy(all->expected + i * size, all->rows[i].whole.data, size);
+    pf_mix_batch images = {form->width, form->height, form->channels, form->dtype,
+                           form->layout, 1, {{all->expected, all->how.rows}}};
+    if (pf_recipe_mixes(all->recipe))
+        pf_mix_rows(&all->mix, &images, pf_simd_best());
+}
+
 static void check_row(const batch *all, int number, const uint8_t *delivered)
 {
-    const row *own = &all->rows[number];
     const pf_delivered_form *form = &all->plan.form;
-    size_t size = own->whole.size;
-    uint8_t *pair = malloc(2 * size);
-    memcpy(pair, all->rows[own->partner].whole.data, size);
-    memcpy(pair + size, own->whole.data, size);
-    pf_mix_batch both = {form->width, form->height, form->channels, form->dtype, form->layout,
-                         1,           {{pair, 2}}};
-    pf_mix_images(&own->mix, &both, pf_simd_best());
-    if (memcmp(delivered, pair + size, size) != 0)
+    size_t size = all->rows->whole.size;
+    if (memcmp(delivered, all->expected + number * size, size) != 0)
         cr_assert_fail("%s: row %d of seed %d, as %s in layout %d", all->how.recipe, number,
                        (int)all->how.seed, pinfeed_dtype_name(form->dtype), form->layout);
-    free(pair);
 }
 
 /* Each has an allocation of its exact size, so that the driver sees a kernel leave it. */
@@ -122,8 +122,10 @@ static void compare_part(pf_device *device, batch *all, int first, int count)
         [OUTPUT] = make_buffer(device, count * image_bytes),
     };
     pf_row_mix *mixes = (void *)buffers[MIXES].host.base;
-    for (int i = 0; i < count; i++)
-        mixes[i] = pf_row_mix_of(&all->rows[first + i].mix, all->rows[first + i].partner);
+    for (int i = 0; i < count && pf_recipe_mixes(all->recipe); i++) {
+        pf_mix_draw draw = pf_mix_of_row(&all->mix, first + i);
+        mixes[i] = pf_row_mix_of(&draw, pf_mix_partner(&all->mix, first + i));
+    }
     int64_t *guests = calloc(count, sizeof *guests);
     int guest_count = (int)pf_find_guests(mixes, first, count, guests);
     all->counts.guests += guest_count;
@@ -157,6 +159,7 @@ step_counts compare_steps(pf_device *device, step_case how)
     pf_random random = {how.seed};
     for (int i = 0; i < how.rows; i++)
         make_row(&all, i, &random);
+    mix_on_host(&all);
     for (int first = 0, parts = how.parts; first < how.rows; parts--) {
         int left = how.rows - first;
         int count = parts > 1 ? 1 + (int)pf_random_below(&random, (left + 1) / 2) : left;
@@ -169,6 +172,7 @@ step_counts compare_steps(pf_device *device, step_case how)
         free(all.rows[i].tail);
     }
     free(all.rows);
+    free(all.expected);
     pf_recipe_free(all.recipe);
     return all.counts;
 }

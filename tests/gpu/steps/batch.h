@@ -10,7 +10,6 @@ typedef struct step_case {
     int rows;
     int parts;        /* default 1: the rows are split at random, as for several GPUs */
     int scratch_rows; /* default 1 */
-    bool pairs_ends;  /* row i mixes with row N-1-i, by a draw of its own; else with row i-1 */
     bool levels_on_host;
 } step_case;
 

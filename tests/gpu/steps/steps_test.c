@@ -59,6 +59,17 @@ Test(steps, do_all_of_the_resnet_recipe_after_its_resize)
     }
 }
 
+Test(steps, do_all_of_timms_recipe_after_its_resize)
+{
+    step_case how = {"RandomResizedCropAndInterpolation(40, interpolation=random),"
+                     "RandomHorizontalFlip(), RandAugment('rand-m9-mstd0.5-inc1'),"
+                     "Normalize(imagenet), RandomErasing(probability=0.25, mode='pixel'),"
+                     "Mixup(0.8, 1.0, mode='elem')",
+                     RGB_OPTIONS, .rows = 101, .parts = 2};
+    step_counts counts = compare_steps(device, how);
+    cr_assert(counts.stages > 50 && counts.erasures > 10 && counts.host_stages == 0);
+}
+
 Test(steps, do_the_resnet_recipe_at_its_own_size)
 {
     step_counts counts = compare_steps(
@@ -70,11 +81,15 @@ Test(steps, do_the_resnet_recipe_at_its_own_size)
 }
 
 static const char *const on_levels[] = {
+    "AutoAugment()",
+    "AutoAugment('v0')",
     "ColorJitter(0.8, 0.8, 0.8, 0.5)",
     "GaussianBlur((9, 5), (0.3, 3))",
+    "GaussianBlur(radius=(0.1, 9))",
     "Grayscale(3)",
     "RandAugment(3, 14, fill=40)",
     "RandAugment(interpolation=bicubic)",
+    "RandAugment('rand-m9-n6-p1-mstd0.5-inc1')",
     "RandomAdjustSharpness(3, 0.9)",
     "RandomAffine(30, (0.2, 0.2), (0.5, 2), 20, interpolation=bilinear, fill=200)",
     "RandomAutocontrast(0.9)",
@@ -82,6 +97,8 @@ static const char *const on_levels[] = {
     "RandomErasing(0.9, value=77)",
     "RandomGrayscale(0.7)",
     "RandomInvert(0.9)",
+    "RandomPerspective(0.7, 0.9)",
+    "RandomPerspective(0.9, 0.9, nearest, 30)",
     "RandomPosterize(3, 0.9)",
     "RandomRotation((45, 45), interpolation=bilinear)", /* a diagonal lands on the border */
     "RandomRotation((90, 90), interpolation=bicubic)",
@@ -121,15 +138,17 @@ static void write_recipe(FILE *to, pf_random *random, bool floats)
         "Pad(-1)",
         "RandomAffine(0, scale=(0.5, 2))",
         "Grayscale()",
-        "CenterCrop((24, 19))",
+        "CenterCrop((24, 19))", "AugMix()",
     };
     static const char *const on_floats[] = {
         "RandomErasing(0.8)",
         "RandomErasing(0.8, value='random')",
         "RandomErasing(1, (0.2, 0.6), value='random')",
+        "RandomErasing(probability=0.9, mode='pixel', max_count=3)",
+        "RandomErasing(probability=0.9, mode='rand', max_count=3)",
         "RandomErasing(value=0.3), Normalize([0.1], [3])",
     };
-    static const char *const mixings[] = {"", "CutMix()", "MixUp()", MIXING};
+    static const char *const mixings[] = {"", "CutMix()", "MixUp()", MIXING, "Mixup(0.8, 1.0)", "Mixup(0.8, 1.0, mode='elem')", "Mixup(0.8, 1.0, mode='pair')"};
     int width = 17 + (int)pf_random_below(random, 30);
     int height = 17 + (int)pf_random_below(random, 30);
     fprintf(to, "RandomResizedCrop((%d, %d)),", height, width);
@@ -160,7 +179,6 @@ Test(steps, agree_with_the_host_on_seeded_recipes)
         how.rows = 1 + (int)pf_random_below(&random, 12);
         how.parts = 1 + (int)pf_random_below(&random, 3);
         how.scratch_rows = 1 + (int)pf_random_below(&random, 12);
-        how.pairs_ends = pf_random_below(&random, 2);
         step_counts counts = compare_steps(device, how);
         all.stages += counts.stages;
         all.erasures += counts.erasures;

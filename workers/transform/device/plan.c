@@ -7,39 +7,53 @@
 /* Stages before the last of this many stay in the head. */
 enum { MOST_LEVEL_STAGES = 12 };
 
-static bool is_flip(const pf_transform *transform)
-{
-    return transform == &pf_random_horizontal_flip || transform == &pf_random_vertical_flip;
-}
+typedef enum role { LACKING, BRANCHES, FLIPS, CROPS, PADS, RESIZES, CHANGES, ERASES } role;
 
-static bool is_resize(const pf_transform *transform)
-{
-    return transform == &pf_resize || transform == &pf_random_resized_crop;
-}
+/* By name, so that a transform which joins one of the catalog's lists is not taken for known. Each
+ * stands for its namesakes from other libraries too. */
+static const struct {
+    const char *name;
+    role role;
+} known[] = {
+    {"AutoAugment", CHANGES},
+    {"CenterCrop", CROPS},
+    {"ColorJitter", CHANGES},
+    {"GaussianBlur", CHANGES},
+    {"Grayscale", CHANGES},
+    {"RandAugment", CHANGES},
+    {"RandomAdjustSharpness", CHANGES},
+    {"RandomAffine", CHANGES},
+    {"RandomAutocontrast", CHANGES},
+    {"RandomCrop", PADS},
+    {"RandomEqualize", CHANGES},
+    {"RandomErasing", ERASES},
+    {"RandomGrayscale", CHANGES},
+    {"RandomHorizontalFlip", FLIPS},
+    {"RandomInvert", CHANGES},
+    {"RandomPerspective", CHANGES},
+    {"RandomPosterize", CHANGES},
+    {"RandomResizedCrop", RESIZES},
+    {"RandomResizedCropAndInterpolation", RESIZES},
+    {"RandomRotation", CHANGES},
+    {"RandomSolarize", CHANGES},
+    {"RandomVerticalFlip", FLIPS},
+    {"Resize", RESIZES},
+    {"TrivialAugmentWide", CHANGES},
+};
 
-static bool is_erasing(const pf_transform *transform)
+static role role_of(const pf_recipe *recipe, const pf_transform *transform)
 {
-    return transform == &pf_random_erasing;
-}
-
-/* By name, so that a transform which joins one of the catalog's lists is not taken for known. */
-static bool changes_levels(const pf_recipe *recipe, const pf_transform *transform)
-{
-    static const char *const names[] = {
-        "ColorJitter",           "GaussianBlur",    "Grayscale",          "RandAugment",
-        "RandomAdjustSharpness", "RandomAffine",    "RandomAutocontrast", "RandomEqualize",
-        "RandomErasing",         "RandomGrayscale", "RandomInvert",       "RandomPosterize",
-        "RandomRotation",        "RandomSolarize",  "TrivialAugmentWide",
-    };
+    if (transform == &pf_branching)
+        return BRANCHES;
     for (const pf_custom *custom = recipe->customs; custom; custom = custom->next) {
         if (transform == &custom->transform)
-            return false;
+            return LACKING;
     }
-    for (size_t i = 0; i < PF_COUNT(names); i++) {
-        if (strcmp(transform->name, names[i]) == 0)
-            return true;
+    for (size_t i = 0; i < PF_COUNT(known); i++) {
+        if (strcmp(transform->name, known[i].name) == 0)
+            return known[i].role;
     }
-    return false;
+    return LACKING;
 }
 
 /* A row has room for no more than the output, so a tail's images must be of its size. */
@@ -58,15 +72,16 @@ static void plan_levels(const pf_recipe *recipe, int count, int stages, bool lev
     for (const pf_recipe_step *step = recipe->steps; step < recipe->steps + count; step++) {
         const pf_transform *transform = step->transform;
         const char *kept = NULL;
-        if (transform == &pf_branching || transform == &pf_center_crop || is_flip(transform))
+        role does = role_of(recipe, transform);
+        if (does == BRANCHES || does == FLIPS || does == CROPS)
             continue;
-        if (is_resize(transform)) {
+        if (does == RESIZES) {
             bool second = resize && step->before.stages > resize->before.stages;
             kept = change ? change : second ? transform->name : NULL;
             resize = step;
-        } else if (transform == &pf_random_crop) { /* it may pad */
+        } else if (does == PADS) {
             plan->level_stages = PF_MAX(plan->level_stages, stages - step->before.stages);
-        } else if (changes_levels(recipe, transform) && fits_row(&step->before, &plan->form)) {
+        } else if (does != LACKING && fits_row(&step->before, &plan->form)) {
             plan->level_stages = PF_MAX(plan->level_stages, stages - step->before.stages);
             change = change ? change : transform->name;
             kept = !levels || plan->level_stages > MOST_LEVEL_STAGES ? change : NULL;
@@ -83,9 +98,10 @@ static const char *plan_floats(const pf_recipe *recipe, int first, pf_tail_plan 
 {
     for (int i = first; recipe->flow.floats && i < recipe->image_steps; i++) {
         const pf_recipe_step *step = &recipe->steps[i];
-        if (is_erasing(step->transform))
+        role does = role_of(recipe, step->transform);
+        if (does == ERASES)
             plan->erasures = PF_MAX(plan->erasures, recipe->flow.stages - step->before.stages);
-        else if (step->transform != &pf_branching && (!is_flip(step->transform) || plan->erasures))
+        else if (does != BRANCHES && (does != FLIPS || plan->erasures))
             return step->transform->name;
     }
     return NULL;

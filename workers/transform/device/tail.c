@@ -25,7 +25,8 @@ static bool describe_adjustment(pf_adjustment from, pf_tail_adjustment *to)
         {PF_BRIGHTNESS, PF_CHANGE_BRIGHTNESS}, {PF_CONTRAST, PF_CHANGE_CONTRAST},
         {PF_SATURATION, PF_CHANGE_SATURATION}, {PF_HUE, PF_CHANGE_HUE},
         {PF_POSTERIZE, PF_CHANGE_POSTERIZE},   {PF_SOLARIZE, PF_CHANGE_SOLARIZE},
-        {PF_INVERT, PF_CHANGE_SOLARIZE},       {PF_AUTOCONTRAST, PF_CHANGE_AUTOCONTRAST},
+        {PF_INVERT, PF_CHANGE_SOLARIZE},
+        {PF_SOLARIZE_ADD, PF_CHANGE_SOLARIZE_ADD},       {PF_AUTOCONTRAST, PF_CHANGE_AUTOCONTRAST},
         {PF_EQUALIZE, PF_CHANGE_EQUALIZE},     {PF_GRAY, PF_CHANGE_GRAY},
     };
     for (size_t i = 0; i < PF_COUNT(known); i++) {
@@ -68,6 +69,13 @@ static bool describe_blur(const pf_stage *stage, pf_tail_stage *to)
            describe_taps(sigma, stage->colour.filter.radius_y, &to->blur.down);
 }
 
+static bool describe_box_blur(const pf_stage *stage, pf_tail_stage *to)
+{
+    to->kind = PF_TAIL_BOX_BLUR;
+    to->box = stage->colour.box;
+    return true;
+}
+
 static bool describe_sharpening(const pf_stage *stage, pf_tail_stage *to)
 {
     to->kind = PF_TAIL_SHARPEN;
@@ -95,6 +103,15 @@ static bool describe_warp(const pf_stage *stage, pf_tail_stage *to)
     return true;
 }
 
+static bool describe_perspective(const pf_stage *stage, pf_tail_stage *to)
+{
+    describe_warp(stage, to);
+    to->kind = PF_TAIL_PERSPECTIVE;
+    to->warp.depth[0] = stage->warp.depth.x;
+    to->warp.depth[1] = stage->warp.depth.y;
+    return true;
+}
+
 static bool describe_padding(const pf_stage *stage, pf_tail_stage *to)
 {
     to->kind = PF_TAIL_COPY;
@@ -119,6 +136,7 @@ static bool describe(const pf_stage *stage, const pf_delivered_form *form, pf_ta
         {&pf_adjust_operation, describe_adjustments}, {&pf_blur_operation, describe_blur},
         {&pf_sharpen_operation, describe_sharpening}, {&pf_warp_operation, describe_warp},
         {&pf_pad_operation, describe_padding},        {&pf_erase_operation, describe_hole},
+{&pf_box_blur_operation, describe_box_blur}, {&pf_perspective_operation, describe_perspective},
     };
     /* A row has room for no more than the output, and a head is never empty. */
     if (!pf_rect_area(stage->in) || stage->in.width > form->width ||

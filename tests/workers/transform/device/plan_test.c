@@ -32,6 +32,8 @@ Test(tail_plan, names_the_step_that_the_device_lacks)
         {"Resize(64), " CROP, "", "RandomResizedCrop"},
         {"ColorJitter(1), " CROP, "", "ColorJitter"},
         {"RandomResizedCrop(40), RandomEqualize(), CenterCrop(32)", "", "RandomEqualize"},
+        {CROP "AugMix(), RandomPerspective()", "", "AugMix"},
+        {CROP "AutoAugment(), ToTensor(), RandomErasing(probability=1), Mixup()", "", ""},
         {CROP "Grayscale(1)", "", "Grayscale"},
         {CROP "RandomInvert(), ColorJitter(1)", "", "RandomInvert"},
         {CROP "RandAugment(13)", "", "RandAugment"},

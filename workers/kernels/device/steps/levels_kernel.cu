@@ -53,6 +53,8 @@ PF_DEVICE uint8_t changed_level(pf_tail_adjustment how, int level, int gray)
         return pf_posterized(level, (int)how.amount);
     case PF_CHANGE_SOLARIZE:
         return pf_solarized(level, (int)how.amount);
+    case PF_CHANGE_SOLARIZE_ADD:
+        return pf_solarized_add(level, (int)how.amount);
     default: /* to gray, which is also all that a hue does to one channel */
         return (uint8_t)gray;
     }
@@ -140,9 +142,15 @@ PF_DEVICE void look_up(canvas on, const block_tables *tables)
 PF_DEVICE uint8_t moved_value(const pf_tail_stage *stage, pf_packed_plane plane, int x, int y,
                               uint8_t fill)
 {
-    return stage->kind == PF_TAIL_WARP      ? pf_warped_value(stage, plane, x, y, fill)
-           : stage->kind == PF_TAIL_SHARPEN ? pf_sharpened_value(stage, plane, x, y)
-                                            : pf_copied_value(stage, plane, x, y, fill);
+    switch (stage->kind) {
+    case PF_TAIL_WARP:
+    case PF_TAIL_PERSPECTIVE:
+        return pf_warped_value(stage, plane, x, y, fill);
+    case PF_TAIL_SHARPEN:
+        return pf_sharpened_value(stage, plane, x, y);
+    default:
+        return pf_copied_value(stage, plane, x, y, fill);
+    }
 }
 
 PF_DEVICE void make_view(canvas on)
@@ -183,6 +191,23 @@ PF_DEVICE void blur_across(canvas on)
     }
 }
 
+/* Pillow's blur is three passes across and three down. They write the scratch and the image by
+ * turns. */
+enum { BOX_PASSES = 6 };
+
+PF_DEVICE void box_pass(canvas on, int pass)
+{
+    const uint8_t *from = pass % 2 ? (const uint8_t *)on.scratch : on.image;
+    uint8_t *to = pass % 2 ? on.image : (uint8_t *)on.scratch;
+    bool across = pass < BOX_PASSES / 2;
+    int step = across ? on.channels : on.channels * on.stage->width;
+    int length = across ? on.stage->width : on.stage->height;
+    PF_ACROSS_BLOCK (i, given_area(on) * on.channels) {
+        int at = i / step % length;
+        to[i] = pf_boxed(on.stage->box, from + i - (ptrdiff_t)at * step, step, length, at);
+    }
+}
+
 /* ---- The phases, in order ---- */
 
 PF_DEVICE void adjust(canvas on, pf_tail_adjustment how, block_tables *tables)
@@ -204,12 +229,14 @@ PF_DEVICE void run_stage(canvas on, block_tables *tables)
         PF_PHASE(blur_across(on));
         return;
     }
-    if (on.stage->kind == PF_TAIL_ADJUST) {
-        for (int i = 0; i < on.stage->adjust.count; i++)
-            adjust(on, on.stage->adjust.list[i], tables);
-        if (view_area(on) == given_area(on)) /* its flips have been handed to an earlier stage */
-            return;
-    }
+    bool adjusts = on.stage->kind == PF_TAIL_ADJUST, boxes = on.stage->kind == PF_TAIL_BOX_BLUR;
+    for (int i = 0; adjusts && i < on.stage->adjust.count; i++)
+        adjust(on, on.stage->adjust.list[i], tables);
+    for (int pass = 0; boxes && pass < BOX_PASSES; pass++)
+        PF_PHASE(box_pass(on, pass));
+    /* Those two change all that they are given, and have handed their flips to an earlier stage. */
+    if ((adjusts || boxes) && view_area(on) == given_area(on))
+        return;
     PF_PHASE(make_view(on));
     PF_PHASE(copy_back(on));
 }

@@ -83,26 +83,52 @@ PF_SHARED_INLINE uint8_t pf_blurred_across(const pf_tail_stage *stage, const int
     return pf_blur_level(sum);
 }
 
+/* One pass of a box blur, along a line of `length` values that repeats its ends. */
+PF_SHARED_INLINE uint8_t pf_boxed(pf_box_taps taps, const uint8_t *line, ptrdiff_t step, int length,
+                                  int at)
+{
+    uint32_t inner = 0;
+    for (int i = at - taps.radius; i <= at + taps.radius; i++)
+        inner += line[PF_CLAMP(i, 0, length - 1) * step];
+    uint32_t outer = line[PF_MAX(at - taps.radius - 1, 0) * step] +
+                     line[PF_MIN(at + taps.radius + 1, length - 1) * step];
+    return pf_box_level(inner, outer, taps);
+}
+
 PF_SHARED_INLINE bool pf_grid_reaches(int64_t coordinate, int length, int64_t slack)
 {
     return coordinate >= -slack && coordinate < ((int64_t)length << PF_POINT_BITS) + slack;
 }
 
-PF_SHARED_INLINE bool pf_matrix_reaches(const double row[3], double x, double y, int length)
+/* These two find where a pixel falls in the image, and are false if it shows the fill. */
+PF_SHARED_INLINE bool pf_find_by_matrix(const pf_tail_stage *stage, int x, int y, pf_point *at)
 {
-    double coordinate = row[0] * x + row[1] * y + row[2];
-    return coordinate >= 0 && coordinate < length;
+    const pf_tail_warp *warp = &stage->warp;
+    double middle_x = pf_viewed_x(stage, x) + 0.5, middle_y = pf_viewed_y(stage, y) + 0.5;
+    double column = warp->matrix[0][0] * middle_x + warp->matrix[0][1] * middle_y + warp->matrix[0][2];
+    double row = warp->matrix[1][0] * middle_x + warp->matrix[1][1] * middle_y + warp->matrix[1][2];
+    if (stage->kind == PF_TAIL_PERSPECTIVE) {
+        double depth = warp->depth[0] * middle_x + warp->depth[1] * middle_y + 1;
+        column /= depth;
+        row /= depth;
+    }
+    if (!(column >= 0 && column < warp->whole_width && row >= 0 && row < warp->whole_height))
+        return false;
+    const double pixel = (double)(INT64_C(1) << PF_POINT_BITS);
+    at->x = (int64_t)(column * pixel);
+    at->y = (int64_t)(row * pixel);
+    return true;
 }
 
-PF_SHARED_INLINE bool pf_warp_shows(const pf_tail_stage *stage, pf_point at, int x, int y)
+PF_SHARED_INLINE bool pf_find_on_grid(const pf_tail_stage *stage, int x, int y, pf_point *at)
 {
     const pf_tail_warp *warp = &stage->warp;
     int64_t slack = pf_warp_slack(warp->taps);
-    if (!pf_grid_reaches(at.x, stage->width, slack) || !pf_grid_reaches(at.y, stage->height, slack))
-        return false;
-    double middle_x = pf_viewed_x(stage, x) + 0.5, middle_y = pf_viewed_y(stage, y) + 0.5;
-    return !slack || (pf_matrix_reaches(warp->matrix[0], middle_x, middle_y, warp->whole_width) &&
-                      pf_matrix_reaches(warp->matrix[1], middle_x, middle_y, warp->whole_height));
+    pf_point exact;
+    *at = pf_point_step(pf_point_step(warp->origin, warp->down, y), warp->across, x);
+    return pf_grid_reaches(at->x, stage->width, slack) &&
+           pf_grid_reaches(at->y, stage->height, slack) &&
+           (!slack || pf_find_by_matrix(stage, x, y, &exact));
 }
 
 /* Taps outside the image repeat its edge. */
@@ -142,11 +168,11 @@ PF_SHARED_INLINE uint8_t pf_interpolated(const pf_tail_stage *stage, pf_packed_p
 PF_SHARED_INLINE uint8_t pf_warped_value(const pf_tail_stage *stage, pf_packed_plane plane, int x,
                                          int y, uint8_t fill)
 {
-    const pf_tail_warp *warp = &stage->warp;
-    pf_point at = pf_point_step(pf_point_step(warp->origin, warp->down, y), warp->across, x);
-    if (!pf_warp_shows(stage, at, x, y))
+    pf_point at;
+    if (stage->kind == PF_TAIL_WARP ? !pf_find_on_grid(stage, x, y, &at)
+                                    : !pf_find_by_matrix(stage, x, y, &at))
         return fill;
-    if (warp->taps == 1)
+    if (stage->warp.taps == 1)
         return *pf_plane_at(plane, (int)(at.x >> PF_POINT_BITS), (int)(at.y >> PF_POINT_BITS));
     return pf_interpolated(stage, plane, at);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pinfeed.h"
+#include "workers/kernels/colour.h"
 #include "workers/kernels/pixel_math.h"
 #include "workers/kernels/warp.h"
 
@@ -22,6 +23,7 @@ typedef enum pf_level_change {
     PF_CHANGE_GRAY,
     PF_CHANGE_POSTERIZE,
     PF_CHANGE_SOLARIZE,
+    PF_CHANGE_SOLARIZE_ADD,
     /* From here on they measure the image first. */
     PF_CHANGE_CONTRAST,
     PF_CHANGE_AUTOCONTRAST,
@@ -40,9 +42,10 @@ typedef struct pf_tail_taps {
 typedef struct pf_tail_warp {
     pf_point origin, across, down; /* the view's grid, in the image that the stage is given */
     int taps;
-    /* The matrix has the last word on a pixel at the border. It knows only whole images. */
+    /* These know only whole images. They have the last word on a pixel at the border, and all of it
+     * for a perspective, which has no grid. */
     int whole_width, whole_height;
-    double matrix[2][3];
+    double matrix[2][3], depth[2];
 } pf_tail_warp;
 
 typedef struct pf_tail_erasure {
@@ -57,7 +60,9 @@ typedef enum pf_tail_kind {
     PF_TAIL_ADJUST,
     PF_TAIL_SHARPEN,
     PF_TAIL_BLUR,
+    PF_TAIL_BOX_BLUR,
     PF_TAIL_WARP,
+    PF_TAIL_PERSPECTIVE,
 } pf_tail_kind;
 
 /* Turns one packed u8 image into another, of the view's size. */
@@ -77,6 +82,7 @@ typedef struct pf_tail_stage {
         struct {
             pf_tail_taps across, down;
         } blur;
+        pf_box_taps box;
         pf_tail_warp warp;
     };
 } pf_tail_stage;
