@@ -8,7 +8,7 @@
 typedef struct pf_device_rows {
     uint8_t *heads; /* each at the start of the room that a u8 image of the output's size takes */
     const void *tails; /* plan->bytes apart, and aligned to 8 */
-    int64_t count;     /* with the guests */
+    int64_t count;
 } pf_device_rows;
 
 /* The scratch to give pf_device_change_levels for up to `rows` rows: no more than `most`, unless

@@ -59,8 +59,13 @@ static void mix_on_host(batch *all)
     all->expected = malloc(all->how.rows * size);
     for (int i = 0; i < all->how.rows; i++)
         memcpy(all->expected + i * size, all->rows[i].whole.data, size);
-    pf_mix_batch images = {form->width, form->height, form->channels, form->dtype,
-                           form->layout, 1, {{all->expected, all->how.rows}}};
+    pf_mix_batch images = {form->width,
+                           form->height,
+                           form->channels,
+                           form->dtype,
+                           form->layout,
+                           1,
+                           {{all->expected, all->how.rows}}};
     if (pf_recipe_mixes(all->recipe))
         pf_mix_rows(&all->mix, &images, pf_simd_best());
 }
@@ -93,14 +98,15 @@ static buffer make_buffer(pf_device *device, size_t size)
 
 enum { HEADS, TAILS, MIXES, SCRATCH, OUTPUT, BUFFERS };
 
-static void run_part(pf_device *device, const batch *all, buffer *buffers, int count, int guests)
+static void run_kernels(pf_device *device, const batch *all, buffer *buffers)
 {
+    int count = all->how.rows;
     pinfeed_error err;
     const pf_tail_plan *plan = &all->plan;
     for (int i = HEADS; i <= MIXES; i++)
         cr_assert(
             pf_device_copy(device, buffers[i].there, buffers[i].host.base, buffers[i].size, &err));
-    pf_device_rows rows = {buffers[HEADS].there, buffers[TAILS].there, count + guests};
+    pf_device_rows rows = {buffers[HEADS].there, buffers[TAILS].there, count};
     const pf_row_mix *mixes = pf_recipe_mixes(all->recipe) ? buffers[MIXES].there : NULL;
     const buffer *scratch = &buffers[SCRATCH], *output = &buffers[OUTPUT];
     cr_assert(pf_device_change_levels(device, plan, &rows, scratch->there, scratch->size, &err) &&
@@ -111,40 +117,36 @@ static void run_part(pf_device *device, const batch *all, buffer *buffers, int c
               "%s", err.message);
 }
 
-static void compare_part(pf_device *device, batch *all, int first, int count)
+static void compare_rows(pf_device *device, const batch *all)
 {
+    int count = all->how.rows;
     const pf_tail_plan *plan = &all->plan;
     size_t image_bytes = all->rows->whole.size;
     size_t scratch = pf_steps_scratch(plan, PF_MAX(all->how.scratch_rows, 1), SIZE_MAX);
     buffer buffers[BUFFERS] = {
+        [HEADS] = make_buffer(device, count * all->values),
+        [TAILS] = make_buffer(device, count * plan->bytes),
         [MIXES] = make_buffer(device, count * sizeof(pf_row_mix)),
         [SCRATCH] = make_buffer(device, PF_MAX(scratch, 1)),
         [OUTPUT] = make_buffer(device, count * image_bytes),
     };
     pf_row_mix *mixes = (void *)buffers[MIXES].host.base;
     for (int i = 0; i < count && pf_recipe_mixes(all->recipe); i++) {
-        pf_mix_draw draw = pf_mix_of_row(&all->mix, first + i);
-        mixes[i] = pf_row_mix_of(&draw, pf_mix_partner(&all->mix, first + i));
+        pf_mix_draw draw = pf_mix_of_row(&all->mix, i);
+        mixes[i] = pf_row_mix_of(&draw, pf_mix_partner(&all->mix, i));
     }
-    int64_t *guests = calloc(count, sizeof *guests);
-    int guest_count = (int)pf_find_guests(mixes, first, count, guests);
-    all->counts.guests += guest_count;
-
-    buffers[HEADS] = make_buffer(device, (count + guest_count) * all->values);
-    buffers[TAILS] = make_buffer(device, (count + guest_count) * plan->bytes);
-    for (int i = 0; i < count + guest_count; i++) {
-        const row *sent = &all->rows[i < count ? first + i : guests[i - count]];
+    for (int i = 0; i < count; i++) {
+        const row *sent = &all->rows[i];
         memcpy(buffers[HEADS].host.base + i * all->values, sent->head.data, sent->head.size);
         memcpy(buffers[TAILS].host.base + i * plan->bytes, sent->tail, plan->bytes);
     }
-    run_part(device, all, buffers, count, guest_count);
+    run_kernels(device, all, buffers);
     for (int i = 0; i < count; i++)
-        check_row(all, first + i, buffers[OUTPUT].host.base + i * image_bytes);
+        check_row(all, i, buffers[OUTPUT].host.base + i * image_bytes);
     for (int i = 0; i < BUFFERS; i++) {
         pf_device_free(device, buffers[i].there);
         pf_host_memory_free(&buffers[i].host);
     }
-    free(guests);
 }
 
 step_counts compare_steps(pf_device *device, step_case how)
@@ -160,12 +162,7 @@ step_counts compare_steps(pf_device *device, step_case how)
     for (int i = 0; i < how.rows; i++)
         make_row(&all, i, &random);
     mix_on_host(&all);
-    for (int first = 0, parts = how.parts; first < how.rows; parts--) {
-        int left = how.rows - first;
-        int count = parts > 1 ? 1 + (int)pf_random_below(&random, (left + 1) / 2) : left;
-        compare_part(device, &all, first, count);
-        first += count;
-    }
+    compare_rows(device, &all);
     for (int i = 0; i < how.rows; i++) {
         free(all.rows[i].whole.data);
         free(all.rows[i].head.data);

@@ -8,14 +8,13 @@ typedef struct step_case {
     pf_recipe_options options;
     uint64_t seed;
     int rows;
-    int parts;        /* default 1: the rows are split at random, as for several GPUs */
     int scratch_rows; /* default 1 */
     bool levels_on_host;
 } step_case;
 
 typedef struct step_counts {
-    int stages, erasures, guests; /* that the GPU was given */
-    int host_stages;              /* that stayed in heads, besides a first resize */
+    int stages, erasures; /* that the GPU was given */
+    int host_stages;      /* that stayed in heads, besides a first resize */
 } step_counts;
 
 /* Fails the test unless the bytes are the same. The device has the kernels loaded. */

@@ -54,7 +54,7 @@ Test(steps, do_all_of_the_resnet_recipe_after_its_resize)
             device, (step_case){CROP "TrivialAugmentWide(interpolation=bilinear), ToTensor(),"
                                      "Normalize([0.45], [0.22]), RandomErasing(0.3), " MIXING,
                                 form_number(i), i, .rows = 40, .scratch_rows = 1 + i});
-        cr_assert(counts.stages >= 20 && counts.erasures > 0 && counts.guests == 0);
+        cr_assert(counts.stages >= 20 && counts.erasures > 0);
         cr_assert_leq(counts.host_stages, 8, "only a shift that shows nothing stays on the host");
     }
 }
@@ -65,7 +65,7 @@ Test(steps, do_all_of_timms_recipe_after_its_resize)
                      "RandomHorizontalFlip(), RandAugment('rand-m9-mstd0.5-inc1'),"
                      "Normalize(imagenet), RandomErasing(probability=0.25, mode='pixel'),"
                      "Mixup(0.8, 1.0, mode='elem')",
-                     RGB_OPTIONS, .rows = 101, .parts = 2};
+                     RGB_OPTIONS, .rows = 101};
     step_counts counts = compare_steps(device, how);
     cr_assert(counts.stages > 50 && counts.erasures > 10 && counts.host_stages == 0);
 }
@@ -138,7 +138,8 @@ static void write_recipe(FILE *to, pf_random *random, bool floats)
         "Pad(-1)",
         "RandomAffine(0, scale=(0.5, 2))",
         "Grayscale()",
-        "CenterCrop((24, 19))", "AugMix()",
+        "CenterCrop((24, 19))",
+        "AugMix()",
     };
     static const char *const on_floats[] = {
         "RandomErasing(0.8)",
@@ -148,7 +149,13 @@ static void write_recipe(FILE *to, pf_random *random, bool floats)
         "RandomErasing(probability=0.9, mode='rand', max_count=3)",
         "RandomErasing(value=0.3), Normalize([0.1], [3])",
     };
-    static const char *const mixings[] = {"", "CutMix()", "MixUp()", MIXING, "Mixup(0.8, 1.0)", "Mixup(0.8, 1.0, mode='elem')", "Mixup(0.8, 1.0, mode='pair')"};
+    static const char *const mixings[] = {"",
+                                          "CutMix()",
+                                          "MixUp()",
+                                          MIXING,
+                                          "Mixup(0.8, 1.0)",
+                                          "Mixup(0.8, 1.0, mode='elem')",
+                                          "Mixup(0.8, 1.0, mode='pair')"};
     int width = 17 + (int)pf_random_below(random, 30);
     int height = 17 + (int)pf_random_below(random, 30);
     fprintf(to, "RandomResizedCrop((%d, %d)),", height, width);
@@ -177,17 +184,15 @@ Test(steps, agree_with_the_host_on_seeded_recipes)
         write_recipe(text, &random, how.options.dtype != PINFEED_U8);
         fclose(text);
         how.rows = 1 + (int)pf_random_below(&random, 12);
-        how.parts = 1 + (int)pf_random_below(&random, 3);
         how.scratch_rows = 1 + (int)pf_random_below(&random, 12);
         step_counts counts = compare_steps(device, how);
         all.stages += counts.stages;
         all.erasures += counts.erasures;
-        all.guests += counts.guests;
         all.host_stages += counts.host_stages;
     }
-    cr_assert(all.stages > 400 && all.erasures > 400 && all.guests > 100 && all.host_stages > 100,
-              "%d stages, %d erasures, %d guests, and %d stages on the host", all.stages,
-              all.erasures, all.guests, all.host_stages);
+    cr_assert(all.stages > 400 && all.erasures > 400 && all.host_stages > 100,
+              "%d stages, %d erasures, and %d stages on the host", all.stages, all.erasures,
+              all.host_stages);
 }
 
 Test(steps, work_on_images_of_a_few_pixels)
@@ -215,10 +220,4 @@ Test(steps, leave_a_wide_blur_on_the_host)
     cr_assert_eq(compare_steps(device, how).stages, 2);
     how.recipe = "RandomResizedCrop(60), GaussianBlur((47, 49), 20)";
     cr_assert_eq(compare_steps(device, how).host_stages, 2);
-}
-
-Test(steps, need_one_guest_a_part_to_mix_with_the_row_before)
-{
-    step_case how = {CROP "MixUp()", RGB_OPTIONS, .rows = 30, .parts = 3};
-    cr_assert_eq(compare_steps(device, how).guests, 3);
 }

@@ -22,12 +22,17 @@ static bool describe_adjustment(pf_adjustment from, pf_tail_adjustment *to)
         pf_colour_kind kind;
         pf_level_change change;
     } known[] = {
-        {PF_BRIGHTNESS, PF_CHANGE_BRIGHTNESS}, {PF_CONTRAST, PF_CHANGE_CONTRAST},
-        {PF_SATURATION, PF_CHANGE_SATURATION}, {PF_HUE, PF_CHANGE_HUE},
-        {PF_POSTERIZE, PF_CHANGE_POSTERIZE},   {PF_SOLARIZE, PF_CHANGE_SOLARIZE},
+        {PF_BRIGHTNESS, PF_CHANGE_BRIGHTNESS},
+        {PF_CONTRAST, PF_CHANGE_CONTRAST},
+        {PF_SATURATION, PF_CHANGE_SATURATION},
+        {PF_HUE, PF_CHANGE_HUE},
+        {PF_POSTERIZE, PF_CHANGE_POSTERIZE},
+        {PF_SOLARIZE, PF_CHANGE_SOLARIZE},
         {PF_INVERT, PF_CHANGE_SOLARIZE},
-        {PF_SOLARIZE_ADD, PF_CHANGE_SOLARIZE_ADD},       {PF_AUTOCONTRAST, PF_CHANGE_AUTOCONTRAST},
-        {PF_EQUALIZE, PF_CHANGE_EQUALIZE},     {PF_GRAY, PF_CHANGE_GRAY},
+        {PF_SOLARIZE_ADD, PF_CHANGE_SOLARIZE_ADD},
+        {PF_AUTOCONTRAST, PF_CHANGE_AUTOCONTRAST},
+        {PF_EQUALIZE, PF_CHANGE_EQUALIZE},
+        {PF_GRAY, PF_CHANGE_GRAY},
     };
     for (size_t i = 0; i < PF_COUNT(known); i++) {
         if (known[i].kind == from.kind) {
@@ -133,10 +138,14 @@ static bool describe(const pf_stage *stage, const pf_delivered_form *form, pf_ta
         const pf_operation *operation;
         bool (*describe)(const pf_stage *stage, pf_tail_stage *to);
     } known[] = {
-        {&pf_adjust_operation, describe_adjustments}, {&pf_blur_operation, describe_blur},
-        {&pf_sharpen_operation, describe_sharpening}, {&pf_warp_operation, describe_warp},
-        {&pf_pad_operation, describe_padding},        {&pf_erase_operation, describe_hole},
-{&pf_box_blur_operation, describe_box_blur}, {&pf_perspective_operation, describe_perspective},
+        {&pf_adjust_operation, describe_adjustments},
+        {&pf_blur_operation, describe_blur},
+        {&pf_sharpen_operation, describe_sharpening},
+        {&pf_warp_operation, describe_warp},
+        {&pf_pad_operation, describe_padding},
+        {&pf_erase_operation, describe_hole},
+        {&pf_box_blur_operation, describe_box_blur},
+        {&pf_perspective_operation, describe_perspective},
     };
     /* A row has room for no more than the output, and a head is never empty. */
     if (!pf_rect_area(stage->in) || stage->in.width > form->width ||
@@ -197,20 +206,4 @@ pf_row_mix pf_row_mix_of(const pf_mix_draw *draw, int64_t partner)
 {
     return (pf_row_mix){(int32_t)partner, draw->kind == PF_MIX_BLEND, (float)draw->weight,
                         (float)(1 - draw->weight), draw->box};
-}
-
-int64_t pf_find_guests(pf_row_mix *mixes, int64_t first, int64_t count, int64_t *guests)
-{
-    int64_t found = 0;
-    for (int64_t row = 0; row < count; row++) {
-        int64_t partner = mixes[row].partner - first;
-        if (!mixes[row].blends && !pf_rect_area(mixes[row].box)) {
-            partner = row;
-        } else if (partner < 0 || partner >= count) {
-            guests[found] = mixes[row].partner;
-            partner = count + found++;
-        }
-        mixes[row].partner = (int32_t)partner;
-    }
-    return found;
 }

@@ -29,10 +29,5 @@ const char *pf_plan_tails(const pf_recipe *recipe, int width, int height, bool l
  * The region and the geometry do not change. A mask needs the whole draw, so make it first. */
 void pf_cut_tail(const pf_tail_plan *plan, pf_draw *draw, pf_tail *tail);
 
-/* `partner` counts the rows of the whole batch, without those that were skipped. */
+/* `partner` is a row on the same device, counted without those that were skipped. */
 pf_row_mix pf_row_mix_of(const pf_mix_draw *draw, int64_t partner);
-
-/* For the `count` rows that one device gets, from row `first` of the batch on: makes their partners
- * count from there. A partner in another part becomes a guest, whose head and tail must follow the
- * part's own on this device. Lists the guests' rows in the batch, and returns how many they are. */
-int64_t pf_find_guests(pf_row_mix *mixes, int64_t first, int64_t count, int64_t *guests);

@@ -105,7 +105,8 @@ PF_SHARED_INLINE bool pf_find_by_matrix(const pf_tail_stage *stage, int x, int y
 {
     const pf_tail_warp *warp = &stage->warp;
     double middle_x = pf_viewed_x(stage, x) + 0.5, middle_y = pf_viewed_y(stage, y) + 0.5;
-    double column = warp->matrix[0][0] * middle_x + warp->matrix[0][1] * middle_y + warp->matrix[0][2];
+    double column =
+        warp->matrix[0][0] * middle_x + warp->matrix[0][1] * middle_y + warp->matrix[0][2];
     double row = warp->matrix[1][0] * middle_x + warp->matrix[1][1] * middle_y + warp->matrix[1][2];
     if (stage->kind == PF_TAIL_PERSPECTIVE) {
         double depth = warp->depth[0] * middle_x + warp->depth[1] * middle_y + 1;
