@@ -35,7 +35,12 @@ def probe(name: str, *arguments: Argument) -> dict[str, Any]:
 
 
 def bench(*arguments: Argument) -> dict[str, Any]:
-    return pinfeed("bench", *arguments, "--shuffle", "--device", "cpu")
+    """On the CPU, unless the arguments name another device."""
+    device = () if "--device" in arguments else ("--device", "cpu")
+    result = pinfeed("bench", *arguments, "--shuffle", *device)
+    if result["simulated"]:
+        raise BenchError("the GPU is the tests' double, whose figures mean nothing")
+    return result
 
 
 def first_epoch(samples: int, *arguments: Argument) -> float:

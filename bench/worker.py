@@ -6,14 +6,12 @@ import pickle
 import sys
 import time
 
-import numpy as np
-
 from bench.peers import Indices, Loader
 from bench.recipe import Summary
 
 
 def summarize(loader: Loader, indices: Indices) -> Summary:
-    return Summary.of(np.asarray(inputs) for inputs, _ in loader.batches(indices))
+    return Summary.of(loader.to_host(inputs) for inputs, _ in loader.batches(indices))
 
 
 def time_draining(loader: Loader, indices: Indices) -> float:

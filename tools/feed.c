@@ -96,6 +96,11 @@ bool feed_open(batch_feed *feed, const loader_settings *settings)
     return !feed->complained;
 }
 
+bool host_decodes(const loader_settings *settings)
+{
+    return !settings->config.decode || strcmp(settings->config.decode, "host") == 0;
+}
+
 bool feed_has_field(const batch_feed *feed, const char *name)
 {
     for (int i = 0; i < feed->info->field_count; i++)

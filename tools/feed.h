@@ -41,6 +41,9 @@ typedef struct batch_feed {
 /* feed_close must follow, whatever the result, and until then neither argument may move. */
 bool feed_open(batch_feed *feed, const loader_settings *settings);
 
+/* Whether the options leave all decoding to the host. */
+bool host_decodes(const loader_settings *settings);
+
 bool feed_has_field(const batch_feed *feed, const char *name);
 
 /* Starts a result, if the rule in files/replacing.h allows it; or complains, and returns NULL. */

@@ -24,6 +24,7 @@ class Job:
     arrays: Sequence[Path] = ()  # the files of the inputs and of the labels,
     rows: int = 0  # and their length
     recipe: Recipe = PLAIN  # for image files
+    device: str = "cpu"  # where the batches end
 
     @property
     def step(self) -> int:
@@ -55,6 +56,9 @@ class Loader(ABC):
 
         It starts with nothing prefetched and leaves nothing in flight, so all its work is timed.
         """
+
+    def to_host(self, inputs: Any) -> NDArray[np.generic]:  # noqa: ANN401
+        return np.asarray(inputs)
 
 
 @dataclass(frozen=True)

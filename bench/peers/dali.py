@@ -1,10 +1,11 @@
-"""NVIDIA DALI with no GPU."""
+"""NVIDIA DALI, on the CPU alone or with its GPU decoder."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from nvidia.dali import fn, pipeline_def, types
 from nvidia.dali.auto_aug.trivial_augment import trivial_augment_wide
 
@@ -48,7 +49,11 @@ def graph(job: Job) -> tuple[Any, Any]:
         files=[path for path, _ in job.samples], labels=[label for _, label in job.samples]
     )
     crops = fn.decoders.image_random_crop(
-        encoded, random_area=SCALE, random_aspect_ratio=RATIO, num_attempts=10
+        encoded,
+        device="cpu" if job.device == "cpu" else "mixed",
+        random_area=SCALE,
+        random_aspect_ratio=RATIO,
+        num_attempts=10,
     )
     images = fn.resize(crops, size=(job.recipe.side,) * 2, interp_type=types.INTERP_LINEAR)
     if job.recipe == RESNET50:
@@ -93,3 +98,25 @@ class Dali(Loader):
                     erase(sample)
                 mix(images, self.mixers, self.job.threads)
             yield images, labels.as_array()
+
+
+class DaliOnGpu(Loader):
+    """Its stages overlap, as they do by default, so a turn starts with two batches ready."""
+
+    note = "decodes only the crop; each turn starts two batches ahead"
+
+    def __init__(self, job: Job) -> None:
+        self.batch = job.batch
+        self.pipeline = pipeline_def(graph)(
+            job, batch_size=job.batch, num_threads=job.threads, device_id=0
+        )
+        self.pipeline.build()
+
+    def batches(self, indices: Indices) -> Iterator[tuple[Any, Any]]:
+        for _ in range(len(indices) // self.batch):
+            images, labels = self.pipeline.run()
+            yield images, labels.as_array()
+        images.as_cpu()  # waits for the last of them
+
+    def to_host(self, inputs: Any) -> NDArray[np.generic]:  # noqa: ANN401
+        return np.array(inputs.as_cpu().as_tensor())

@@ -38,7 +38,10 @@ PEERS = {
     "opencv-reduced": Peer("OpenCV, thread pool, reduced", "opencv.OpenCvReduced", OPENCV),
     "ffcv": FFCV,
     "ffcv-raw": dataclasses.replace(FFCV, name="FFCV, raw", loader="ffcv.FfcvRaw"),
+    "dali-gpu": Peer("DALI, GPU", "dali.DaliOnGpu", ("nvidia-dali-cuda120",)),
+    "torchvision-gpu": Peer("torchvision.io, GPU", "torchvision_gpu.TorchvisionOnGpu", TORCH),
 }
+ON_GPU = ["dali-gpu", "torchvision-gpu"]
 USUAL = ["pillow", "torchvision", "dali", "spdl", "opencv"]
 DEFAULT_PEERS = {
     "original": [*USUAL, "ffcv", "ffcv-raw"],
@@ -52,12 +55,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", choices=DEFAULT_PEERS, default="original", help="what to make of the photos"
     )
+    parser.add_argument(
+        "--device", choices=("cpu", "cuda"), default="cpu", help="cuda races the GPU decoders"
+    )
     parser.add_argument("--recipe", choices=RECIPES, default="plain", help="default: plain")
     parser.add_argument(
         "--peers", type=options.some_of(PEERS), metavar="A,B", help=f"of {', '.join(PEERS)}"
     )
     parser.add_argument(
-        "--batch", type=options.count, metavar="N", help="default: 64, or 16 with --set 12mp"
+        "--batch",
+        type=options.count,
+        metavar="N",
+        help="default: 64, or 256 on a GPU; 16 with --set 12mp",
     )
     options.add_rounds(parser)
     options.add_seconds(parser)
@@ -121,6 +130,15 @@ def pinfeed_entrants(photos: PhotoSet, kind: str, job: Job, scratch: Path) -> li
             f"pinfeed, {name}", lambda: command.later_epochs(epochs, *common, *extra), note
         )
 
+    if job.device == "cuda":
+        # Making a context takes longer than an epoch, and the peers do that before their turns.
+        index = scratch / "index"
+        command.pinfeed("index", photos.root, "--out", index, "--threads", job.threads)
+        on_gpu = ("--device", "cuda", "--seek-cache", 0, "--decode")
+        return [
+            *(later(f"decode {where}", 10, *on_gpu, where) for where in ("host", "auto", "device")),
+            later("decode device, with an index", 10, *on_gpu, "device", "--index", index),
+        ]
     entrants = [first("first epoch"), later("later epochs", 2)]
     if kind != "png":
         index = scratch / "index"
@@ -136,11 +154,26 @@ def pinfeed_entrants(photos: PhotoSet, kind: str, job: Job, scratch: Path) -> li
     return entrants
 
 
+def peer_names(chosen: argparse.Namespace) -> list[str]:
+    on_gpu = chosen.device == "cuda"
+    if on_gpu and (chosen.recipe != "plain" or chosen.set == "png"):
+        raise BenchError("--device cuda races JPEG decoders on the plain recipe only")
+    names: list[str] = chosen.peers or (ON_GPU if on_gpu else DEFAULT_PEERS[chosen.set])
+    for name in names:
+        if (name in ON_GPU) != on_gpu:
+            raise BenchError(f"{name} needs --device {'cpu' if on_gpu else 'cuda'}")
+    return names
+
+
 def run(chosen: argparse.Namespace) -> list[Table]:
+    named = [PEERS[name] for name in peer_names(chosen)]
+    if chosen.device == "cuda":
+        command.pinfeed("h2d", "--methods", "pinned", "--sizes", "4K")  # says what is missing
     photos = folders.derive(chosen.folder, chosen.set, chosen.files)
-    batch = chosen.batch or (16 if chosen.set == "12mp" else 64)
-    job = Job(batch, chosen.threads, photos.samples, recipe=RECIPES[chosen.recipe])
-    named = [PEERS[name] for name in chosen.peers or DEFAULT_PEERS[chosen.set]]
+    batch = chosen.batch or (16 if chosen.set == "12mp" else 256 if chosen.device == "cuda" else 64)
+    job = Job(
+        batch, chosen.threads, photos.samples, recipe=RECIPES[chosen.recipe], device=chosen.device
+    )
     wanted = [peer for peer in named if job.recipe == PLAIN or not peer.plain_only]
     unable = [
         f"{peer.name} cannot run this recipe: {peer.plain_only}."

@@ -84,6 +84,7 @@ tests_cuda_suite_SOURCES = \
 	tests/double/tests/rig.c tests/double/tests/rig.h \
 	tests/double/tests/threads_test.c \
 	tests/gpu/feed.c \
+	tests/gpu/twins.c \
 	tests/lib/cuda/accounts_test.c \
 	tests/lib/cuda/decoder_test.c \
 	tests/lib/cuda/double_trainer.c \
@@ -92,7 +93,8 @@ tests_cuda_suite_SOURCES = \
 	tests/lib/cuda/mix_test.c \
 	tests/lib/cuda/protocol_test.c \
 	tests/lib/cuda/suite.c tests/lib/cuda/suite.h \
-	tests/lib/cuda/systems_test.c
+	tests/lib/cuda/systems_test.c \
+	tests/lib/cuda/wire_test.c
 
 # Tests for whichever driver the system has.
 tests_gpu_suite_LDADD = $(SUITE_LIBS)
@@ -103,7 +105,9 @@ tests_gpu_suite_SOURCES = \
 	tests/gpu/feed.c tests/gpu/feed.h \
 	tests/gpu/manners_test.c \
 	tests/gpu/suite.c tests/gpu/suite.h \
-	tests/gpu/trainer.c tests/gpu/trainer.h
+	tests/gpu/trainer.c tests/gpu/trainer.h \
+	tests/gpu/twins.c tests/gpu/twins.h \
+	tests/gpu/wire_test.c
 
 .PHONY: gpu-report
 gpu-report: all

@@ -111,18 +111,24 @@ static bool check_settings(pinfeed_pool *pool, const pf_settings *settings, pinf
     return true;
 }
 
-static void prepare_steps(const pf_gpus *gpus, pf_output *output, pf_warnings *warnings)
+/* All the GPUs do the same steps, so the first to fail one takes it from them all. */
+static void prepare_steps(const pf_gpus *gpus, pinfeed_loader *loader, pf_output *output)
 {
     pinfeed_error why;
-    for (const pf_device_step *const *step = output->steps; *step; step++) {
-        for (int i = 0; i < gpus->count; i++) {
-            if ((*step)->prepare(gpus->devices[i], output, &why))
-                continue;
-            pf_warn(warnings, "images are converted on the host: %s", why.message);
-            pf_output_keep_on_host(output);
-            return;
-        }
+    for (int ready = 0; output->steps && ready < gpus->count;) {
+        if (output->steps->prepare(gpus->devices[ready++], output, &why))
+            continue;
+        output->steps->fall_back(output, &loader->pipeline, why.message, &loader->warnings);
+        ready = 0;
     }
+}
+
+static void warn_of_little_scratch(const pinfeed_pool *pool, pinfeed_loader *loader)
+{
+    const pf_output *image = loader->pipeline.layout.image;
+    if (image && pool->needs.ring.device_scratch < image->payloads.least_scratch)
+        pf_warn(&loader->warnings, "images are decoded on the host: the pool's device slots leave "
+                                   "too little of device_memory; raise it");
 }
 
 bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err)
@@ -131,9 +137,10 @@ bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err
     bool first = pool->ring.joined == 0;
     bool ok = (first ? adopt_settings : check_settings)(pool, &loader->pipeline.settings, err);
     for (int i = 0; ok && i < loader->pipeline.layout.output_count; i++)
-        prepare_steps(&pool->ring.gpus, &loader->pipeline.layout.outputs[i], &loader->warnings);
+        prepare_steps(&pool->ring.gpus, loader, &loader->pipeline.layout.outputs[i]);
     ok = ok && pf_loader_plan(loader, err) && pf_pool_grow(pool, loader, err);
     if (ok) {
+        warn_of_little_scratch(pool, loader);
         pf_loader_describe(loader, pool);
         loader->ring = &pool->ring;
         pf_ring_lock(loader->ring);

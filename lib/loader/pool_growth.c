@@ -93,9 +93,8 @@ static bool fit_budgets(pf_ring *ring, const pinfeed_loader *loader, pf_needs *n
         allow_for(&all, other->pipeline);
     pf_ring_unlock(ring);
 
-    size_t on_device = pf_mul(new->ring.device_bytes, (size_t) new->ring.device_slots);
-    if (on_device > all.device_memory)
-        return fail_together("device_memory", on_device, err);
+    if (!pf_fit_device_scratch(&new->ring, all.device_memory))
+        return fail_together("device_memory", pf_bytes_per_device(&new->ring), err);
     size_t *shared = &new->workers.shared_scratch;
     size_t least_shared = PF_MIN(*shared, PF_LEAST_SHARED_SCRATCH);
     size_t fixed = pf_add(pf_cost_of_pool(new, ring->gpus.count).host_bytes, all.own_bytes);
@@ -107,13 +106,17 @@ static bool fit_budgets(pf_ring *ring, const pinfeed_loader *loader, pf_needs *n
 
 bool pf_pool_grow(pinfeed_pool *pool, const pinfeed_loader *loader, pinfeed_error *err)
 {
+    pf_ring *ring = &pool->ring;
     pf_needs new = pf_needs_cover(&pool->needs, &loader->pipeline.plan.pool);
-    if (!fit_budgets(&pool->ring, loader, &new, err))
+    if (!fit_budgets(ring, loader, &new, err))
         return false;
     if (pf_same_workers(&pool->needs.workers, &new.workers) &&
-        pf_same_ring(&pool->needs.ring, &new.ring))
+        pf_same_ring(&pool->needs.ring, &new.ring)) {
+        pf_ring_lock(ring);
+        pool->needs = new; /* the same memory, of which less may now give way */
+        pf_ring_unlock(ring);
         return true;
-    pf_ring *ring = &pool->ring;
+    }
     pause_ring(ring);
     bool ok = regrow(pool, &new, err);
     pf_ring_lock(ring);

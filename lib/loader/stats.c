@@ -32,6 +32,7 @@ static pinfeed_stats totals_of(const pinfeed_loader *loader)
         .bytes_copied = loader->client.bytes_copied,
         .bytes_delivered = loader->totals.bytes_delivered,
         .images_decoded = work->images_decoded,
+        .device_decoded = work->device_decoded,
         .seek_hits = work->seek_hits,
         .cache_hits = work->cache_hits,
     };

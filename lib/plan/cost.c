@@ -39,6 +39,7 @@ pinfeed_memory_plan pf_cost_of_pool(const pf_needs *pool, int device_count)
               pf_slot_bytes(ring));
     add_fixed(&cost, "device slots", PINFEED_MEMORY_DEVICE, ring->device_slots * device_count,
               ring->device_bytes);
+    add_fixed(&cost, "device scratch", PINFEED_MEMORY_DEVICE, device_count, ring->device_scratch);
     add_fixed(&cost, "slot records", host, ring->slots, pf_slot_record_bytes(ring));
     add_fixed(&cost, "threads", host, workers->threads + device_count,
               PF_THREAD_STACK_BYTES + PF_WORKER_BYTES);

@@ -4,6 +4,10 @@
 
 enum { FIELD_ALIGN = 256 }; /* what DLPack asks for */
 
+/* The room for a part's payloads. A few rows cannot count on averaging out, so some are added. */
+enum { SPARE_PAYLOADS = 4 };
+#define MOST_PAYLOAD_ROOM (256 * PF_MIB)
+
 void pf_layout_destroy(pf_layout *layout)
 {
     for (int i = 0; i < layout->output_count; i++) {
@@ -15,38 +19,76 @@ void pf_layout_destroy(pf_layout *layout)
     *layout = (pf_layout){0};
 }
 
-static size_t column_bytes(const pf_shape *shape, int64_t rows)
+/* Returns where the column starts, and moves `end` past it. */
+static size_t append(size_t *end, size_t row_bytes, int64_t rows)
 {
-    return pf_align(pf_mul(pf_shape_bytes(shape), (size_t)rows), FIELD_ALIGN);
+    size_t start = *end;
+    *end = pf_add(start, pf_align(pf_mul(row_bytes, (size_t)rows), FIELD_ALIGN));
+    return start;
+}
+
+static void place_columns(pf_output *output, size_t *end, int64_t rows)
+{
+    output->wire_bytes = pf_shape_bytes(&output->wire);
+    for (pf_side_column *side = output->sides; side < output->sides + PF_SIDES; side++)
+        side->offset = append(end, side->row_bytes, rows);
+    if (!pf_output_has_payloads(output))
+        output->wire_offset = append(end, output->wire_bytes, rows);
+}
+
+static void place_payloads(pf_output *output, size_t *end, int64_t rows)
+{
+    pf_payloads *payloads = &output->payloads;
+    if (!pf_output_has_payloads(output))
+        return;
+    size_t room = pf_mul(payloads->row_bytes, pf_add((size_t)rows, SPARE_PAYLOADS));
+    payloads->room = PF_MIN(room, MOST_PAYLOAD_ROOM);
+    payloads->doubts_offset = append(end, 1, rows);
+    output->wire_offset = append(end, pf_shape_bytes(&output->wire), rows);
+    payloads->offset = append(end, payloads->room, 1);
+}
+
+static void place_tensor(pf_output *output, size_t *end, int64_t rows)
+{
+    output->tensor.offset = pf_output_has_steps(output)
+                                ? append(end, pf_shape_bytes(&output->shape), rows)
+                                : output->wire_offset;
+}
+
+/* The outputs, with their places, go to `placed` unless that is NULL. */
+static size_t place_each(void (*place)(pf_output *output, size_t *end, int64_t rows),
+                         const pf_layout *layout, size_t end, int64_t rows, pf_output *placed)
+{
+    for (int i = layout->output_count - 1; i >= 0; i--) {
+        pf_output output = layout->outputs[i];
+        place(&output, &end, pf_div_up(rows, layout->parts));
+        if (placed)
+            placed[i] = output;
+    }
+    return end;
+}
+
+static pf_slot_room place_all(const pf_layout *layout, int64_t rows, pf_output *placed)
+{
+    size_t columns = place_each(place_columns, layout, 0, rows, placed);
+    size_t part = place_each(place_payloads, layout, columns, rows, placed);
+    return (pf_slot_room){part, place_each(place_tensor, layout, part, rows, placed)};
 }
 
 pf_slot_room pf_layout_measure(const pf_layout *layout, int64_t rows)
 {
-    rows = pf_div_up(rows, layout->parts);
-    size_t wire = 0, made = 0;
-    for (int i = 0; i < layout->output_count; i++) {
-        const pf_output *output = &layout->outputs[i];
-        wire = pf_add(wire, column_bytes(&output->wire, rows));
-        made = pf_add(made, pf_output_has_steps(output) ? column_bytes(&output->shape, rows) : 0);
-    }
-    return (pf_slot_room){wire, pf_add(wire, made)};
+    return place_all(layout, rows, NULL);
 }
 
 void pf_layout_arrange(pf_layout *layout, int64_t rows)
 {
-    size_t wire = 0, made = pf_layout_measure(layout, rows).part_bytes;
-    rows = pf_div_up(rows, layout->parts);
-    for (int i = layout->output_count - 1; i >= 0; i--) {
+    for (int i = 0; i < layout->output_count; i++) {
         pf_output *output = &layout->outputs[i];
         const char *name = output->tensor.name;
-        output->tensor = pf_tensor_of(&output->shape, rows);
+        output->tensor = pf_tensor_of(&output->shape, pf_div_up(rows, layout->parts));
         output->tensor.name = name;
-        output->tensor.offset = pf_output_has_steps(output) ? made : wire;
-        output->wire_offset = wire;
-        output->wire_bytes = pf_shape_bytes(&output->wire);
-        wire += column_bytes(&output->wire, rows);
-        made += pf_output_has_steps(output) ? column_bytes(&output->shape, rows) : 0;
     }
+    place_all(layout, rows, layout->outputs);
 }
 
 size_t pf_layout_wire_sample_bytes(const pf_layout *layout)
@@ -68,6 +110,8 @@ size_t pf_layout_delivered_sample_bytes(const pf_layout *layout)
 size_t pf_layout_wire_bytes(const pf_layout *layout, int64_t rows)
 {
     const pf_output *last = layout->outputs;
+    if (pf_output_has_payloads(last))
+        return last->payloads.doubts_offset;
     return last->wire_offset + last->wire_bytes * (size_t)rows;
 }
 

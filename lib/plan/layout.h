@@ -1,8 +1,10 @@
 /* A loader's outputs, and where each lies in a slot.
  *
  * A slot has one part for each device. In a part the wire forms stand in reverse order, so the
- * first and largest comes last, and a short batch is a shorter copy. A device slot holds a copy of
- * the part, and then the outputs that device steps make. */
+ * first and largest comes last, and a short batch is a shorter copy. Side columns come before their
+ * wire form. An output with payloads has its doubts, its wire form and its payloads after all that,
+ * as only some of them are copied. A device slot holds a copy of the part, and then the outputs
+ * that device steps make. */
 #pragma once
 
 #include "lib/plan/output.h"
@@ -42,6 +44,7 @@ void pf_layout_arrange(pf_layout *layout, int64_t rows);
 size_t pf_layout_wire_sample_bytes(const pf_layout *layout);
 size_t pf_layout_delivered_sample_bytes(const pf_layout *layout);
 
-/* How much of a part is in use when it has `rows` samples: on the wire, and as delivered. */
+/* How much of a part is in use when it has `rows` samples: what is always copied, from its start
+ * on, and what is delivered. */
 size_t pf_layout_wire_bytes(const pf_layout *layout, int64_t rows);
 size_t pf_layout_delivered_bytes(const pf_layout *layout, int64_t rows);

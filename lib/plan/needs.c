@@ -18,6 +18,19 @@ size_t pf_slot_record_bytes(const pf_ring_size *size)
     return pf_add(PF_SLOT_RECORD_BYTES + (size_t)size->parts * each_part, pf_add(geometry, notes));
 }
 
+size_t pf_bytes_per_device(const pf_ring_size *size)
+{
+    return pf_add(pf_mul(size->device_bytes, (size_t)size->device_slots), size->device_scratch);
+}
+
+bool pf_fit_device_scratch(pf_ring_size *size, size_t budget)
+{
+    size_t wanted = pf_bytes_per_device(size);
+    size_t spare = size->device_scratch - size->least_device_scratch;
+    size->device_scratch -= PF_MIN(wanted - PF_MIN(wanted, budget), spare);
+    return pf_bytes_per_device(size) <= budget;
+}
+
 static pf_worker_needs cover_workers(const pf_worker_needs *a, const pf_worker_needs *b)
 {
     return (pf_worker_needs){
@@ -45,6 +58,8 @@ static pf_ring_size cover_ring(const pf_ring_size *larger, const pf_ring_size *s
         .tolerant_rows = PF_MAX(larger->tolerant_rows, smaller->tolerant_rows),
         .device_slots = PF_MAX(larger->device_slots, smaller->device_slots),
         .device_bytes = PF_MAX(larger->device_bytes, smaller->device_bytes),
+        .device_scratch = PF_MAX(larger->device_scratch, smaller->device_scratch),
+        .least_device_scratch = PF_MAX(larger->least_device_scratch, smaller->least_device_scratch),
     };
 }
 
@@ -66,5 +81,5 @@ bool pf_same_ring(const pf_ring_size *a, const pf_ring_size *b)
     return a->slots == b->slots && a->part_bytes == b->part_bytes &&
            a->field_count == b->field_count && a->image_rows == b->image_rows &&
            a->tolerant_rows == b->tolerant_rows && a->device_slots == b->device_slots &&
-           a->device_bytes == b->device_bytes;
+           a->device_bytes == b->device_bytes && a->device_scratch == b->device_scratch;
 }

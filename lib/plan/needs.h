@@ -26,6 +26,8 @@ typedef struct pf_ring_size {
     int64_t tolerant_rows; /* samples that it can note as bad */
     int device_slots;      /* on each GPU */
     size_t device_bytes;
+    size_t device_scratch;       /* one for each GPU; it gives way to a budget, */
+    size_t least_device_scratch; /* down to this */
 } pf_ring_size;
 
 typedef struct pf_needs {
@@ -36,6 +38,13 @@ typedef struct pf_needs {
 /* What one slot takes: its pages, and its records. */
 size_t pf_slot_bytes(const pf_ring_size *size);
 size_t pf_slot_record_bytes(const pf_ring_size *size);
+
+/* What is taken on each GPU. */
+size_t pf_bytes_per_device(const pf_ring_size *size);
+
+/* Cuts the device scratch to what the slots leave of `budget`. False if that is too little; the
+ * least is then left. */
+bool pf_fit_device_scratch(pf_ring_size *size, size_t budget);
 
 /* Enough for both. */
 pf_needs pf_needs_cover(const pf_needs *a, const pf_needs *b);

@@ -3,22 +3,14 @@
  */
 #pragma once
 
-#include "lib/cuda/device.h"
+#include <string.h>
+
+#include "lib/plan/device_steps.h"
 #include "lib/source/source.h"
+#include "workers/transform/device/tail.h"
 #include "workers/transform/recipe.h"
 
-typedef struct pf_output pf_output;
-typedef struct pf_pipeline pf_pipeline;
 typedef struct pf_sample pf_sample;
-
-typedef struct pf_device_step {
-    /* At open. If it fails, the host does the step's work. */
-    bool (*prepare)(pf_device *device, const pf_output *output, pinfeed_error *err);
-    bool (*enqueue)(pf_device *device, const pf_output *output, void *delivered, const void *wire,
-                    int64_t rows, pinfeed_error *err);
-} pf_device_step;
-
-enum { PF_MOST_DEVICE_STEPS = 1 };
 
 /* The outputs that one field of the source gives. */
 typedef struct pf_input {
@@ -46,19 +38,22 @@ typedef struct pf_output_kind {
 } pf_output_kind;
 
 struct pf_output {
-    const pf_input *input; /* NULL if the loader makes it up, as it does `index` */
-    pf_shape shape, wire;  /* of one sample; they differ only if there are device steps */
-    const pf_device_step *steps[PF_MOST_DEVICE_STEPS + 1]; /* ends with NULL */
+    const pf_input *input;        /* NULL if the loader makes it up, as it does `index` */
+    pf_shape shape, wire;         /* of one sample; they differ only if there are device steps */
+    const pf_device_steps *steps; /* or NULL */
     uint64_t digest; /* of what decides its values, beyond the source's identity; may be 0 */
 
     /* Where it lies in a part of a slot */
     pinfeed_tensor tensor; /* as delivered in a full part, with no data; the name is its own */
     size_t wire_offset, wire_bytes;
+    pf_side_column sides[PF_SIDES];
+    pf_payloads payloads; /* only the layout's `image` may have them */
 
     /* An image */
     pf_recipe *recipe;
     int decoded_channels;     /* what the recipe takes */
     pf_conversion conversion; /* its size and type, and the recipe's last step */
+    pf_tail_plan tails;       /* if it has that side column */
 
     /* A mask */
     const pf_output *leader; /* the image that it follows */
@@ -68,11 +63,26 @@ struct pf_output {
 
 static inline bool pf_output_has_steps(const pf_output *output)
 {
-    return output->steps[0] != NULL;
+    return output->steps != NULL;
+}
+
+static inline bool pf_output_has_payloads(const pf_output *output)
+{
+    return output && output->payloads.row_bytes > 0;
+}
+
+/* A row of a side column, in a pinned part or a device slot; NULL if the output has no such. */
+static inline void *pf_output_side(const pf_output *output, pf_side side, uint8_t *part,
+                                   int64_t row)
+{
+    const pf_side_column *column = &output->sides[side];
+    return column->row_bytes ? part + column->offset + (size_t)row * column->row_bytes : NULL;
 }
 
 static inline void pf_output_keep_on_host(pf_output *output)
 {
-    output->steps[0] = NULL;
+    output->steps = NULL;
+    output->payloads = (pf_payloads){0};
+    memset(output->sides, 0, sizeof output->sides);
     output->wire = output->shape;
 }

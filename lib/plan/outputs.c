@@ -172,6 +172,18 @@ static bool check_without_images(const pf_pipeline *pipeline, pf_warnings *warni
     return true;
 }
 
+/* Decoding on the device costs memory, which `auto` takes only if the budgets allow it. */
+static void fit_budgets(pf_pipeline *pipeline, pf_warnings *warnings)
+{
+    const pf_layout *layout = &pipeline->layout;
+    pinfeed_error why;
+    if (pipeline->settings.decoder != PF_EITHER_DECODES || !pf_output_has_payloads(layout->image) ||
+        pf_plan_make(&(pf_plan){0}, pipeline, &why))
+        return;
+    pf_output *image = &layout->outputs[layout->image - layout->outputs];
+    image->steps->fall_back(image, pipeline, why.message, warnings);
+}
+
 bool pf_outputs_choose(pf_pipeline *pipeline, const pf_output_kind *const *kinds,
                        pf_warnings *warnings, pinfeed_error *err)
 {
@@ -191,8 +203,11 @@ bool pf_outputs_choose(pf_pipeline *pipeline, const pf_output_kind *const *kinds
                         shape_inputs(pipeline, &all, of_field, kinds, warnings, err)
                   : pf_fail_memory(err);
     free(of_field);
-    return ok &&
-           (layout->image ? pf_mixing_add_outputs(pipeline, err)
-                          : check_without_images(pipeline, warnings, err)) &&
-           (layout->index = pf_outputs_add(layout, "index", (pf_shape){PINFEED_I64}, err));
+    ok = ok &&
+         (layout->image ? pf_mixing_add_outputs(pipeline, err)
+                        : check_without_images(pipeline, warnings, err)) &&
+         (layout->index = pf_outputs_add(layout, "index", (pf_shape){PINFEED_I64}, err));
+    if (ok)
+        fit_budgets(pipeline, warnings);
+    return ok;
 }

@@ -76,7 +76,8 @@ static void size_tasks(pf_plan *plan, const pf_pipeline *pipeline)
     if (image_kind(pipeline) == PF_FIELD_PIXELS) /* a large image takes long to make small */
         sample_bytes = PF_MAX(sample_bytes, taken);
     plan->row_slices = 1;
-    plan->task_rows = is_encoded(pipeline) ? 1 : (int64_t)PF_MAX(TASK_BYTES / sample_bytes, 1);
+    plan->task_rows =
+        is_encoded(pipeline) ? 1 : (int64_t)(TASK_BYTES / PF_CLAMP(sample_bytes, 1, TASK_BYTES));
     if (pipeline->source->slow || image_kind(pipeline) == PF_FIELD_PIXELS) {
         int64_t share = plan->slot_rows / (2 * (int64_t)plan->pool.workers.threads);
         int64_t most = pipeline->source->slow ? PF_MIN(share, MOST_SLOW_ROWS) : share;
@@ -119,6 +120,10 @@ static void size_ring(pf_plan *plan, const pf_pipeline *pipeline)
     if (pf_settings_managed(&pipeline->settings)) {
         ring->device_slots = config->device_slots ? config->device_slots : USUAL_DEVICE_SLOTS;
         ring->device_bytes = room.device_bytes;
+    }
+    if (pf_output_has_payloads(pipeline->layout.image)) {
+        ring->device_scratch = pipeline->layout.image->payloads.usual_scratch;
+        ring->least_device_scratch = pipeline->layout.image->payloads.least_scratch;
     }
     /* A batch on a GPU keeps its host slot too. */
     int usual = usual_slots(plan, pipeline);
@@ -238,14 +243,10 @@ static bool fit_host(pf_plan *plan, const pf_pipeline *pipeline)
     return true;
 }
 
-static size_t bytes_per_device(const pf_plan *plan)
-{
-    return pf_mul(plan->pool.ring.device_bytes, (size_t)plan->pool.ring.device_slots);
-}
-
 static bool fit_device(pf_plan *plan, const pf_pipeline *pipeline)
 {
-    return bytes_per_device(plan) <= pf_budget_cap(pipeline->settings.config.device_memory);
+    return pf_fit_device_scratch(&plan->pool.ring,
+                                 pf_budget_cap(pipeline->settings.config.device_memory));
 }
 
 typedef bool fitter(pf_plan *plan, const pf_pipeline *pipeline);
@@ -283,6 +284,8 @@ static void finish(pf_plan *plan, const pf_pipeline *pipeline)
 {
     const pf_ring_size *ring = &plan->pool.ring;
     plan->cold = ring->part_bytes * (size_t)ring->parts * (size_t)ring->slots > COLD_RING_BYTES;
+    if (pipeline->settings.decoder == PF_EITHER_DECODES) /* on a pool it can do without */
+        plan->pool.ring.least_device_scratch = 0;
     plan->most_reads = 1;
     if (pipeline->layout.file_count > 0) {
         /* No thread may hoard the ring's tasks while others have none. */
@@ -305,7 +308,8 @@ bool pf_plan_make(pf_plan *plan, const pf_pipeline *pipeline, pinfeed_error *err
         return fail_budget("memory", config->memory, host_bytes(plan, pipeline),
                            most_rows(fit_host, pipeline, rows), err);
     if (!fit_device(plan, pipeline))
-        return fail_budget("device_memory", config->device_memory, bytes_per_device(plan),
+        return fail_budget("device_memory", config->device_memory,
+                           pf_bytes_per_device(&plan->pool.ring),
                            most_rows(fit_device, pipeline, rows), err);
     finish(plan, pipeline);
     return true;

@@ -30,9 +30,30 @@ static bool add_device_slots(pf_ring *ring, size_t bytes, pinfeed_error *err)
     return true;
 }
 
+static bool add_scratch(pf_ring *ring, size_t bytes, pinfeed_error *err)
+{
+    ring->device_scratch = bytes;
+    for (int lane = 0; bytes && lane < ring->gpus.count; lane++) {
+        ring->lanes[lane].scratch = pf_device_alloc(ring->gpus.devices[lane], bytes, err);
+        if (!ring->lanes[lane].scratch)
+            return false;
+    }
+    return true;
+}
+
+static void free_scratch(pf_ring *ring)
+{
+    for (int lane = 0; lane < ring->gpus.count && ring->lanes[lane].scratch; lane++) {
+        pf_device_drain(ring->gpus.devices[lane], NULL);
+        pf_device_free(ring->gpus.devices[lane], ring->lanes[lane].scratch);
+        ring->lanes[lane].scratch = NULL;
+    }
+    ring->device_scratch = 0;
+}
+
 bool pf_blocks_create(pf_ring *ring, const pf_ring_size *size, pinfeed_error *err)
 {
-    bool ok = true;
+    bool ok = add_scratch(ring, size->device_scratch, err);
     for (int i = 0; ok && i < size->device_slots; i++)
         ok = add_device_slots(ring, size->device_bytes, err);
     for (int i = 0; ok && i < size->slots; i++)
@@ -58,6 +79,7 @@ void pf_blocks_retire(pf_ring *ring)
     ring->slot_count = ring->free_count = ring->device_slot_count = 0;
     pf_ring_unlock(ring);
     pf_blocks_sweep(ring);
+    free_scratch(ring);
 }
 
 static pf_slot *unlink_spent_slot(pf_ring *ring)

@@ -1,5 +1,6 @@
 /* A thread for each GPU. It enqueues the copies in the queue's order, and it alone waits on the
- * host for a copy to complete, which is what frees a pinned slot. */
+ * host for a copy to complete, which is what frees a pinned slot, and for the doubts of device
+ * steps. */
 #pragma once
 
 #include "lib/ring/ring.h"

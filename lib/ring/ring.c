@@ -74,6 +74,7 @@ static void start_part(pinfeed_batch *part, const pf_layout *layout, int64_t row
     part->first_row = pf_part_start(rows, layout->parts, part->part);
     part->count = pf_part_start(rows, layout->parts, part->part + 1) - part->first_row;
     part->copy = PF_COPY_NONE;
+    atomic_store_explicit(&part->payload_bytes, 0, memory_order_relaxed);
     for (const pf_input *input = layout->inputs; input < layout->inputs + layout->input_count;
          input++) {
         const pf_output *output = input->outputs;
@@ -140,7 +141,7 @@ void pf_ring_discard(pf_ring *ring, pf_slot *slot)
     atomic_store_explicit(&slot->dropped, true, memory_order_relaxed);
     for (int i = 0; i < slot->part_count; i++) {
         /* A copier that is in the middle of a part lets go of it when it is through. */
-        if (slot->parts[i].copy == PF_COPY_ENQUEUED)
+        if (slot->parts[i].copy == PF_COPY_ENQUEUED || slot->parts[i].copy == PF_COPY_DOUBTED)
             pf_ring_let_go(ring, &slot->parts[i]);
     }
     pf_ring_drop_hold(ring, slot);
@@ -174,9 +175,7 @@ void pf_ring_let_go(pf_ring *ring, pinfeed_batch *part)
     if (part->copy == PF_COPY_NONE)
         return;
     pf_ring_lane *lane = &ring->lanes[part->part];
-    part->next_to_drain = NULL;
-    *(lane->drain_head ? &lane->drain_tail->next_to_drain : &lane->drain_head) = part;
-    lane->drain_tail = part;
+    pf_part_queue_push(&lane->to_drain, part);
     pthread_cond_signal(&lane->work);
 }
 

@@ -7,6 +7,9 @@
  * yet seen complete. It is free again only when none is left, which is what keeps it from being
  * rewritten under a reader, whatever the order of events.
  *
+ * A part with payloads is handed out only after the host has seen its device steps end. The rows
+ * that they doubt become tasks again, which come before all others, and the part is then sent anew.
+ *
  * ring.c has the slots' bookkeeping; tasks.c is the workers' side, and copier.c the GPUs'. */
 #pragma once
 
@@ -36,16 +39,29 @@ typedef struct pf_client {
     uint64_t bytes_copied;
 } pf_client;
 
+typedef struct pf_part_queue {
+    pinfeed_batch *head, *tail;
+} pf_part_queue;
+
+static inline void pf_part_queue_push(pf_part_queue *queue, pinfeed_batch *part)
+{
+    part->next_in_lane = NULL;
+    *(queue->head ? &queue->tail->next_in_lane : &queue->head) = part;
+    queue->tail = part;
+}
+
 /* One GPU's share of the ring. */
 typedef struct pf_ring_lane {
     pthread_cond_t work; /* its copier sleeps here */
     pf_device_slot *slots;
-    pinfeed_batch *drain_head,
-        *drain_tail; /* parts that wait only for their copy to be seen done */
+    uint8_t *scratch;       /* for device steps, which take turns on the copy stream */
+    pf_part_queue to_check; /* parts whose steps have yet to say which rows they doubt */
+    pf_part_queue to_drain; /* parts that wait only for their copy to be seen done */
 } pf_ring_lane;
 
 typedef struct pf_ring {
-    pf_gpus gpus; /* constant once a client has joined */
+    pf_gpus gpus;          /* constant once a client has joined */
+    size_t device_scratch; /* the size of each lane's; it changes only while no slot is under way */
 
     pthread_mutex_t lock;    /* for all that follows */
     pthread_cond_t work;     /* workers sleep here */
@@ -57,6 +73,7 @@ typedef struct pf_ring {
     int slot_count, free_count, device_slot_count;
     int retired_count; /* slots of either kind that await freeing */
     uint64_t device_slots_freed;
+    bool has_doubts; /* a slot in the queue may have a doubted row to claim */
 
     pf_client *clients;
     int joined;            /* clients, ever */

@@ -6,6 +6,27 @@ _Static_assert(sizeof(pf_slot) <= PF_SLOT_RECORD_BYTES &&
                    sizeof(pinfeed_batch) <= PF_PART_RECORD_BYTES,
                "the plan counts too little");
 
+bool pf_part_claim_payload(pinfeed_batch *part, const pf_output *output, size_t size, size_t *at)
+{
+    *at = atomic_load_explicit(&part->payload_bytes, memory_order_relaxed);
+    while (size <= output->payloads.room - *at) {
+        if (atomic_compare_exchange_weak_explicit(&part->payload_bytes, at, *at + size,
+                                                  memory_order_relaxed, memory_order_relaxed))
+            return true;
+    }
+    return false;
+}
+
+bool pf_part_find_doubt(pinfeed_batch *part, int64_t row)
+{
+    const pf_output *image = part->slot->pipeline->layout.image;
+    const uint8_t *doubts = part->host + image->payloads.doubts_offset;
+    while (row < part->count && !doubts[row])
+        row++;
+    part->next_doubt = row;
+    return row < part->count;
+}
+
 static bool make_records(pf_slot *slot, const pf_ring_size *size, pinfeed_error *err)
 {
     for (int i = 0; i < size->parts; i++) {

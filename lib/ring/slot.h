@@ -14,7 +14,7 @@ typedef struct pf_slot pf_slot;
 
 typedef struct pf_device_slot {
     uint8_t *memory;
-    pf_event *ready;    /* on the copy stream, after the copy and the conversion */
+    pf_event *ready;    /* on the copy stream, after the copy and the device steps */
     pf_event *released; /* on the trainer's stream, after its last read */
     bool ever_released; /* written by whoever is `user`; an unrecorded event protects nothing */
 
@@ -25,7 +25,12 @@ typedef struct pf_device_slot {
     bool retired;
 } pf_device_slot;
 
-typedef enum pf_copy_state { PF_COPY_NONE, PF_COPY_ENQUEUING, PF_COPY_ENQUEUED } pf_copy_state;
+typedef enum pf_copy_state {
+    PF_COPY_NONE,
+    PF_COPY_ENQUEUING, /* the copier has it, until it is known to have no doubted rows */
+    PF_COPY_DOUBTED,   /* it keeps its device slot while workers write those again */
+    PF_COPY_ENQUEUED,
+} pf_copy_state;
 
 /* One device's part of a slot. */
 struct pinfeed_batch {
@@ -36,8 +41,9 @@ struct pinfeed_batch {
 
     /* Set when the slot is started */
     int64_t first_row;
-    int64_t count;      /* falls if the slot, once filled, has rows to skip */
-    pf_column *columns; /* one for each of the source's fields */
+    int64_t count;               /* falls if the slot, once filled, has rows to skip */
+    pf_column *columns;          /* one for each of the source's fields */
+    atomic_size_t payload_bytes; /* only hands out room, so it needs no ordering */
 
     /* Set when it is delivered */
     pinfeed_batch_info info;
@@ -47,7 +53,8 @@ struct pinfeed_batch {
     bool held; /* by the caller */
     pf_copy_state copy;
     pf_device_slot *device_slot;
-    pinfeed_batch *next_to_drain;
+    int64_t next_doubt; /* the first doubted row that no task has claimed, or `count` */
+    pinfeed_batch *next_in_lane;
 };
 
 struct pf_slot {
@@ -90,6 +97,12 @@ static inline uint8_t *pf_part_column(const pinfeed_batch *part, const pf_output
 {
     return part->host + output->wire_offset;
 }
+
+/* Room for one of an output's payloads, `at` bytes after their start. False if it does not fit. */
+bool pf_part_claim_payload(pinfeed_batch *part, const pf_output *output, size_t size, size_t *at);
+
+/* Sets `next_doubt` to the first doubted row from `row` on. False if there is none. */
+bool pf_part_find_doubt(pinfeed_batch *part, int64_t row);
 
 pf_slot *pf_slot_create(const pf_ring_size *size, const pf_gpus *gpus, pinfeed_error *err);
 

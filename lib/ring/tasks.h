@@ -9,6 +9,9 @@ typedef struct pf_task {
     pinfeed_batch *part;
     int64_t row, count; /* in the slot */
     int slice;
+    bool urgent;   /* the caller's next batch is not filled yet */
+    bool doubted;  /* its one row is to be written again, without a payload */
+    int64_t place; /* of its first row in the part; a doubted one may have moved up since */
 } pf_task;
 
 /* False if there is no task: at once, or with `wait`, when the workers are told to stop. */

@@ -25,13 +25,19 @@ int64_t pf_replacement(const pf_run *run, const pf_sampler *sampler, int attempt
     return attempt < MOST_ATTEMPTS ? pf_sampler_any(sampler, &random) : -1;
 }
 
+static void move_cell(uint8_t *column, size_t size, int64_t from, int64_t to)
+{
+    memcpy(column + (size_t)to * size, column + (size_t)from * size, size);
+}
+
 static void move_row(const pinfeed_batch *part, int64_t from, int64_t to)
 {
     const pf_layout *layout = &part->slot->pipeline->layout;
     for (int i = 0; i < layout->output_count; i++) {
-        uint8_t *column = pf_part_column(part, &layout->outputs[i]);
-        size_t size = layout->outputs[i].wire_bytes;
-        memcpy(column + (size_t)to * size, column + (size_t)from * size, size);
+        const pf_output *output = &layout->outputs[i];
+        move_cell(pf_part_column(part, output), output->wire_bytes, from, to);
+        for (const pf_side_column *side = output->sides; side < output->sides + PF_SIDES; side++)
+            move_cell(part->host + side->offset, side->row_bytes, from, to);
     }
 }
 

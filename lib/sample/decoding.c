@@ -52,9 +52,11 @@ size_t pf_decoding_plan(pf_decoding *self, const pf_sample *sample, const pf_inp
     return need <= limit ? need : PF_MAX(need, scratch_for(self, &whole));
 }
 
-static bool read_stored_table(pf_decoding *self, const pf_sample *sample, const pf_input *input,
-                              pf_arena *scratch, pinfeed_error *err)
+bool pf_decoding_read_table(pf_decoding *self, const pf_sample *sample, const pf_input *input,
+                            pf_arena *scratch, pinfeed_error *err)
 {
+    if (!self->stored_table)
+        return true;
     pf_origin file = pf_resolve(sample->pipeline->source, input->field, sample->index);
     uint8_t *table = pf_arena_take(scratch, pf_padded_cost(self->stored_table));
     self->job.table.data = table;
@@ -74,7 +76,7 @@ bool pf_decoding_run(pf_decoding *self, const pf_sample *sample, const pf_input 
                      pf_arena *scratch, pinfeed_error *err)
 {
     int64_t start = pf_now();
-    if (self->stored_table && !read_stored_table(self, sample, input, scratch, err))
+    if (!pf_decoding_read_table(self, sample, input, scratch, err))
         return false;
     pf_decode_job *job = &self->job;
     size_t size = pf_decode_scratch(job);

@@ -16,6 +16,11 @@ typedef struct pf_decoding {
 size_t pf_decoding_plan(pf_decoding *self, const pf_sample *sample, const pf_input *input,
                         size_t limit);
 
-/* The job's pixels are in what it takes from the scratch. Errors say whose they are. */
+/* If the job's table is the index file's, reads it into what it takes from the scratch. */
+bool pf_decoding_read_table(pf_decoding *self, const pf_sample *sample, const pf_input *input,
+                            pf_arena *scratch, pinfeed_error *err);
+
+/* Does that too. The job's pixels are in what it takes from the scratch. Errors say whose they are.
+ */
 bool pf_decoding_run(pf_decoding *self, const pf_sample *sample, const pf_input *input,
                      pf_arena *scratch, pinfeed_error *err);

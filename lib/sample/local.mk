@@ -14,9 +14,11 @@ libinternal_la_SOURCES += \
 	%D%/outputs/array.c \
 	%D%/outputs/image.c \
 	%D%/outputs/image_size.c %D%/outputs/image_size.h \
+	%D%/outputs/image_steps.c %D%/outputs/image_steps.h \
 	%D%/outputs/kinds.c %D%/outputs/kinds.h \
 	%D%/outputs/mask.c \
-	%D%/outputs/mask_values.c %D%/outputs/mask_values.h
+	%D%/outputs/mask_values.c %D%/outputs/mask_values.h \
+	%D%/outputs/scans.c %D%/outputs/scans.h
 
 tests_loader_suite_SOURCES += \
 	tests/%D%/bad_samples_test.c \

@@ -96,6 +96,12 @@ bool pf_mix_slot(const pf_slot *slot, pinfeed_error *err)
     pf_batch_mix mix = mix_for(slot);
     for (int64_t i = 0, first = 0; i < slot->part_count; first += slot->parts[i++].count)
         mix_labels(&slot->parts[i], first, &mix, classes);
-    pf_mix_rows(&mix, &batch, slot->pipeline->settings.simd);
+    pf_row_mix *for_device = pf_output_side(layout->image, PF_SIDE_MIXES, slot->parts->host, 0);
+    for (int64_t row = 0; for_device && row < slot->parts->count; row++) {
+        pf_mix_draw draw = pf_mix_of_row(&mix, row);
+        for_device[row] = pf_row_mix_of(&draw, pf_mix_partner(&mix, row));
+    }
+    if (!for_device)
+        pf_mix_rows(&mix, &batch, slot->pipeline->settings.simd);
     return true;
 }

@@ -49,7 +49,9 @@ static bool write_rows(pf_sample *sample, pinfeed_error *err)
 {
     const pf_layout *layout = &sample->pipeline->layout;
     const pf_run *run = &sample->job->run;
-    const pf_input *end = layout->inputs + layout->input_count;
+    bool doubted =
+        sample->job->task.doubted; /* then only the first input, the image's, is wanted */
+    const pf_input *end = layout->inputs + (doubted ? 1 : layout->input_count);
     for (sample->row = 0; sample->row < run->count && !pf_run_is_dropped(run); sample->row++) {
         sample->index = run->indices[sample->row];
         for (const pf_input *input = layout->inputs; input < end && input->kind->write; input++) {

@@ -36,7 +36,7 @@ static bool run_job(pf_worker *worker, pf_job *job, pinfeed_error *err)
         pf_scratch_repay(&worker->scratch);
     int64_t start = pf_now();
     pf_read_ahead_advance(&worker->ahead);
-    bool filled = pf_source_fill(pipeline->source, &job->run, err);
+    bool filled = job->task.doubted || pf_source_fill(pipeline->source, &job->run, err);
     job->counts.read_time += pf_now() - start;
     return filled && (!pipeline->layout.image || pf_samples_write(worker, job, err));
 }
@@ -72,22 +72,30 @@ static bool tolerate_row(pf_worker *worker, pf_job *job, pinfeed_error *err)
            replace_row(worker, job, err);
 }
 
-/* A run stops at its first bad row, so it is done again row by row. */
+/* A run stops at its first bad row, so it is done again row by row. A doubted row was good when it
+ * was first read, and its batch is past changing. */
 static bool tolerate(pf_worker *worker, pf_job *job, pinfeed_error *err)
 {
     const pf_task whole = job->task;
-    if (whole.slot->pipeline->settings.config.on_error == PINFEED_FAIL)
+    if (whole.slot->pipeline->settings.config.on_error == PINFEED_FAIL || whole.doubted)
         return false;
     if (whole.count == 1)
         return tolerate_row(worker, job, err);
     bool ok = true;
     job->task.count = 1;
-    for (; ok && job->task.row < whole.row + whole.count; job->task.row++) {
+    for (; ok && job->task.row < whole.row + whole.count; job->task.row++, job->task.place++) {
         job->run = pf_task_begin(&job->task, &job->own_index, job->run.scratch);
         ok = run_job(worker, job, err) || tolerate_row(worker, job, err);
     }
     job->task = whole;
     return ok;
+}
+
+/* The image has been counted, as the device's. */
+static void count_as_doubted(pf_counts *counts)
+{
+    counts->images_decoded = counts->seek_hits = counts->cache_hits = 0;
+    counts->device_decoded = -1;
 }
 
 void *pf_worker_run(void *argument)
@@ -97,6 +105,8 @@ void *pf_worker_run(void *argument)
         pf_job *job = pf_read_ahead_oldest(&worker->ahead);
         pinfeed_error err;
         bool ok = run_job(worker, job, &err) || tolerate(worker, job, &err);
+        if (job->task.doubted)
+            count_as_doubted(&job->counts);
         pf_scratch_finish(&worker->scratch);
         pf_read_ahead_pop(&worker->ahead); /* the job stays as it is until the next is pushed */
         pf_task_finish(worker->ring, &job->task, &job->counts, ok ? NULL : &err);

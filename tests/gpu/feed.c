@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tests/support/photos.h"
+#include "tests/support/wire.h"
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
@@ -43,6 +44,15 @@ pinfeed_source *numbered_source(int64_t count, int64_t bytes)
     return source;
 }
 
+pinfeed_source *folder_source(const char *path)
+{
+    pinfeed_error err;
+    pinfeed_source *source = pinfeed_source_folder(path, NULL, &err);
+    if (!source)
+        give_up(err.message);
+    return source;
+}
+
 pinfeed_source *photo_source(int count)
 {
     static const char *folder;
@@ -53,11 +63,21 @@ pinfeed_source *photo_source(int count)
         folder = test_folder(name, count, 2, 24, 48);
         folder_count = count;
     }
-    pinfeed_error err;
-    pinfeed_source *source = pinfeed_source_folder(folder, NULL, &err);
-    if (!source)
-        give_up(err.message);
-    return source;
+    return folder_source(folder);
+}
+
+pinfeed_source *doubtful_source(int count)
+{
+    static int written;
+    for (int i = 0; count != written && i < count; i++) {
+        test_blob photo = test_jpeg(48, 32, i);
+        if (i % 3 == 0)
+            test_damage_scan(photo, i);
+        test_write(test_path("doubtful-%d/a/%02d.jpg", count, i), photo.data, photo.size);
+        free(photo.data);
+    }
+    written = count;
+    return folder_source(test_path("doubtful-%d", count));
 }
 
 bool feed_open(feed *self, pinfeed_source *source, pinfeed_config config, int batches)

@@ -27,8 +27,13 @@ typedef struct feed {
 /* `count` samples whose `x`, of `bytes`, differs with each sample and each epoch. */
 pinfeed_source *numbered_source(int64_t count, int64_t bytes);
 
+pinfeed_source *folder_source(const char *path);
+
 /* `count` small photos. */
 pinfeed_source *photo_source(int count);
+
+/* `count` small JPEGs, every third with damage in its scan that a GPU is likely to doubt. */
+pinfeed_source *doubtful_source(int count);
 
 /* Takes over the source, and sets config.size. The trainer has room for `batches`. Close the feed
  * even if this fails. */

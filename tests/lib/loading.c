@@ -59,10 +59,14 @@ uint64_t digest_row(const pinfeed_batch *batch, int64_t row)
     const pinfeed_tensor *field;
     for (int i = 0; (field = pinfeed_field_at(batch, i)); i++) {
         size_t size = field->bytes / (size_t)field->shape[0];
-        const uint8_t *bytes = (const uint8_t *)field->host + (size_t)row * size;
+        uint8_t *fetched = field->host ? NULL : malloc(field->bytes);
+        if (fetched && pinfeed_fetch((pinfeed_batch *)batch, i, fetched, NULL) != PINFEED_OK)
+            abort();
+        const uint8_t *bytes = (const uint8_t *)(fetched ? fetched : field->host) + row * size;
         for (size_t at = 0; at < size; at++)
             digest = (digest ^ bytes[at]) * PF_GOLDEN_RATIO;
         digest = pf_mix(digest);
+        free(fetched);
     }
     return digest;
 }

@@ -1,6 +1,7 @@
 /* Several threads open, use, cancel, rewind, resume and close loaders at random, on shared pools
  * and their own, and check every batch. The sources are callbacks and photos, composed or not, and
- * the photos may be mixed or have masks. It has a plain main so that it runs under ThreadSanitizer.
+ * the photos may be mixed, have masks or be decoded on a GPU. It has a plain main so that it runs
+ * under ThreadSanitizer.
  *
  * Usage: stress [SECONDS [SEED]] */
 #include <pthread.h>
@@ -12,6 +13,7 @@
 #include "tests/lib/loading.h"
 #include "tests/support/masks.h"
 #include "tests/support/photos.h"
+#include "tests/support/wire.h"
 #include "workers/base/clock.h"
 #include "workers/base/random.h"
 #include "workers/base/size.h"
@@ -82,6 +84,8 @@ static void write_photo(int index)
     int width = 40 + 13 * index, height = 200 - 9 * index;
     bool is_png = index % 5 == 4;
     test_blob file = (is_png ? test_png : test_jpeg)(width, height, (uint64_t)index);
+    if (index % 5 == 1) /* for a GPU to doubt */
+        test_damage_scan(file, (uint64_t)index);
     test_write(test_path("images%d/%d/%02d.%s", folder, label, index, is_png ? "png" : "jpg"),
                file.data, index == NO_IMAGE ? file.size / 2 : file.size);
     free(file.data);
@@ -166,7 +170,8 @@ static void open_loader(user *self)
     pinfeed_config config = *CONFIG(.batch_size = 1 + below(self, 9));
     if (self->subject != NUMBERS) {
         config.transform = mixes ? MIXING_RECIPE : TRAINING_RECIPE;
-        config.host_convert = true;
+        config.host_convert = below(self, 2);
+        config.decode = (const char *[]){"host", "device", "auto"}[below(self, 3)];
     }
     config.micro_batch = mixes ? 0 : below(self, 4);
     config.threads = 1 + (int)below(self, 4);

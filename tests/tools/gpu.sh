@@ -25,6 +25,16 @@ for device in cuda cuda:0,1,2; do
     exits 0 pinfeed dump "${options[@]}" --device "$device" --out pinned
     diff -r host pinned || fail "$device changed the dump"
 done
+
+# What the GPUs decode is copied back. Every fourth file is a PNG.
+for decode in device auto; do
+    exits 0 pinfeed dump "${options[@]}" --device cuda:0,1,2 --decode "$decode" --out decoded
+    diff -r host decoded || fail "--decode $decode changed the dump"
+done
+exits 0 pinfeed bench "${options[@]}" --decode device --json
+holds "$(value device_decoded) >= 15 && $(value device_decoded) < $(value images_decoded)"
+exits 0 pinfeed bench "${options[@]}" --decode device --device cpu
+has err "warning: images are decoded on the host"
 refuses 1 "3" bench "${options[@]}" --device cuda:3
 
 # A batch takes a quarter of a second on this link, and a millisecond to make.

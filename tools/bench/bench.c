@@ -89,7 +89,9 @@ static int run_bench(char **arguments)
     batch_feed feed;
     if (!feed_open(&feed, &settings) || !feed_start_state(&feed))
         return feed_close(&feed);
-    bench_result result = {.info = feed.info, .open_seconds = seconds_now() - start};
+    bench_result result = {.info = feed.info,
+                           .open_seconds = seconds_now() - start,
+                           .host_decodes = host_decodes(&settings)};
     if (!settings.json)
         print_bench_heading(&result);
 
@@ -112,6 +114,6 @@ const command bench_command = {
     .arguments = "SOURCE [options]",
     .details =
         "Takes batches as a trainer would, prints the rate of each epoch, and ends by naming\n"
-        "the bottleneck: the disk, the CPU, the link to the GPU, or the trainer.",
+        "the bottleneck: the disk, the CPU, the link, the GPU, or the trainer.",
     .run = run_bench,
 };

@@ -38,8 +38,10 @@ static bottleneck blame(const char *name, const char *culprit, const char *evide
     return result;
 }
 
-static const char *decoding_remedy(const pinfeed_stats *stats)
+static const char *decoding_remedy(const pinfeed_stats *stats, bool gpu_untried)
 {
+    if (gpu_untried && stats->bytes_copied > 0)
+        return "--decode device for JPEGs, more --threads, or --cache";
     if (stats->cache_bytes > 0)
         return "more --threads, or a --cache that holds every image";
     int64_t misses = stats->images_decoded - stats->seek_hits;
@@ -48,7 +50,7 @@ static const char *decoding_remedy(const pinfeed_stats *stats)
     return "more --threads, or --cache to keep decoded images";
 }
 
-static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load)
+static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load, bool gpu_untried)
 {
     double computing = load.decode + load.transform;
     const char *starved =
@@ -66,7 +68,7 @@ static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load)
                      starved ? starved : "faster storage, more --threads, or --cache");
     if (load.decode >= load.transform)
         return blame("cpu", "decoding on the CPU", "the threads decode", load.decode,
-                     starved ? starved : decoding_remedy(stats));
+                     starved ? starved : decoding_remedy(stats, gpu_untried));
     return blame("cpu", "transforming on the CPU", "the threads transform", load.transform,
                  starved ? starved : "more --threads, a smaller output or a cheaper recipe");
 }
@@ -78,7 +80,7 @@ static bottleneck blame_link(const pinfeed_stats *stats, stage_loads load)
                                         : "a narrower --dtype, and 'pinfeed h2d' to test the link");
 }
 
-bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices)
+bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices, bool gpu_untried)
 {
     stage_loads load = measure_loads(stats, threads, devices);
     double workers = load.read + load.decode + load.transform + load.scratch;
@@ -89,5 +91,9 @@ bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices)
     if (load.trainer >= SATURATED || (load.trainer >= workers && load.trainer >= STARVED))
         return blame("trainer", "the trainer", "it waits for data only", 1 - load.trainer,
                      "a faster step, since the loader keeps up");
-    return blame_workers(stats, load);
+    /* No clock times the kernels, but a batch waits for them while all else stands idle. */
+    if (workers < STARVED && stats->device_decoded > stats->images_decoded / 2)
+        return blame("gpu", "decoding on the GPU", "the threads are idle", 1 - workers,
+                     "--decode auto, a larger --batch, or --index from 'pinfeed index'");
+    return blame_workers(stats, load, gpu_untried);
 }

@@ -15,7 +15,8 @@ static double per_second(double amount, double seconds)
 
 static bottleneck bottleneck_of(const bench_result *result)
 {
-    return find_bottleneck(&result->stats, result->info->threads, result->info->device_count);
+    return find_bottleneck(&result->stats, result->info->threads, result->info->device_count,
+                           result->host_decodes);
 }
 
 /* ---- Text ---- */
@@ -74,6 +75,8 @@ static void print_amounts(const bench_result *result)
                format_bytes((double)stats->bytes_read).text,
                format_count(stats->images_decoded).text, format_count(stats->seek_hits).text,
                format_count(stats->cache_hits).text);
+    if (stats->device_decoded > 0)
+        printf("           the GPU decoded %s of them\n", format_count(stats->device_decoded).text);
     if (stats->skipped + stats->replaced > 0)
         printf("bad        %s skipped, %s replaced\n", format_count(stats->skipped).text,
                format_count(stats->replaced).text);
@@ -157,6 +160,7 @@ static void write_stats(json *out, const pinfeed_stats *stats)
     json_unsigned(out, "device_used_bytes", stats->device_used_bytes);
     json_unsigned(out, "device_free_bytes", stats->device_free_bytes);
     json_integer(out, "images_decoded", stats->images_decoded);
+    json_integer(out, "device_decoded", stats->device_decoded);
     json_integer(out, "seek_hits", stats->seek_hits);
     json_integer(out, "cache_hits", stats->cache_hits);
     json_unsigned(out, "seek_cache_bytes", stats->seek_cache_bytes);

@@ -18,6 +18,7 @@ typedef struct bench_result {
     double seconds; /* opening included */
     uint64_t peak_resident_bytes;
     pinfeed_stats stats;
+    bool host_decodes; /* by the options */
 } bench_result;
 
 /* The text comes in three pieces, so that each epoch shows as it ends. */

@@ -19,6 +19,7 @@ static const option dump_options[] = {
 typedef struct dump {
     batch_feed feed;
     dump_folder folder;
+    void *fetched; /* room for a field that only a GPU has */
 } dump;
 
 /* At first they only keep their places, as the rows are not counted yet. */
@@ -83,13 +84,28 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
     return true;
 }
 
-static bool write_batch(const dump *self, const pinfeed_batch *batch)
+static bool write_field(dump *self, pinfeed_batch *batch, int number)
+{
+    const pinfeed_tensor *field = pinfeed_field_at(batch, number);
+    if (field->bytes == 0)
+        return true;
+    if (!field->host) {
+        if (!self->fetched)
+            self->fetched = allocated(malloc(self->feed.info->batch_bytes));
+        self->feed.failed =
+            pinfeed_fetch(batch, number, self->fetched, &self->feed.err) != PINFEED_OK;
+        if (self->feed.failed)
+            return false;
+    }
+    fwrite(field->host ? field->host : self->fetched, 1, field->bytes,
+           self->folder.files[number]->file);
+    return pending_file_check(self->folder.files[number]);
+}
+
+static bool write_batch(dump *self, pinfeed_batch *batch)
 {
     for (int i = 0; i < self->folder.field_count; i++) {
-        const pinfeed_tensor *field = pinfeed_field_at(batch, i);
-        if (field->bytes > 0)
-            fwrite(field->host, 1, field->bytes, self->folder.files[i]->file);
-        if (!pending_file_check(self->folder.files[i]))
+        if (!write_field(self, batch, i))
             return false;
     }
     return write_samples(self, batch);
@@ -140,7 +156,8 @@ static int run_dump(char **arguments)
         parse_loader_options(&dump_command, (option_group){"Files", dump_options, &own}, arguments);
     if (!own.out)
         usage_error(&dump_command, "dump needs --out DIR");
-    settings.config.manual_copy = true; /* keeps a GPU's batches where they can be read */
+    /* Batches need not go to a GPU and back, unless it may decode them. */
+    settings.config.manual_copy |= host_decodes(&settings);
 
     dump self = {.folder = {own.out, &self.feed}};
     bool done = feed_open(&self.feed, &settings) && make_folder(own.out) &&
@@ -150,6 +167,7 @@ static int run_dump(char **arguments)
                 feed_publish_state(&self.feed);
     if (done)
         print_summary(&self, settings.json);
+    free(self.fetched);
     free(self.folder.files);
     int status = feed_close(&self.feed);
     return status == EXIT_DONE && !done ? EXIT_FAILED : status;

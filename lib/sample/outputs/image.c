@@ -4,40 +4,14 @@
 #include "lib/sample/decoding.h"
 #include "lib/sample/load.h"
 #include "lib/sample/outputs/image_size.h"
+#include "lib/sample/outputs/image_steps.h"
 #include "lib/sample/outputs/kinds.h"
+#include "lib/sample/outputs/scans.h"
 #include "lib/source/runs.h"
 #include "workers/base/clock.h"
 #include "workers/base/digest.h"
 
 /* ---- At open ---- */
-
-static bool prepare_conversion(pf_device *device, const pf_output *output, pinfeed_error *err)
-{
-    return pf_device_prepare_conversion(device, &output->conversion, err);
-}
-
-static bool convert(pf_device *device, const pf_output *output, void *delivered, const void *wire,
-                    int64_t rows, pinfeed_error *err)
-{
-    return pf_device_convert(device, &output->conversion, delivered, wire, rows, err);
-}
-
-static const pf_device_step conversion_step = {prepare_conversion, convert};
-
-/* Floats cross the bus as u8 if a GPU can do the recipe's last step. */
-static void choose_wire_form(pf_output *output, const pf_settings *settings, pf_warnings *warnings)
-{
-    const pf_conversion *image = &output->conversion;
-    if (!pf_settings_managed(settings) || settings->config.host_convert ||
-        !pf_device_has_kernel() || !pf_dtype_is_float(image->dtype))
-        return;
-    if (!pf_recipe_ends_in_map(output->recipe)) {
-        pf_warn(warnings, "images are converted on the host: the recipe goes on to work on floats");
-        return;
-    }
-    output->wire = (pf_shape){PINFEED_U8, 3, {image->height, image->width, image->channels}};
-    output->steps[0] = &conversion_step;
-}
 
 static const char *recipe_for(const pf_pipeline *pipeline, const pinfeed_output *wanted)
 {
@@ -96,7 +70,7 @@ static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipe
             : (pf_shape){image->dtype, 3, {image->height, image->width, image->channels}};
     output->digest = pf_digest_number(pf_recipe_digest(output->recipe), config->exact);
     output->digest = pf_digest_number(output->digest, config->ignore_exif);
-    choose_wire_form(output, &pipeline->settings, warnings);
+    pf_choose_image_steps(output, pipeline, warnings);
     return true;
 }
 
@@ -107,11 +81,17 @@ static bool blame(const pf_sample *sample, pinfeed_error *err)
     return pf_sample_blame(sample->pipeline->source, sample->index, err);
 }
 
+static void note_geometry(const pf_sample *sample, const pf_output *view)
+{
+    const pf_task *task = &sample->job->task;
+    if (view == sample->pipeline->layout.image)
+        task->slot->geometry[task->row + sample->row] = sample->draw.geometry;
+}
+
 /* `pixels` are the part of the image, at the draw's scale, that starts at (x, y). */
 static bool apply(pf_sample *sample, const pf_output *view, const pf_image *pixels, int x, int y,
                   pf_arena scratch, pinfeed_error *err)
 {
-    const pf_task *task = &sample->job->task;
     const pf_draw *draw = &sample->draw;
     pf_rect shown = {draw->region.x - x, draw->region.y - y, draw->region.width,
                      draw->region.height};
@@ -122,8 +102,9 @@ static bool apply(pf_sample *sample, const pf_output *view, const pf_image *pixe
         .cold = sample->job->run.cold,
         .unfenced = true,
     };
-    if (view == sample->pipeline->layout.image)
-        task->slot->geometry[task->row + sample->row] = draw->geometry;
+    note_geometry(sample, view);
+    if (pf_output_has_steps(view))
+        pf_scans_cut_draw(sample, view);
     return pf_recipe_apply(view->recipe, draw, &region, scratch, &destination, err);
 }
 
@@ -168,6 +149,7 @@ typedef struct encoded_image {
     view_set missing; /* that the cache did not serve */
     view_set views[PF_SCALES];
     pf_decoding decodings[PF_SCALES];
+    bool for_device; /* its one view, which the host takes only if the device then cannot */
 } encoded_image;
 
 static const pf_output *first_of(const encoded_image *image, view_set views)
@@ -230,6 +212,17 @@ static bool draw_views(encoded_image *image, pf_decode_job job, size_t *for_reci
     return true;
 }
 
+/* The host's need comes first: whether an image fits must not depend on who decodes it. */
+static void plan_for_device(encoded_image *image, size_t limit, size_t *need)
+{
+    const pf_sample *sample = image->sample;
+    const pf_decoding *decoding = &image->decodings[__builtin_ctz((unsigned)sample->draw.shrink)];
+    size_t size = pf_scans_scratch(sample, image->input->outputs, decoding);
+    image->for_device = size > 0 && size <= limit;
+    if (image->for_device)
+        *need = PF_MAX(*need, size);
+}
+
 static bool plan_work(void *user, pf_bytes file, size_t limit, size_t *need, pinfeed_error *err)
 {
     encoded_image *image = user;
@@ -252,6 +245,7 @@ static bool plan_work(void *user, pf_bytes file, size_t limit, size_t *need, pin
         for_decoding = PF_MAX(for_decoding, size);
     }
     *need = pf_add(for_decoding, for_recipes);
+    plan_for_device(image, limit, need);
     return true;
 }
 
@@ -259,6 +253,11 @@ static bool write_scale(encoded_image *image, int scale, pf_arena scratch, pinfe
 {
     pf_sample *sample = image->sample;
     const pf_decode_job *job = &image->decodings[scale].job;
+    const pf_output *only = image->input->outputs;
+    if (image->for_device && pf_scans_write(sample, only, image->decodings[scale], scratch)) {
+        note_geometry(sample, only);
+        return true;
+    }
     if (!pf_decoding_run(&image->decodings[scale], sample, image->input, &scratch, err))
         return false;
     for (view_set left = image->views[scale]; left; left &= left - 1) {

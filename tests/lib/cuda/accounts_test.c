@@ -35,6 +35,8 @@ static pinfeed_config draw_config(pf_random *random, bool images)
         config.dtype = config.transform == recipes[0] ? 0 : types[pf_random_below(random, 3)];
         config.layout = (pinfeed_layout)pf_random_below(random, 2);
         config.host_convert = pf_random_below(random, 4) == 0;
+        config.decode = (const char *[]){"host", "device", "auto"}[pf_random_below(random, 3)];
+        config.device_memory = (int64_t)(pf_random_below(random, 2) * 30 * PF_MIB);
     }
     return config;
 }
@@ -59,7 +61,9 @@ Test(accounts, pinned_and_device_bytes_equal_the_plan)
         double_counts counts = double_count();
         pinfeed_stats stats = stats_of(run.loader);
         cr_assert_eq(counts.pinned_bytes, plan.pinned_bytes, "seed %d", seed);
-        cr_assert_eq(counts.peak_pinned_bytes, plan.pinned_bytes, "seed %d", seed);
+        /* The kernels' trials come and go before the ring, which here may be smaller. */
+        size_t trial = config.decode && strcmp(config.decode, "host") != 0 ? 2 * PF_MIB : 0;
+        cr_assert_leq(counts.peak_pinned_bytes, PF_MAX(plan.pinned_bytes, trial), "seed %d", seed);
         cr_assert_eq(bytes_on_devices(&counts), plan.device_bytes, "seed %d", seed);
         cr_assert_eq(stats.pinned_bytes, plan.pinned_bytes, "seed %d", seed);
         cr_assert_eq(stats.device_bytes, plan.device_bytes, "seed %d", seed);

@@ -19,8 +19,9 @@ static void assert_reported(pinfeed_status status, int64_t number)
 static bool survives(pinfeed_config config, double_fault fault)
 {
     start_double((double_settings){.devices = 2, .schedule = fault.number % 3, .fault = fault});
-    pinfeed_source *source =
-        config.transform ? photo_source(SAMPLES) : numbered_source(SAMPLES, 500);
+    pinfeed_source *source = config.decode      ? doubtful_source(SAMPLES)
+                             : config.transform ? photo_source(SAMPLES)
+                                                : numbered_source(SAMPLES, 500);
     config.batch_size = BATCH;
     config.threads = 1;
     config.slots = 2;
@@ -56,6 +57,20 @@ static void fail_each_call(pinfeed_config config)
 Test(faults, in_each_call_of_a_managed_run)
 {
     fail_each_call((pinfeed_config){.device = "cuda", .transform = RECIPE});
+}
+
+/* Its open is slow, so only the calls fail whose failures it handles in ways of its own. */
+Test(faults, in_each_allocation_fetch_and_wait_of_a_run_that_decodes)
+{
+    static const char *const calls[] = {"cuMemAlloc", "cuMemcpyDtoHAsync", "cuEventSynchronize"};
+    pinfeed_config config = {
+        .device = "cuda", .transform = RECIPE, .decode = "device", .device_memory = 17 << 20};
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        int64_t number = 1;
+        while (survives(config, (double_fault){number, calls[i], .sticky = number % 2}))
+            number++;
+        cr_assert_gt(number, 4, "%s", calls[i]);
+    }
 }
 
 Test(faults, in_each_call_of_a_manual_run)
@@ -156,5 +171,5 @@ Test(faults, the_host_converts_when_the_gpu_cannot)
     assert_host_converts((double_settings){0},
                          (pinfeed_config){.transform = "CenterCrop(8), Normalize(imagenet), "
                                                        "RandomCrop(10, padding=2)"},
-                         "goes on to work on floats");
+                         "cannot do RandomCrop on floats");
 }

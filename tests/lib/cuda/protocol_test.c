@@ -4,7 +4,7 @@
 
 enum { SAMPLES = 22, BATCH = 3, BATCHES = 8, SAMPLE_BYTES = 3000 };
 
-typedef enum mode { MANAGED, CONVERTED, MANUAL, MODES } mode;
+typedef enum mode { MANAGED, CONVERTED, DECODED, MANUAL, MODES } mode;
 
 DOUBLE_SUITE(protocol);
 
@@ -14,8 +14,16 @@ static void open_mode(mode how, pinfeed_config config, int batches)
     config.shuffle = true;
     config.device = config.device ? config.device : "cuda";
     config.manual_copy = how == MANUAL;
-    config.transform = how == CONVERTED ? "RandomResizedCrop(12), Normalize(imagenet)" : NULL;
-    open_run(how == CONVERTED ? photo_source(SAMPLES) : numbered_source(SAMPLES, SAMPLE_BYTES),
+    if (how == CONVERTED)
+        config.transform = "RandomResizedCrop(12), Normalize(imagenet)";
+    if (how == DECODED) {
+        config.transform = "RandomResizedCrop(12), RandomEqualize(), ToTensor(), RandomErasing()";
+        config.decode = "device";
+        config.device_memory = 20 << 20;
+    }
+    open_run(how == CONVERTED ? photo_source(SAMPLES)
+             : how == DECODED ? doubtful_source(SAMPLES)
+                              : numbered_source(SAMPLES, SAMPLE_BYTES),
              config, batches);
 }
 
@@ -59,9 +67,10 @@ Test(protocol, fails_without_any_one_of_its_waits)
         double_wait ignored;
         double_breach expected;
     } cases[] = {
-        {MANAGED, WAIT_BY_TRAINER, BREACH_RACE},         /* for the copy */
-        {CONVERTED, WAIT_BY_TRAINER, BREACH_RACE},       /* for the kernel */
-        {MANAGED, WAIT_BY_LIBRARY, BREACH_RACE},         /* for the device slot's last reader */
+        {MANAGED, WAIT_BY_TRAINER, BREACH_RACE},   /* for the copy */
+        {CONVERTED, WAIT_BY_TRAINER, BREACH_RACE}, /* for the kernel */
+        {MANAGED, WAIT_BY_LIBRARY, BREACH_RACE},   /* for the device slot's last reader */
+        {DECODED, WAIT_BY_LIBRARY, BREACH_RACE},
         {MANAGED, WAIT_HOST_FOR_LIBRARY, BREACH_SOURCE}, /* before refilling a pinned slot */
         {MANUAL, WAIT_HOST_FOR_TRAINER, BREACH_SOURCE},  /* the same, for the caller's copy */
         {MANAGED, WAIT_HOST_FOR_TRAINER, BREACH_FREE},   /* before freeing a device slot */
