@@ -172,16 +172,26 @@ static bool check_without_images(const pf_pipeline *pipeline, pf_warnings *warni
     return true;
 }
 
-/* Decoding on the device costs memory, which `auto` takes only if the budgets allow it. */
-static void fit_budgets(pf_pipeline *pipeline, pf_warnings *warnings)
+static bool fits(const pf_pipeline *pipeline, pinfeed_error *why)
 {
-    const pf_layout *layout = &pipeline->layout;
+    return pf_plan_make(&(pf_plan){0}, pipeline, why);
+}
+
+/* Device steps that the caller did not insist on give way to the budgets. Decoding costs memory of
+ * every kind. Erasing and mixing save the host's, so they go only if that helps. */
+static void fit_budgets(pf_pipeline *pipeline, pf_output *image, pf_warnings *warnings)
+{
     pinfeed_error why;
-    if (pipeline->settings.decoder != PF_EITHER_DECODES || !pf_output_has_payloads(layout->image) ||
-        pf_plan_make(&(pf_plan){0}, pipeline, &why))
+    if (pf_output_has_payloads(image) && pipeline->settings.decoder == PF_EITHER_DECODES &&
+        !fits(pipeline, &why))
+        image->steps->fall_back(image, pipeline, why.message, warnings);
+    if (pf_output_has_payloads(image) || !image->sides[PF_SIDE_TAILS].row_bytes ||
+        fits(pipeline, &why))
         return;
-    pf_output *image = &layout->outputs[layout->image - layout->outputs];
+    pf_output with_tails = *image;
     image->steps->fall_back(image, pipeline, why.message, warnings);
+    if (!fits(pipeline, &why))
+        *image = with_tails; /* so that the open fails with what they need */
 }
 
 bool pf_outputs_choose(pf_pipeline *pipeline, const pf_output_kind *const *kinds,
@@ -207,7 +217,7 @@ bool pf_outputs_choose(pf_pipeline *pipeline, const pf_output_kind *const *kinds
          (layout->image ? pf_mixing_add_outputs(pipeline, err)
                         : check_without_images(pipeline, warnings, err)) &&
          (layout->index = pf_outputs_add(layout, "index", (pf_shape){PINFEED_I64}, err));
-    if (ok)
-        fit_budgets(pipeline, warnings);
+    if (ok && layout->image)
+        fit_budgets(pipeline, &layout->outputs[layout->image - layout->outputs], warnings);
     return ok;
 }

@@ -1,4 +1,5 @@
 /* Who decodes an image, what that costs, and what is said when the GPU may not. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -88,6 +89,47 @@ Test(wire, scans_that_find_their_room_full_go_through_the_host)
     pinfeed_stats stats = stats_of_one_batch(folder_source(test_path("uneven")), config);
     cr_expect(stats.device_decoded > SMALL && stats.device_decoded < FILES, "%d",
               (int)stats.device_decoded);
+}
+
+Test(wire, an_image_too_large_for_the_scratch_goes_through_the_host)
+{
+    for (int i = 0; i < 2; i++) {
+        test_blob photo = test_make_jpeg((test_jpeg_kind){i ? 2400 : 24, 2400, .quality = 10}, i);
+        test_write(test_path("large/a/%d.jpg", i), photo.data, photo.size);
+        free(photo.data);
+    }
+    pinfeed_config config = decoding("device");
+    config.transform = "Resize((8, 8)), ToTensor()";
+    config.exact = true;
+    cr_expect_eq(stats_of_one_batch(folder_source(test_path("large")), config).device_decoded, 1);
+}
+
+Test(wire, a_doubted_file_that_is_gone_fails_its_batch_and_no_other)
+{
+    enum { FILES = 24 };
+    pinfeed_config config = decoding("device");
+    config.transform = "Resize((8, 8)), ToTensor()";
+    config.batch_size = FILES;
+    config.slots = 2;
+    config.device_slots = 1;
+    open_run(doubtful_source(FILES), config, 1);
+    pinfeed_batch *held;
+    cr_assert_eq(pinfeed_next(run.loader, NULL, &held, NULL), PINFEED_OK);
+    while (stats_of(run.loader).slots_ready == 0)
+        usleep(200);
+
+    /* The second batch has been read, and waits for the device slot. */
+    const char *folder = test_path("doubtful-%d/a", FILES), *hidden = test_path("hidden");
+    cr_assert_eq(rename(folder, hidden), 0);
+    pinfeed_release(held, NULL);
+    cr_assert_eq(feed_step(&run), PINFEED_END);
+    cr_expect_eq(feed_step(&run), PINFEED_ERROR_IO);
+    assert_mentions(run.err.message, ".jpg");
+
+    cr_assert_eq(rename(hidden, folder), 0);
+    pinfeed_set_epoch(run.loader, 9, NULL);
+    cr_expect_eq(feed_step(&run), PINFEED_OK, "%s", run.err.message);
+    cr_expect_eq(feed_close(&run), FILES);
 }
 
 static void await_full_ring(void)
@@ -239,6 +281,23 @@ Test(wire, the_scratch_is_fixed_and_gives_way_to_device_memory)
     config.device_memory = least;
     pinfeed_stats stats = compare_twins(ordinary_photos(), config, 1).stats;
     cr_expect(stats.device_decoded >= 12 && stats.device_bytes == (uint64_t)least);
+}
+
+Test(wire, the_host_erases_if_only_that_fits_device_memory)
+{
+    pinfeed_memory_plan plan;
+    pinfeed_config config = decoding("host");
+    config.transform = TRAINING ", RandomErasing()";
+    config.host_convert = true;
+    planned_scratch(config, &plan);
+    config.host_convert = false;
+    config.device_memory = (int64_t)plan.device_bytes;
+    twins_result result = compare_twins(ordinary_photos(), config, 1);
+    cr_expect_not(result.stats.device_converts);
+    assert_mentions(result.warning, "device_memory");
+
+    config.device_memory = least_named(result.warning);
+    cr_expect(compare_twins(ordinary_photos(), config, 1).stats.device_converts);
 }
 
 Test(wire, on_a_pool_the_scratch_gives_way_to_larger_slots)
