@@ -44,7 +44,7 @@ static void fill_with_noise(const pf_writer *out, run values, const pf_erase *er
 {
     pf_random random = {pf_subkey(erase->key, (uint64_t)row.y * 3 + c)};
     enum { AT_ONCE = 256 };
-    float noise[AT_ONCE];
+    float noise[AT_ONCE] = {0};
     for (int start = erase->box.x - row.x; start < values.count; start += AT_ONCE) {
         int count = PF_MIN(values.count - start, AT_ONCE);
         /* A quarter of the tries fail, which a branch would mispredict: they are written over. */

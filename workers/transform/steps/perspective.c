@@ -54,6 +54,14 @@ static triple scaled(triple line, double factor)
     return (triple){line.x * factor, line.y * factor, line.w * factor};
 }
 
+/* torchvision hands Pillow floats, which decides the pixels that lie right on the border. Without
+ * `volatile`, GCC 12's vectoriser drops the rounding of such a pair. */
+static pf_vector as_floats(double x, double y)
+{
+    volatile float rounded[] = {(float)x, (float)y};
+    return (pf_vector){rounded[0], rounded[1]};
+}
+
 /* Takes the corners, clockwise from the top left, to the input's. In the input, x is the distance
  * from the left side, y that from the top, and 1 - x - y that from the diagonal between their ends.
  * So the three lines, each scaled to give 1, 1 and -1 at the last corner, make up the map. False if
@@ -74,10 +82,8 @@ static bool solve(const triple corners[4], int width, int height, pf_warp *warp)
         return false;
     triple x = scaled(lines[0], (width - 1) / depth.w),
            y = scaled(lines[1], (height - 1) / depth.w);
-    /* torchvision hands Pillow floats. */
-    warp->matrix =
-        (pf_matrix){{(float)x.x, (float)y.x}, {(float)x.y, (float)y.y}, {(float)x.w, (float)y.w}};
-    warp->depth = (pf_vector){(float)(depth.x / depth.w), (float)(depth.y / depth.w)};
+    warp->matrix = (pf_matrix){as_floats(x.x, y.x), as_floats(x.y, y.y), as_floats(x.w, y.w)};
+    warp->depth = as_floats(depth.x / depth.w, depth.y / depth.w);
     return true;
 }
 

@@ -154,7 +154,7 @@ static bool read_key(const pf_call *call, const key *wanted, pf_text digits)
     snprintf(text, sizeof text, "%.*s", PF_TEXT(digits));
     pf_scanner scanner = {text, text};
     pf_value value;
-    if (!pf_scan_value(&scanner, &value) || scanner.at != text + digits.length ||
+    if (!pf_scan_value(&scanner, &value) || (size_t)(scanner.at - text) != digits.length ||
         value.numbers[0] < wanted->least || value.numbers[0] > wanted->most ||
         (wanted->whole && !pf_is_whole(&value, 0, MOST_LEVEL)))
         return pf_fail_argument(call, CONFIG, "one whose %s is a %snumber from %g to %g",
