@@ -43,7 +43,6 @@ def policy(config, interpolation):
         ("rand-m17-mmax20-n1-p1", "nearest", 0),
         ("rand-m17-n1-p1-tweights", "random", 1),
         ("rand-m7-n1-p1-t3aw", "random", 1),
-        ("rand-m7-n2-p1-t3aw", "nearest", 0),
         ("rand-m6-n3-t3a", "random", 0),
         ("original", "nearest", 0),
         ("originalr", "nearest", 0),
@@ -54,6 +53,11 @@ def policy(config, interpolation):
 def test_a_policy_makes_timms_images_as_often(copies, config, interpolation, levels):
     theirs, text = policy(config, interpolation)
     assert_same_outcomes(*both_samples(copies, theirs, 8000, text), levels)
+
+
+def test_a_weighted_policy_picks_no_operation_twice(copies):
+    theirs, text = policy("rand-m7-n2-p1-t3aw", "nearest")
+    assert_same_outcomes(*both_samples(copies, theirs, 20000, text), 0)  # it has 403 of them
 
 
 @pytest.mark.parametrize(
