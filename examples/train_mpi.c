@@ -97,14 +97,14 @@ static void save(const trainer *self)
         return;
     pinfeed_state state;
     pinfeed_get_state(self->train, &state);
-    char draft[4096];
-    if (snprintf(draft, sizeof draft, "%s.new", self->checkpoint) >= (int)sizeof draft)
+    char next[4096];
+    if (snprintf(next, sizeof next, "%s.new", self->checkpoint) >= (int)sizeof next)
         fail(self->checkpoint, "the name is too long");
-    FILE *file = fopen(draft, "wb");
+    FILE *file = fopen(next, "wb");
     if (!file || fwrite(&state, sizeof state, 1, file) != 1 ||
         fwrite(self->net, self->bytes, 1, file) != 1 || fflush(file) != 0 ||
-        fsync(fileno(file)) != 0 || fclose(file) != 0 || rename(draft, self->checkpoint) != 0)
-        fail(draft, strerror(errno));
+        fsync(fileno(file)) != 0 || fclose(file) != 0 || rename(next, self->checkpoint) != 0)
+        fail(next, strerror(errno));
 }
 
 /* False if there is none yet. */

@@ -6,6 +6,7 @@
 #include "lib/index/saved_shards.h"
 #include "workers/base/digest.h"
 #include "workers/base/size.h"
+#include "workers/codec/extensions.h"
 
 uint64_t pf_index_key(const pf_index_samples *samples, int64_t index)
 {

@@ -4,6 +4,7 @@
 
 #include "lib/index/format.h"
 #include "workers/base/growth.h"
+#include "workers/codec/extensions.h"
 
 static pf_index_shard record_of(const pf_shards *set, size_t number)
 {

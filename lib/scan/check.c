@@ -1,12 +1,11 @@
 /* pinfeed_check: a pass that decodes each file whole. */
 #include <libdeflate.h>
-#include <string.h>
-#include <strings.h>
 
 #include "lib/config/sized.h"
 #include "lib/scan/channel_sums.h"
 #include "lib/scan/pass.h"
 #include "lib/source/mask/masks.h"
+#include "workers/codec/extensions.h"
 #include "workers/codec/mask/fit.h"
 #include "workers/store/reader.h"
 
@@ -91,19 +90,6 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
     return masks < 0 || examine_mask(self, examiner, masks, found, err);
 }
 
-/* `extensions` are between spaces, each with its dot. */
-static bool ends_in_one_of(const char *name, const char *extensions)
-{
-    const char *own = strrchr(name, '.');
-    for (const char *at = extensions; own && *at; at += strspn(at, " ")) {
-        size_t length = strcspn(at, " ");
-        if (strlen(own) == length && strncasecmp(own, at, length) == 0)
-            return true;
-        at += length;
-    }
-    return false;
-}
-
 static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
 {
     const check *self = user;
@@ -115,7 +101,7 @@ static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
     report->cause = report->status == PINFEED_OK ? NULL : found->problem.message;
     char name[PATH_MAX];
     pf_source_name(self->source, index, name, sizeof name);
-    report->misnamed = report->format && !ends_in_one_of(name, pf_format_extensions(found->format));
+    report->misnamed = report->format && pf_format_of_name(name) != found->format;
     return self->options.on_file(self->options.user, report) ||
            pf_fail(err, PINFEED_CANCELLED, "cancelled");
 }

@@ -1,7 +1,9 @@
-/* From a path and the command line's options to a source of the right kind. */
-#include "lib/source/array/open.h"
+/* From a path and its options to a source of the right kind. */
+#include <stdio.h>
+#include <string.h>
+
 #include "lib/config/sized.h"
-#include "lib/source/array/array.h"
+#include "lib/source/array/open.h"
 #include "lib/source/folder/folder.h"
 #include "lib/source/images.h"
 #include "lib/source/manifest/manifest.h"
@@ -9,127 +11,133 @@
 #include "lib/source/splits/training.h"
 #include "lib/source/tar/tar.h"
 
-/* ---- Which options go with which kind ---- */
+typedef pinfeed_source *opener(const char *path, const pinfeed_source_options *options,
+                               pinfeed_error *err);
 
-typedef enum kind { UNREADABLE = 0, FOLDER = 1, MANIFEST = 2, TARS = 4, ARRAYS = 8 } kind;
-enum { IMAGES = FOLDER | MANIFEST | TARS };
+typedef struct source_kind {
+    const char *noun;
+    /* Fails only if the path is of this kind, and something is wrong with it. */
+    bool (*probe)(const char *path, const pinfeed_source_options *options, bool *found,
+                  pinfeed_error *err);
+    opener *open;
+    const char *options; /* those that it takes, each between spaces */
+} source_kind;
 
-static const char *noun_for(unsigned kinds)
+#define OF_IMAGES " index_file classes allow_empty_classes masks mask_suffix mask_map "
+#define OF_TABLES " encoding delimiter decimal missing where skip_rows header "
+
+/* The first that knows a path has it. */
+static const source_kind kinds[] = {
+    {"tar shards", pf_tar_probe, pf_tar_open, OF_IMAGES "image_member label_member "},
+    {"a folder of images", pf_folder_probe, pf_folder_open, OF_IMAGES "max_depth "},
+    {"a manifest", pf_manifest_probe, pf_manifest_open,
+     OF_IMAGES OF_TABLES "root path_column label_columns mask_column "},
+    {"array files", pf_arrays_probe, pf_arrays_open,
+     OF_TABLES "row_order labels targets time_axis window horizon "},
+};
+
+static bool refuse_option(const char *name, const source_kind *found, pinfeed_error *err)
 {
-    switch (kinds) {
-    case FOLDER:
-        return "a folder of images";
-    case MANIFEST:
-        return "a manifest";
-    case TARS:
-        return "tar shards";
-    case ARRAYS:
-        return "array files";
-    case MANIFEST | ARRAYS:
-        return "a table";
-    default:
-        return "image files";
+    char word[64], takers[256] = "";
+    snprintf(word, sizeof word, " %s ", name);
+    if (strstr(found->options, word))
+        return true;
+    for (const source_kind *kind = kinds; kind < kinds + PF_COUNT(kinds); kind++) {
+        size_t used = strlen(takers);
+        if (strstr(kind->options, word))
+            snprintf(takers + used, sizeof takers - used, "%s%s", used ? " or " : "", kind->noun);
     }
+    return pf_fail(err, PINFEED_ERROR_USAGE, "the option `%s` is for %s, not for %s; leave it out",
+                   name, takers, found->noun);
 }
 
-static bool refuse_foreign_options(const char *path, kind found,
-                                   const pinfeed_source_options *options, pinfeed_error *err)
+static bool refuse_foreign_options(const source_kind *kind, const pinfeed_source_options *options,
+                                   pinfeed_error *err)
 {
+#define OPTION(name)                                                                               \
+    {                                                                                              \
+#name, options->name                                                                       \
+    }
     const struct {
         const char *name;
         bool is_set;
-        unsigned kinds;
     } all[] = {
-        {"index_file", options->index_file, IMAGES},
-        {"classes", options->classes, IMAGES},
-        {"max_depth", options->max_depth, FOLDER},
-        {"allow_empty_classes", options->allow_empty_classes, IMAGES},
-        {"image_member", options->image_member, TARS},
-        {"label_member", options->label_member, TARS},
-        {"root", options->root, MANIFEST},
-        {"path_column", options->path_column, MANIFEST},
-        {"label_columns", options->label_columns, MANIFEST},
-        {"mask_column", options->mask_column, MANIFEST},
-        {"encoding", options->encoding && !options->classes, MANIFEST | ARRAYS},
-        {"delimiter", options->delimiter, MANIFEST | ARRAYS},
-        {"decimal", options->decimal, MANIFEST | ARRAYS},
-        {"missing", options->missing, MANIFEST | ARRAYS},
-        {"where", options->where, MANIFEST | ARRAYS},
-        {"skip_rows", options->skip_rows, MANIFEST | ARRAYS},
-        {"header", options->header, MANIFEST | ARRAYS},
-        {"row_order", options->row_order, ARRAYS},
-        {"masks", options->masks, IMAGES},
-        {"mask_suffix", options->mask_suffix, IMAGES},
-        {"mask_map", options->mask_map, IMAGES},
-        {"labels", options->labels, ARRAYS},
-        {"targets", options->targets, ARRAYS},
-        {"time_axis", options->time_axis, ARRAYS},
-        {"window", options->window, ARRAYS},
-        {"horizon", options->horizon, ARRAYS},
+        {"classes", pf_class_list_path(options)},             /* any kind may have its own */
+        {"encoding", options->encoding && !options->classes}, /* it may be the list's */
+        OPTION(index_file),
+        OPTION(max_depth),
+        OPTION(allow_empty_classes),
+        OPTION(image_member),
+        OPTION(label_member),
+        OPTION(root),
+        OPTION(path_column),
+        OPTION(label_columns),
+        OPTION(mask_column),
+        OPTION(delimiter),
+        OPTION(decimal),
+        OPTION(missing),
+        OPTION(where),
+        OPTION(skip_rows),
+        OPTION(header),
+        OPTION(row_order),
+        OPTION(masks),
+        OPTION(mask_suffix),
+        OPTION(mask_map),
+        OPTION(labels),
+        OPTION(targets),
+        OPTION(time_axis),
+        OPTION(window),
+        OPTION(horizon),
     };
+#undef OPTION
     for (size_t n = 0; n < PF_COUNT(all); n++) {
-        if (all[n].is_set && !(all[n].kinds & found))
-            return pf_fail(err, PINFEED_ERROR_USAGE,
-                           "%s: the option `%s` is for %s, not for %s; leave it out", path,
-                           all[n].name, noun_for(all[n].kinds), noun_for(found));
+        if (all[n].is_set && !refuse_option(all[n].name, kind, err))
+            return false;
     }
     return true;
 }
 
-bool pf_arrays_take_options(const char *path, const pinfeed_source_options *options,
-                            pinfeed_error *err)
+/* With `only`, the kind that has that function, whatever is at the path. */
+static const source_kind *kind_at(const char *path, const pinfeed_source_options *options,
+                                  opener *only, pinfeed_error *err)
 {
-    return refuse_foreign_options(path, ARRAYS, options, err);
+    for (const source_kind *kind = kinds; kind < kinds + PF_COUNT(kinds); kind++) {
+        bool found = kind->open == only;
+        if (!only && !kind->probe(path, options, &found, err))
+            return NULL;
+        if (found)
+            return kind;
+    }
+    pf_error_set_errno(err, pf_store_stat(NULL, path).cause, "%s: cannot open", path);
+    return NULL;
 }
 
-/* ---- Any kind ---- */
-
-static kind kind_at(const char *path, const pinfeed_source_options *options, pinfeed_error *err)
+static pinfeed_source *open_source(const char *path, const pinfeed_source_options *theirs,
+                                   opener *only, pinfeed_error *err)
 {
-    if (pf_tar_is_at(path))
-        return TARS;
-    if (!pf_array_is_at(path))
-        return FOLDER;
-    bool is_manifest;
-    if (!pf_manifest_look_at(path, options, &is_manifest, err))
-        return UNREADABLE;
-    return is_manifest ? MANIFEST : ARRAYS;
-}
-
-static pinfeed_source *open_kind(kind found, const char *path,
-                                 const pinfeed_source_options *options, pinfeed_error *err)
-{
-    pinfeed_source_options of_tables = *options; /* whose classes are always their own */
-    of_tables.classes = pf_class_list_path(options);
-    if (found == ARRAYS)
-        return pf_number_as_training(pf_arrays_open(path, &of_tables, err), path, options, err);
-    if (!refuse_foreign_options(path, found, options, err))
+    pinfeed_source_options options;
+    if (!pf_sized_read(&options, sizeof options, theirs, "pinfeed_source_options", err))
         return NULL;
-    pinfeed_source *images = found == FOLDER ? pf_folder_open(path, options, err)
-                             : found == TARS ? pf_tar_open(path, options, err)
-                                             : pf_manifest_open(path, &of_tables, err);
-    return pf_source_with_masks(pf_number_as_training(images, path, options, err), options, err);
-}
-
-static bool read_request(const char *path, const pinfeed_source_options *theirs,
-                         pinfeed_source_options *ours, pinfeed_error *err)
-{
-    return pf_sized_read(ours, sizeof *ours, theirs, "pinfeed_source_options", err) &&
-           ((path && *path) || pf_fail(err, PINFEED_ERROR_USAGE,
-                                       "no folder was named, nor a file; give the dataset's path"));
+    if (!path || !*path) {
+        pf_error_set(err, PINFEED_ERROR_USAGE,
+                     "no folder was named, nor a file; give the dataset's path");
+        return NULL;
+    }
+    const source_kind *kind = kind_at(path, &options, only, err);
+    if (!kind || !(refuse_foreign_options(kind, &options, err) || pf_fail_in(err, "%s", path)))
+        return NULL;
+    pinfeed_source *leaf = kind->open(path, &options, err);
+    return pf_source_with_masks(pf_number_as_training(leaf, path, &options, err), &options, err);
 }
 
 pinfeed_source *pinfeed_source_folder(const char *path, const pinfeed_source_options *options,
                                       pinfeed_error *err)
 {
-    pinfeed_source_options ours;
-    return read_request(path, options, &ours, err) ? open_kind(FOLDER, path, &ours, err) : NULL;
+    return open_source(path, options, pf_folder_open, err);
 }
 
 pinfeed_source *pinfeed_source_open(const char *path, const pinfeed_source_options *options,
                                     pinfeed_error *err)
 {
-    pinfeed_source_options ours;
-    kind found = read_request(path, options, &ours, err) ? kind_at(path, &ours, err) : UNREADABLE;
-    return found == UNREADABLE ? NULL : open_kind(found, path, &ours, err);
+    return open_source(path, options, NULL, err);
 }

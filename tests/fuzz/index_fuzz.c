@@ -15,6 +15,7 @@
 #include "lib/index/reader.h"
 #include "lib/source/source.h"
 #include "tests/fuzz/fuzz.h"
+#include "workers/codec/extensions.h"
 
 static const char *root;
 static pinfeed_source *plain;

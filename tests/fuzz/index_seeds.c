@@ -4,6 +4,7 @@
 
 #include "lib/index/writer.h"
 #include "tests/support/files.h"
+#include "workers/codec/extensions.h"
 
 static const char names[] = "a\0001.jpg\0a/x\0002.jpg\0a/x-y\0003.jpg\0a/x/z\0004.jpg\0"
                             "b\0005.jpg\0\xc3\xa9.png";

@@ -13,6 +13,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/tar_files.h"
 #include "workers/base/size.h"
+#include "workers/codec/extensions.h"
 
 /* Short ones, since a few digits more stand for a million names. */
 static void try_pattern(const uint8_t *data, size_t size)

@@ -11,27 +11,27 @@
 enum { MOST_SIDE = 24 };
 
 /* A file that is being written, and its pixels. */
-typedef struct draft {
+typedef struct maker {
     pf_random random;
     int width, height;
     size_t size;
     uint8_t bytes[24 * PF_KIB];
     uint8_t rgb[3 * MOST_SIDE * MOST_SIDE];
-} draft;
+} maker;
 
-static unsigned below(draft *d, uint64_t limit)
+static unsigned below(maker *d, uint64_t limit)
 {
     return (unsigned)pf_random_below(&d->random, limit);
 }
 
-static void start(draft *d, uint64_t seed)
+static void start(maker *d, uint64_t seed)
 {
-    *d = (draft){.random = {pf_mix(seed)}};
+    *d = (maker){.random = {pf_mix(seed)}};
     d->width = 1 + (int)below(d, MOST_SIDE);
     d->height = 1 + (int)below(d, MOST_SIDE);
 }
 
-static test_blob finish(const draft *d, test_blob *rgb)
+static test_blob finish(const maker *d, test_blob *rgb)
 {
     if (rgb)
         *rgb = test_blob_copy(d->rgb, 3 * (size_t)d->width * d->height);
@@ -39,26 +39,26 @@ static test_blob finish(const draft *d, test_blob *rgb)
 }
 
 /* Little-endian. */
-static void set(draft *d, size_t at, uint32_t number, int size)
+static void set(maker *d, size_t at, uint32_t number, int size)
 {
     for (int i = 0; i < size; i++)
         d->bytes[at + i] = (uint8_t)(number >> 8 * i);
 }
 
-static void put(draft *d, uint32_t number, int size)
+static void put(maker *d, uint32_t number, int size)
 {
     set(d, d->size, number, size);
     d->size += size;
 }
 
-static void put_bytes(draft *d, const void *bytes, size_t size)
+static void put_bytes(maker *d, const void *bytes, size_t size)
 {
     memcpy(d->bytes + d->size, bytes, size);
     d->size += size;
 }
 
 /* Packs them from the top of each byte, and pads them to a multiple of `alignment` bytes. */
-static void put_packed(draft *d, const uint8_t *samples, int count, int bits, size_t alignment)
+static void put_packed(maker *d, const uint8_t *samples, int count, int bits, size_t alignment)
 {
     for (int i = 0; i < count; i++)
         d->bytes[d->size + i * bits / 8] |= samples[i] << (8 - bits - i * bits % 8);
@@ -86,7 +86,7 @@ static const struct bmp_kind {
     {32, 3, {20, 10, 0}, {10, 10, 10}},
 };
 
-static void put_direct_row(draft *d, const struct bmp_kind *kind, uint8_t *rgb)
+static void put_direct_row(maker *d, const struct bmp_kind *kind, uint8_t *rgb)
 {
     size_t end = d->size + pf_align(d->width * kind->bits / 8, 4);
     for (int x = 0; x < d->width; x++) {
@@ -102,7 +102,7 @@ static void put_direct_row(draft *d, const struct bmp_kind *kind, uint8_t *rgb)
 }
 
 /* Changes the indices where it chooses a run or a jump. */
-static void put_runs(draft *d, int bits, uint8_t *indices)
+static void put_runs(maker *d, int bits, uint8_t *indices)
 {
     for (int x = 0, count; x < d->width; x += count) {
         count = 1 + (int)below(d, d->width - x);
@@ -123,7 +123,7 @@ static void put_runs(draft *d, int bits, uint8_t *indices)
     put(d, 0, 2);
 }
 
-static void put_indexed_row(draft *d, const struct bmp_kind *kind, const uint32_t *palette,
+static void put_indexed_row(maker *d, const struct bmp_kind *kind, const uint32_t *palette,
                             uint8_t *rgb)
 {
     uint8_t indices[MOST_SIDE + 1] = {0};
@@ -141,7 +141,7 @@ test_blob test_make_bmp(uint64_t seed, test_blob *rgb)
 {
     static const int header_sizes[] = {40, 52, 56, 64, 108, 124};
     const struct bmp_kind *kind = &bmp_kinds[seed % PF_COUNT(bmp_kinds)];
-    draft d;
+    maker d;
     start(&d, seed);
     bool os2 = !kind->compression && below(&d, 4) == 0;
     bool top_down = !os2 && below(&d, 2);
@@ -184,14 +184,14 @@ test_blob test_make_bmp(uint64_t seed, test_blob *rgb)
 
 /* ---- PNM ---- */
 
-static void put_decimal(draft *d, unsigned number, bool last)
+static void put_decimal(maker *d, unsigned number, bool last)
 {
     static const char *const gaps[] = {" ", " ", "\t", "\r\n", " #1\n", "\n\n"};
     const char *gap = last ? "\n" : gaps[below(d, PF_COUNT(gaps))];
     d->size += snprintf((char *)d->bytes + d->size, 16, "%u%s", number, gap);
 }
 
-static void put_bitmap_row(draft *d, bool text, uint8_t *rgb)
+static void put_bitmap_row(maker *d, bool text, uint8_t *rgb)
 {
     uint8_t bits[MOST_SIDE];
     for (int x = 0; x < d->width; x++) {
@@ -204,7 +204,7 @@ static void put_bitmap_row(draft *d, bool text, uint8_t *rgb)
         put_packed(d, bits, d->width, 1, 1);
 }
 
-static void put_sample_row(draft *d, bool text, int channels, unsigned maxval, uint8_t *rgb)
+static void put_sample_row(maker *d, bool text, int channels, unsigned maxval, uint8_t *rgb)
 {
     for (int i = 0; i < d->width * channels; i++, rgb += 3 / channels) {
         unsigned value = below(d, maxval + 1);
@@ -223,7 +223,7 @@ static void put_sample_row(draft *d, bool text, int channels, unsigned maxval, u
 test_blob test_make_pnm(uint64_t seed, test_blob *rgb)
 {
     static const unsigned maxvals[] = {1, 15, 99, 255, 255, 257, 1023, 65535}; /* odd: no ties */
-    draft d;
+    maker d;
     start(&d, seed);
     int kind = (int)(seed % 6);
     unsigned maxval = maxvals[below(&d, PF_COUNT(maxvals))];
@@ -250,7 +250,7 @@ test_blob test_make_pnm(uint64_t seed, test_blob *rgb)
 #include <webp/encode.h>
 
 /* Encodes noise of the frame's size, and decodes it plainly into its place among the pixels. */
-static test_blob encode_frame(draft *d, int left, int top, bool lossless, bool alpha)
+static test_blob encode_frame(maker *d, int left, int top, bool lossless, bool alpha)
 {
     int width = d->width - left;
     int height = d->height - top;
@@ -269,7 +269,7 @@ static test_blob encode_frame(draft *d, int left, int top, bool lossless, bool a
 test_blob test_make_webp(uint64_t seed, test_blob *rgb)
 {
     enum { RIFF_HEAD = 12, CANVAS_CHUNK = 18, ANIMATION_FLAG = 2 };
-    draft d;
+    maker d;
     start(&d, seed);
     bool animated = seed & 4;
     int left = animated ? (int)below(&d, d.width) / 2 : 0;

@@ -95,9 +95,9 @@ bool pf_summarise(const pf_storage *bytes, const pf_array_view *view, const int6
         .cells = cells,
     };
     pf_box_walk walk = {&tiling, bytes, view->origin, 0, 1, malloc(PF_TILE_BYTES), add_line, &sums};
-    if (!walk.staging)
+    if (!walk.tile)
         return pf_fail_memory(err);
     bool ok = pf_box_walk_run(&walk, err);
-    free(walk.staging);
+    free(walk.tile);
     return ok;
 }

@@ -66,7 +66,8 @@ void pf_tiling_plan(pf_tiling *tiling, pf_box box, bool in_file)
     order_by_stored_step(&box, tiling->order);
 
     int last = box.ndim - 1;
-    /* Less a cache line, so that a line's staged elements do not all compete for one cache set. */
+    /* Less a cache line, so that a line's elements in the tile do not all compete for one cache
+     * set. */
     int64_t room = PF_TILE_BYTES / PF_MIN(box.axes[last].length, SHORTEST_LINE) - PF_CACHE_LINE;
     int64_t used = (int64_t)box.element_size;
     for (int rank = 0; rank < box.ndim; rank++) {
@@ -78,7 +79,7 @@ void pf_tiling_plan(pf_tiling *tiling, pf_box box, bool in_file)
         bool joins = in_file && tiling->joined == rank && step > 0 && step <= used + CHEAP_GAP;
         tiling->joined += joins;
         step = joins ? step : PF_MAX(used, 1);
-        tiling->staged[axis] = step;
+        tiling->in_tile[axis] = step;
         tiling->extent[axis] = PF_MIN(1 + (room - used) / step, length);
         used += (tiling->extent[axis] - 1) * step;
         tiling->count *= pf_div_up(length, tiling->extent[axis]);
@@ -106,8 +107,8 @@ static tile tile_at(const pf_tiling *tiling, int64_t number)
 }
 
 /* Reads the part of a tile that the first `ranks` axes of the order span. */
-static bool stage(const pf_box_walk *walk, const pf_box *box, int ranks, int64_t from, uint8_t *to,
-                  pinfeed_error *err)
+static bool read_tile(const pf_box_walk *walk, const pf_box *box, int ranks, int64_t from,
+                      uint8_t *to, pinfeed_error *err)
 {
     const pf_tiling *tiling = walk->tiling;
     if (ranks == tiling->joined) {
@@ -120,8 +121,8 @@ static bool stage(const pf_box_walk *walk, const pf_box *box, int ranks, int64_t
     }
     int axis = tiling->order[ranks - 1];
     for (int64_t at = 0; at < box->axes[axis].length; at++) {
-        if (!stage(walk, box, ranks - 1, from + at * box->axes[axis].step.from,
-                   to + at * tiling->staged[axis], err))
+        if (!read_tile(walk, box, ranks - 1, from + at * box->axes[axis].step.from,
+                       to + at * tiling->in_tile[axis], err))
             return false;
     }
     return true;
@@ -156,12 +157,12 @@ bool pf_box_walk_run(const pf_box_walk *walk, pinfeed_error *err)
         const uint8_t *data = walk->bytes->data;
         cut.corner.from += walk->origin;
         if (walk->bytes->in_file) {
-            if (!stage(walk, &cut.box, ndim, cut.corner.from, walk->staging, err))
+            if (!read_tile(walk, &cut.box, ndim, cut.corner.from, walk->tile, err))
                 return false;
             for (int axis = 0; axis < ndim; axis++)
-                cut.box.axes[axis].step.from = tiling->staged[axis];
+                cut.box.axes[axis].step.from = tiling->in_tile[axis];
             cut.corner.from = 0;
-            data = walk->staging;
+            data = walk->tile;
         }
         visit_lines(walk, &cut.box, ndim, data, cut.corner, 0);
     }

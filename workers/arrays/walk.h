@@ -37,11 +37,11 @@ void pf_box_sort(pf_box *box);
 
 typedef struct pf_tiling {
     pf_box box;
-    int order[PINFEED_MAX_DIMS];      /* the axes, from the shortest stored step to the longest */
-    int64_t extent[PINFEED_MAX_DIMS]; /* of a whole tile */
-    int64_t staged[PINFEED_MAX_DIMS]; /* the steps within a tile that was read from a file */
-    int joined;                       /* so many axes of `order` are read in one piece */
-    int64_t count;                    /* of tiles */
+    int order[PINFEED_MAX_DIMS];       /* the axes, from the shortest stored step to the longest */
+    int64_t extent[PINFEED_MAX_DIMS];  /* of a whole tile */
+    int64_t in_tile[PINFEED_MAX_DIMS]; /* the steps within a tile that was read from a file */
+    int joined;                        /* so many axes of `order` are read in one piece */
+    int64_t count;                     /* of tiles */
 } pf_tiling;
 
 void pf_tiling_plan(pf_tiling *tiling, pf_box box, bool in_file);
@@ -59,7 +59,7 @@ typedef struct pf_box_walk {
     const pf_storage *bytes;
     int64_t origin;    /* of the box in the bytes */
     int slice, slices; /* which share of the tiles to visit */
-    uint8_t *staging;  /* PF_TILE_BYTES, for a file */
+    uint8_t *tile;     /* PF_TILE_BYTES, for a file */
     void (*visit)(void *context, const pf_line *line);
     void *context;
 } pf_box_walk;

@@ -12,25 +12,6 @@ bool pf_name_is_hidden(const char *name)
     return name[0] == '.' || strcmp(name, "__MACOSX") == 0;
 }
 
-bool pf_name_is_image(const char *name)
-{
-    static const char known[][sizeof "jpeg"] = {"jpg", "jpeg", "png",  "ppm", "bmp",
-                                                "pgm", "tif",  "tiff", "webp"};
-    const char *dot = strrchr(name, '.');
-    if (!dot || strlen(dot + 1) >= sizeof known[0])
-        return false;
-
-    /* Not tolower(): in a Turkish locale, "TIF" is not "tif". */
-    char lower[sizeof known[0]] = "";
-    for (size_t i = 0; dot[i + 1]; i++)
-        lower[i] = dot[i + 1] >= 'A' && dot[i + 1] <= 'Z' ? dot[i + 1] - 'A' + 'a' : dot[i + 1];
-    for (size_t i = 0; i < PF_COUNT(known); i++) {
-        if (memcmp(lower, known[i], sizeof lower) == 0)
-            return true;
-    }
-    return false;
-}
-
 bool pf_path_is_listed(const char *path)
 {
     char parts[PATH_MAX];

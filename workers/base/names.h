@@ -3,10 +3,7 @@
 
 #include "workers/base/error.h"
 
-#define PF_IMAGE_EXTENSIONS ".jpg .jpeg .png .ppm .bmp .pgm .tif .tiff .webp"
-
 bool pf_name_is_hidden(const char *name);
-bool pf_name_is_image(const char *name);
 
 /* Whether a walk could find this path: it is not too long, and no part of it is empty or hidden. */
 bool pf_path_is_listed(const char *path);

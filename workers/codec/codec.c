@@ -16,22 +16,13 @@ static const pf_codec *const codecs[PF_FORMAT_COUNT] = {
 #endif
 };
 
-static const struct {
-    const char *name, *extensions;
-} formats[PF_FORMAT_COUNT] = {
-    [PF_FORMAT_JPEG] = {"JPEG", ".jpg .jpeg"}, [PF_FORMAT_PNG] = {"PNG", ".png"},
-    [PF_FORMAT_BMP] = {"BMP", ".bmp"},         [PF_FORMAT_PNM] = {"PNM", ".ppm .pgm .pbm"},
-    [PF_FORMAT_WEBP] = {"WebP", ".webp"},      [PF_FORMAT_TIFF] = {"TIFF", ".tif .tiff"},
-};
-
 const char *pf_format_name(pf_format format)
 {
-    return formats[format].name;
-}
-
-const char *pf_format_extensions(pf_format format)
-{
-    return formats[format].extensions;
+    static const char *const names[PF_FORMAT_COUNT] = {
+        [PF_FORMAT_JPEG] = "JPEG", [PF_FORMAT_PNG] = "PNG",   [PF_FORMAT_BMP] = "BMP",
+        [PF_FORMAT_PNM] = "PNM",   [PF_FORMAT_WEBP] = "WebP", [PF_FORMAT_TIFF] = "TIFF",
+    };
+    return names[format];
 }
 
 static bool find_format(pf_bytes file, pf_format *format, pinfeed_error *err)

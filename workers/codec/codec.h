@@ -33,9 +33,6 @@ typedef enum pf_format {
 
 const char *pf_format_name(pf_format format);
 
-/* In lower case, between spaces: ".jpg .jpeg". */
-const char *pf_format_extensions(pf_format format);
-
 /* A limit of 0 means its default. */
 typedef struct pf_probe_options {
     int64_t max_pixels;

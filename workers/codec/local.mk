@@ -3,6 +3,7 @@ libworkers_la_SOURCES += \
 	%D%/bmp_header.c %D%/bmp_header.h \
 	%D%/codec.c %D%/codec.h \
 	%D%/exif.c %D%/exif.h \
+	%D%/extensions.c %D%/extensions.h \
 	%D%/foreign.c %D%/foreign.h \
 	%D%/format.c %D%/format.h \
 	%D%/pnm.c \

@@ -45,6 +45,10 @@ pinfeed_array *pf_array_read(pf_array_request request, pinfeed_error *err);
 /* True for anything but a folder that is not one of the datasets in array_folder.c. */
 bool pf_array_is_at(const char *path);
 
+/* Ends `path` at the last colon that follows the name of something real, and gives what was behind
+ * that colon. A file whose own name has one is left alone. */
+const char *pf_array_cut_member(char *path, pf_stat *found);
+
 /* ---- Between array_file.c and array_folder.c ---- */
 
 typedef struct pf_array_place {

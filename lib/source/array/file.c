@@ -188,9 +188,7 @@ bool pf_array_read_file(pinfeed_array *array, pf_array_place place, pinfeed_erro
  * rest. */
 enum { LOADED_SHARE = 4 };
 
-/* Ends `path` at the last colon that follows the name of something real, and gives what was behind
- * that colon. A file whose own name has one is left alone. */
-static const char *cut_member(char *path, pf_stat *found)
+const char *pf_array_cut_member(char *path, pf_stat *found)
 {
     *found = pf_store_stat(NULL, path);
     if (!found->cause)
@@ -219,7 +217,7 @@ static bool read_named(pinfeed_array *array, pf_array_request request, pinfeed_e
     pf_stat found;
     pf_array_place place = {
         .path = path,
-        .member = cut_member(path, &found),
+        .member = pf_array_cut_member(path, &found),
         .wants_labels = request.wants_labels,
         .load_limit = PF_MIN(request.load_limit, pf_allowance_left(allowance) / LOADED_SHARE),
         .options = options,

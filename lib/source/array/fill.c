@@ -24,7 +24,7 @@ typedef struct job {
     pf_recast recast;
     uint8_t *out;
     size_t out_element_size;
-    uint8_t *staging;
+    uint8_t *tile;
 } job;
 
 static int64_t origin_of(const pf_array_field *field, int64_t index)
@@ -82,8 +82,8 @@ static bool write_block(const job *work, const pf_tiling *tiling, const pf_stora
                         int64_t origin, int64_t sample, pinfeed_error *err)
 {
     writer to = {work, target_of(work, sample)};
-    pf_box_walk walk = {tiling,       bytes,         origin,     work->slice,
-                        work->slices, work->staging, write_line, &to};
+    pf_box_walk walk = {tiling,       bytes,      origin,     work->slice,
+                        work->slices, work->tile, write_line, &to};
     return pf_box_walk_run(&walk, err);
 }
 
@@ -209,7 +209,7 @@ static job job_for(const pf_array_field *field, const pf_run *run, pinfeed_dtype
         .recast = field->recast,
         .out = out,
         .out_element_size = pinfeed_dtype_size(dtype),
-        .staging = run->scratch.next,
+        .tile = run->scratch.next,
     };
     work.recast.to = dtype;
     work.recast.kernels = pf_cast_kernels_for(run->simd);

@@ -6,6 +6,7 @@
 
 #include "lib/source/array/array.h"
 #include "workers/base/names.h"
+#include "workers/codec/extensions.h"
 #include "workers/formats/cifar.h"
 #include "workers/formats/table/scan.h"
 

@@ -1,6 +1,9 @@
 /* From a path and the command line's options to a source of array files. */
 #include "lib/source/array/open.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "lib/source/array/source.h"
 
 static bool check_array_options(const pinfeed_array *x, const pinfeed_source_options *options,
@@ -53,6 +56,20 @@ static bool open_y(pinfeed_array_field *y, const pinfeed_array_field *x,
     return y->array && (!may_be_classes || choose_role(y, err));
 }
 
+bool pf_arrays_probe(const char *path, const pinfeed_source_options *options, bool *found,
+                     pinfeed_error *err)
+{
+    (void)options;
+    char *file = strdup(path);
+    pf_stat there;
+    if (!file)
+        return pf_fail_memory(err);
+    pf_array_cut_member(file, &there);
+    *found = !there.cause;
+    free(file);
+    return true;
+}
+
 pinfeed_source *pf_arrays_open(const char *path, const pinfeed_source_options *options,
                                pinfeed_error *err)
 {
@@ -64,9 +81,7 @@ pinfeed_source *pf_arrays_open(const char *path, const pinfeed_source_options *o
     };
     pinfeed_array_options cutting = {sizeof cutting, options->window, options->horizon};
     pinfeed_source *source = NULL;
-    /* Options come second: a mistyped folder or manifest ends up here too. */
-    if (fields[0].array && pf_arrays_take_options(path, options, err) &&
-        check_array_options(fields[0].array, options, err) &&
+    if (fields[0].array && check_array_options(fields[0].array, options, err) &&
         open_y(&fields[1], &fields[0], options, &allowance, err))
         source = pinfeed_source_arrays(fields, fields[1].array ? 2 : 1, &cutting, err);
     pinfeed_array_close(fields[0].array);

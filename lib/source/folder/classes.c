@@ -10,6 +10,7 @@
 #include "lib/source/splits/words.h"
 #include "workers/base/dictionary.h"
 #include "workers/base/size.h"
+#include "workers/codec/extensions.h"
 #include "workers/formats/table/text.h"
 
 #define LONGEST_LIST (256 * PF_MIB)

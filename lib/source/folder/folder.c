@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/source/array/array.h"
 #include "lib/source/folder/classes.h"
 #include "lib/source/folder/walk.h"
 #include "lib/source/images.h"
 #include "lib/source/indexed.h"
 #include "workers/base/digest.h"
+#include "workers/codec/extensions.h"
 
 typedef struct folder_source {
     pinfeed_source base;
@@ -195,6 +197,14 @@ static bool load(folder_source *self, const char *path, const pinfeed_source_opt
               pf_source_match_index(&self->base, &known, err);
     pf_listing_free(&known);
     return ok;
+}
+
+bool pf_folder_probe(const char *path, const pinfeed_source_options *options, bool *found,
+                     pinfeed_error *err)
+{
+    (void)options, (void)err;
+    *found = pf_store_stat(NULL, path).type == PF_FILE_FOLDER && !pf_array_is_at(path);
+    return true;
 }
 
 pinfeed_source *pf_folder_open(const char *path, const pinfeed_source_options *options,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/source/images.h"
+#include "workers/codec/extensions.h"
 
 enum {
     MOST_NAMED = 3,         /* of the entries that are left out */

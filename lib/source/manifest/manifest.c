@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/source/corrections.h"
+#include "lib/source/images.h"
 #include "lib/source/indexed.h"
 #include "lib/source/manifest/rows.h"
 #include "lib/source/mask/masks.h"
@@ -175,9 +176,11 @@ static bool load(manifest_source *self, const char *path, const pinfeed_source_o
     return pf_source_use_index(source, options->index_file, err);
 }
 
-pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options *options,
+pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options *given,
                                  pinfeed_error *err)
 {
+    pinfeed_source_options ours = *given, *options = &ours;
+    ours.classes = pf_class_list_path(given); /* without a list, they are its own anyway */
     const char *root = options->root ? options->root : path, *slash = strrchr(path, '/');
     size_t length = options->root ? strlen(root) : slash ? (size_t)(slash + 1 - path) : 0;
     manifest_source *self = calloc(1, sizeof *self + length + sizeof "/");
@@ -213,8 +216,8 @@ static bool is_gzipped_array(const char *path)
            !pf_cell_is(pf_cell_of(inner), ".csv.gz,.tsv.gz,.txt.gz,.jsonl.gz,.json.gz");
 }
 
-bool pf_manifest_look_at(const char *path, const pinfeed_source_options *options, bool *found,
-                         pinfeed_error *err)
+bool pf_manifest_probe(const char *path, const pinfeed_source_options *options, bool *found,
+                       pinfeed_error *err)
 {
     bool is_said =
         options->root || options->path_column || options->label_columns || options->mask_column;

@@ -5,8 +5,8 @@
 
 /* Tells by the file's first rows; but with `root` or a column's option, any text is a manifest. A
  * file that cannot be read is none, as its path may mean something to another kind of source. */
-bool pf_manifest_look_at(const char *path, const pinfeed_source_options *options, bool *found,
-                         pinfeed_error *err);
+bool pf_manifest_probe(const char *path, const pinfeed_source_options *options, bool *found,
+                       pinfeed_error *err);
 
 /* It leaves the option `masks` to the caller. */
 pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options *options,

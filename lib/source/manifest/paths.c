@@ -4,6 +4,7 @@
 
 #include "workers/base/digest.h"
 #include "workers/base/growth.h"
+#include "workers/codec/extensions.h"
 
 enum { MOST_TRIES = 16 };
 
@@ -72,22 +73,19 @@ size_t pf_paths_print(const pf_paths *paths, size_t row, const char *prefix, cha
  * is for the loader to report. */
 static int find_extensions(pf_paths paths, size_t row, const pf_store *root, const char *found[2])
 {
-    static const char *const extensions[] = {
-        "",     ".jpg", ".jpeg", ".png",  ".tif", ".tiff", ".bmp", ".webp",
-        ".ppm", ".pgm", ".JPG",  ".JPEG", ".PNG", ".TIF",  ".BMP",
-    };
     int count = 0;
-    for (size_t n = 0; n < (paths.are_stems ? PF_COUNT(extensions) : 1) && count < 2; n++) {
-        char path[PATH_MAX + sizeof ".jpeg"];
-        paths.extension = extensions[n];
+    paths.extension = "";
+    for (size_t n = 0; paths.extension && count < 2; n++) {
+        char path[PATH_MAX + PF_EXTENSION_SIZE];
         pf_paths_print(&paths, row, "", path, sizeof path);
         pf_file_type type = pf_store_stat(root, path).type;
         bool is_there = type == PF_FILE_UNREACHABLE
                             ? !paths.are_stems
                             : type != PF_FILE_MISSING && type != PF_FILE_FOLDER;
         /* Some file systems ignore case. */
-        if (is_there && (count == 0 || (*found[0] && strcasecmp(found[0], extensions[n]) != 0)))
-            found[count++] = extensions[n];
+        if (is_there && (count == 0 || (*found[0] && strcasecmp(found[0], paths.extension) != 0)))
+            found[count++] = paths.extension;
+        paths.extension = paths.are_stems ? pf_extension_at(n) : NULL;
     }
     return count;
 }

@@ -5,6 +5,7 @@
 
 #include "lib/source/composed.h"
 #include "lib/source/mask/pairs.h"
+#include "workers/codec/extensions.h"
 #include "workers/codec/mask/map.h"
 
 typedef struct mask_source {
@@ -114,7 +115,7 @@ static bool refuse_jpeg_masks(const pinfeed_source *source, pinfeed_error *err)
     for (int64_t index = 0; field >= 0 && index < source->count; index++) {
         char path[PATH_MAX];
         pf_source_path(source, field, index, path, sizeof path);
-        if (pf_name_is_jpeg(path))
+        if (pf_format_of_name(path) == PF_FORMAT_JPEG)
             return pf_fail(err, PINFEED_ERROR_USAGE, "%s: " PF_JPEG_MASK_PROBLEM, path);
     }
     return true;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "lib/index/listing.h"
+#include "workers/codec/extensions.h"
 
 #define SEPARATORS "_-."
 
@@ -39,15 +40,9 @@ static size_t stem_length(const char *path)
     return dot ? (size_t)(dot - path) : strlen(path);
 }
 
-bool pf_name_is_jpeg(const char *name)
-{
-    const char *extension = name + stem_length(name);
-    return strcasecmp(extension, ".jpg") == 0 || strcasecmp(extension, ".jpeg") == 0;
-}
-
 static bool is_readable(const char *name)
 {
-    return pf_name_is_image(name) || strcasecmp(name + stem_length(name), ".pbm") == 0;
+    return pf_format_of_name(name) != PF_FORMAT_COUNT;
 }
 
 /* The image's path within its dataset, less the folders that masks do not repeat. */
@@ -282,7 +277,7 @@ static bool is_mask(const matcher *m, const char *name)
     size_t stem = stem_length(name);
     size_t suffix = strlen(m->pairs->suffix);
     if (suffix == 0)
-        return !pf_name_is_jpeg(name);
+        return pf_format_of_name(name) != PF_FORMAT_JPEG;
     return stem >= suffix && memcmp(name + stem - suffix, m->pairs->suffix, suffix) == 0;
 }
 

@@ -26,5 +26,3 @@ void pf_mask_pairs_free(pf_mask_pairs *pairs);
 /* Writes `prefix` and the mask's path from the root, as snprintf would. */
 size_t pf_mask_pairs_path(const pf_mask_pairs *pairs, const pinfeed_source *images, int64_t index,
                           const char *prefix, char *buffer, size_t size);
-
-bool pf_name_is_jpeg(const char *name);

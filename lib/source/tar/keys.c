@@ -6,6 +6,7 @@
 #include "lib/source/images.h"
 #include "workers/base/dictionary.h"
 #include "workers/base/size.h"
+#include "workers/codec/extensions.h"
 
 /* ---- Roles ---- */
 

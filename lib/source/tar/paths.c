@@ -8,6 +8,7 @@
 #include "lib/source/tar/braces.h"
 #include "lib/source/tar/series.h"
 #include "lib/source/tar/tar.h"
+#include "workers/codec/extensions.h"
 #include "workers/formats/tar.h"
 
 static bool exists(const char *path)

@@ -13,6 +13,7 @@
 #include "lib/source/tar/series.h"
 #include "lib/source/tar/tree.h"
 #include "workers/base/digest.h"
+#include "workers/codec/extensions.h"
 
 /* No shard is held open: each read opens its own, as it would a file in a folder. */
 typedef struct tar_source {
@@ -313,6 +314,14 @@ static bool load(tar_source *self, const char *path, const pinfeed_source_option
     source->identity = identity_of(self);
     source->resident_bytes += sizeof *self + trim(&self->set);
     return pf_source_match_index(source, NULL, err);
+}
+
+bool pf_tar_probe(const char *path, const pinfeed_source_options *options, bool *found,
+                  pinfeed_error *err)
+{
+    (void)options, (void)err;
+    *found = pf_tar_is_at(path);
+    return true;
 }
 
 pinfeed_source *pf_tar_open(const char *path, const pinfeed_source_options *options,

@@ -485,7 +485,8 @@ Test(manifest, options_of_other_kinds_are_refused_by_name)
 {
     expect_refusal("a.jpg,1\n", OPTIONS(.window = 2), "`window` is for array files");
     expect_refusal("a.jpg,1\n", OPTIONS(.max_depth = 2), "`max_depth` is for a folder");
-    expect_refusal("1,2\n", OPTIONS(.masks = "m"), "`masks` is for image files");
+    expect_refusal("1,2\n", OPTIONS(.masks = "m"),
+                   "`masks` is for tar shards or a folder of images or a manifest");
     assert_not_opened(test_path("set"), OPTIONS(.root = "."), PINFEED_ERROR_USAGE,
                       "`root` is for a manifest");
 }
