@@ -15,7 +15,8 @@ jobs:
       options: --security-opt seccomp=unconfined
     timeout-minutes: 40
     steps:
-      - run: apt-get update -qq && apt-get install -qq --yes git ca-certificates
+      - run: apt-get update -qq && apt-get install -qq --yes git ca-certificates bzip2
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
