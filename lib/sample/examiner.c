@@ -8,6 +8,7 @@
 
 /* A larger buffer waits for its turn, and is not kept for the next file. */
 #define HUGE_BUFFER (128 * PF_MIB)
+#define END_BYTES PF_MIB
 #define MOST_READ_AHEAD (16 * PF_MIB)
 
 static bool reserve(pf_examiner *self, pf_pages *pages, size_t size, pinfeed_error *err)
@@ -57,6 +58,29 @@ bool pf_examiner_read(pf_examiner *self, int field, int64_t index, pinfeed_error
     if (err)
         *err = self->problem;
     return false;
+}
+
+bool pf_read_ends(const pf_file *file, uint64_t offset, size_t size, pf_pages *room,
+                  pinfeed_error *err)
+{
+    size_t end = PF_MIN(size, END_BYTES);
+    return pf_pages_map(room, pf_add(size, PF_PADDING), err) &&
+           pf_file_read(file, offset, room->base, end, err) &&
+           pf_file_read(file, offset + size - end, room->base + size - end, end, err);
+}
+
+bool pf_examiner_read_ends(pf_examiner *self, pinfeed_error *err)
+{
+    pf_location at;
+    pf_file file = {0};
+    pf_pages_unmap(&self->file_buffer);
+    bool ok = pf_source_locate_field(self->source, self->field, self->index, &at) &&
+              pf_file_open(&file, at.store, at.path, err) &&
+              pf_read_ends(&file, at.extent.offset, self->bytes, &self->file_buffer, err);
+    pf_file_close(&file);
+    self->problem.status = PINFEED_OK;
+    self->file = (pf_bytes){self->file_buffer.base, ok ? self->bytes : 0};
+    return ok;
 }
 
 bool pf_examiner_take(pf_examiner *self, pf_bytes file, pinfeed_error *err)

@@ -6,6 +6,7 @@
 
 #include "workers/base/pages.h"
 #include "workers/codec/mask/fit.h"
+#include "workers/store/store.h"
 
 /* Starts zeroed, but for the first group of members. */
 typedef struct pf_examiner {
@@ -33,6 +34,9 @@ void pf_examiner_expect(const pf_examiner *self, int64_t index);
 bool pf_examiner_read(pf_examiner *self, int field, int64_t index, pinfeed_error *err);
 bool pf_examiner_take(pf_examiner *self, pf_bytes file, pinfeed_error *err);
 
+/* After a read that `most_scratch` refused: takes in hand what a probe needs of that file. */
+bool pf_examiner_read_ends(pf_examiner *self, pinfeed_error *err);
+
 /* These two return false if there is a problem. A mask is checked against `image`, unless that is
  * NULL, and its plane lies in the scratch. */
 bool pf_examiner_probe(pf_examiner *self, pf_header *header);
@@ -44,5 +48,10 @@ bool pf_examiner_decode(pf_examiner *self, pf_decode_job *job, pinfeed_error *er
 
 /* Must follow each file, whatever became of it. */
 void pf_examiner_put_down(pf_examiner *self);
+
+/* Maps padded room for `size` bytes, and reads only the first and the last of them, where headers
+ * and directories lie. The hole between them takes no memory. */
+bool pf_read_ends(const pf_file *file, uint64_t offset, size_t size, pf_pages *room,
+                  pinfeed_error *err);
 
 void pf_examiner_free(pf_examiner *self);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define END_BYTES PF_MIB /* headers and directories lie this near to a file's start or end */
+#include "lib/sample/examiner.h"
 
 static size_t whole_mib(size_t bytes)
 {
@@ -32,27 +32,15 @@ static bool bring_in(pf_sample *sample, const pf_load *load, pf_job_file *file, 
     return true;
 }
 
-static bool bring_in_part(const pf_load *load, const pf_job_file *file, size_t at, size_t size,
-                          uint8_t *buffer)
-{
-    if (file)
-        return pf_file_read(&file->read.file, file->read.extent.offset + at, buffer + at, size,
-                            NULL);
-    memcpy(buffer + at, load->handed.data + at, size);
-    return true;
-}
-
-/* For a file that is too large even to be read: what its work would need besides. Its two ends are
- * probed with a hole between them, which takes no memory. 0 if that does not tell. */
-static size_t need_by_ends(const pf_load *load, const pf_job_file *file, size_t size)
+/* For a file that is too large even to be read: what its work would need besides, if its two ends
+ * tell. Otherwise 0. */
+static size_t need_by_ends(const pf_load *load, const pf_read *read)
 {
     pf_pages memory = {0};
     pinfeed_error ignored;
-    size_t end = PF_MIN(size, END_BYTES), need;
-    bool known = pf_pages_map(&memory, pf_padded_cost(size), &ignored) &&
-                 bring_in_part(load, file, 0, end, memory.base) &&
-                 bring_in_part(load, file, size - end, end, memory.base) &&
-                 load->probe(load->user, (pf_bytes){memory.base, size}, 0, &need, &ignored);
+    size_t need;
+    bool known = pf_read_ends(&read->file, read->extent.offset, read->size, &memory, &ignored) &&
+                 load->probe(load->user, (pf_bytes){memory.base, read->size}, 0, &need, &ignored);
     pf_pages_unmap(&memory);
     return known ? need : 0;
 }
@@ -81,7 +69,7 @@ bool pf_load_file(pf_sample *sample, const pf_load *load, pf_arena *scratch, pin
         return pf_sample_reserve(sample, PF_MAX(need, load->least), scratch, err);
     }
     size_t need = for_file <= limit ? pf_scratch_guess(&worker->scratch, for_file)
-                                    : pf_add(for_file, need_by_ends(load, file, size));
+                                    : pf_add(for_file, file ? need_by_ends(load, &file->read) : 0);
     for (;; need = pf_add(for_file, for_work)) {
         if (!pf_sample_reserve(sample, need, scratch, err))
             return false;

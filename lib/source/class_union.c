@@ -49,6 +49,7 @@ static bool unite(pinfeed_source *whole, pinfeed_source *const *sources, int cou
         start = names && (!start || names->length > start->length) ? names : start;
     }
     pf_rope_release(whole->merged_classes, NULL, NULL);
+    whole->sliceable = false; /* each slice would renumber the label again */
     whole->merged_classes = pf_rope_share(start);
     whole->class_count = start ? start->length : 0;
     for (int i = 0; i < count; i++) {

@@ -164,7 +164,7 @@ static int compare_addresses(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* A source that comes several times takes its memory once. */
+/* A source that comes several times in this list takes its memory once. */
 static bool add_parts(composed *self, pinfeed_source *const *sources, int count)
 {
     struct seen {
@@ -247,6 +247,7 @@ static bool take_classes(composed *self, const pinfeed_source *leaf, const pf_na
         ok = pf_dictionary_add(&numbers, pf_names_at(classes, i), &(uint32_t){0}, NULL);
     for (int64_t label = 0; ok && label < leaf->class_count; label++)
         self->labels[label] = pf_dictionary_find(&numbers, leaf->class_names[label]);
+    self->base.sliceable = false; /* each slice would renumber the label again */
     self->classes.names = pf_dictionary_finish(&numbers);
     self->base.resident_bytes += (size_t)leaf->class_count * sizeof *self->labels;
     return ok && pf_class_list_give(&self->classes, &self->base, NULL);

@@ -19,7 +19,7 @@ exits 0 train split 2
 same "$(grep -c 'loss .* accuracy' out)" 2
 mv split/val/ring split/val/rings
 exits 1 train split
-has err "the same class folders"
+has err 'its class "rings" is not in split/train'
 exits 1 train few/ring
 has err "no labels"
 exits 1 train missing

@@ -65,9 +65,20 @@ if [[ -e $builddir/tests/double/.libs/libcuda.so.1 ]]; then
     diff -r plain pinned || fail "the GPUs changed the dump"
 fi
 
+# Arrays of one height and width: the second must be said to move, or not to.
+exits 0 pinfeed dump images --transform 'Resize((6, 9))' --channels 1 --device cpu --out grey
+arrays=(grey/image.npy --targets grey/image.npy --transform 'RandomHorizontalFlip(1)' --device cpu)
+refuses 2 "give its kind in outputs" dump "${arrays[@]}" --out no
+refuses 2 "such as y=mask" dump "${arrays[@]}" --out no --outputs y
+exits 0 pinfeed dump "${arrays[@]}" --out moved --outputs y=mask
+same "$(numbers u1 moved/y.npy)" "$(numbers u1 moved/x.npy)"
+exits 0 pinfeed dump "${arrays[@]}" --out still --outputs y=array
+same "$(numbers u1 still/y.npy)" "$(numbers u1 grey/image.npy)"
+! cmp -s moved/y.npy still/y.npy || fail "the images were not flipped"
+
 exits 2 segment images
 exits 1 segment images masks '*=255'
-has err "give a MASK_MAP"
+has err "give classes with a mask_map"
 rm masks/ring/0001.png
 exits 1 segment images masks
 has err "images/ring/0001.png: has no mask masks/ring/0001.*"

@@ -10,29 +10,25 @@ static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinf
 }
 
 /* A depth map or a target image that stayed still while its image moved would be a wrong label. */
-static bool check_may_stay(const pf_field *field, const pf_pipeline *pipeline, pinfeed_error *err)
+static bool check_may_stay(const pf_field *field, const pf_output *image,
+                           const pf_pipeline *pipeline, pinfeed_error *err)
 {
-    const pf_layout *layout = &pipeline->layout;
-    for (int i = 0; i < layout->output_count; i++) {
-        const pf_output *image = &layout->outputs[i];
-        if (!image->recipe || !pf_recipe_moves_pixels(image->recipe))
-            continue;
-        bool in_arrays = pipeline->source->fields[image->input->field].kind == PF_FIELD_PIXELS;
-        bool fits = pf_rows_axis(&field->shape, pipeline, image) >= 0;
-        if (fits)
-            return pf_fail(
-                err, PINFEED_ERROR_USAGE,
-                "the field \"%s\" has the height and width of \"%s\", whose pixels the "
-                "recipe moves; give its kind in outputs: mask to move it too, or array to leave it",
-                field->name, image->tensor.name);
-        if (in_arrays && field->shape.ndim >= 2 && strcmp(field->name, "mask") == 0)
-            return pf_fail(
-                err, PINFEED_ERROR_USAGE,
-                "the field \"mask\" lacks the height and width of \"%s\", so it cannot "
-                "move with it; resize it, or give its kind in outputs as array, to leave it",
-                image->tensor.name);
-    }
-    return true;
+    if (pf_rows_axis(&field->shape, pipeline, image) >= 0)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "the field \"%s\" has the height and width of \"%s\", whose pixels the "
+                       "recipe moves; give its kind in outputs: mask to move it too, or array to "
+                       "leave it",
+                       field->name, image->tensor.name);
+    pf_origin from = pf_resolve(pipeline->source, image->input->field, 0);
+    if (field->shape.ndim < 2 || strcmp(field->name, "mask") != 0 || from.source->ops->drawn)
+        return true;
+    bool in_array = from.source->fields[from.field].kind == PF_FIELD_PIXELS;
+    return pf_fail(err, PINFEED_ERROR_USAGE,
+                   "the field \"mask\" cannot move with \"%s\"%s, or give its kind in outputs as "
+                   "array, to leave it",
+                   image->tensor.name,
+                   in_array ? ", as it lacks the height and width; resize it"
+                            : " by itself; move it in `annotate`");
 }
 
 static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipeline *pipeline,
@@ -59,7 +55,13 @@ static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipe
                        field->name, pinfeed_dtype_name(field->shape.dtype));
     if (wanted->dtype)
         output->shape.dtype = wanted->dtype;
-    return wanted->kind || check_may_stay(field, pipeline, err);
+    for (int i = 0; !wanted->kind && i < pipeline->layout.output_count; i++) {
+        const pf_output *image = &pipeline->layout.outputs[i];
+        if (image->recipe && pf_recipe_moves_pixels(image->recipe) &&
+            !check_may_stay(field, image, pipeline, err))
+            return false;
+    }
+    return true;
 }
 
 const pf_output_kind pf_array_kind = {PINFEED_KIND_ARRAY, suits, shape};

@@ -39,6 +39,17 @@ static bool take_from_source(pf_examiner *examiner, const pf_pipeline *pipeline,
            pf_examiner_take(examiner, (pf_bytes){image.data, image.size}, err);
 }
 
+/* A file that would take much of the budget is probed by its ends. */
+static bool take_from_file(pf_examiner *examiner, const pf_pipeline *pipeline, int field,
+                           int64_t index, pinfeed_error *err)
+{
+    examiner->most_scratch = pf_budget_cap(pipeline->settings.config.memory) / 2;
+    bool is_read = pf_examiner_read(examiner, field, index, err);
+    if (examiner->problem.status == PINFEED_ERROR_MEMORY && examiner->bytes > 0)
+        return pf_examiner_read_ends(examiner, err);
+    return is_read;
+}
+
 static bool probe(pf_examiner *examiner, const pf_pipeline *pipeline, int number, int64_t index,
                   pf_header *header, pinfeed_error *err)
 {
@@ -47,7 +58,7 @@ static bool probe(pf_examiner *examiner, const pf_pipeline *pipeline, int number
         *header = (pf_header){.width = field->width, .height = field->height};
         return true;
     }
-    if (!(field->kind == PF_FIELD_FILES ? pf_examiner_read(examiner, number, index, err)
+    if (!(field->kind == PF_FIELD_FILES ? take_from_file(examiner, pipeline, number, index, err)
                                         : take_from_source(examiner, pipeline, number, index, err)))
         return false;
     if (pf_examiner_probe(examiner, header))

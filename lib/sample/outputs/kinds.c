@@ -10,7 +10,7 @@ const pf_output_kind *const pf_output_kinds[] = {
 int pf_rows_axis(const pf_shape *shape, const pf_pipeline *pipeline, const pf_output *image)
 {
     const pf_field *pixels = &pipeline->source->fields[image->input->field];
-    if (pixels->kind != PF_FIELD_PIXELS || shape->ndim > 3)
+    if (pixels->kind != PF_FIELD_PIXELS)
         return -1;
     /* If both fit, as for [3, 3, 3], the channels come last, as they do for an image. */
     for (int axis = 0; axis + 1 < shape->ndim; axis++) {

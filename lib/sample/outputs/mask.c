@@ -36,7 +36,22 @@ static bool shape_as_files(pf_output *output, pinfeed_dtype dtype, const pinfeed
     return true;
 }
 
-/* It keeps its type and its other axis. */
+static bool is_signed(pinfeed_dtype dtype)
+{
+    return dtype == PINFEED_I8 || dtype == PINFEED_I16 || dtype == PINFEED_I32 ||
+           dtype == PINFEED_I64;
+}
+
+/* A cast clamps what does not fit, which would make one class of another. */
+static bool holds_every_value(pinfeed_dtype to, pinfeed_dtype from)
+{
+    bool is_wider = pinfeed_dtype_size(to) > pinfeed_dtype_size(from);
+    if (pf_dtype_is_float(from) || pf_dtype_is_float(to))
+        return to == from || (is_wider && pf_dtype_is_float(to));
+    return to == from || from == PINFEED_BOOL || (is_wider && (is_signed(to) || !is_signed(from)));
+}
+
+/* It keeps its type and its other axes. */
 static bool shape_as_array(pf_output *output, pinfeed_dtype dtype, const pf_pipeline *pipeline,
                            pinfeed_error *err)
 {
@@ -48,6 +63,12 @@ static bool shape_as_array(pf_output *output, pinfeed_dtype dtype, const pf_pipe
                        output->tensor.name);
     if (dtype && !pinfeed_dtype_name(dtype))
         return pf_fail(err, PINFEED_ERROR_USAGE, "mask_dtype is no type");
+    if (dtype && !holds_every_value(dtype, output->shape.dtype))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "mask_dtype: %s cannot hold every value of \"%s\", which is %s; leave it "
+                       "out, or convert the array",
+                       pinfeed_dtype_name(dtype), output->tensor.name,
+                       pinfeed_dtype_name(output->shape.dtype));
     output->shape.dtype = dtype ? dtype : output->shape.dtype;
     output->shape.dims[rows] = output->leader->conversion.height;
     output->shape.dims[rows + 1] = output->leader->conversion.width;
@@ -98,23 +119,24 @@ static bool plan_outputs(mask_work *mask, pinfeed_error *err)
     return true;
 }
 
-/* Moves `count` planes that start `step` bytes apart. In the output they are dense, and either
- * interleaved or one after another. */
-static void move_planes(mask_work *mask, pf_mask plane, int64_t count, ptrdiff_t step,
+/* Moves `outer` dense blocks that follow one another, each of `inner` interleaved planes. */
+static void move_planes(mask_work *mask, pf_mask first, int64_t outer, int64_t inner,
                         pf_arena scratch)
 {
     const pf_input *input = mask->input;
-    bool interleaved = step < plane.pixel_stride;
     for (const pf_output *each = input->outputs; each < input->outputs + input->output_count;
          each++) {
         const pf_draw *draw = pf_sample_draw(mask->sample, each->leader, NULL);
         int size = (int)pinfeed_dtype_size(each->shape.dtype);
-        size_t onward = interleaved ? (size_t)size : each->wire_bytes / (size_t)count;
-        pf_mask from = plane;
-        pf_mask_output out = {pf_sample_target(mask->sample, each), size,
-                              interleaved ? (int)count : 1, each->fill};
-        for (int64_t i = 0; i < count; i++, from.data += step, out.data += onward)
+        for (int64_t plane = 0; plane < outer * inner; plane++) {
+            int64_t block = plane / inner, within = plane % inner * size;
+            pf_mask from = first;
+            pf_mask_output out = {pf_sample_target(mask->sample, each), size, (int)inner,
+                                  each->fill};
+            from.data += block * first.row_stride * mask->image.height + within;
+            out.data += block * ((int64_t)each->wire_bytes / outer) + within;
             pf_mask_apply(draw, &from, scratch, &out);
+        }
     }
 }
 
@@ -137,11 +159,13 @@ static bool write_from_array(mask_work *mask, pinfeed_error *err)
 
     int rows = pf_rows_axis(&stored, pipeline, output->leader);
     int size = (int)pinfeed_dtype_size(stored.dtype);
-    int64_t planes = stored.ndim == 3 ? stored.dims[rows == 0 ? 2 : 0] : 1;
-    ptrdiff_t pixel_stride = rows == 0 ? planes * size : size;
-    pf_mask plane = {values, size, pixel_stride * mask->image.width, pixel_stride};
-    move_planes(mask, plane, planes, rows == 0 ? size : plane.row_stride * mask->image.height,
-                scratch);
+    int64_t outer = 1, inner = 1;
+    for (int axis = 0; axis < stored.ndim; axis++) {
+        outer *= axis < rows ? stored.dims[axis] : 1;
+        inner *= axis > rows + 1 ? stored.dims[axis] : 1;
+    }
+    move_planes(mask, (pf_mask){values, size, inner * size * mask->image.width, inner * size},
+                outer, inner, scratch);
     return true;
 }
 
@@ -204,7 +228,7 @@ static bool write_from_file(mask_work *mask, pinfeed_error *err)
     move_planes(mask,
                 (pf_mask){upright.data, (int)plane->values.pixel_stride, upright.row_stride,
                           upright.pixel_stride, plane->classes},
-                1, 0, scratch);
+                1, 1, scratch);
     return true;
 }
 

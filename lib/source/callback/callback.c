@@ -183,8 +183,6 @@ static bool drawn(const pinfeed_source *base, const pf_run *run, int64_t row,
                   const pinfeed_geometry *geometry, pinfeed_error *err)
 {
     const callback_source *source = (const callback_source *)base;
-    if (!source->callbacks.annotate)
-        return true;
     call self;
     begin(&self, source, run, row, err);
     return finish(&self,
@@ -260,7 +258,8 @@ static void describe_fields(pinfeed_source *source)
 
 pinfeed_source *pinfeed_source_callback(const pinfeed_callbacks *callbacks, pinfeed_error *err)
 {
-    static const pf_source_ops ops = {
+    static const pf_source_ops plain = {.fill = fill, .image = give_image, .destroy = destroy};
+    static const pf_source_ops annotated = {
         .fill = fill, .image = give_image, .drawn = drawn, .destroy = destroy};
     pinfeed_callbacks ours;
     if (!pf_sized_read(&ours, sizeof ours, callbacks, "pinfeed_callbacks", err) ||
@@ -273,7 +272,7 @@ pinfeed_source *pinfeed_source_callback(const pinfeed_callbacks *callbacks, pinf
     }
 
     pinfeed_source *base = &source->base;
-    pf_source_init(base, &ops);
+    pf_source_init(base, ours.annotate ? &annotated : &plain);
     source->callbacks = ours;
     base->count = ours.count;
     base->class_count = ours.class_count;

@@ -32,6 +32,9 @@ static long memory_asked_for(pinfeed_source *source, long mib, uint64_t seed)
 static void expect_one_refusal(void)
 {
     pinfeed_source *source = must_open_folder(test_path("photos"));
+    pinfeed_error err;
+    cr_expect_null(pinfeed_open(source, CONFIG(.memory = 12 << 20, .batch_size = 1), &err));
+    expect_error(&err, PINFEED_ERROR_MEMORY, "the least that works"); /* it has found the size */
     long asked = memory_asked_for(source, 12, 0);
     cr_assert_gt(asked, 12);
     for (uint64_t seed = 0; seed < 3; seed++)

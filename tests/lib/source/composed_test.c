@@ -272,6 +272,39 @@ Test(composed, classes_that_come_one_by_one_end_up_sorted)
     pinfeed_source_close(source);
 }
 
+/* Two samples that are large enough to be filled in slices, of the classes in `table`. */
+static pinfeed_source *huge_rows(const char *name, const char *table)
+{
+    static const uint8_t zero;
+    test_write(test_path("%s.csv", name), table, strlen(table));
+    pinfeed_array_field fields[] = {
+        {sizeof *fields, "x",
+         pinfeed_array_wrap(&zero, PINFEED_U8, 2, (int64_t[]){2, 8 << 20}, (int64_t[]){0, 0},
+                            NULL)},
+        {sizeof *fields, "y", pinfeed_array_open(test_path("%s.csv:kind", name), NULL),
+         PINFEED_LABEL},
+    };
+    pinfeed_source *source = made(pinfeed_source_arrays(fields, 2, NULL, &err));
+    pinfeed_array_close(fields[0].array);
+    pinfeed_array_close(fields[1].array);
+    return source;
+}
+
+Test(composed, a_huge_samples_label_is_renumbered_once)
+{
+    pinfeed_source *parts[] = {huge_rows("one", "n,kind\n1,cat\n2,dog\n"),
+                               huge_rows("two", "n,kind\n1,ant\n2,eel\n")};
+    pinfeed_source *joined = made(pinfeed_source_concat(parts, 2, &err));
+    pinfeed_loader *loader = must_open(joined, CONFIG(.threads = 1, .slots = 1));
+    pinfeed_batch *batch = must_get(loader);
+    cr_expect_arr_eq(values_of(batch, "y"), ((int64_t[]){1, 2, 0, 3}), 4 * sizeof(int64_t));
+    pinfeed_release(batch, NULL);
+    pinfeed_close(loader);
+    pinfeed_source_close(joined);
+    pinfeed_source_close(parts[0]);
+    pinfeed_source_close(parts[1]);
+}
+
 Test(composed, other_samples_have_another_identity)
 {
     static const int16_t labels[] = {0, 1, 0, 1}, other_labels[] = {0, 1, 1, 0};

@@ -130,6 +130,52 @@ Test(beside_images, planes_of_floats_keep_their_type_and_their_axes)
     }
 }
 
+Test(beside_images, a_mask_is_widened_but_never_clamped)
+{
+    static int16_t masks[COUNT * AREA] = {-100, 300};
+    pinfeed_source *source =
+        open_with("mask", masks, PINFEED_I16, 5, (int64_t[]){COUNT, 1, HEIGHT, WIDTH, 1});
+    pinfeed_config *config =
+        CONFIG(.transform = "RandomHorizontalFlip(1)", .mask_dtype = PINFEED_U8);
+    expect_refusal(source, config, "u8 cannot hold");
+    config->mask_dtype = PINFEED_U32;
+    expect_refusal(source, config, "u32 cannot hold");
+    config->mask_dtype = PINFEED_I64;
+    pinfeed_loader *loader = must_open(source, config);
+    pinfeed_batch *batch = must_get(loader);
+    const int64_t *flipped = pinfeed_field(batch, "mask")->host;
+    cr_expect(flipped[WIDTH - 1] == -100 && flipped[WIDTH - 2] == 300 && flipped[0] == 0);
+    pinfeed_release(batch, NULL);
+    pinfeed_close(loader);
+    pinfeed_source_close(source);
+}
+
+static bool give_nothing(void *user, pinfeed_sample *sample)
+{
+    (void)user, (void)sample;
+    return true;
+}
+
+static bool move_nothing(void *user, pinfeed_sample *sample, const pinfeed_geometry *geometry)
+{
+    (void)geometry;
+    return give_nothing(user, sample);
+}
+
+Test(beside_images, a_callbacks_mask_needs_annotate_or_its_kind)
+{
+    pinfeed_callback_field mask = {sizeof mask, "mask", PINFEED_U8, 2, {HEIGHT, WIDTH}};
+    pinfeed_callbacks callbacks = {sizeof callbacks, 1, &mask, 1, .images = true, give_nothing};
+    pinfeed_source *source = pinfeed_source_callback(&callbacks, NULL);
+    expect_refusal(source, CONFIG(.transform = MOVING), "move it in `annotate`");
+    pinfeed_close(must_open(source, CONFIG(.transform = MOVING, AS("mask", PINFEED_KIND_ARRAY))));
+    pinfeed_source_close(source);
+    callbacks.annotate = move_nothing;
+    source = pinfeed_source_callback(&callbacks, NULL);
+    pinfeed_close(must_open(source, CONFIG(.transform = MOVING)));
+    pinfeed_source_close(source);
+}
+
 Test(beside_images, black_and_white_masks_are_not_filled_with_white)
 {
     static uint8_t masks[COUNT * AREA] = {[5 * AREA] = 255};

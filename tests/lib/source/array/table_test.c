@@ -235,7 +235,7 @@ Test(table, errors_give_line_column_and_cause)
     expect_refusal("1\n", WITH(.skip_rows = 5), "no rows");
     cr_assert_null(
         pinfeed_source_open(saved("x.npy", counting_npy("2,", 2)), &WITH(.where = "1=0"), &err));
-    expect_error(&err, PINFEED_ERROR_USAGE, "`where` is for a manifest or array files", NULL);
+    expect_error(&err, PINFEED_ERROR_USAGE, "`where` is for a table", NULL);
 }
 
 Test(table, says_what_it_left_out)
