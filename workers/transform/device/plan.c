@@ -17,6 +17,7 @@ static const struct {
 } known[] = {
     {"AutoAugment", CHANGES},
     {"CenterCrop", CROPS},
+    {"CenterCropOrPad", CROPS},
     {"ColorJitter", CHANGES},
     {"GaussianBlur", CHANGES},
     {"Grayscale", CHANGES},
@@ -25,6 +26,7 @@ static const struct {
     {"RandomAffine", CHANGES},
     {"RandomAutocontrast", CHANGES},
     {"RandomCrop", PADS},
+    {"RandomCropOrPad", PADS},
     {"RandomEqualize", CHANGES},
     {"RandomErasing", ERASES},
     {"RandomGrayscale", CHANGES},
@@ -38,6 +40,7 @@ static const struct {
     {"RandomSolarize", CHANGES},
     {"RandomVerticalFlip", FLIPS},
     {"Resize", RESIZES},
+    {"ResizeKeepRatio", RESIZES},
     {"TrivialAugmentWide", CHANGES},
 };
 

@@ -29,6 +29,7 @@ Test(tail_plan, names_the_step_that_the_device_lacks)
         {CROP "ToTensor(), RandomErasing(), RandomVerticalFlip()", "RandomVerticalFlip", ""},
         {CROP "ToTensor(), RandomRotation(9), RandomErasing()", "RandomRotation", ""},
         {"ToTensor(), RandomResizedCrop(32)", "RandomResizedCrop", ""},
+        {"ResizeKeepRatio(40), RandomCropOrPad(36), CenterCropOrPad(32)", "", ""},
         {"Resize(64), " CROP, "", "RandomResizedCrop"},
         {"ColorJitter(1), " CROP, "", "ColorJitter"},
         {"RandomResizedCrop(40), RandomEqualize(), CenterCrop(32)", "", "RandomEqualize"},
