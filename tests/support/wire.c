@@ -29,7 +29,8 @@ static int draw_side(pf_random *random)
 
 static const char *draw_recipe(pf_random *random, char *text, size_t size)
 {
-    static const char *const filters[] = {"bilinear", "bilinear", "bicubic", "nearest"};
+    static const char *const filters[] = {"bilinear", "bicubic", "nearest",
+                                          "lanczos",  "box",     "hamming"};
     const char *filter = filters[pf_random_below(random, PF_COUNT(filters))];
     const char *flips = "RandomHorizontalFlip(), RandomVerticalFlip()";
     int height = draw_side(random), width = draw_side(random);
