@@ -21,6 +21,7 @@ typedef struct row {
 
     /* In the columns of numbers, dates and images, once those are known */
     size_t agreeing, words;
+    pf_cell word;       /* the last of those */
     bool is_anchored;   /* it has a date or an image where the others do */
     bool lacks_anchor;  /* it has a word there */
     bool has_two_words; /* that differ */
@@ -60,7 +61,7 @@ static row survey_row(const sample *self, pf_cursor *cursor)
 {
     const pf_table *table = self->table;
     row next = {*cursor};
-    for (pf_cell cell, word = {0}; pf_table_split(table, cursor, next.cells, &cell); next.cells++) {
+    for (pf_cell cell; pf_table_split(table, cursor, next.cells, &cell); next.cells++) {
         pf_cell_kind kind = pf_table_kind(table, cell);
         survey_cell(table, &next, cell, kind);
         pf_cell_kind column = self->has_kinds && next.cells < table->width
@@ -74,8 +75,8 @@ static row survey_row(const sample *self, pf_cursor *cursor)
         next.words += is_word;
         next.is_anchored |= kind == column && column != PF_CELL_NUMBER;
         next.lacks_anchor |= is_word && column != PF_CELL_NUMBER;
-        next.has_two_words |= is_word && word.length && !pf_cells_equal(word, cell);
-        word = is_word ? cell : word;
+        next.has_two_words |= is_word && next.word.length && !pf_cells_equal(next.word, cell);
+        next.word = is_word ? cell : next.word;
     }
     next.end = *cursor;
     next.filled = next.cells - next.kinds[PF_CELL_EMPTY];
@@ -213,8 +214,9 @@ static size_t rank_as_header(const sample *self, const row *next)
 {
     const pf_table *table = self->table;
     bool named = is_named(self, next);
-    bool may_be_alone = table->width == 1 || (table->width == 2 && next->cells == 1 &&
-                                              table->is_manifest == table->is_list);
+    bool may_be_alone =
+        table->width == 1 || (table->width == 2 && next->cells == 1 && !has_hash(next) &&
+                              table->is_manifest == table->is_list);
     bool fits = next->cells + 1 >= table->fewest && (next->reach > 1 || may_be_alone) &&
                 (table->top.delimiter != ' ' || next->cells <= table->width);
     bool has_names =
@@ -222,20 +224,29 @@ static size_t rank_as_header(const sample *self, const row *next)
     return fits && has_names ? next->filled + (named ? PF_MOST_COLUMNS : 0) : 0;
 }
 
-/* The fullest row of names above the first that is surely data. Of two as full, the upper has the
- * names and the lower their units, unless a blank line parts them. */
+/* Of two rows as full, the upper mostly has the names, and the lower units or missing values. */
+static bool is_title_of(const sample *self, const row *upper, const row *lower)
+{
+    const pf_table *table = self->table;
+    bool is_prose =
+        has_hash(upper) || memchr(upper->start.at, ' ', (size_t)(upper->end.at - upper->start.at));
+    bool may_be_missing = pf_cell_is(lower->word, "nd,nr,n.a.,n.d.,bdl,nil,missing,unknown");
+    return table->is_manifest || lower->start.line > upper->end.line + 1 ||
+           (!may_be_missing && table->width <= (is_prose ? 2 : 1));
+}
+
+/* The fullest row of names above the first that is surely data. */
 static const row *find_header(const sample *self)
 {
     const row *header = NULL;
     size_t best = 0, sparse = 0;
-    bool is_manifest = self->table->is_manifest;
     for (const row *next = self->rows; next < self->stop; next++) {
-        if (is_data(self, next) && (is_manifest || 2 * next->filled > self->table->fewest ||
-                                    ++sparse > MOST_SPARSE_TITLES))
+        bool is_full = self->table->is_manifest || 2 * next->filled > self->table->fewest;
+        if (is_data(self, next) && (is_full || ++sparse > MOST_SPARSE_TITLES))
             break;
         size_t rank = rank_as_header(self, next);
-        if (rank > best || (rank == best && header && self->has_kinds &&
-                            (is_manifest || next->start.line > header->end.line + 1)))
+        if (rank > best ||
+            (rank == best && header && self->has_kinds && is_title_of(self, header, next)))
             header = next;
         best = PF_MAX(best, rank);
     }
@@ -251,6 +262,9 @@ static bool is_aside(const sample *self, const row *next, const row *header)
         return !is_data(self, next) && pf_cell_kind_of(next->first) == PF_CELL_WORD;
     bool may_be_id =
         table->is_manifest && self->values == 0 && table->options->header != PINFEED_HEADER_YES;
+    if (!header && next->lacks_anchor && next + 1 < self->stop &&
+        next[1].start.line > next->end.line + 1)
+        return true;
     if (next->agreeing > 0 || may_be_id)
         return false;
     if (header)

@@ -137,6 +137,9 @@ Test(table, keeps_every_row_of_data)
         {"1.234;2\n5,5;3\n", "1234 2|5.5 3"},
         {"tag,a\n#fox,1\n#2,2\n#,3\n# a note\nelk,4\n", "1|2|3|4"},
         {"#fox,1\nelk,4\n", "1|4"},
+        {"Title\nprice\n1\n", "1"},
+        {"Sales, all sites\ntown,price\nOslo,1\n", "1"},
+        {"#note\n7,fox\n", "7"},
         {"#,name,a\n7,fox,1\n", "7 1"},
     };
     for (size_t n = 0; n < PF_COUNT(cases); n++)
@@ -172,6 +175,8 @@ Test(table, what_is_in_doubt_is_refused_with_an_option_that_reads_it)
         {"DATE,r\n2020-01-01,.\n2020-01-02,.\n2020-01-03,5\n",
          "line 2, column 2: \".\" is not a number; write it plainly, or set missing",
          WITH(.missing = "."), "nan|nan|5"},
+        {"r\nND\n5\n", "set missing", WITH(.missing = "ND"), "nan|5"},
+        {"town,r\nOslo,low\nLima,5\n", "set missing", WITH(.missing = "low"), "nan|5"},
         {"r\n.\n5\n", "set missing", WITH(.missing = "."), "nan|5"},
         {"a,b\nND,ND\n5,-\n7,8\n", "line 2, column 1", WITH(.missing = "ND,-"),
          "nan nan|5 nan|7 8"},

@@ -193,6 +193,7 @@ Test(manifest, text_keeps_its_characters)
     expect_warning("a.jpg,ox\nb.jpg,\xef\xbd\x8fx\n", "two classes");
     expect_rows("// pets\n{\"path\":\"a.jpg\"}\n# end", NULL, "a.jpg");
     expect_warning("Pets\n\na.jpg,cat\n", "start at line 3");
+    expect_warning("Pets 2024\n\na.jpg 1\n", "start at line 3");
     expect_warning("My pets\na.jpg cat\n", "start at line 2");
 }
 
