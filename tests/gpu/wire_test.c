@@ -14,6 +14,10 @@ static const char resnet50[] =
     "RandomResizedCrop(24), RandomHorizontalFlip(), TrivialAugmentWide(), Normalize(imagenet), "
     "RandomErasing(0.5), RandomChoice([MixUp(num_classes=1000), CutMix(num_classes=1000)])";
 
+static const char timm[] =
+    "RandomResizedCrop(24), RandAugment('rand-m9-mstd0.5-inc1', interpolation=bicubic), "
+    "Normalize(imagenet), Mixup(mixup_alpha=0.8, cutmix_alpha=1.0, mode='elem', num_classes=9)";
+
 static const char *const recipes[] = {
     TRAINING,
     resnet50,
@@ -21,6 +25,7 @@ static const char *const recipes[] = {
     "RandomCrop(32, padding=4, pad_if_needed=True), RandomVerticalFlip(), ToTensor()",
     "Resize((9, 31), interpolation=bicubic), ColorJitter(0.4, 0.4, 0.4, 0.1), CutMix()",
     "CenterCrop(20), RandomRotation(30), ToTensor(), RandomErasing(1, value='random')",
+    timm,
 };
 
 static pinfeed_config on_device(const char *recipe)
