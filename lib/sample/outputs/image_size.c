@@ -75,17 +75,20 @@ bool pf_first_image_size(const pf_pipeline *pipeline, const pf_output *image, in
                             pf_settings_probe(&pipeline->settings)};
     int64_t tries =
         config->on_error == PINFEED_FAIL ? 1 : PF_MIN(pipeline->source->count, MOST_TRIES);
-    pf_header header;
-    pf_draw draw;
     bool found = false;
-    for (int64_t index = 0; !found && index < tries && (!index || pf_is_bad_sample(err)); index++)
-        found = (probe(&examiner, pipeline, image->input->field, index, &header, err) &&
-                 pf_recipe_draw(image->recipe, 0, header.width, header.height, 1, &draw, err)) ||
-                pf_sample_blame(pipeline->source, index, err);
-    pf_examiner_free(&examiner);
-    if (found) {
-        *width = draw.width;
-        *height = draw.height;
+    for (int64_t index = 0; !found && index < tries; index++) {
+        pf_header header;
+        pf_draw draw;
+        found = probe(&examiner, pipeline, image->input->field, index, &header, err) &&
+                pf_recipe_draw(image->recipe, 0, header.width, header.height, 1, &draw, err);
+        if (found) {
+            *width = draw.width;
+            *height = draw.height;
+            continue;
+        }
+        pf_sample_blame(pipeline->source, index, err);
+        tries = pf_is_bad_sample(err) ? tries : 0;
     }
+    pf_examiner_free(&examiner);
     return found;
 }
