@@ -54,6 +54,7 @@ def with_one_sample_on_the_host(config: _abi.Config) -> _abi.Config:
     result.batch_size = 1
     if config.device != b"cpu":  # its budget allows for images as bytes, and not as floats
         result.device, result.manual_copy, result.memory = b"cpu", False, 0
+        result.decode = None  # or it would warn that it has no GPU
     return result
 
 

@@ -291,6 +291,15 @@ def a_capture_and_an_exit_by_default():
     exit_with_a_live_loader(zero_copy=False)
 
 
+def decoding():
+    options = {"transform": "RandomResizedCrop(8), ToTensor()", "batch_size": 4}
+    with pinfeed.Loader(os.environ["PHOTOS"], **options) as loader:
+        expected = np.concatenate([np.array(batch["image"]) for batch in loader])
+    with pinfeed.Loader(os.environ["PHOTOS"], device="cuda", decode="device", **options) as loader:
+        check([read(batch["image"], None) for batch in loader], expected)
+        assert 0 < loader.stats().device_decoded <= loader.stats().images_decoded
+
+
 def copying_with_no_room():
     with loader_of() as loader, pytest.raises(MemoryError, match=r"32000 bytes.*OUT_OF_MEMORY"):
         batch = next(iter(loader))

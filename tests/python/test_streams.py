@@ -65,6 +65,12 @@ def test_no_consumer_races_with_a_copy(schedule):
 
 
 @needs_double
+def test_the_gpu_decodes_to_the_hosts_bytes_with_no_warning(photos, monkeypatch):
+    monkeypatch.setenv("PHOTOS", str(photos))
+    assert_passes(HERE / "on_double.py", "decoding")
+
+
+@needs_double
 def test_a_full_gpu_and_one_that_cannot_register_memory():
     assert_passes(HERE / "on_double.py", "copying_with_no_room", memory=1e6)
     assert_passes(HERE / "on_double.py", "each_kind_of_stream", "manual_copies", register=0)
