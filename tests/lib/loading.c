@@ -60,7 +60,8 @@ uint64_t digest_row(const pinfeed_batch *batch, int64_t row)
     for (int i = 0; (field = pinfeed_field_at(batch, i)); i++) {
         size_t size = field->bytes / (size_t)field->shape[0];
         uint8_t *fetched = field->host ? NULL : malloc(field->bytes);
-        if (fetched && pinfeed_fetch((pinfeed_batch *)batch, i, fetched, NULL) != PINFEED_OK)
+        if (!field->host &&
+            (!fetched || pinfeed_fetch((pinfeed_batch *)batch, i, fetched, NULL) != PINFEED_OK))
             abort();
         const uint8_t *bytes = (const uint8_t *)(fetched ? fetched : field->host) + row * size;
         for (size_t at = 0; at < size; at++)

@@ -86,6 +86,7 @@ Test(wire, scans_that_find_their_room_full_go_through_the_host)
     }
     pinfeed_config config = decoding("device");
     config.transform = "Resize((8, 8)), ToTensor()";
+    config.threads = 1; /* so that the small ones come first */
     pinfeed_stats stats = stats_of_one_batch(folder_source(test_path("uneven")), config);
     cr_expect(stats.device_decoded > SMALL && stats.device_decoded < FILES, "%d",
               (int)stats.device_decoded);
