@@ -200,6 +200,21 @@ pinfeed_source_folder(const char *path, const pinfeed_source_options *options, p
 PINFEED_API pinfeed_source *
 pinfeed_source_open(const char *path, const pinfeed_source_options *options, pinfeed_error *err);
 
+/* Since 0.2. */
+typedef struct pinfeed_image_list {
+    size_t size;
+    int64_t count;
+    const char *const *paths;       /* a relative one starts at the current folder */
+    const int64_t *labels;          /* optional: the class of each, or -1 for none */
+    int64_t class_count;            /* default: one more than the largest label */
+    const char *const *class_names; /* optional, with class_count */
+} pinfeed_image_list;
+
+/* The image files that the caller lists, in that order. The fields are `image`, and `label` if
+ * there are labels. No file is opened until it is loaded. Since 0.2. */
+PINFEED_API pinfeed_source *pinfeed_source_images(const pinfeed_image_list *list,
+                                                  pinfeed_error *err);
+
 /* Gives up the caller's reference. Loaders keep their own, so the order of closing is free. */
 PINFEED_API void pinfeed_source_close(pinfeed_source *source);
 
@@ -584,6 +599,10 @@ typedef struct pinfeed_config {
     const pinfeed_output *outputs; /* in place of the usual output of each field that they name */
     const char *decode; /* where JPEGs are decoded: "host" (default), "device", or "auto" for the
                            device only when the caller would wait. The bytes are the same. */
+    /* Repeated augmentation: each sample of a random order comes this many times in a row, with
+     * draws of its own. An epoch is no longer, so it has only some of the samples. Default 1. */
+    int64_t repeats;
+    int64_t max_order; /* the most indices that pinfeed_set_order may be given; default none */
 } pinfeed_config;
 
 typedef struct pinfeed_launch {
@@ -635,6 +654,14 @@ PINFEED_API pinfeed_status pinfeed_hand_over(pinfeed_batch *batch, pinfeed_strea
 
 /* Makes the next batch the first of `epoch`: to skip, to repeat, or to leave an epoch early. */
 PINFEED_API pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch,
+                                             pinfeed_error *err);
+
+/* As pinfeed_set_epoch, and from there on an epoch is the samples at `indices`, in that order. They
+ * are copied, may repeat, and are dealt to the ranks like any order. NULL brings back the config's
+ * order. It waits for the samples that are being worked on, and updates the two lengths that
+ * pinfeed_describe gives. To resume, give the same list before pinfeed_set_state. Since 0.2. */
+PINFEED_API pinfeed_status pinfeed_set_order(pinfeed_loader *loader, int64_t epoch,
+                                             const int64_t *indices, int64_t count,
                                              pinfeed_error *err);
 
 /* The epoch that the next batch or PINFEED_END belongs to: where a resumed loop starts. */

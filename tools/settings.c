@@ -234,6 +234,8 @@ static const option sampling_options[] = {
      "such draws in an epoch (default: one per sample)"},
     {"shuffle-block", "N", read_count, AT(config.shuffle_block),
      "shuffle runs of N samples, for disks that seek"},
+    {"repeats", "N", read_count, AT(config.repeats),
+     "each sample N times in a row, augmented anew"},
     {0},
 };
 

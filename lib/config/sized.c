@@ -11,6 +11,7 @@ enum { LARGEST_STRUCT = 16384 };
                    #type " must end without padding, and name its last member here")
 
 ENDS_WITH(pinfeed_source_options, row_order);
+ENDS_WITH(pinfeed_image_list, class_names);
 ENDS_WITH(pinfeed_index_options, user);
 ENDS_WITH(pinfeed_index_summary, index_bytes);
 ENDS_WITH(pinfeed_split_options, training_end);
@@ -21,7 +22,7 @@ ENDS_WITH(pinfeed_callback_field, pad);
 ENDS_WITH(pinfeed_callbacks, class_names);
 ENDS_WITH(pinfeed_custom_transform, user);
 ENDS_WITH(pinfeed_output, follows);
-ENDS_WITH(pinfeed_config, decode);
+ENDS_WITH(pinfeed_config, max_order);
 ENDS_WITH(pinfeed_launch, device);
 ENDS_WITH(pinfeed_sample_info, replaces);
 ENDS_WITH(pinfeed_memory_plan, items);

@@ -119,7 +119,7 @@ bool pinfeed_describe_sample(const pinfeed_batch *batch, int64_t row, pinfeed_sa
     int64_t position = pf_span_position(batching, &slot->span, origin);
     pinfeed_sample_info ours = {
         .position = position,
-        .padded = position >= batching->positions,
+        .padded = row >= batch->info.count - batch->info.padded,
         .index = indices[row],
         .replaces = slot->bad_rows && slot->is_bad[origin] ? slot->causes[origin].index : -1,
         .geometry = layout->image ? &slot->geometry[origin] : NULL,

@@ -288,15 +288,45 @@ static void seek(pinfeed_loader *loader, pf_epoch_cursor start)
     pf_ring_unlock(ring);
 }
 
+static bool check_epoch(int64_t epoch, pinfeed_error *err)
+{
+    return (epoch >= 0 && epoch <= PF_LAST_EPOCH) ||
+           pf_fail(err, PINFEED_ERROR_USAGE, "epoch: %" PRId64 " is out of range", epoch);
+}
+
 pinfeed_status pinfeed_set_epoch(pinfeed_loader *loader, int64_t epoch, pinfeed_error *err)
 {
-    if (!pf_loader_check_process(loader, err))
+    if (!pf_loader_check_process(loader, err) || !check_epoch(epoch, err))
         return PINFEED_ERROR_USAGE;
-    if (epoch < 0 || epoch > PF_LAST_EPOCH) {
-        pf_error_set(err, PINFEED_ERROR_USAGE, "epoch: %" PRId64 " is out of range", epoch);
-        return PINFEED_ERROR_USAGE;
-    }
     seek(loader, (pf_epoch_cursor){epoch});
+    return PINFEED_OK;
+}
+
+pinfeed_status pinfeed_set_order(pinfeed_loader *loader, int64_t epoch, const int64_t *indices,
+                                 int64_t count, pinfeed_error *err)
+{
+    pf_pipeline *pipeline = &loader->pipeline;
+    const pinfeed_config *config = &pipeline->settings.config;
+    pf_batching batching;
+    if (!pf_loader_check_process(loader, err) || !check_epoch(epoch, err) ||
+        !pf_sampler_check_list(&pipeline->sampler, config, indices, count, err) ||
+        !pf_batching_init(&batching, config, count ? count : pipeline->sampler.length, err))
+        return PINFEED_ERROR_USAGE;
+
+    pf_ring *ring = loader->ring;
+    pf_ring_lock(ring);
+    pipeline->batching.epoch_length = 0; /* so that no slot is started while it waits */
+    pf_ring_quiesce(ring, &loader->client);
+    pf_sampler_set_list(&pipeline->sampler, indices, count);
+    pipeline->batching.positions = batching.positions;
+    pipeline->batching.epoch_length = batching.epoch_length;
+    loader->client.scheduled = (pf_epoch_cursor){epoch};
+    begin_at(loader, loader->client.scheduled);
+    pthread_cond_signal(&ring->work);
+    pf_ring_unlock(ring);
+
+    loader->info.samples_per_epoch = batching.epoch_length;
+    loader->info.batches_per_epoch = pf_div_up(batching.epoch_length, batching.batch_size);
     return PINFEED_OK;
 }
 

@@ -12,6 +12,7 @@ libinternal_la_SOURCES += \
 
 tests_loader_suite_SOURCES += \
 	tests/%D%/delivery_test.c \
+	tests/%D%/order_test.c \
 	tests/%D%/pool_test.c \
 	tests/%D%/ranks_test.c \
 	tests/%D%/state_test.c

@@ -56,9 +56,9 @@ pf_lineage pf_lineage_of(const pinfeed_source *source, const pf_sampler *sampler
         .identity = source->identity,
         .count = (uint64_t)source->count,
         .seed = sampler->seed,
-        .shuffle = sampler->shuffle,
-        .sampling = sampler->digest,
-        .length = (uint64_t)sampler->length,
+        .shuffle = sampler->shuffle && !sampler->listed,
+        .sampling = sampler->listed ? sampler->list_digest : sampler->digest,
+        .length = (uint64_t)(sampler->listed ? sampler->listed : sampler->length),
         .corrections = source->corrections,
     };
 }
@@ -152,7 +152,8 @@ static bool check_lineage(const pinfeed_state *state, const pf_lineage *ours, pi
     if (seed != ours->seed)
         note(&list, "its seed was %" PRIu64 ", not %" PRIu64, seed, ours->seed);
     if (get_word(state, SAMPLING_AT) != ours->sampling)
-        note(&list, "it had other weights, balance or shuffle_block");
+        note(&list, "it had other weights, balance or shuffle_block, other repeats, or another "
+                    "list for its order");
     else if (get_word(state, SHUFFLE_AT) != ours->shuffle)
         note(&list, "it had shuffle %s", ours->shuffle ? "off" : "on");
     if (length != ours->length && count == ours->count)

@@ -34,6 +34,13 @@ static const char *conflict(const pinfeed_source *source, const pinfeed_config *
         return "epoch_samples must be from 1 to 2^60";
     if (config->shuffle_block < 0)
         return "shuffle_block must be positive";
+    if (config->repeats < 0)
+        return "repeats must be positive";
+    if (config->max_order < 0 || config->max_order > LONGEST_EPOCH)
+        return "max_order must be from 1 to 2^60";
+    if (config->repeats > 1 && !config->shuffle && !is_weighted(config))
+        return "with repeats an epoch has only some of the samples, and in the source's order "
+               "always the same ones; turn shuffle on too";
     if (config->weights && config->balance)
         return "balance sets the weights itself; give one or the other";
     if (config->epoch_samples && !is_weighted(config))
@@ -64,7 +71,8 @@ int64_t pf_sampler_length(const pinfeed_source *source, const pinfeed_config *co
 
 size_t pf_sampler_bytes(const pinfeed_source *source, const pinfeed_config *config)
 {
-    return is_weighted(config) ? pf_mul((size_t)source->count, sizeof(uint64_t)) : 0;
+    size_t bounds = is_weighted(config) ? (size_t)source->count : 0;
+    return pf_mul(bounds + (size_t)config->max_order, sizeof(uint64_t));
 }
 
 /* Whole numbers add up the same everywhere. No weight above 0 is rounded down to it. */
@@ -112,12 +120,17 @@ bool pf_sampler_init(pf_sampler *sampler, const pinfeed_source *source,
         .seed = config->seed,
         .shuffle = config->shuffle || is_weighted(config),
         .block = PF_CLAMP(config->shuffle_block, 1, source->count),
+        .repeats = PF_MAX(config->repeats, 1),
     };
     if (sampler->block > 1)
         sampler->digest = pf_digest_number(0, (uint64_t)sampler->block);
+    if (sampler->repeats > 1) /* inverted, so as not to pass for a block of that size */
+        sampler->digest = pf_digest_number(sampler->digest, ~(uint64_t)sampler->repeats);
+    if (config->max_order && !(sampler->list = calloc((size_t)config->max_order, sizeof(int64_t))))
+        return pf_fail_memory(err);
     if (!is_weighted(config))
         return true;
-    sampler->bounds = malloc(pf_sampler_bytes(source, config));
+    sampler->bounds = calloc((size_t)source->count, sizeof *sampler->bounds);
     if (!sampler->bounds)
         return pf_fail_memory(err);
     if (config->balance)
@@ -129,11 +142,45 @@ bool pf_sampler_init(pf_sampler *sampler, const pinfeed_source *source,
 void pf_sampler_destroy(pf_sampler *sampler)
 {
     free(sampler->bounds);
-    sampler->bounds = NULL;
+    free(sampler->list);
+    *sampler = (pf_sampler){0};
+}
+
+bool pf_sampler_check_list(const pf_sampler *sampler, const pinfeed_config *config,
+                           const int64_t *indices, int64_t count, pinfeed_error *err)
+{
+    if (indices ? count < 1 : count != 0)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "order: give at least one index, or NULL and 0 for the config's order");
+    if (count > config->max_order)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "order: it has %" PRId64 " indices, and the config's max_order is %" PRId64
+                       "; raise that",
+                       count, config->max_order);
+    for (int64_t i = 0; i < count; i++) {
+        if (indices[i] < 0 || indices[i] >= sampler->count)
+            return pf_fail(err, PINFEED_ERROR_USAGE,
+                           "order: indices[%" PRId64 "] is %" PRId64
+                           ", and the samples run from 0 to %" PRId64,
+                           i, indices[i], sampler->count - 1);
+    }
+    return true;
+}
+
+void pf_sampler_set_list(pf_sampler *sampler, const int64_t *indices, int64_t count)
+{
+    sampler->listed = count;
+    sampler->list_digest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        sampler->list[i] = indices[i];
+        sampler->list_digest = pf_digest_number(sampler->list_digest, (uint64_t)indices[i]);
+    }
 }
 
 int64_t pf_sampler_any(const pf_sampler *sampler, pf_random *random)
 {
+    if (sampler->listed)
+        return sampler->list[pf_random_below(random, (uint64_t)sampler->listed)];
     if (!sampler->bounds)
         return (int64_t)pf_random_below(random, (uint64_t)sampler->count);
     uint64_t point = pf_random_below(random, sampler->bounds[sampler->count - 1]);
@@ -158,14 +205,20 @@ static int64_t sample_in_block(const pf_sampler *sampler, const pf_order *blocks
 uint64_t pf_sampler_fill(const pf_sampler *sampler, int64_t epoch, int64_t first, int64_t step,
                          int64_t count, int64_t *indices)
 {
+    int64_t length = sampler->listed ? sampler->listed : sampler->length;
     for (int64_t i = 0; i < count; i++) {
         int64_t position = first + i * step;
-        indices[i] = position < sampler->length ? position : position % sampler->length;
+        indices[i] = position < length ? position : position % length;
     }
+    for (int64_t i = 0; sampler->repeats > 1 && !sampler->listed && i < count; i++)
+        indices[i] /= sampler->repeats;
     pf_order order;
     pf_order_init(&order, sampler->count / sampler->block, sampler->shuffle && !sampler->bounds,
                   sampler->seed, epoch);
-    if (sampler->bounds) {
+    if (sampler->listed) {
+        for (int64_t i = 0; i < count; i++)
+            indices[i] = sampler->list[indices[i]];
+    } else if (sampler->bounds) {
         for (int64_t i = 0; i < count; i++) {
             pf_random random = {pf_subkey(order.draw_key, (uint64_t)indices[i])};
             indices[i] = pf_sampler_any(sampler, &random);

@@ -1,6 +1,6 @@
 /* Which sample stands at each position of an epoch: a pure function of the seed, the epoch and the
- * position, whether samples come in order, shuffled, shuffled in blocks or drawn by weight. Stored
- * runs depend on it: it must never change. */
+ * position, whether samples come in order, shuffled, shuffled in blocks, drawn by weight or as the
+ * caller lists them. Stored runs depend on it: it must never change. */
 #pragma once
 
 #include "lib/source/source.h"
@@ -12,7 +12,13 @@ typedef struct pf_sampler {
     bool shuffle;
     int64_t block;    /* 1 unless runs are shuffled */
     uint64_t *bounds; /* with weights: each sample's, added to all before it */
-    uint64_t digest;  /* of the block size or the weights; 0 without either */
+    int64_t repeats;  /* positions in a row that have the same sample */
+    uint64_t digest;  /* of the block size, the weights and the repeats; 0 without any */
+
+    /* The caller's own order overrules all of that. It changes only while no worker reads it. */
+    int64_t *list;  /* with room for the config's max_order */
+    int64_t listed; /* 0 if there is none */
+    uint64_t list_digest;
 } pf_sampler;
 
 /* These three take no memory, and the last two need a config that has passed the first. */
@@ -24,6 +30,11 @@ size_t pf_sampler_bytes(const pinfeed_source *source, const pinfeed_config *conf
 bool pf_sampler_init(pf_sampler *sampler, const pinfeed_source *source,
                      const pinfeed_config *config, pinfeed_error *err);
 void pf_sampler_destroy(pf_sampler *sampler);
+
+/* Whether pf_sampler_set_list may be given these. */
+bool pf_sampler_check_list(const pf_sampler *sampler, const pinfeed_config *config,
+                           const int64_t *indices, int64_t count, pinfeed_error *err);
+void pf_sampler_set_list(pf_sampler *sampler, const int64_t *indices, int64_t count);
 
 /* The samples at `count` positions: first, first + step, ... Past the epoch's end the order starts
  * again. Returns the epoch's key, of which each position's random key is a subkey. */

@@ -1,4 +1,5 @@
-/* All that the ring and the workers know of a loader. It never changes once the loader is open. */
+/* All that the ring and the workers know of a loader. Once the loader is open only its order
+ * changes, and that while no task of its is running. */
 #pragma once
 
 #include "lib/config/settings.h"

@@ -296,7 +296,9 @@ static void finish(pf_plan *plan, const pf_pipeline *pipeline)
 
 static int64_t rows_in_slot(const pf_pipeline *pipeline)
 {
-    return PF_CLAMP(pipeline->batching.epoch_length, 1, pipeline->batching.micro_batch);
+    int64_t listed = pf_div_up(pipeline->settings.config.max_order, pipeline->batching.world);
+    int64_t longest = PF_MAX(pipeline->batching.epoch_length, listed);
+    return PF_CLAMP(longest, 1, pipeline->batching.micro_batch);
 }
 
 bool pf_plan_make(pf_plan *plan, const pf_pipeline *pipeline, pinfeed_error *err)

@@ -46,6 +46,13 @@ static bool has_tasks(const pf_ring *ring, const pf_client *client)
     return false;
 }
 
+void pf_ring_quiesce(pf_ring *ring, pf_client *client)
+{
+    pf_ring_rewind(ring, client, 0);
+    while (has_tasks(ring, client))
+        pf_ring_await_slots(ring);
+}
+
 void pf_ring_leave(pf_ring *ring, pf_client *client)
 {
     pf_client **link = &ring->clients;
@@ -54,9 +61,7 @@ void pf_ring_leave(pf_ring *ring, pf_client *client)
     *link = client->next;
     if (ring->favourite == client)
         ring->favourite = NULL;
-    pf_ring_rewind(ring, client, 0);
-    while (has_tasks(ring, client))
-        pf_ring_await_slots(ring);
+    pf_ring_quiesce(ring, client);
 }
 
 /* A client that wants a batch and has nothing under way comes before anyone's prefetching. */

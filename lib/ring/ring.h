@@ -105,7 +105,9 @@ static inline void pf_ring_unlock(pf_ring *ring)
 
 void pf_ring_join(pf_ring *ring, pf_client *client);
 
-/* Drops what was prefetched for the client, and waits until no task of its is running. */
+/* Both drop what was prefetched for the client, and wait until no task of its is running. For the
+ * first, its epoch must be empty meanwhile. */
+void pf_ring_quiesce(pf_ring *ring, pf_client *client);
 void pf_ring_leave(pf_ring *ring, pf_client *client);
 
 /* Starts a free slot at the end of the queue, if there is one and a client wants it. */

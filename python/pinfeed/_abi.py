@@ -74,6 +74,16 @@ class SourceOptions(Sized):
     )
 
 
+class ImageList(Sized):
+    _fields_ = members(
+        (i64, "count"),
+        (POINTER(c_char_p), "paths"),
+        (POINTER(i64), "labels"),
+        (i64, "class_count"),
+        (POINTER(c_char_p), "class_names"),
+    )
+
+
 class SplitOptions(Sized):
     _fields_ = members(
         (c_double, "begin end"),
@@ -145,6 +155,7 @@ class Config(Sized):
         (c_int, "output_count"),
         (POINTER(Output), "outputs"),
         (c_char_p, "decode"),
+        (i64, "repeats max_order"),
     )
 
 
@@ -220,6 +231,7 @@ version = function(quick, "version", c_char_p)
 dtype_size = function(quick, "dtype_size", c_size_t, c_int)
 
 source_open = function(waiting, "source_open", handle, c_char_p, POINTER(SourceOptions), error)
+source_images = function(waiting, "source_images", handle, POINTER(ImageList), error)
 source_close = function(waiting, "source_close", None, handle)
 source_count = function(quick, "source_count", i64, handle)
 source_class_count = function(quick, "source_class_count", i64, handle)
@@ -248,6 +260,7 @@ read_launcher = function(waiting, "read_launcher", c_int, POINTER(Config), c_voi
 open_loader = function(waiting, "open", handle, handle, POINTER(Config), error)
 close_loader = function(waiting, "close", None, handle)
 set_epoch = function(waiting, "set_epoch", c_int, handle, i64, error)
+set_order = function(waiting, "set_order", c_int, handle, i64, POINTER(i64), i64, error)
 get_epoch = function(quick, "get_epoch", i64, handle)
 get_state = function(waiting, "get_state", None, handle, c_char_p)
 set_state = function(waiting, "set_state", c_int, handle, c_char_p, error)

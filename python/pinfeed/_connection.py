@@ -7,10 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pinfeed import _abi, _native
 from pinfeed._batch import HOST, Batch, Place
 from pinfeed._errors import Error, UsageError, call, exception, warn, warnings_of
 from pinfeed._handle import Handle, close_at_exit, copy_of
+from pinfeed._options import first_of
 from pinfeed._pool import Ring, SharedPool
 from pinfeed._reports import Info, Stats, read
 from pinfeed._source import Source
@@ -119,6 +123,11 @@ class Connection:
 
     def move_to(self, position: Position) -> None:
         self._call(_abi.set_state if isinstance(position, bytes) else _abi.set_epoch, position)
+
+    def set_order(self, epoch: int, indices: NDArray[np.int64] | None) -> None:
+        listed = (None, 0) if indices is None else (first_of(indices), len(indices))
+        self._call(_abi.set_order, epoch, *listed)
+        self.description = self._use(describe, self.config)
 
     # ---- Batches ----
 

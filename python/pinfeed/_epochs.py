@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pinfeed._batch import Batch
 from pinfeed._connection import Connection, Position
 from pinfeed._deferred import DeferredConnection
@@ -31,6 +34,14 @@ class Epochs:
                 self._move_to(epoch)
             elif self._reader:
                 self._move_to(self.resumed)
+
+    def set_order(self, epoch: int | None, indices: NDArray[np.int64] | None) -> None:
+        with self.link.turn():
+            connection = self.link.open()
+            if self._if_left is not None:
+                self._move_to(self._if_left)
+            connection.set_order(connection.epoch() if epoch is None else epoch, indices)
+            self.resumed = self._reader = None
 
     def resume(self, state: bytes) -> None:
         with self.link.turn():

@@ -4,6 +4,8 @@ import ctypes
 from collections.abc import Iterator, Mapping
 from typing import Any, Self, Unpack
 
+from numpy.typing import ArrayLike
+
 from pinfeed import _abi
 from pinfeed._batch import HOST, LEGACY_STREAM, Batch, device_name
 from pinfeed._config import Data, configure, plan_of
@@ -12,7 +14,7 @@ from pinfeed._deferred import DeferredConnection
 from pinfeed._epochs import Epochs, Iteration
 from pinfeed._errors import Error, UsageError, warn
 from pinfeed._jax import JaxLoader
-from pinfeed._options import LoaderOptions, whole_number
+from pinfeed._options import LoaderOptions, whole_number, whole_numbers
 from pinfeed._pool import Pool, SharedPool
 from pinfeed._reports import Info, Plan, Stats, read
 from pinfeed._selection import Selection
@@ -95,6 +97,14 @@ class Loader:
     def set_epoch(self, epoch: int) -> None:
         """Chooses the next iteration's epoch. Naming the one just resumed keeps its place."""
         self._epochs.set_epoch(whole_number("epoch", epoch))
+
+    def set_order(self, indices: ArrayLike | None, epoch: int | None = None) -> None:
+        """From the next iteration on, an epoch is the samples at `indices`, of which there may be
+        `max_order`. None brings back its own order. Like a first batch, this settles the rank."""
+        self._epochs.set_order(
+            None if epoch is None else whole_number("epoch", epoch),
+            None if indices is None else whole_numbers("indices", indices),
+        )
 
     def state_dict(self) -> dict[str, str]:
         """The place after the last batch delivered. It is text, so any checkpoint can hold it."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pinfeed import _abi
 from pinfeed._errors import Error, UsageError
@@ -73,6 +73,8 @@ class LoaderOptions(SourceOptions, total=False):
     weights: ArrayLike | None
     epoch_samples: int | None
     shuffle_block: int | None
+    repeats: int | None
+    max_order: int | None
     rank: int | None
     world: int | None
     tail: Literal["pad", "drop", "exact"] | None
@@ -135,7 +137,7 @@ PATHS = {"index_file", "classes", "root", "masks", "labels", "targets"}
 # In C, zero asks for the default. Here None does, so zero is either meant or a mistake.
 ZERO_IS_OFF = {"horizon", "max_bad_share", "max_depth", "seek_cache"}
 ZERO_IS_WRONG = {"batch_size", "world", "epoch_samples", "channels", "slots", "device_slots"}
-ZERO_IS_WRONG |= {"window", "target_steps", "stride", "end", "fit_end"}
+ZERO_IS_WRONG |= {"window", "target_steps", "stride", "end", "fit_end", "repeats"}
 
 # What to do about the arguments of PyTorch's DataLoader and ImageFolder that are not ours.
 FROM_PYTORCH = {
@@ -145,7 +147,7 @@ FROM_PYTORCH = {
     "persistent_workers": "the workers always persist",
     "generator": "give a 'seed'",
     "worker_init_fn": "'seed' decides every random draw",
-    "sampler": "ranks are found by themselves; otherwise see 'weights' and Source.subset",
+    "sampler": "ranks are found by themselves; otherwise see 'weights', or pinfeed.DataLoader",
     "collate_fn": "MixUp and CutMix go last in 'transform'; do the rest to the batches",
     "target_transform": "apply it to the batches",
 }
@@ -234,6 +236,18 @@ def fill(struct: Struct, values: Mapping[str, object]) -> Struct:
         if value is not None:
             setattr(struct, name, converted(name, value, kinds[name]))
     return struct
+
+
+def whole_numbers(name: str, values: ArrayLike) -> "NDArray[np.int64]":
+    """A copy."""
+    given = np.asarray(values)
+    if given.ndim != 1 or (given.size > 0 and given.dtype.kind not in "iu"):
+        raise TypeError(f"{name}: they must be a sequence of whole numbers")
+    return np.array(given, np.int64)
+
+
+def first_of(array: "NDArray[np.int64]") -> "ctypes._Pointer[ctypes.c_int64]":
+    return array.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
 
 
 def doubles(values: ArrayLike) -> "ctypes.Array[ctypes.c_double]":

@@ -76,11 +76,11 @@ class Stats:
     device_used_bytes: int
     device_free_bytes: int
     images_decoded: int
-    device_decoded: int
     seek_hits: int
     cache_hits: int
     seek_cache_bytes: int
     cache_bytes: int
+    device_decoded: int
 
 
 def read(kind: type[Report], struct: ctypes.Structure, /, **given: object) -> Report:

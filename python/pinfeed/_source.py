@@ -7,7 +7,7 @@ import math
 import numbers
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from typing import Any, Literal, Unpack
 
@@ -26,8 +26,10 @@ from pinfeed._options import (
     encoded,
     encoded_path,
     fill,
+    first_of,
     member_names,
     whole_number,
+    whole_numbers,
 )
 
 OF_PATHS = member_names(_abi.SourceOptions)
@@ -63,6 +65,27 @@ def open_source(data: object, options: dict[str, Any]) -> Handle:
     return Handle(_abi.source_open, encoded_path("path", data), struct, close=_abi.source_close)
 
 
+def open_list(paths: list[bytes], label: ArrayLike | None) -> Handle:
+    struct = _abi.ImageList()
+    struct.count, struct.paths = len(paths), (ctypes.c_char_p * len(paths))(*paths)
+    if label is not None:
+        if np.shape(label) != (len(paths),):
+            raise UsageError(
+                f"label: its shape is {np.shape(label)}, but there are {len(paths)} images"
+            )
+        if np.asarray(label).dtype.kind in "UO" and all(
+            isinstance(it, str) for it in np.ravel(label)
+        ):
+            names, label = np.unique(np.asarray(label), return_inverse=True)
+            struct.class_count = len(names)
+            struct.class_names = (ctypes.c_char_p * len(names))(
+                *(encoded("label", it) for it in names)
+            )
+        labels = whole_numbers("label", label)
+        struct.labels = first_of(labels)
+    return Handle(_abi.source_images, struct, close=_abi.source_close)
+
+
 class Source:
     """Samples: a folder of images, a manifest, tar shards, array files, or arrays in memory.
 
@@ -76,6 +99,18 @@ class Source:
         self._handle = interruptibly(lambda: open_source(data, given))
         self._made_by: Step | Callable[[], Source] = functools.partial(Source, data, **options)
         warn_of_all(lambda number: _abi.source_warning(self._handle.address, number))
+
+    @staticmethod
+    def from_images(images: Iterable[Path], *, label: ArrayLike | None = None) -> "Source":
+        """The image files at these paths. `label` has each one's class, by number or by name."""
+        if isinstance(images, str | bytes | os.PathLike):
+            raise TypeError("images: give a list of paths; a folder is opened by Source(folder)")
+        paths = [encoded("images", path) for path in images]
+        label = None if label is None else np.array(label)
+        source = Source.__new__(Source)
+        source._handle = open_list(paths, label)
+        source._made_by = functools.partial(Source.from_images, paths, label=label)
+        return source
 
     @staticmethod
     def _composed(step: Step, make: Callable[..., Any], *arguments: object) -> "Source":
@@ -133,11 +168,8 @@ class Source:
 
     def subset(self, indices: ArrayLike) -> "Source":
         """The samples at `indices`, in that order. They may repeat."""
-        given = np.asarray(indices)
-        if given.ndim != 1 or (given.size > 0 and given.dtype.kind not in "iu"):
-            raise TypeError("indices: they must be a sequence of whole numbers")
-        array = np.array(given, np.int64)
-        first = array.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
+        array = whole_numbers("indices", indices)
+        first = first_of(array)
         step = Step(Source.subset, (self._as_part(),), (array,))
         return self._composed(step, _abi.source_subset, self._handle.address, first, len(array))
 

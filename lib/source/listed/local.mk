@@ -1,0 +1,3 @@
+libinternal_la_SOURCES += %D%/listed.c
+
+tests_loader_suite_SOURCES += tests/%D%/listed_test.c
