@@ -6,6 +6,8 @@ for images, labels in loader.torch():
     ...
 """
 
+from typing import TYPE_CHECKING
+
 from pinfeed import _abi
 from pinfeed._arrays import Field, Scaling
 from pinfeed._batch import Batch, Tensor
@@ -30,6 +32,9 @@ from pinfeed._recipe import recipe
 from pinfeed._reports import Info, Plan, PlanItem, Stats
 from pinfeed._source import Source, concat
 from pinfeed._torch import TorchLoader
+
+if TYPE_CHECKING:
+    from pinfeed._dataloader import DataLoader as DataLoader
 
 __version__: str = _abi.version().decode()
 
@@ -67,3 +72,13 @@ __all__ = [
 # So that tracebacks and pickles have the public names.
 for _name in __all__:
     globals()[_name].__module__ = __name__
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> type:
+        """DataLoader is a subclass of torch's, which is imported only for those who use it."""
+        if name != "DataLoader":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from pinfeed._dataloader import DataLoader
+
+        return DataLoader

@@ -1,8 +1,9 @@
 """A loader as PyTorch's code expects one."""
 
 import functools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pinfeed._batch import HOST, Batch
 from pinfeed._connection import Connection
@@ -74,6 +75,13 @@ class TorchHandover:
         return tensors
 
 
+def accelerated_processes() -> int:
+    """Those of Hugging Face's Accelerator, if the program has made one."""
+    module = sys.modules.get("accelerate.state")
+    state = module.AcceleratorState._shared_state if module else {}
+    return int(state.get("num_processes", 1))
+
+
 class Sampler:
     """What a training loop asks of its DistributedSampler."""
 
@@ -100,3 +108,14 @@ class TorchLoader(FrameworkLoader):
         self.dataset = loader.source
         self.batch_size = loader._link.outline().batch_size
         self.sampler = Sampler(loader)
+
+    def __iter__(self) -> Iterator[Any]:
+        processes = accelerated_processes()
+        if processes > 1 and self.loader._link.request.placement.world != 1:
+            raise UsageError(
+                f"an Accelerator of {processes} processes does not follow Loader.torch(), so its "
+                "schedulers, gather_for_metrics and gradient accumulation would go wrong; use "
+                "pinfeed.DataLoader(source, batch_size, options={'transform': ...}) and prepare "
+                "that. If one process reads this loader alone, give it world=1."
+            )
+        return super().__iter__()

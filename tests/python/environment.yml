@@ -8,4 +8,6 @@ dependencies:
   - torchvision=0.28
   - lightning=2.6
   - timm=1
+  - accelerate=1
+  - transformers=5
   - pip: [jax] # conda-forge's build conflicts with its PyTorch

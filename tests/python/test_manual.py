@@ -7,7 +7,7 @@ from support import ROOT
 
 BLOCKS = {
     f"{page.name}-{number}": code
-    for page in (ROOT / "README.md", ROOT / "docs/python.md")
+    for page in (ROOT / "README.md", ROOT / "docs/python.md", ROOT / "docs/dataloader.md")
     for number, code in enumerate(
         re.findall(r"^```python\n(.*?)^```", page.read_text(), re.S | re.M)
     )
@@ -18,7 +18,7 @@ BLOCKS = {
 @pytest.mark.filterwarnings("ignore:batches stay on the host")
 @pytest.mark.parametrize("name", BLOCKS)
 def test_it_runs(name, photos, masks, tmp_path, monkeypatch):
-    if "torch(" in BLOCKS[name]:
+    if "torch(" in BLOCKS[name] or "DataLoader(" in BLOCKS[name]:
         pytest.importorskip("torchvision")
     for link, folder in {"photos": photos, "flower_photos": photos, "masks": masks}.items():
         (tmp_path / link).symlink_to(folder)
