@@ -8,13 +8,23 @@ from pathlib import Path
 from bench import command, machine, report
 from bench.errors import BenchError
 from bench.options import count
-from bench.scenarios import arrays, cold, listing, memory, photos, python, scaling, shards
+from bench.scenarios import (
+    arrays,
+    cold,
+    dataloader,
+    listing,
+    memory,
+    photos,
+    python,
+    scaling,
+    shards,
+)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description="Benchmarks pinfeed.")
     scenarios = parser.add_subparsers(required=True, metavar="SCENARIO")
-    for module in (photos, shards, scaling, arrays, memory, cold, listing, python):
+    for module in (photos, shards, scaling, arrays, memory, cold, listing, python, dataloader):
         name = module.__name__.rpartition(".")[2]
         scenario = scenarios.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(scenario)
