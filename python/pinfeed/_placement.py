@@ -80,6 +80,8 @@ class Placement:
         exported = self.launcher is None and "WORLD_SIZE" in os.environ
         if not (self.launcher or exported or group):
             return None
+        if group and not exported and "RANK" in os.environ:
+            return None  # Lightning takes WORLD_SIZE away after a fit, and leaves the group
         told = group or self.world == 1 or None not in (self.rank, self.world)
         launch = read_launcher(device, may_be_alone=bool(told) or not final)
         if group and group.world != launch.world:
