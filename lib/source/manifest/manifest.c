@@ -212,8 +212,7 @@ static bool is_gzipped_array(const char *path)
 {
     const char *dot = strrchr(path, '.'),
                *inner = dot ? memrchr(path, '.', (size_t)(dot - path)) : NULL;
-    return pf_cell_is(pf_cell_of(dot), ".gz") &&
-           !pf_cell_is(pf_cell_of(inner), ".csv.gz,.tsv.gz,.txt.gz,.jsonl.gz,.json.gz");
+    return pf_cell_is(pf_cell_of(dot), ".gz") && !pf_cell_is(pf_cell_of(inner), PF_GZIPPED_TABLES);
 }
 
 bool pf_manifest_probe(const char *path, const pinfeed_source_options *options, bool *found,

@@ -3,6 +3,8 @@
 
 #include "lib/source/source.h"
 
+#define PF_GZIPPED_TABLES ".csv.gz,.tsv.gz,.txt.gz,.jsonl.gz,.json.gz"
+
 /* Tells by the file's first rows; but with `root` or a column's option, any text is a manifest. A
  * file that cannot be read is none, as its path may mean something to another kind of source. */
 bool pf_manifest_probe(const char *path, const pinfeed_source_options *options, bool *found,

@@ -8,6 +8,7 @@
 #include "lib/source/array/array.h"
 #include "lib/source/folder/classes.h"
 #include "lib/source/images.h"
+#include "lib/source/manifest/manifest.h"
 #include "lib/source/manifest/rows.h"
 #include "lib/source/tar/paths.h"
 #include "lib/source/tar/series.h"
@@ -59,20 +60,39 @@ static bool read_tars(const search *self, const char *path, pf_names *classes, p
 }
 
 /* Without looking for its images, which may have a root of their own. */
-static bool read_manifest(const search *self, const char *path, pf_names *classes,
-                          pinfeed_error *err)
+static bool read_manifest_with(const pinfeed_source_options *options, const char *path,
+                               pf_names *classes, pinfeed_error *err)
 {
     pf_storage file;
     pf_manifest_rows rows = {0};
     pf_warnings unheard = {0};
-    pf_allowance allowance = {self->options->memory};
+    pf_allowance allowance = {options->memory};
     bool ok = pf_contents_open(&file, path, &allowance, err) &&
-              pf_manifest_rows_read(&rows, &file, self->options, &unheard, err);
+              pf_manifest_rows_read(&rows, &file, options, &unheard, err);
     *classes = rows.labels.class_names;
     rows.labels.class_names = (pf_names){0};
     pf_manifest_rows_free(&rows);
     pf_storage_close(&file);
     return ok || pf_fail_in(err, "%s", path);
+}
+
+/* What was stated of the source's form or rows need not hold for a file that was saved apart. */
+static bool read_manifest(const search *self, const char *path, pf_names *classes,
+                          pinfeed_error *err)
+{
+    const pinfeed_source_options *stated = self->options;
+    bool ok = read_manifest_with(stated, path, classes, err);
+    if ((ok && classes->count > 0) || !(stated->delimiter || stated->encoding || stated->where ||
+                                        stated->skip_rows || stated->header))
+        return ok;
+    pinfeed_source_options bare = *stated;
+    bare.delimiter = bare.encoding = bare.where = NULL;
+    bare.skip_rows = bare.header = 0;
+    pf_names_free(classes);
+    if (read_manifest_with(&bare, path, classes, &(pinfeed_error){0}))
+        return true;
+    pf_names_free(classes);
+    return ok;
 }
 
 static bool read_array(const search *self, const char *path, pf_names *classes, pinfeed_error *err)
@@ -90,6 +110,12 @@ static const char *extension_of(const char *path)
     return strchrnul(pf_path_last_name(path), '.');
 }
 
+static bool is_named_like_a_table(const char *path)
+{
+    return pf_cell_is(pf_cell_of(extension_of(path)),
+                      ".csv,.tsv,.txt,.jsonl,.json," PF_GZIPPED_TABLES);
+}
+
 /* Adds none if there is no such dataset. Scripts and logs are named after training too. */
 static bool read_classes(const search *self, const char *path, pf_names *classes,
                          pinfeed_error *err)
@@ -105,9 +131,11 @@ static bool read_classes(const search *self, const char *path, pf_names *classes
         return is_absent || read_tars(self, path, classes, err);
     if (type == PF_FILE_FOLDER)
         return pf_classes_in_folder(path, classes, err);
-    bool is_manifest = type == PF_FILE_REGULAR && !self->source->listing && !self->source->shards &&
-                       (*self->rest || strcmp(extension_of(path), extension_of(self->name)) == 0);
-    return !is_manifest || read_manifest(self, path, classes, err);
+    bool is_like_the_source =
+        !self->source->listing && !self->source->shards &&
+        (*self->rest || strcmp(extension_of(path), extension_of(self->name)) == 0);
+    return type != PF_FILE_REGULAR || !(is_like_the_source || is_named_like_a_table(path)) ||
+           read_manifest(self, path, classes, err);
 }
 
 /* ---- The siblings at one level ---- */

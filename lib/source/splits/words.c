@@ -92,15 +92,22 @@ pf_split_word pf_split_word_in(const char *name)
     return found[found[PF_VALIDATION].split ? PF_VALIDATION : PF_TEST];
 }
 
+static bool is_numbering(const char *prefix, size_t length)
+{
+    return strspn(prefix, "0123456789_-. ") >= length;
+}
+
 pf_kinship pf_kinship_of(const char *training, const char *held_out)
 {
     pf_split_word a = pf_split_word_in(training), b = pf_split_word_in(held_out);
+    bool start_alike = same_letters(training, a.start, held_out, b.start);
     if (a.split != PF_TRAINING || !pf_is_held_out(b.split) ||
-        !same_letters(training, a.start, held_out, b.start))
+        !(start_alike || a.start == 0 ||
+          (is_numbering(training, a.start) && is_numbering(held_out, b.start))))
         return PF_UNRELATED;
     training += a.end;
     held_out += b.end;
-    if (same_letters(training, strlen(training), held_out, strlen(held_out)))
+    if (start_alike && same_letters(training, strlen(training), held_out, strlen(held_out)))
         return PF_TWINS;
     size_t a_rest = strcspn(training, "."), b_rest = strcspn(held_out, ".");
     bool agree = a_rest == 0 || b_rest == 0 || same_letters(training, a_rest, held_out, b_rest);

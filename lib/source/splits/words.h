@@ -22,7 +22,7 @@ static inline bool pf_is_held_out(pf_split split)
 /* How closely a training split's name follows a held-out one's. */
 typedef enum pf_kinship {
     PF_UNRELATED,
-    PF_COUSINS, /* "train" and "test_v2" or "val.csv" */
+    PF_COUSINS, /* "train" and "test_v2", "public_test" or "val.csv"; "1_train" and "2_val" */
     PF_TWINS,   /* they differ only in that word */
 } pf_kinship;
 

@@ -63,6 +63,8 @@ Test(training, a_split_that_lacks_a_class_keeps_the_training_labels)
         {"7/trainset", "7/testset"},
         {"8/train", "8/test_v2"},
         {"9/trainval", "9/TEST"},
+        {"a/01_train", "a/02_val"},
+        {"b/train", "b/public_test"},
     };
     for (size_t i = 0; i < PF_COUNT(pairs); i++) {
         make_tree(pairs[i][0], ABC);
@@ -125,6 +127,21 @@ Test(training, a_manifest_follows_its_training_split_whatever_that_one_s_root)
     write_text("nested/train/labels.csv", "path,label\nx.jpg,p\ny.jpg,q\n");
     write_text("nested/test/labels.csv", "path,label\n1.jpg,q\n");
     expect_labels("nested/test/labels.csv", rooted, "1 of p q");
+}
+
+Test(training, the_training_split_may_be_saved_in_another_form)
+{
+    make_tree(".", NAMES("1.jpg", "val/a/4.jpg", "val/c/5.jpg"));
+    write_text("train.csv", "path,label\nx.jpg,c\ny.jpg,a\nz.jpg,b\n");
+    expect_labels("val", NULL, "0 2 of a b c");
+    write_text("val.txt", "1.jpg c\n");
+    expect_labels("val.txt", NULL, "2 of a b c");
+    write_text("dev.jsonl", "{\"path\": \"1.jpg\", \"label\": \"b\"}\n");
+    expect_labels("dev.jsonl", NULL, "1 of a b c");
+    write_text("valid.csv", "path;label\n1.jpg;c\n");
+    expect_labels("valid.csv", OPTIONS(.delimiter = ";"), "2 of a b c");
+    write_text("test.csv", "path,label,split\n1.jpg,c,test\n1.jpg,b,val\n");
+    expect_labels("test.csv", OPTIONS(.where = "split=val"), "1 of a b c");
 }
 
 Test(training, a_training_split_that_cannot_be_read_is_an_error)
