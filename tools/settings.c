@@ -26,6 +26,12 @@ static const char *read_dtype(const char *text, void *value)
     return need;
 }
 
+static const char *read_where(const char *text, void *value)
+{
+    return *(const char **)value ? "all its conditions at once, as in site=A,split=train"
+                                 : read_text(text, value);
+}
+
 static const char *read_layout(const char *text, void *value)
 {
     *(pinfeed_layout *)value = strcmp(text, "nhwc") == 0 ? PINFEED_NHWC : PINFEED_NCHW;
@@ -172,7 +178,7 @@ const option manifest_options[] = {
 };
 
 const option table_options[] = {
-    {"where", "COLUMN=VALUE", read_text, offsetof(pinfeed_source_options, where),
+    {"where", "COLUMN=VALUE", read_where, offsetof(pinfeed_source_options, where),
      "only those rows, as in split=train"},
     {"encoding", "NAME", read_text, offsetof(pinfeed_source_options, encoding),
      "such as cp1252 or utf-16 (default utf-8)"},

@@ -32,6 +32,8 @@ needs --row-order date 'day,a\n2020-01-09,3\n2020-01-02,2\n2020-01-01,1\n' y f4 
 needs --encoding cp1251 'fox/1.pgm,\xb8\xe6\nowl/3.pgm,\xea\xee\xf2\n' label d8 '1 0' "${images[@]}"
 needs --where split=test 'path,label,split\nfox/1.pgm,a,train\nowl/3.pgm,b,test\n' label d8 1 "${images[@]}"
 exits 0 pinfeed check table.csv --where split=train
+refuses 2 'at once' check table.csv --where label=b --where split=test
+gives label d8 0 table.csv --where label=b,split=test "${images[@]}"
 needs --path-column 2 '1 fox/1.pgm\n2 owl/3.pgm\n' index d8 '0 1' "${images[@]}"
 
 printf 'id_code,grade\nfox/1,2\nowl/3,4\n' >ids.csv

@@ -7,9 +7,11 @@
 
 #include "lib/source/manifest/labels.h"
 
-/* Sorted by date, and then by the row's number, which is negative if the dates fall. */
+/* Sorted by date, by its parts in other columns, and then by the row's number, which is negative
+ * if the dates fall. */
 typedef struct step {
-    double key, tie;
+    double key, parts, tie;
+    bool has_time;
     size_t place; /* in the end: where the row of this number goes */
 } step;
 
@@ -20,7 +22,9 @@ typedef struct reader {
 
     size_t dates; /* the column, or PF_NO_COLUMN */
     size_t rises[PF_DATE_READINGS], falls[PF_DATE_READINGS], dated[PF_DATE_READINGS];
-    double latest[PF_DATE_READINGS];
+    double latest[PF_DATE_READINGS], latest_parts;
+    pf_cell latest_date;
+    int64_t trend_of_parts; /* rises less falls, among rows of one date */
     step *steps;
 } reader;
 
@@ -49,6 +53,24 @@ static bool choose_unasked(pf_table *table, bool wants_labels)
     return takes_names;
 }
 
+/* With nothing but text, only a class that comes again shows that line 1 is no header. */
+static bool check_first_class(pf_table *table)
+{
+    if (table->has_header || table->options->header || table->width > 1)
+        return true;
+    pf_cell first = pf_table_cell(table, 0);
+    int64_t line = table->row.line;
+    while (pf_table_next(table)) {
+        if (pf_cells_equal(first, pf_table_cell(table, 0)))
+            return true;
+    }
+    return !table->has_failed &&
+           pf_fail(table->err, PINFEED_ERROR_DATA,
+                   "line %" PRId64 " could be a header or a class; for a header, give the file as "
+                   "FILE:%.*s, and for a class as FILE:1",
+                   line, PF_SHOWN(first));
+}
+
 /* Now that every row has been seen: drops those that turned out to be text, and blank margins. */
 static bool settle_unasked(pf_table *table)
 {
@@ -74,14 +96,42 @@ static bool settle_unasked(pf_table *table)
 
 /* ---- The order of the rows ---- */
 
+/* A time of day counts only if nothing says which day. */
 static size_t find_dates(const pf_table *table)
 {
     size_t dates = PF_NO_COLUMN;
-    for (size_t at = table->width; at-- > 0;)
-        dates = table->columns[at].kind == PF_CELL_DATE ? at : dates;
-    if (dates == PF_NO_COLUMN && !pf_table_count(table, PF_NAMED_DATE, PF_WORDS, &dates))
-        pf_table_count(table, PF_NAMED_TIME, PF_WORDS, &dates);
+    for (size_t at = 0, best = 0; at < table->width; at++) {
+        const pf_table_column *column = &table->columns[at];
+        size_t rank = column->traits & PF_WORDS      ? 0
+                      : column->kind == PF_CELL_DATE ? (isnan(pf_cell_clock(column->cell)) ? 4 : 1)
+                      : column->traits & PF_NAMED_DATE ? 3
+                      : column->traits & PF_NAMED_TIME ? 2
+                                                       : 0;
+        dates = rank > best ? at : dates;
+        best = PF_MAX(rank, best);
+    }
     return dates;
+}
+
+/* Marks the other columns that hold a month, an hour or a time of day. */
+static void find_parts(pf_table *table, size_t dates)
+{
+    for (size_t at = 0; dates != PF_NO_COLUMN && at < table->width; at++) {
+        pf_table_column *column = &table->columns[at];
+        if (at != dates &&
+            (column->kind == PF_CELL_DATE || pf_cell_date_part(pf_cell_of("1"), column->name) > 0))
+            column->traits |= PF_DATE_PART;
+    }
+}
+
+static double read_parts(const pf_table *table)
+{
+    double parts = 0;
+    for (size_t at = 0; at < table->width; at++) {
+        if (table->columns[at].traits & PF_DATE_PART)
+            parts += pf_cell_date_part(pf_table_cell(table, at), table->columns[at].name);
+    }
+    return parts;
 }
 
 static void read_date(const reader *self, double keys[PF_DATE_READINGS])
@@ -103,6 +153,12 @@ static void note_date(reader *self)
         self->falls[n] += self->dated[n]++ && keys[n] < self->latest[n];
         self->latest[n] = keys[n];
     }
+    pf_cell date = pf_table_cell(&self->table, self->dates);
+    double parts = read_parts(&self->table);
+    if (self->rows > 0 && pf_cells_equal(date, self->latest_date))
+        self->trend_of_parts += (parts > self->latest_parts) - (parts < self->latest_parts);
+    self->latest_date = date;
+    self->latest_parts = parts;
 }
 
 /* The one that reads the most dates, and then has the fewest against the trend; of two as good, one
@@ -126,8 +182,45 @@ static int choose_reading(const reader *self, bool *in_doubt)
 static int compare_steps(const void *first, const void *second)
 {
     const step *a = first, *b = second;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
-                            : (a->tie > b->tie) - (a->tie < b->tie);
+    double lead = a->key != b->key       ? a->key - b->key
+                  : a->parts != b->parts ? a->parts - b->parts
+                                         : a->tie - b->tie;
+    return (lead > 0) - (lead < 0);
+}
+
+/* Where the dates fall, rows of one moment were surely written newest first; rows of one day or
+ * year may run either way. */
+static bool sort_rows(reader *self, int reading, bool falls)
+{
+    pf_table *table = &self->table;
+    if (!pf_allowance_fits(table->allowance, 2 * self->rows * sizeof *self->steps, table->err))
+        return false;
+    step *steps = self->steps = calloc(self->rows, sizeof *steps);
+    if (!steps)
+        return pf_fail_memory(table->err);
+    for (size_t row = 0; pf_table_next(table); row++) {
+        double keys[PF_DATE_READINGS], parts = read_parts(table);
+        read_date(self, keys);
+        if (isnan(keys[reading]))
+            return pf_table_fail(table, self->dates,
+                                 "is no date like the others, and row_order needs one");
+        pf_cell date = pf_table_cell(table, self->dates);
+        bool is_unix = pf_cell_digits(date, &(size_t){0}) && date.length >= 10;
+        steps[row] = (step){keys[reading], parts, falls ? -(double)row : (double)row,
+                            parts > 0 || is_unix || memchr(date.text, ':', date.length)};
+    }
+    qsort(steps, self->rows, sizeof *steps, compare_steps);
+    for (size_t place = 0; place < self->rows; place++) {
+        const step *next = &steps[place];
+        if (falls && place > 0 && !next->has_time && next->key == next[-1].key)
+            return pf_fail(table->err, PINFEED_ERROR_DATA,
+                           "row_order: rows %.0f and %.0f have one date, so either could be the "
+                           "older; call the column that tells month, day, hour or time, or save "
+                           "the rows oldest first",
+                           1 - next->tie, 1 - next[-1].tie);
+        steps[(size_t)fabs(next->tie)].place = place;
+    }
+    return true;
 }
 
 static bool settle_order(reader *self)
@@ -135,7 +228,7 @@ static bool settle_order(reader *self)
     pf_table *table = &self->table;
     bool in_doubt = false;
     int reading = choose_reading(self, &in_doubt);
-    bool falls = self->falls[reading] > self->rises[reading];
+    bool falls = self->falls[reading] > self->rises[reading] || self->trend_of_parts < 0;
     if (table->gap)
         pf_error_set(&self->result->windows, PINFEED_ERROR_DATA,
                      "line %" PRId64 " is an empty row, which a window would close up; write NaN "
@@ -153,22 +246,7 @@ static bool settle_order(reader *self)
                        "row_order: %s; write the dates as 2024-01-31, or set row_order to file",
                        in_doubt ? "the day could come first or the month"
                                 : "no column holds dates");
-    if (!pf_allowance_fits(table->allowance, 2 * self->rows * sizeof *self->steps, table->err))
-        return false;
-    if (!(self->steps = calloc(self->rows, sizeof *self->steps)))
-        return pf_fail_memory(table->err);
-    for (size_t row = 0; pf_table_next(table); row++) {
-        double keys[PF_DATE_READINGS];
-        read_date(self, keys);
-        if (isnan(keys[reading]))
-            return pf_table_fail(table, self->dates,
-                                 "is no date like the others, and row_order needs one");
-        self->steps[row] = (step){keys[reading], falls ? -(double)row : (double)row};
-    }
-    qsort(self->steps, self->rows, sizeof *self->steps, compare_steps);
-    for (size_t place = 0; place < self->rows; place++)
-        self->steps[(size_t)fabs(self->steps[place].tie)].place = place;
-    return true;
+    return sort_rows(self, reading, falls);
 }
 
 /* ---- The rows ---- */
@@ -177,6 +255,7 @@ static bool survey_rows(reader *self)
 {
     pf_table *table = &self->table;
     self->dates = find_dates(table);
+    find_parts(table, self->dates);
     for (pf_table_rewind(table); pf_table_next(table); self->rows++) {
         for (size_t at = 0; at < table->width; at++) {
             pf_table_column *column = &table->columns[at];
@@ -241,7 +320,8 @@ static bool read_table(reader *self, pinfeed_array *array, pf_array_place place,
     pf_cell wanted = pf_cell_of(place.member);
     pf_label_type type = pf_cut_label_type(&wanted);
     bool is_chosen = wanted.length > 0 || choose_unasked(table, place.wants_labels);
-    if (!pf_table_choose(table, "FILE:NAME", wanted) || !survey_rows(self) ||
+    if ((is_chosen && wanted.length == 0 && !check_first_class(table)) ||
+        !pf_table_choose(table, "FILE:NAME", wanted) || !survey_rows(self) ||
         (!is_chosen && !settle_unasked(table)))
         return false;
     size_t width = table->chosen_count;

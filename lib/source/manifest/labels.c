@@ -106,7 +106,7 @@ static bool add_row(reader *self, uint32_t *number)
         return false;
     const char *label = self->column == self->paths ? folder_of(text) : text;
     if (table->is_left_out)
-        return !*label || self->column == table->where ||
+        return !*label || table->columns[self->column].traits & PF_SELECTS ||
                (self->type != PF_AS_NAMES && look_of(table, label) == MISSING) ||
                pf_dictionary_add(&self->all, label, &(uint32_t){0}, table->err);
     if (!*label)

@@ -2,9 +2,11 @@
 
 #include <stdio.h>
 
-#define SPLITS "train,training,val,valid,validation,dev,test,testing"
+#include "lib/source/splits/words.h"
 
-enum { ROW_BYTES = 17 };
+#define FLAGS "0,1,true,false,yes,no"
+
+enum { ROW_BYTES = 17, LONGEST_SPLIT_NAME = 24 };
 
 /* ---- Which column holds what: by the options, or else by traits that leave no doubt ---- */
 
@@ -49,8 +51,7 @@ static bool find_label(pf_table *table, size_t path, bool has_masks, pf_label_ty
     size_t count = pf_table_count(table, with, without, label);
     bool is_sure = count == 1;
     if (count == 0) {
-        if (table->where != PF_NO_COLUMN && (table->has_header || table->width > 2))
-            table->columns[table->where].traits |= PF_TAKEN;
+        without |= table->has_header || table->width > 2 ? PF_SELECTS : 0;
         /* With no header to say so, 0, 1, 2 before the paths may also be classes. */
         bool may_count = table->has_header || table->is_list || table->width > 2;
         with = PF_FILLED;
@@ -99,18 +100,41 @@ static bool choose_columns(pf_table *table, size_t *path, size_t *mask, pf_label
     return labels.length > 0 || find_label(table, *path, *mask != PF_NO_COLUMN, *type);
 }
 
-/* ---- The rows ---- */
+/* ---- A column of splits ---- */
 
-/* A column that is called so, or else whose first row says "train" or the like. */
+/* A caption may mention a train, so the cell must be short. */
+static pf_split_word split_word_in(pf_cell cell)
+{
+    char text[LONGEST_SPLIT_NAME + 1] = "";
+    memcpy(text, cell.text, cell.length < sizeof text ? cell.length : 0);
+    return pf_split_word_in(text);
+}
+
+/* "split", or "train" or "is_training_img" over flags; but not "test_score". */
+static bool is_named_for_splits(const pf_table *table, size_t column)
+{
+    pf_cell name = table->columns[column].name;
+    pf_split_word word = name.length ? split_word_in(name) : (pf_split_word){0};
+    return table->columns[column].traits & PF_NAMED_SPLIT ||
+           (word.split && (word.end == name.length || pf_cell_take(&name, "is")) &&
+            pf_cell_is(pf_table_cell(table, column), FLAGS));
+}
+
+/* One that is named so, or else whose first row says "train2017" or the like. None if `where` has
+ * chosen among the splits. */
 static size_t find_split(const pf_table *table)
 {
     size_t split = PF_NO_COLUMN;
-    for (size_t at = 0; !table->options->where && at < table->width; at++) {
+    for (size_t at = 0; at < table->width; at++) {
         unsigned traits = table->columns[at].traits;
-        if (!(traits & PF_TAKEN) &&
-            (traits & PF_NAMED_SPLIT ||
-             (split == PF_NO_COLUMN && pf_cell_is(pf_table_cell(table, at), SPLITS))))
-            split = at;
+        bool is_named = is_named_for_splits(table, at);
+        bool has_word = !(traits & (PF_IMAGES | PF_NAMED_PATH | PF_NAMED_ID)) &&
+                        split_word_in(pf_table_cell(table, at)).split;
+        if (traits & PF_TAKEN || !(is_named || has_word))
+            continue;
+        if (traits & PF_SELECTS)
+            return PF_NO_COLUMN;
+        split = is_named || split == PF_NO_COLUMN ? at : split;
     }
     return split;
 }
@@ -118,17 +142,22 @@ static size_t find_split(const pf_table *table)
 static bool check_split(pf_table *table, size_t split, pf_cell first)
 {
     pf_cell cell = pf_table_cell(table, split), name = table->columns[split].name;
-    if (pf_cells_match(cell, first) ||
-        !(table->columns[split].traits & PF_NAMED_SPLIT || pf_cell_is(cell, SPLITS)))
+    if (pf_cells_match(cell, first))
         return true;
-    char where[200];
-    snprintf(where, sizeof where, "%.*s%.0zu=%.*s", PF_SHOWN(name), name.length ? 0 : split + 1,
-             PF_SHOWN(first));
+    pf_split kind = split_word_in(cell).split;
+    if (!is_named_for_splits(table, split) && (!kind || kind == split_word_in(first).split))
+        return true;
+    const char *stated = table->options->where;
+    char where[300];
+    snprintf(where, sizeof where, "%.100s%s%.*s%.0zu=%.*s", stated ? stated : "", stated ? "," : "",
+             PF_SHOWN(name), name.length ? 0 : split + 1, PF_SHOWN(first));
     return pf_table_fail(
         table, split,
         "is another split than the rows above; set where to %s, or for both to %s,%.*s", where,
         where, PF_SHOWN(cell));
 }
+
+/* ---- The rows ---- */
 
 static bool read_table(pf_manifest_rows *rows, pf_table *table)
 {

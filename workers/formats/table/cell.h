@@ -71,6 +71,13 @@ bool pf_cell_digits(pf_cell cell, size_t *number);
 enum { PF_DATE_READINGS = 8 };
 bool pf_cell_date(pf_cell cell, double keys[PF_DATE_READINGS]);
 
+/* The seconds since midnight, if it is a time with no date; or else NaN. */
+double pf_cell_clock(pf_cell cell);
+
+/* For a date that is spread over columns: what this cell adds to a key that rises with the time
+ * within a year. 0 unless it is a time of day, or its column is called month, hour or the like. */
+double pf_cell_date_part(pf_cell cell, pf_cell name);
+
 /* What a column's name says, as one of these bits; and from PF_FILLED on, what else is known. */
 enum {
     PF_NAMED_PATH = 1 << 0,
@@ -87,6 +94,8 @@ enum {
     PF_ROW_NUMBERS = 1 << 11,
     PF_WORDS = 1 << 12,
     PF_TAKEN = 1 << 13,
+    PF_SELECTS = 1 << 14, /* `where` names it */
+    PF_DATE_PART = 1 << 15,
 };
 
 /* Case, spaces and punctuation do not count. */

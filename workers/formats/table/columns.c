@@ -1,5 +1,6 @@
 /* Finding a table's columns: by what an option says, or by their traits. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "workers/formats/table/table.h"
 
@@ -97,6 +98,32 @@ bool pf_table_choose(pf_table *table, const char *option, pf_cell list)
             table->columns[at].traits |= PF_TAKEN;
             table->chosen[table->chosen_count++] = at;
         }
+    }
+    return true;
+}
+
+/* "a=1,2,b=3". A later item starts with a column only if there is one, as in "pay=>9,<=9". */
+bool pf_table_read_where(pf_table *table)
+{
+    pf_cursor items = pf_items_of(pf_cell_of(table->options->where));
+    table->terms = table->terms_end =
+        calloc((size_t)(items.end - items.at) + 1, sizeof *table->terms);
+    if (!table->terms)
+        return pf_fail_memory(table->err);
+    for (pf_table_term term = {0}; items.in_row; *table->terms_end++ = term) {
+        const char *equals = memchr(items.at, '=', (size_t)(items.end - items.at));
+        pf_cell name = pf_cell_between(items.at, equals ? equals : items.at);
+        size_t column;
+        if (equals &&
+            (!term.name.text || by_name(table, name, &column) || by_number(table, name, &column))) {
+            if (!pf_table_find(table, "where", name, &term.column))
+                return false;
+            table->columns[term.column].traits |= PF_SELECTS;
+            items.at = equals + 1;
+            term.name = name;
+            term.whole = pf_cell_between(items.at, items.end);
+        }
+        pf_next_cell(&items, &term.value);
     }
     return true;
 }

@@ -51,6 +51,18 @@ static bool add_number(date *self, pf_cell digits, char before, char after)
     return true;
 }
 
+/* 20240105T120000 has no signs between its numbers. */
+static bool add_digits(date *self, pf_cell run, char before, char after)
+{
+    bool is_day = self->count == 0 && run.length == 8 && (after == 'T' || after == ' ');
+    bool is_time = self->count == 3 && !self->unit && run.length % 2 == 0;
+    size_t step = is_day ? 4 : is_time ? 2 : run.length;
+    bool ok = true;
+    for (size_t at = 0; ok && at < run.length; at += step, step = 2)
+        ok = add_number(self, (pf_cell){run.text + at, step}, before, after);
+    return ok;
+}
+
 static bool add_word(date *self, pf_cell word)
 {
     self->has_word = true;
@@ -102,7 +114,7 @@ bool pf_cell_date(pf_cell cell, double keys[PF_DATE_READINGS])
             at++;
         pf_cell run = {start, (size_t)(at - start)};
         if (pf_is_digit(*start))
-            ok = add_number(&self, run, (char)(start > cell.text ? start[-1] : 0),
+            ok = add_digits(&self, run, (char)(start > cell.text ? start[-1] : 0),
                             (char)(at < end ? *at : 0));
         else if (is_letter(*start))
             ok = add_word(&self, run);
@@ -116,4 +128,27 @@ bool pf_cell_date(pf_cell cell, double keys[PF_DATE_READINGS])
         any |= !isnan(keys[n]);
     }
     return any;
+}
+
+double pf_cell_clock(pf_cell cell)
+{
+    double keys[PF_DATE_READINGS];
+    pf_cell_date(cell, keys);
+    return fmod(keys[PF_DATE_READINGS - 1], 86400); /* the reading with no day, month or year */
+}
+
+double pf_cell_date_part(pf_cell cell, pf_cell name)
+{
+    static const double units[] = {1e13, 1e13, 1e11, 1e9, 1e6, 1e6, 3600, 3600, 60, 1, 1};
+    int part = pf_cell_take(&name, "quarter,qtr,month,week,day,doy,hour,hr,minute,second,time");
+    double value = pf_cell_clock(cell);
+    if (!isnan(value) || !part || name.length > 0)
+        return isnan(value) ? 0 : value;
+    if (!pf_cell_number(cell, '.', &value)) { /* Jan, Q1 or 18.00.00 */
+        int month = pf_cell_take(&cell, MONTHS);
+        value = month ? (month - 1) % 12 + 1 : 0;
+        for (const char *at = cell.text; !month && at < cell.text + cell.length; at++)
+            value = pf_is_digit(*at) ? value * 10 + (*at - '0') : value;
+    }
+    return value * units[part - 1];
 }

@@ -10,6 +10,7 @@ _Static_assert(SAMPLE_ROWS <= UINT8_MAX, "a byte counts a column's votes");
 
 typedef struct row {
     pf_cursor start, end;
+    pf_cursor comment; /* the last one above it, from after its # */
     pf_cell first;
     size_t cells, filled, reach; /* the last counts those up to the last that is filled */
     size_t kinds[PF_CELL_KINDS];
@@ -79,6 +80,10 @@ static row survey_row(const sample *self, pf_cursor *cursor)
         next.word = is_word ? cell : next.word;
     }
     next.end = *cursor;
+    pf_cell rest = next.first; /* "#2,4,5" is no title, and reading the rows refuses it */
+    next.is_anchored |= self->has_kinds && next.cells == table->width && pf_cell_take(&rest, "#") &&
+                        rest.length > 0 && pf_is_digit(*rest.text) &&
+                        pf_cell_kind_of(rest) == table->columns[0].kind;
     next.filled = next.cells - next.kinds[PF_CELL_EMPTY];
     next.values = table->is_manifest ? next.kinds[PF_CELL_IMAGE]
                                      : next.kinds[PF_CELL_NUMBER] + next.kinds[PF_CELL_DATE];
@@ -91,13 +96,18 @@ static void take_sample(sample *self, char delimiter)
     self->table->is_list = self->table->is_manifest && delimiter == ' ';
     self->stop = self->rows;
     self->values = 0;
-    for (pf_cursor at = self->table->top;
+    for (pf_cursor at = self->table->top, comment = {0};
          self->stop < self->rows + SAMPLE_ROWS && pf_next_row(&at);) {
         if (pf_cell_take(&(pf_cell){at.at, (size_t)(at.end - at.at)}, "# ,#\n,#\r")) {
+            if (at.at[1] == ' ') {
+                comment = at;
+                comment.at++;
+            }
             pf_skip_line(&at);
             continue;
         }
         *self->stop = survey_row(self, &at);
+        self->stop->comment = comment;
         self->values += self->stop->values;
         self->stop += self->stop->filled > 0 || self->stop->cells == 1; /* "" is an empty value */
     }
@@ -224,15 +234,20 @@ static size_t rank_as_header(const sample *self, const row *next)
     return fits && has_names ? next->filled + (named ? PF_MOST_COLUMNS : 0) : 0;
 }
 
+static bool may_be_missing(const row *next)
+{
+    return pf_cell_is(next->word, "nd,nr,n.a.,n.d.,bdl,nil,missing,unknown");
+}
+
 /* Of two rows as full, the upper mostly has the names, and the lower units or missing values. */
 static bool is_title_of(const sample *self, const row *upper, const row *lower)
 {
     const pf_table *table = self->table;
     bool is_prose =
         has_hash(upper) || memchr(upper->start.at, ' ', (size_t)(upper->end.at - upper->start.at));
-    bool may_be_missing = pf_cell_is(lower->word, "nd,nr,n.a.,n.d.,bdl,nil,missing,unknown");
-    return table->is_manifest || lower->start.line > upper->end.line + 1 ||
-           (!may_be_missing && table->width <= (is_prose ? 2 : 1));
+    bool is_apart = lower->start.line > lower[-1].end.line + 1;
+    return table->is_manifest ||
+           (!may_be_missing(lower) && (is_apart || table->width <= (is_prose ? 2 : 1)));
 }
 
 /* The fullest row of names above the first that is surely data. */
@@ -268,7 +283,7 @@ static bool is_aside(const sample *self, const row *next, const row *header)
     if (next->agreeing > 0 || may_be_id)
         return false;
     if (header)
-        return !table->is_manifest &&
+        return !table->is_manifest && !may_be_missing(next) &&
                (next->has_two_words ||
                 (self->has_dates && next->words + next->kinds[PF_CELL_SIGN] > 0));
     bool is_misshapen = (next->reach == 1 && table->width > 1) || next->cells > table->width;
@@ -294,9 +309,13 @@ static bool names_rows(const sample *self, const row *top)
                : kind != PF_CELL_IMAGE && top < self->stop && top->first.length > 0;
 }
 
+typedef enum verdict { DATA, IN_DOUBT, HEADER } verdict;
+
 /* Columns are also named by numbers: by pandas as 0, 1, 2, by years, or by sensors' ids. */
-static bool judge_first_row(const sample *self, const row *top, bool *is_header)
+static verdict judge_first_row(const sample *self, const row *top)
 {
+    if (!self->has_kinds || top->is_anchored)
+        return DATA;
     const row *below = PF_MIN(top + 1, self->stop - 1);
     size_t numbers = top->kinds[PF_CELL_NUMBER];
     bool over_decimals = below->whole == 0, beside_text = top->kinds[PF_CELL_WORD] > 0;
@@ -304,22 +323,31 @@ static bool judge_first_row(const sample *self, const row *top, bool *is_header)
                       names_rows(self, top + 1);
     bool counts = numbers > 1 && top->counting == numbers && below->counting < numbers;
     bool by_pandas = counts && top->lowest == 0;
-    bool by_years = numbers > 0 && top->years == numbers && below->years < numbers &&
-                    (numbers > 1) + over_decimals + beside_text > 1;
-    *is_header = (has_corner && top->whole == numbers) || (top->lacks_anchor && numbers > 1) ||
-                 (by_pandas && (top->words > 0 || numbers + over_decimals > 3)) ||
-                 (by_years && counts && beside_text);
-    if (*is_header)
-        pf_warn(self->table->warnings,
-                "line %" PRId64 " was taken for a header of numbered columns", top->start.line);
+    bool has_years = numbers > 0 && top->years == numbers;
+    bool by_years =
+        has_years && below->years < numbers && (numbers > 1) + over_decimals + beside_text > 1;
+    if ((has_corner && top->whole == numbers) || (top->lacks_anchor && numbers > 1) ||
+        (by_pandas && (top->words > 0 || numbers + over_decimals > 3)) ||
+        (by_years && counts && beside_text))
+        return HEADER;
     bool in_doubt = top->words > 0 || has_corner || by_years ||
+                    (has_years && numbers > 1 && (counts || (beside_text && numbers > 2))) ||
                     (by_pandas && numbers + over_decimals > 2) ||
                     (top->reach == 1 && beside_text && self->table->fewest > 1);
-    return *is_header || !in_doubt ||
-           pf_fail(self->table->err, PINFEED_ERROR_DATA,
-                   "line %" PRId64 ", which starts with \"%.*s\", could be a header or a row of "
-                   "data; set header to yes or no, or for a title set skip_rows",
-                   top->start.line, PF_SHOWN(top->first));
+    return in_doubt ? IN_DOUBT : DATA;
+}
+
+/* numpy.savetxt writes the names as a comment. So do people their remarks, so it must be asked
+ * for, and the row below must look like the rest. */
+static bool is_headed_by_comment(const sample *self, const row *top, row *names)
+{
+    const pf_table *table = self->table;
+    pf_cursor cursor = top->comment;
+    *names = survey_row(self, &cursor);
+    bool is_stated = table->options->header == PINFEED_HEADER_YES &&
+                     top->whole <= PF_MIN(top + 1, self->stop - 1)->whole;
+    return names->cells == table->width && names->kinds[PF_CELL_WORD] == names->cells &&
+           (is_stated || (!table->options->header && names->names & PF_TAKEN));
 }
 
 /* R and CelebA write no name over the rows' own names, which R quotes. */
@@ -399,12 +427,22 @@ static bool find_top(const sample *self)
     table->seems_manifest = seems_manifest(self, header);
     while (top < self->stop && is_aside(self, top, header))
         top++;
-    bool is_header = stated == PINFEED_HEADER_YES;
+    row comment;
     if (!header && top < self->stop) {
-        if (!stated && self->has_kinds && !top->is_anchored &&
-            !judge_first_row(self, top, &is_header))
-            return false;
-        header = is_header ? top++ : NULL;
+        verdict first = judge_first_row(self, top);
+        if (first == IN_DOUBT && !stated)
+            return pf_fail(table->err, PINFEED_ERROR_DATA,
+                           "line %" PRId64
+                           ", which starts with \"%.*s\", could be a header or a row of "
+                           "data; set header to yes or no, or for a title set skip_rows",
+                           top->start.line, PF_SHOWN(top->first));
+        if (first == HEADER && !stated)
+            pf_warn(table->warnings, "line %" PRId64 " was taken for a header of numbered columns",
+                    top->start.line);
+        if (first == DATA && is_headed_by_comment(self, top, &comment))
+            header = &comment;
+        else if (stated ? stated == PINFEED_HEADER_YES : first == HEADER)
+            header = top++;
     }
     bool is_headed = header && (!table->is_list || is_named(self, header)); /* or else a title */
     if (top < self->stop && top - self->rows > is_headed && !has_hash(self->rows))
@@ -412,9 +450,9 @@ static bool find_top(const sample *self)
                 top->start.line);
     if (!header && table->is_manifest && counts_rows(self, top))
         table->columns[0].traits = PF_ROW_NUMBERS;
-    table->top = header             ? top[-1].end
-                 : top < self->stop ? top->start
-                                    : (pf_cursor){table->top.end, table->top.end};
+    table->top = header && header != &comment ? top[-1].end
+                 : top < self->stop           ? top->start
+                                              : (pf_cursor){table->top.end, table->top.end};
     if (header && !name_columns(self, header, top, is_headed))
         return false;
     if (table->is_list)

@@ -23,17 +23,6 @@ bool pf_table_fail(pf_table *table, size_t column, const char *cause, ...)
                    table->row.line, place, PF_SHOWN(cell), text);
 }
 
-/* Letter for letter: as the whole of the option, or as one of its items. */
-static bool is_listed(pf_cell cell, const char *option)
-{
-    pf_cell item = pf_cell_of(option);
-    for (pf_cursor items = pf_items_of(item); !pf_cells_equal(cell, item);) {
-        if (!pf_next_cell(&items, &item))
-            return false;
-    }
-    return true;
-}
-
 /* ---- Opening ---- */
 
 static bool read_form(pf_table *table)
@@ -94,7 +83,6 @@ static bool load(pf_table *table, pf_storage *file)
     pf_cursor *top = &table->top;
     table->encoding = options->encoding ? options->encoding : "UTF-8";
     table->allowance = file->allowance;
-    table->where = PF_NO_COLUMN;
     if (!read_form(table) || !pf_text_load(file, table->encoding, &top->at, &top->end, table->err))
         return false;
     for (top->line = 1; top->line <= options->skip_rows && top->at < top->end;)
@@ -109,6 +97,22 @@ bool pf_table_lists_images(pf_table *table, pf_storage *file)
     return table->is_json || table->seems_manifest;
 }
 
+/* A value that is misspelt would leave its rows out unnoticed. */
+static bool check_terms(pf_table *table)
+{
+    for (const pf_table_term *term = table->terms; term < table->terms_end; term++) {
+        while (!term->is_seen && pf_table_next_of_all(table))
+            continue;
+        if (!term->is_seen)
+            return !table->has_failed &&
+                   pf_fail(table->err, PINFEED_ERROR_USAGE,
+                           "where: no row has %.*s=%.*s; the last has \"%.*s\"",
+                           PF_SHOWN(term->name), PF_SHOWN(term->value),
+                           PF_SHOWN(table->columns[term->column].cell));
+    }
+    return true;
+}
+
 bool pf_table_open(pf_table *table, pf_storage *file)
 {
     if (!load(table, file) || (table->is_json && !pf_json_lay_out(table, file)))
@@ -118,24 +122,23 @@ bool pf_table_open(pf_table *table, pf_storage *file)
                           (column->name.length || column->kind != PF_CELL_EMPTY ? PF_FILLED : 0) |
                           (column->kind == PF_CELL_IMAGE ? PF_IMAGES : 0) |
                           (column->kind == PF_CELL_WORD ? PF_WORDS : 0);
-    const char *where = table->options->where;
-    if (where &&
-        !pf_table_find(table, "where", pf_cell_between(where, strchr(where, '=')), &table->where))
+    pf_table_rewind(table);
+    if (!pf_table_read_where(table) || !check_terms(table))
         return false;
     pf_table_rewind(table);
     if (pf_table_next(table) || table->has_failed)
         return !table->has_failed;
-    return where ? pf_fail(table->err, PINFEED_ERROR_USAGE,
-                           "where: no row has %s; the last has \"%.*s\"", where,
-                           PF_SHOWN(table->columns[table->where].cell))
-                 : pf_fail(table->err, PINFEED_ERROR_DATA, "it %s",
-                           table->is_manifest ? "lists no images" : "has no rows of data");
+    return pf_fail(table->err, PINFEED_ERROR_DATA, "%s",
+                   table->options->where ? "where: no row meets all its conditions"
+                   : table->is_manifest  ? "it lists no images"
+                                         : "it has no rows of data");
 }
 
 void pf_table_close(pf_table *table)
 {
     free(table->columns);
     free(table->chosen);
+    free(table->terms);
     pf_dictionary_free(&table->keys);
 }
 
@@ -196,8 +199,16 @@ static bool is_comment(pf_table *table, extent row)
     pf_cell_kind column = table->columns[0].kind;
     bool fits = row.cells >= table->fewest && row.reach <= table->width;
     bool is_spaced = first.length == 1 || first.text[1] == ' ' || first.text[1] == '#';
-    if (!fits || column == PF_CELL_NUMBER || column == PF_CELL_DATE)
-        return is_spaced || pf_cell_kind_of(first) == PF_CELL_WORD;
+    bool is_text = is_spaced || pf_cell_kind_of(first) == PF_CELL_WORD; /* and not #N/A */
+    bool is_prose = is_spaced || !pf_cell_has_digit(pf_cell_between(table->row.at, table->next.at));
+    if (!fits)
+        return is_text;
+    if (column == PF_CELL_NUMBER || column == PF_CELL_DATE)
+        return is_text &&
+               (is_prose ||
+                !pf_table_fail(
+                    table, 0,
+                    "may start a comment or a row; put a blank after the #, or remove the #"));
     if (column == PF_CELL_IMAGE || table->row.delimiter == ' ')
         return is_spaced;
     return first.length > 1 && first.text[1] == ' ' &&
@@ -278,11 +289,27 @@ static bool next_delimited(pf_table *table)
             return pf_table_fail(table, 0, "is text among the rows of numbers; remove it");
         } else {
             table->gap = table->gap || is_first ? table->gap : gap;
-            return check_row(table, row);
+            return !table->has_failed && check_row(table, row);
         }
     }
     table->note = note.line;
     return false;
+}
+
+/* Each column that `where` names must have one of its values, letter for letter. */
+static bool meets_terms(pf_table *table)
+{
+    bool all = true, any = false;
+    for (pf_table_term *term = table->terms; term < table->terms_end; term++) {
+        pf_cell cell = pf_table_cell(table, term->column);
+        if (pf_cells_equal(cell, term->value) || pf_cells_equal(cell, term->whole))
+            any = term->is_seen = true;
+        if (term + 1 == table->terms_end || term[1].column != term->column) {
+            all &= any;
+            any = false;
+        }
+    }
+    return all;
 }
 
 bool pf_table_next_of_all(pf_table *table)
@@ -291,9 +318,7 @@ bool pf_table_next_of_all(pf_table *table)
         pf_table_rewind(table);
         return false;
     }
-    table->is_left_out =
-        table->where != PF_NO_COLUMN &&
-        !is_listed(pf_table_cell(table, table->where), strchr(table->options->where, '=') + 1);
+    table->is_left_out = !meets_terms(table);
     return true;
 }
 
@@ -308,9 +333,17 @@ bool pf_table_next(pf_table *table)
 
 /* ---- Cells ---- */
 
+/* Letter for letter: as the whole of the option, or as one of its items. */
 static bool is_stated_missing(const pf_table *table, pf_cell cell)
 {
-    return table->options->missing && cell.length > 0 && is_listed(cell, table->options->missing);
+    if (!table->options->missing || cell.length == 0)
+        return false;
+    pf_cell item = pf_cell_of(table->options->missing);
+    for (pf_cursor items = pf_items_of(item); !pf_cells_equal(cell, item);) {
+        if (!pf_next_cell(&items, &item))
+            return false;
+    }
+    return true;
 }
 
 pf_cell_kind pf_table_kind(const pf_table *table, pf_cell cell)

@@ -21,6 +21,14 @@ typedef struct pf_table_column {
     bool is_string; /* that cell, in JSON */
 } pf_table_column;
 
+/* One of the values that `where` lists. */
+typedef struct pf_table_term {
+    size_t column;
+    pf_cell name, value;
+    pf_cell whole; /* all that follows the equals sign, since a value may have commas */
+    bool is_seen;
+} pf_table_term;
+
 /* The caller sets the first group, and zeroes the rest. */
 typedef struct pf_table {
     const pinfeed_source_options *options;
@@ -42,8 +50,8 @@ typedef struct pf_table {
     pf_dictionary keys;
 
     size_t *chosen, chosen_count; /* by pf_table_choose */
-    size_t where;                 /* the column of that option, or PF_NO_COLUMN */
-    char mark;                    /* the decimal one, or 0 if no number has settled it */
+    pf_table_term *terms, *terms_end;
+    char mark; /* the decimal one, or 0 if no number has settled it */
 
     pf_cursor top, row, next; /* before all rows, before the one last read, and after it */
     bool is_left_out;         /* that row, by `where` */
@@ -114,6 +122,7 @@ pf_column_list pf_table_list(const pf_table *table, unsigned with, unsigned with
 bool pf_table_add_columns(pf_table *table, size_t width);
 bool pf_table_split(const pf_table *table, pf_cursor *row, size_t column, pf_cell *cell);
 bool pf_table_lay_out(pf_table *table);
+bool pf_table_read_where(pf_table *table);
 
 bool pf_json_detect(pf_cursor text);
 bool pf_json_lay_out(pf_table *table, pf_storage *file);

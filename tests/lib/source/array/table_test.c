@@ -175,6 +175,16 @@ Test(table, what_is_in_doubt_is_refused_with_an_option_that_reads_it)
         {"DATE,r\n2020-01-01,.\n2020-01-02,.\n2020-01-03,5\n",
          "line 2, column 2: \".\" is not a number; write it plainly, or set missing",
          WITH(.missing = "."), "nan|nan|5"},
+        {"name,v,w\nAl,ND,ND\nBo,ND,ND\nCy,3,1\nDi,4,1\nEd,5,1\n", "line 2, column 2",
+         WITH(.missing = "ND"), "nan nan|nan nan|3 1|4 1|5 1"},
+        {"name,v,w\n\nAl,ND,BDL\n\nCy,3,1\n", "line 3, column 2", WITH(.missing = "ND,BDL"),
+         "nan nan|3 1"},
+        {"name,v,w\nAl,low,low\nBo,low,low\nCy,3,1\n", "line 2, column 2", WITH(.missing = "low"),
+         "nan nan|nan nan|3 1"},
+        {"land,2019,2020\nA,2001,2005\nB,1999,2010\n", "set header", WITH(.header = YES),
+         "2001 2005|1999 2010"},
+        {"land,1990,2000,2010\nA,2001,2005,1900\n", "set header", WITH(.header = YES),
+         "2001 2005 1900"},
         {"r\nND\n5\n", "set missing", WITH(.missing = "ND"), "nan|5"},
         {"town,r\nOslo,low\nLima,5\n", "set missing", WITH(.missing = "low"), "nan|5"},
         {"r\n.\n5\n", "set missing", WITH(.missing = "."), "nan|5"},
@@ -195,6 +205,48 @@ Test(table, what_is_in_doubt_is_refused_with_an_option_that_reads_it)
         expect_refusal(cases[n].text, PLAIN, cases[n].cause);
         expect(cases[n].text, cases[n].remedy, cases[n].values);
     }
+}
+
+Test(table, a_row_of_numbers_that_starts_with_a_hash_is_never_dropped)
+{
+    static const char *const cases[][2] = {
+        {"a,b\n1,2\n#%s3,4\n5,6\n", "1 2|5 6"},
+        {"a b\n1 2\n#%s3 4\n5 6\n", "1 2|5 6"},
+        {"#%s3,4\n1,2\n5,6\n", "1 2|5 6"},
+        {"a\n#%s3\n1\n5\n", "1|5"},
+        {"d,a\n2024-01-01,1\n#%s2024-01-02,3\n2024-01-03,5\n", "1|5"},
+    };
+    for (size_t n = 0; n < PF_COUNT(cases); n++) {
+        char text[100];
+        const char *gap = strstr(cases[n][0], "%s");
+        int before = (int)(gap - cases[n][0]);
+        snprintf(text, sizeof text, "%.*s%s", before, cases[n][0], gap + 2);
+        expect_refusal(text, PLAIN, "a comment or a row; put a blank after the #");
+        snprintf(text, sizeof text, "%.*s %s", before, cases[n][0], gap + 2);
+        expect(text, PLAIN, cases[n][1]);
+    }
+    expect("1,2\n#a,b\n5,6\n", PLAIN, "1 2|5 6");
+}
+
+Test(table, the_last_comment_is_the_header_if_that_is_asked_for)
+{
+    const char *text = "# from us\n#  year month value\n#\n 1958 3 315.5\n 1958 4 317.5\n";
+    expect_field(text, ":value", PLAIN, "x", "315.5|317.5");
+    expect_field(text, ":month-value", WITH(.header = YES), "x", "3 315.5|4 317.5");
+    expect("# a,b\n1,2\n3,4\n", WITH(.header = YES, .where = "a=1"), "1 2");
+    expect("# date sold\n1 2\n3 4\n", PLAIN, "1 2|3 4");
+    expect("# our data\n450 550\n1.5 2.5\n", WITH(.header = YES), "1.5 2.5");
+}
+
+Test(table, a_lone_column_of_text_does_not_make_its_header_a_class)
+{
+    const char *path = saved_text("y.csv", "species\nant\nbee\n");
+    expect_refusal("1\n3\n5\n", WITH(.labels = path), "as FILE:species, and for a class as FILE:1");
+    expect_refusal("a\n1\n3\n", WITH(.labels = path), "as FILE:species");
+    expect_field("a\n1\n3\n", "", WITH(.labels = test_path("y.csv:species")), "y", "0|1");
+    expect_field("1\n3\n5\n", "", WITH(.labels = test_path("y.csv:1")), "y", "2|0|1");
+    expect_field("1\n3\n5\n", "", WITH(.labels = saved_text("y.csv", "bee\nant\nbee\n")), "y",
+                 "1|0|1");
 }
 
 Test(table, utf16_needs_its_encoding)
@@ -314,6 +366,13 @@ Test(table, where_keeps_the_rows_that_match)
     expect(text, WITH(.where = "Part=train"), "1|4");
     expect(text, WITH(.where = "1 = val, test"), "2|3");
     expect_refusal(text, WITH(.where = "part=dev"), "no row has part=dev");
+    expect_refusal(text, WITH(.where = "part=train,valid"), "no row has part=valid");
+    expect(text, WITH(.where = "part=train,val,a=2,3,4"), "3|4");
+    expect_refusal(text, WITH(.where = "part=train,a=2"), "no row meets all");
+    text = "a,pay,town\n1,<=9,\"Rome, GA\"\n2,>9,Rome\n3,=9,Oslo\n";
+    expect_field(text, ":a", WITH(.where = "pay=>9,<=9"), "x", "1|2");
+    expect_field(text, ":a", WITH(.where = "town=\"Rome, GA\""), "x", "1");
+    expect("a,town\n1,\"Rome, GA\"\n2,Oslo\n", WITH(.where = "town=Rome, GA"), "1");
 }
 
 Test(table, windows_over_falling_dates_need_an_order)
@@ -325,7 +384,9 @@ Test(table, windows_over_falling_dates_need_an_order)
         {"\"Jan 2, 2024\"", "\"Dec 29, 2023\"", "\"Dec 1, 2023\""},
         {"20240102", "20231229", "20231201"},
         {"2024-01-02 1:00 PM", "2024-01-02 11:00 AM", "2024-01-02 12:05 AM"},
-        {"2024-01-02", "2024-01-02", "2024-01-01"},
+        {"2024-01-02 9:00", "2024-01-02 9:00", "2024-01-01 9:00"},
+        {"20240105T120000", "20240105T115959", "20240104T230000"},
+        {"20240105 1200", "20240105 0930", "20231231 2300"},
     };
     for (size_t n = 0; n < PF_COUNT(dates); n++) {
         char text[200];
@@ -341,6 +402,31 @@ Test(table, windows_over_falling_dates_need_an_order)
         expect(text, WITH(.window = 2), "1 2");
     }
     expect_refusal("year,a\n2024,3\n2023,2\n", WITH(.window = 1), "set row_order");
+}
+
+Test(table, a_date_may_be_spread_over_columns)
+{
+    static const char *const files[] = {
+        "Date,Time,v\n2024-01-02,09:00,3\n2024-01-02,10:00,4\n2024-01-01,09:00,1\n2024-01-01,10:00,"
+        "2\n",
+        "At,On,v\n12:00,2024-01-02,4\n11:00,2024-01-02,3\n10:00,2024-01-02,2\n13:00,2024-01-01,1\n",
+        "Date;Time;v\n13/03/2004;19.00.00;4\n13/03/2004;18.00.00;3\n13/03/2004;09.00.00;2\n13/03/"
+        "2004;08.00.00;1\n",
+        "Year,Month,v\n2024,1,3\n2024,2,4\n2023,1,1\n2023,2,2\n",
+        "Year,Month,v\n2024,10,4\n2024,3,3\n2024,2,2\n2024,1,1\n",
+        "Year,Month,v\n2023,Dec,2\n2023,Feb,1\n2024,Apr,4\n2024,Jan,3\n",
+        "Quarter,Year,v\nQ1,2024,3\nQ2,2024,4\nQ3,2023,1\nQ4,2023,2\n",
+        "year,day,month,hour,v\n2024,1,2,1,4\n2024,1,2,0,3\n2024,31,1,23,2\n2024,30,1,23,1\n",
+    };
+    for (size_t n = 0; n < PF_COUNT(files); n++) {
+        outcome got = values_of(open_text(files[n], ":v", WITH(.window = 1)), "x");
+        cr_expect(strstr(got.text, "set row_order"), "%s\ngave %s", files[n], got.text);
+        expect_field(files[n], ":v", WITH(.row_order = PINFEED_ROW_ORDER_DATE), "x", "1|2|3|4");
+    }
+    expect_field("Year,Month,v\n2023,11,1\n2023,12,2\n2024,1,3\n", ":v", WITH(.window = 2), "x",
+                 "1 2");
+    expect_refusal("Year,Moon,v\n2024,1,2\n2024,2,3\n2023,1,1\n",
+                   WITH(.row_order = PINFEED_ROW_ORDER_DATE), "rows 1 and 2 have one date");
 }
 
 Test(table, rows_are_ordered_by_date_only_where_that_is_sure)

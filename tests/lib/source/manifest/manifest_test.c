@@ -418,7 +418,27 @@ Test(manifest, several_splits_need_where_and_share_their_classes)
     expect_rows(text, OPTIONS(.where = "split=train"), "a.jpg=0:fox b.jpg=1:owl");
     expect_rows(text, OPTIONS(.where = "split=val"), "x/a.jpg=1:owl");
     expect_rows(text, OPTIONS(.where = "split=train,val"), "a.jpg=0:fox b.jpg=1:owl x/a.jpg=1:owl");
-    expect_rows(text, OPTIONS(.where = "label=owl"), "b.jpg=0:owl x/a.jpg=0:owl");
+    expect_refusal(text, OPTIONS(.where = "label=owl"), "set where to label=owl,Split=train");
+    expect_rows(text, OPTIONS(.where = "label=owl,Split=train"), "b.jpg=0:owl");
+    expect_refusal(text, OPTIONS(.where = "split=train,valid"), "no row has split=valid");
+    static const char *const columns[][3] = {
+        {"Usage", "Training", "PublicTest"},
+        {"subset", "train2017", "val2017"},
+        {"is_training_img", "1", "0"},
+        {"train", "True", "False"},
+    };
+    for (size_t n = 0; n < PF_COUNT(columns); n++) {
+        page rows = {""}, where = {""};
+        print(&rows, "path,label,%s\na.jpg,0,%s\nb.jpg,1,%s\n", columns[n][0], columns[n][1],
+              columns[n][2]);
+        print(&where, "%s=%s", columns[n][0], columns[n][1]);
+        expect_refusal(rows.text, NULL, where.text);
+        expect_rows(rows.text, OPTIONS(.where = where.text), "a.jpg=0");
+    }
+    expect_rows("path,label,test_score,from\na.jpg,0,1,train2014\nb.jpg,1,0,train2017\n", NULL,
+                "a.jpg=0 b.jpg=1");
+    expect_rows("path,label,from,split\na.jpg,0,train2014,train\nb.jpg,1,val2014,train\n",
+                OPTIONS(.where = "split=train"), "a.jpg=0 b.jpg=1");
     expect_rows("path,label,split\na.jpg,fox,train\n", NULL, "a.jpg=0:fox");
     expect_refusal("path,label,is_valid\na.jpg,0,False\nb.jpg,1,True\n", NULL,
                    "where to is_valid=False");
