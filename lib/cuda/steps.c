@@ -79,17 +79,17 @@ static bool launch_finish(pf_device *device, int kernel, int threads, int64_t it
 {
     int64_t blocks = pf_div_up(items, threads);
     pf_launch launch = {&finish, kernel, PF_MIN(blocks, PF_MOST_GRID_SIDE),
-                        PF_MIN(job->count, PF_MOST_GRID_SIDE), threads};
+                        PF_MIN(job->rows.count, PF_MOST_GRID_SIDE), threads};
     return pf_stream_launch(device, pf_device_stream(device), launch, job, err);
 }
 
 bool pf_device_finish_images(pf_device *device, const pf_tail_plan *plan,
                              const pf_device_rows *rows, const pf_row_mix *mixes, void *to,
-                             int64_t count, pinfeed_error *err)
+                             pinfeed_error *err)
 {
-    if (count == 0)
+    if (rows->count == 0)
         return true;
-    pf_finish_job job = {for_kernels(plan, rows), mixes, to, count, plan->form};
+    pf_finish_job job = {for_kernels(plan, rows), mixes, to, plan->form};
     int64_t height = plan->form.height;
     return launch_finish(device, FINISH, PF_FINISH_THREADS, height * plan->form.width, &job, err) &&
            (!plan->erasures || launch_finish(device, FINISH_NOISE, PF_NOISE_THREADS,

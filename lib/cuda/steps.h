@@ -26,8 +26,8 @@ bool pf_device_change_levels(pf_device *device, const pf_tail_plan *plan,
                              const pf_device_rows *rows, void *scratch, size_t scratch_size,
                              pinfeed_error *err);
 
-/* Enqueues the rest for the first `count` rows: converting, erasing and mixing. `mixes` has one
- * entry for each of them, or is NULL. It only reads `rows`, so it may run again. */
+/* Enqueues the rest: converting, erasing and mixing. `mixes` has one entry for each row, or is
+ * NULL. It only reads `rows`, so it may run again. */
 bool pf_device_finish_images(pf_device *device, const pf_tail_plan *plan,
                              const pf_device_rows *rows, const pf_row_mix *mixes, void *to,
-                             int64_t count, pinfeed_error *err);
+                             pinfeed_error *err);

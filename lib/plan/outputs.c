@@ -177,21 +177,24 @@ static bool fits(const pf_pipeline *pipeline, pinfeed_error *why)
     return pf_plan_make(&(pf_plan){0}, pipeline, why);
 }
 
+static bool only_device_memory_is_short(const pf_pipeline *pipeline, pinfeed_error *why)
+{
+    pf_pipeline unlimited = *pipeline;
+    unlimited.settings.config.device_memory = 0;
+    return fits(&unlimited, why) && !fits(pipeline, why);
+}
+
 /* Device steps that the caller did not insist on give way to the budgets. Decoding costs memory of
- * every kind. Erasing and mixing save the host's, so they go only if that helps. */
-static void fit_budgets(pf_pipeline *pipeline, pf_output *image, pf_warnings *warnings)
+ * every kind. Erasing and mixing cost only the device's, and save the host's. */
+static void fit_budgets(pf_pipeline *pipeline, pf_output *output, pf_warnings *warnings)
 {
     pinfeed_error why;
-    if (pf_output_has_payloads(image) && pipeline->settings.decoder == PF_EITHER_DECODES &&
+    if (pf_output_has_payloads(output) && pipeline->settings.decoder == PF_EITHER_DECODES &&
         !fits(pipeline, &why))
-        image->steps->fall_back(image, pipeline, why.message, warnings);
-    if (pf_output_has_payloads(image) || !image->sides[PF_SIDE_TAILS].row_bytes ||
-        fits(pipeline, &why))
-        return;
-    pf_output with_tails = *image;
-    image->steps->fall_back(image, pipeline, why.message, warnings);
-    if (!fits(pipeline, &why))
-        *image = with_tails; /* so that the open fails with what they need */
+        output->steps->fall_back(output, pipeline, why.message, warnings);
+    if (!pf_output_has_payloads(output) && output->sides[PF_SIDE_TAILS].row_bytes &&
+        only_device_memory_is_short(pipeline, &why))
+        output->steps->fall_back(output, pipeline, why.message, warnings);
 }
 
 bool pf_outputs_choose(pf_pipeline *pipeline, const pf_output_kind *const *kinds,
@@ -217,7 +220,7 @@ bool pf_outputs_choose(pf_pipeline *pipeline, const pf_output_kind *const *kinds
          (layout->image ? pf_mixing_add_outputs(pipeline, err)
                         : check_without_images(pipeline, warnings, err)) &&
          (layout->index = pf_outputs_add(layout, "index", (pf_shape){PINFEED_I64}, err));
-    if (ok && layout->image)
-        fit_budgets(pipeline, &layout->outputs[layout->image - layout->outputs], warnings);
+    for (int i = 0; ok && i < layout->output_count; i++)
+        fit_budgets(pipeline, &layout->outputs[i], warnings);
     return ok;
 }

@@ -5,9 +5,9 @@
 #include "lib/cuda/host_memory.h"
 
 /* An image has more pixels than a block has threads. The first half of the rows are blended, and
- * the second half cut. */
-enum { ROWS = 64, HALF = ROWS / 2, WIDTH = 27, HEIGHT = 21, MOST_VALUES = WIDTH * HEIGHT * 3 };
-enum { MOST_TAIL_BYTES = 12 * sizeof(pf_tail_stage) }; /* ample for the recipe below */
+ * the second half cut. It takes many rows to meet every operation on levels, but a loader that has
+ * those also has a scratch far larger than this trial. */
+enum { FEW_ROWS = 8, MANY_ROWS = 64, WIDTH = 27, HEIGHT = 21, MOST_VALUES = WIDTH * HEIGHT * 3 };
 enum { SCRATCH_ROWS = 8, HOST_SCRATCH_BYTES = 1 << 17 };
 
 #define ON_LEVELS                                                                                  \
@@ -19,24 +19,16 @@ enum { SCRATCH_ROWS = 8, HOST_SCRATCH_BYTES = 1 << 17 };
     "RandomHorizontalFlip(),"
 #define ON_FLOATS "Normalize([0.45], [0.23]), RandomErasing(value='random'), RandomErasing()"
 
-typedef struct trial_input {
-    _Alignas(8) uint8_t tails[ROWS * MOST_TAIL_BYTES];
-    pf_row_mix mixes[ROWS];
-    uint8_t heads[ROWS * MOST_VALUES];
-} trial_input;
-
-typedef struct on_device {
-    trial_input input;
-    float output[ROWS * MOST_VALUES];
-    int16_t scratch[SCRATCH_ROWS * MOST_VALUES];
-} on_device;
-
-typedef struct on_host {
-    _Alignas(PF_ARENA_ALIGN) uint8_t scratch[HOST_SCRATCH_BYTES];
-    trial_input input;
-    float output[ROWS * MOST_VALUES], expected[ROWS * MOST_VALUES];
+/* The device's memory has the offsets of the pinned memory, and then the scratch. */
+typedef struct trial {
+    _Alignas(PF_ARENA_ALIGN) uint8_t host_scratch[HOST_SCRATCH_BYTES];
+    float expected[MANY_ROWS * MOST_VALUES];
     pf_draw draw;
-} on_host;
+
+    int rows;
+    size_t mixes_at, heads_at, output_at, scratch_at, end; /* the tails come first */
+    uint8_t *pinned, *there;
+} trial;
 
 static size_t row_values(const pf_tail_plan *plan)
 {
@@ -48,73 +40,88 @@ static size_t row_bytes(const pf_tail_plan *plan)
     return row_values(plan) * pinfeed_dtype_size(plan->form.dtype);
 }
 
-static bool apply(const pf_recipe *recipe, on_host *host, const pf_image *whole, pf_destination out,
+static void lay_out(trial *self, const pf_tail_plan *plan)
+{
+    size_t rows = self->rows = plan->level_stages ? MANY_ROWS : FEW_ROWS;
+    self->mixes_at = rows * plan->bytes;
+    self->heads_at = self->mixes_at + rows * sizeof(pf_row_mix);
+    self->output_at = self->heads_at + rows * row_values(plan);
+    self->scratch_at = self->output_at + rows * row_bytes(plan);
+    self->end = self->scratch_at + pf_steps_scratch(plan, SCRATCH_ROWS, SIZE_MAX);
+}
+
+static bool apply(const pf_recipe *recipe, trial *self, const pf_image *whole, pf_destination out,
                   pinfeed_error *err)
 {
-    pf_image region = pf_image_crop(*whole, host->draw.region);
-    pf_arena scratch = {host->scratch, sizeof host->scratch};
-    return pf_recipe_apply(recipe, &host->draw, &region, scratch, &out, err);
+    pf_image region = pf_image_crop(*whole, self->draw.region);
+    pf_arena scratch = {self->host_scratch, sizeof self->host_scratch};
+    return pf_recipe_apply(recipe, &self->draw, &region, scratch, &out, err);
 }
 
 /* Makes the row both ways: whole, and as a head with its tail. */
-static bool make_row(const pf_recipe *recipe, const pf_tail_plan *plan, on_host *host, int row,
+static bool make_row(const pf_recipe *recipe, const pf_tail_plan *plan, trial *self, int row,
                      pinfeed_error *err)
 {
     uint8_t pixels[MOST_VALUES];
     pf_random random = {row};
     for (int i = 0; i < MOST_VALUES; i++)
-        pixels[i] = (uint8_t)(row + pf_random_below(&random, 256 - ROWS));
+        pixels[i] = (uint8_t)(row + pf_random_below(&random, 256 - MANY_ROWS));
     int channels = plan->form.channels;
     pf_image whole = pf_image_packed(pixels, WIDTH, HEIGHT, channels, (ptrdiff_t)WIDTH * channels);
     whole.padded = false;
 
-    uint8_t *expected = (uint8_t *)host->expected + row * row_bytes(plan);
-    if (!pf_recipe_draw(recipe, row, WIDTH, HEIGHT, 1, &host->draw, err) ||
-        !apply(recipe, host, &whole, (pf_destination){expected}, err))
+    uint8_t *expected = (uint8_t *)self->expected + row * row_bytes(plan);
+    if (!pf_recipe_draw(recipe, row, WIDTH, HEIGHT, 1, &self->draw, err) ||
+        !apply(recipe, self, &whole, (pf_destination){expected}, err))
         return false;
-    pf_cut_tail(plan, &host->draw, (void *)(host->input.tails + row * plan->bytes));
-    uint8_t *head = host->input.heads + row * row_values(plan);
-    return apply(recipe, host, &whole, (pf_destination){head, .before_map = true}, err);
+    pf_cut_tail(plan, &self->draw, (void *)(self->pinned + row * plan->bytes));
+    uint8_t *head = self->pinned + self->heads_at + row * row_values(plan);
+    return apply(recipe, self, &whole, (pf_destination){head, .before_map = true}, err);
 }
 
-static void mix_half(const pf_tail_plan *plan, on_host *host, int first, pf_mix_draw draw)
+static void mix_half(const pf_tail_plan *plan, trial *self, int first, pf_mix_draw draw)
 {
     const pf_delivered_form *form = &plan->form;
+    int half = self->rows / 2;
     pf_mix_batch batch = {WIDTH, HEIGHT, form->channels, form->dtype, form->layout, 1};
-    batch.parts[0].data = (uint8_t *)host->expected + first * row_bytes(plan);
-    batch.parts[0].count = HALF;
+    batch.parts[0].data = (uint8_t *)self->expected + first * row_bytes(plan);
+    batch.parts[0].count = half;
     pf_mix_images(&draw, &batch, PF_SIMD_SCALAR);
-    for (int i = 0; i < HALF; i++)
-        host->input.mixes[first + i] = pf_row_mix_of(&draw, first + (i + HALF - 1) % HALF);
+    pf_row_mix *mixes = (void *)(self->pinned + self->mixes_at);
+    for (int i = 0; i < half; i++)
+        mixes[first + i] = pf_row_mix_of(&draw, first + (i + half - 1) % half);
 }
 
-static bool run_on_host(const pf_recipe *recipe, const pf_tail_plan *plan, on_host *host,
+static bool run_on_host(const pf_recipe *recipe, const pf_tail_plan *plan, trial *self,
                         pinfeed_error *err)
 {
-    for (int row = 0; row < ROWS; row++) {
-        if (!make_row(recipe, plan, host, row, err))
+    memset(self->pinned, 0, self->output_at);
+    for (int row = 0; row < self->rows; row++) {
+        if (!make_row(recipe, plan, self, row, err))
             return false;
     }
     if (plan->form.dtype != PINFEED_U8)
-        mix_half(plan, host, 0, (pf_mix_draw){PF_MIX_BLEND, 0.3});
-    mix_half(plan, host, HALF, (pf_mix_draw){PF_MIX_CUT, .box = {3, 5, 14, 9}});
+        mix_half(plan, self, 0, (pf_mix_draw){PF_MIX_BLEND, 0.3});
+    mix_half(plan, self, self->rows / 2, (pf_mix_draw){PF_MIX_CUT, .box = {3, 5, 14, 9}});
     return true;
 }
 
-static bool run_on_device(pf_device *device, const pf_tail_plan *plan, on_host *host,
-                          on_device *there, pinfeed_error *err)
+static bool run_on_device(pf_device *device, const pf_tail_plan *plan, const trial *self,
+                          pinfeed_error *err)
 {
-    pf_device_rows rows = {there->input.heads, there->input.tails, ROWS};
-    size_t bytes = ROWS * row_bytes(plan);
-    if (!pf_device_copy(device, &there->input, &host->input, sizeof host->input, err) ||
-        !pf_device_change_levels(device, plan, &rows, there->scratch, sizeof there->scratch, err) ||
-        !pf_device_finish_images(device, plan, &rows, there->input.mixes, there->output, ROWS,
-                                 err) ||
-        !pf_stream_fetch(device, pf_device_stream(device), host->output, there->output, bytes,
+    uint8_t *there = self->there, *output = self->pinned + self->output_at;
+    pf_device_rows rows = {there + self->heads_at, there, self->rows};
+    size_t bytes = self->scratch_at - self->output_at;
+    if (!pf_device_copy(device, there, self->pinned, self->output_at, err) ||
+        !pf_device_change_levels(device, plan, &rows, there + self->scratch_at,
+                                 self->end - self->scratch_at, err) ||
+        !pf_device_finish_images(device, plan, &rows, (void *)(there + self->mixes_at),
+                                 there + self->output_at, err) ||
+        !pf_stream_fetch(device, pf_device_stream(device), output, there + self->output_at, bytes,
                          err) ||
         !pf_device_drain(device, err))
         return false;
-    return memcmp(host->output, host->expected, bytes) == 0 ||
+    return memcmp(output, self->expected, bytes) == 0 ||
            pf_fail(err, PINFEED_ERROR_DEVICE,
                    "the bytes of the GPU's transforms differ from the host's");
 }
@@ -122,14 +129,21 @@ static bool run_on_device(pf_device *device, const pf_tail_plan *plan, on_host *
 static bool run_trial(pf_device *device, const pf_recipe *recipe, const pf_tail_plan *plan,
                       pinfeed_error *err)
 {
+    pf_pages pages = {0};
+    if (!pf_pages_map(&pages, sizeof(trial), err))
+        return false;
+    trial *self = (void *)pages.base;
+    lay_out(self, plan);
     pf_host_memory host;
-    on_device *there = pf_host_memory_make(&host, device, sizeof(on_host), err)
-                           ? pf_device_alloc(device, sizeof *there, err)
-                           : NULL;
-    bool ok = there && run_on_host(recipe, plan, (void *)host.base, err) &&
-              run_on_device(device, plan, (void *)host.base, there, err);
-    pf_device_free(device, there);
+    self->there = pf_host_memory_make(&host, device, self->scratch_at, err)
+                      ? pf_device_alloc(device, self->end, err)
+                      : NULL;
+    self->pinned = host.base;
+    bool ok = self->there && run_on_host(recipe, plan, self, err) &&
+              run_on_device(device, plan, self, err);
+    pf_device_free(device, self->there);
     pf_host_memory_free(&host);
+    pf_pages_unmap(&pages);
     return ok;
 }
 

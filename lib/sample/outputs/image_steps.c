@@ -73,10 +73,18 @@ static bool run_tails(const pf_device_part *part, const pf_output *image, pinfee
                                     part->scratch_size, err)) &&
            pf_device_finish_images(part->device, &image->tails, &rows,
                                    pf_output_side(image, PF_SIDE_MIXES, part->memory, 0),
-                                   part->memory + image->tensor.offset, part->rows, err);
+                                   part->memory + image->tensor.offset, err);
 }
 
-static const pf_device_steps finishing = {prepare_tails, NULL, run_tails, choose_conversion};
+static void finish_on_host(pf_output *image, const pf_pipeline *pipeline, const char *why,
+                           pf_warnings *warnings)
+{
+    if (pf_recipe_ends_in_map(image->recipe))
+        pf_warn(warnings, "images are mixed on the host: %s", why);
+    choose_conversion(image, pipeline, why, warnings);
+}
+
+static const pf_device_steps finishing = {prepare_tails, NULL, run_tails, finish_on_host};
 
 /* False, with the reason, if the host must do the recipe up to its conversion or beyond. */
 static bool plan_tails(pf_output *image, const pf_pipeline *pipeline, bool levels,

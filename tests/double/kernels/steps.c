@@ -25,9 +25,9 @@ static void declare_finish(launch *call, void *argument)
     size_t element = job->form.dtype == PINFEED_F32 ? 4 : job->form.dtype == PINFEED_U8 ? 1 : 2;
     declare_tails(call, &job->rows);
     kernel_reads(call, &job->rows.images, job->rows.count * values, 1);
-    kernel_reads(call, &job->mixes, job->mixes ? job->count * sizeof *job->mixes : 0,
+    kernel_reads(call, &job->mixes, job->mixes ? job->rows.count * sizeof *job->mixes : 0,
                  _Alignof(pf_row_mix));
-    kernel_writes(call, &job->to, job->count * values * element, element);
+    kernel_writes(call, &job->to, job->rows.count * values * element, element);
 }
 
 static void declare_conversion(launch *call, void *argument)

@@ -110,7 +110,7 @@ static void run_kernels(pf_device *device, const batch *all, buffer *buffers)
     const pf_row_mix *mixes = pf_recipe_mixes(all->recipe) ? buffers[MIXES].there : NULL;
     const buffer *scratch = &buffers[SCRATCH], *output = &buffers[OUTPUT];
     cr_assert(pf_device_change_levels(device, plan, &rows, scratch->there, scratch->size, &err) &&
-                  pf_device_finish_images(device, plan, &rows, mixes, output->there, count, &err) &&
+                  pf_device_finish_images(device, plan, &rows, mixes, output->there, &err) &&
                   pf_stream_fetch(device, pf_device_stream(device), output->host.base,
                                   output->there, output->size, &err) &&
                   pf_device_drain(device, &err),

@@ -62,7 +62,7 @@ Test(accounts, pinned_and_device_bytes_equal_the_plan)
         pinfeed_stats stats = stats_of(run.loader);
         cr_assert_eq(counts.pinned_bytes, plan.pinned_bytes, "seed %d", seed);
         /* The kernels' trials come and go before the ring, which here may be smaller. */
-        size_t trial = config.decode && strcmp(config.decode, "host") != 0 ? 2 * PF_MIB : 0;
+        size_t trial = config.decode && strcmp(config.decode, "host") != 0 ? PF_MIB : 0;
         cr_assert_leq(counts.peak_pinned_bytes, PF_MAX(plan.pinned_bytes, trial), "seed %d", seed);
         cr_assert_eq(bytes_on_devices(&counts), plan.device_bytes, "seed %d", seed);
         cr_assert_eq(stats.pinned_bytes, plan.pinned_bytes, "seed %d", seed);

@@ -1,4 +1,5 @@
 /* Who decodes an image, what that costs, and what is said when the GPU may not. */
+#include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -289,16 +290,52 @@ Test(wire, the_host_erases_if_only_that_fits_device_memory)
     pinfeed_memory_plan plan;
     pinfeed_config config = decoding("host");
     config.transform = TRAINING ", RandomErasing()";
-    config.host_convert = true;
+    config.outputs = (pinfeed_output[]){{sizeof(pinfeed_output), "one", "image"},
+                                        {sizeof(pinfeed_output), "two", "image"}};
+    config.output_count = 2;
+    config.device_memory = 1;
     planned_scratch(config, &plan);
-    config.host_convert = false;
-    config.device_memory = (int64_t)plan.device_bytes;
+    config.device_memory = least_named(run.err.message) - 1;
+    planned_scratch(config, &plan);
+    cr_expect_eq(plan.device_bytes, 0, "less than the least works too");
+
+    config.device_memory++;
     twins_result result = compare_twins(ordinary_photos(), config, 1);
     cr_expect_not(result.stats.device_converts);
     assert_mentions(result.warning, "device_memory");
+    config.host_convert = true;
+    planned_scratch(config, &plan);
+    cr_expect_eq(plan.device_bytes, result.stats.device_bytes);
 
+    config.host_convert = false;
     config.device_memory = least_named(result.warning);
     cr_expect(compare_twins(ordinary_photos(), config, 1).stats.device_converts);
+}
+
+Test(wire, a_gpu_that_cannot_mix_says_so_and_still_converts)
+{
+    start_double((double_settings){.fault = {1, "cuModuleLoadData", CUDA_ERROR_INVALID_PTX}});
+    pinfeed_config config = decoding("host");
+    config.transform = TRAINING ", CutMix()";
+    twins_result result = compare_twins(ordinary_photos(), config, 1);
+    assert_mentions(result.warning, "mixed on the host");
+    cr_expect(result.stats.device_converts);
+}
+
+Test(wire, the_checks_at_open_stay_within_their_allowance)
+{
+    for (int i = 0; i < 2; i++) {
+        start_double_plainly();
+        pinfeed_config config = decoding(i ? "device" : "host");
+        config.transform = "Resize((2, 2)), RandomEqualize(), ToTensor(), RandomErasing()";
+        config.slots = config.batch_size = 1;
+        pinfeed_stats stats = compare_twins(ordinary_photos(), config, 0).stats;
+        uint64_t allowance = i ? PF_MIB : 128 * PF_KIB;
+        cr_expect(stats.device_converts);
+        cr_expect_leq(double_count().peak_pinned_bytes, allowance, "%zu",
+                      (size_t)double_count().peak_pinned_bytes);
+        cr_expect_leq(double_count().device[0].peak_bytes, PF_MAX(stats.device_bytes, allowance));
+    }
 }
 
 Test(wire, on_a_pool_the_scratch_gives_way_to_larger_slots)

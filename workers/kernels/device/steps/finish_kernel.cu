@@ -135,12 +135,12 @@ PF_DEVICE void finish_noisy_lines(const pf_finish_job *job, int64_t row)
 
 PF_KERNEL(PF_FINISH_THREADS) pinfeed_finish(pf_finish_job job)
 {
-    for (int64_t row = blockIdx.y; row < job.count; row += gridDim.y)
+    for (int64_t row = blockIdx.y; row < job.rows.count; row += gridDim.y)
         PF_PHASE(finish_pixels(&job, row));
 }
 
 PF_KERNEL(PF_NOISE_THREADS) pinfeed_finish_noise(pf_finish_job job)
 {
-    for (int64_t row = blockIdx.y; row < job.count; row += gridDim.y)
+    for (int64_t row = blockIdx.y; row < job.rows.count; row += gridDim.y)
         PF_PHASE(finish_noisy_lines(&job, row));
 }

@@ -28,6 +28,5 @@ typedef struct pf_finish_job {
     pf_step_rows rows;
     const pf_row_mix *mixes; /* NULL if nothing is mixed */
     void *to;
-    int64_t count; /* of the rows that are delivered */
     pf_delivered_form form;
 } pf_finish_job;
