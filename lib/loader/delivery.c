@@ -26,6 +26,8 @@ static void begin_at(pinfeed_loader *loader, pf_epoch_cursor start)
     loader->delivered = start;
     loader->bad_in_epoch = 0;
     loader->batch_begun = start.row > 0;
+    /* The epoch after a listed one is likely to have another list. */
+    loader->client.end_epoch = loader->pipeline.sampler.listed ? start.epoch + 1 : 0;
 }
 
 /* False, with the status to return, if something comes before the next batch. */

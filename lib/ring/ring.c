@@ -97,6 +97,8 @@ pf_slot *pf_ring_start_slot(pf_ring *ring)
         return NULL;
     if (client->pipeline->batching.epoch_length == 0) /* a rank that no sample is left for */
         return NULL;
+    if (client->end_epoch && client->scheduled.epoch >= client->end_epoch)
+        return NULL;
     ring->free = slot->next;
     ring->free_count--;
 

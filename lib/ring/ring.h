@@ -30,6 +30,7 @@ typedef struct pf_client {
     /* Under the ring's lock */
     struct pf_client *next;
     pf_epoch_cursor scheduled; /* where its next slot will start */
+    int64_t end_epoch;         /* if not 0, no slot is started for this epoch or a later one */
     int queued;                /* its slots in the queue */
     int slots_out;             /* its slots that are not free */
     bool waiting;              /* for its next slot */

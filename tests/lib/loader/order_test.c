@@ -1,5 +1,7 @@
 /* Orders that the caller lists, and repeated augmentation. */
+#include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/lib/expect.h"
 #include "tests/lib/loading.h"
@@ -69,6 +71,27 @@ Test(listed_order, any_list_comes_as_given_whatever_was_prefetched)
         }
         pinfeed_close(loader);
     }
+}
+
+static atomic_bool passed_epoch_7;
+
+static bool note_epoch(pinfeed_sample *sample)
+{
+    if (sample->epoch > 7)
+        passed_epoch_7 = true;
+    return true;
+}
+
+Test(listed_order, the_next_epoch_is_not_prefetched)
+{
+    pinfeed_loader *loader = open_numbered(
+        CONFIG(.batch_size = 1, .slots = 4, .threads = 2, .max_order = 2), note_epoch);
+    must_set(loader, 7, (int64_t[]){1, 2}, 2);
+    pinfeed_release(must_get(loader), NULL);
+    pinfeed_release(must_get(loader), NULL);
+    usleep(50000);
+    pinfeed_close(loader);
+    cr_expect_not(passed_epoch_7);
 }
 
 Test(listed_order, null_brings_back_the_configs_order)
