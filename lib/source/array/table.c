@@ -86,6 +86,12 @@ static bool settle_unasked(pf_table *table)
         kept = column->traits & PF_FILLED ? count : kept;
     }
     table->chosen_count = kept;
+    if (kept > 0 && !table->has_header && !(table->columns[0].traits & PF_FILLED))
+        return pf_fail(table->err, PINFEED_ERROR_DATA,
+                       "column 1 has no name and no values, so it could be a margin or all NaN; "
+                       "name the columns to take, as FILE:%zu-%zu or FILE:1-%zu",
+                       table->chosen[0] + 1, table->chosen[kept - 1] + 1,
+                       table->chosen[kept - 1] + 1);
     if (kept > 0 && pf_table_count(table, PF_FILLED, PF_TAKEN, &count))
         pf_warn(table->warnings, "left out as dates, text or row numbers: %s",
                 pf_table_list(table, PF_FILLED, PF_TAKEN).text);
@@ -215,7 +221,7 @@ static bool sort_rows(reader *self, int reading, bool falls)
         if (falls && place > 0 && !next->has_time && next->key == next[-1].key)
             return pf_fail(table->err, PINFEED_ERROR_DATA,
                            "row_order: rows %.0f and %.0f have one date, so either could be the "
-                           "older; call the column that tells month, day, hour or time, or save "
+                           "older; name the column that orders them month, day or time, or save "
                            "the rows oldest first",
                            1 - next->tie, 1 - next[-1].tie);
         steps[(size_t)fabs(next->tie)].place = place;

@@ -249,6 +249,17 @@ Test(table, a_lone_column_of_text_does_not_make_its_header_a_class)
                  "1|0|1");
 }
 
+Test(table, an_empty_first_column_with_no_header_is_in_doubt)
+{
+    static const char *const files[] = {",6\n,118\n", "My data\n;6\n;118\n",
+                                        "Report 2024\n\n,6\n,118\n"};
+    for (size_t n = 0; n < PF_COUNT(files); n++) {
+        expect_refusal(files[n], PLAIN, "as FILE:2-2 or FILE:1-2");
+        expect_field(files[n], ":2-2", PLAIN, "x", "6|118");
+        expect_field(files[n], ":1-2", PLAIN, "x", "nan 6|nan 118");
+    }
+}
+
 Test(table, utf16_needs_its_encoding)
 {
     static const char *const files[] = {"\xff\xfe"
@@ -427,6 +438,8 @@ Test(table, a_date_may_be_spread_over_columns)
                  "1 2");
     expect_refusal("Year,Moon,v\n2024,1,2\n2024,2,3\n2023,1,1\n",
                    WITH(.row_order = PINFEED_ROW_ORDER_DATE), "rows 1 and 2 have one date");
+    expect_field("Year,Moon,v\n2023,1,1\n2024,1,2\n2024,2,3\n", ":v",
+                 WITH(.row_order = PINFEED_ROW_ORDER_DATE), "x", "1|2|3");
 }
 
 Test(table, rows_are_ordered_by_date_only_where_that_is_sure)
