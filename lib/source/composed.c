@@ -126,6 +126,8 @@ static void describe_part(composed *self, const pinfeed_source *part)
     for (int i = 0; i < base->field_count; i++) {
         self->fields[i].castable &= part->fields[i].castable;
         self->fields[i].joined |= part->fields[i].joined;
+        if (part->fields[i].beyond_f32)
+            self->fields[i].beyond_f32 = part->fields[i].beyond_f32;
     }
 }
 

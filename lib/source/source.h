@@ -33,6 +33,7 @@ typedef struct pf_field {
     const pf_mask_map *map;      /* of a leaf's PF_FIELD_MASK, or NULL */
     bool joined;                 /* in a composed source, another leaf's fields may begin here */
     const struct pf_array_table *table; /* that its values come from, or NULL */
+    const char *beyond_f32; /* the error for a value that is known not to fit, or NULL */
 } pf_field;
 
 /* Where one field of a batch goes. */

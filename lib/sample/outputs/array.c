@@ -55,6 +55,8 @@ static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipe
                        field->name, pinfeed_dtype_name(field->shape.dtype));
     if (wanted->dtype)
         output->shape.dtype = wanted->dtype;
+    if (field->beyond_f32 && output->shape.dtype == PINFEED_F32)
+        return pf_fail(err, PINFEED_ERROR_DATA, "%s", field->beyond_f32);
     for (int i = 0; !wanted->kind && i < pipeline->layout.output_count; i++) {
         const pf_output *image = &pipeline->layout.outputs[i];
         if (image->recipe && pf_recipe_moves_pixels(image->recipe) &&

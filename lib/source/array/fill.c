@@ -1,8 +1,8 @@
 /* Writing an array source's samples into a batch. */
+#include <fenv.h>
 #include <string.h>
 
 #include "lib/source/array/source.h"
-#include "lib/source/array/table.h"
 
 enum {
 
@@ -189,13 +189,19 @@ static bool fill_field(const job *work, pinfeed_error *err)
     return fill_by_walking(work, err) || pf_fail_in(err, "%s", array->name);
 }
 
-/* Only a run knows the type, as a loader may ask for another than the source's. */
-static bool check_range(const pf_array_field *field, pinfeed_dtype dtype, pinfeed_error *err)
+/* The processor notes a cast that overflows, so this takes no second pass over the values. */
+static bool fill_within_range(const job *work, pinfeed_error *err)
 {
-    const pf_array_table *table = field->array->table;
-    return !table || !table->overflow.status || dtype != PINFEED_F32 || field->request.dtype ||
-           field->statistics ||
-           pf_fail(err, PINFEED_ERROR_DATA, "%s: %s", field->array->name, table->overflow.message);
+    const pf_array_field *field = work->field;
+    if (field->request.dtype || work->recast.from != PINFEED_F64 || work->recast.to != PINFEED_F32)
+        return fill_field(work, err);
+    if (fetestexcept(FE_OVERFLOW))
+        feclearexcept(FE_OVERFLOW);
+    return fill_field(work, err) &&
+           (!fetestexcept(FE_OVERFLOW) ||
+            pf_fail(err, PINFEED_ERROR_DATA,
+                    "%s: a value is too large for f32; set its field's dtype to f64",
+                    field->array->name ? field->array->name : field->name));
 }
 
 static job job_for(const pf_array_field *field, const pf_run *run, pinfeed_dtype dtype, void *out)
@@ -229,8 +235,7 @@ bool pf_array_fill(const pinfeed_source *source, const pf_run *run, pinfeed_erro
         job work =
             job_for(&self->arrays[number], run, column->dtype, pf_run_target(run, number, 0));
         work.recast.cold = run->cold;
-        ok = check_range(&self->arrays[number], run->columns[number].dtype, err) &&
-             fill_field(&work, err);
+        ok = fill_within_range(&work, err);
     }
     if (run->cold)
         pf_cast_kernels_for(run->simd)->fence();

@@ -225,6 +225,8 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted, 
     pf_field *offer = &self->fields[number];
     *offer = (pf_field){field->name, PF_FIELD_VALUES, {delivered_type(wanted)}, .castable = true};
     offer->table = wanted->array->table;
+    if (offer->table && offer->table->overflow.status && !wanted->dtype && !wanted->scaling)
+        offer->beyond_f32 = offer->table->overflow.message;
     self->base.corrections |= offer->table && offer->table->is_narrowed ? PF_CORRECTED_COLUMNS : 0;
     bool gives_classes = wanted->role == PINFEED_LABEL && self->base.class_count == 0;
     if ((wanted->scaling && !pf_array_scale(field, wanted->scaling, fitting, err)) ||

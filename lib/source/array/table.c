@@ -287,7 +287,7 @@ static bool survey_rows(reader *self)
     return !table->has_failed;
 }
 
-static bool read_values(reader *self, const pf_labels *classes, void *values)
+static bool read_values(reader *self, const char *path, const pf_labels *classes, void *values)
 {
     pf_table *table = &self->table;
     for (size_t row = 0; pf_table_next(table); row++) {
@@ -301,10 +301,10 @@ static bool read_values(reader *self, const pf_labels *classes, void *values)
                 return false;
             if (isinf((float)*value) && isfinite(*value) && !self->result->overflow.status)
                 pf_error_set(&self->result->overflow, PINFEED_ERROR_DATA,
-                             "line %" PRId64
+                             "%s: line %" PRId64
                              ", column %zu: %g is too large for f32; set its field's dtype to f64, "
                              "or if it stands for no value, set missing to it",
-                             table->row.line, table->chosen[n] + 1, *value);
+                             path, table->row.line, table->chosen[n] + 1, *value);
         }
     }
     return true;
@@ -354,7 +354,7 @@ static bool read_table(reader *self, pinfeed_array *array, pf_array_place place,
     uint64_t size;
     return settle_order(self) && pf_array_view_make_dense(&array->view, false, &size, table->err) &&
            pf_storage_reserve(values, size, table->allowance, table->err) &&
-           read_values(self, classes, values->owned);
+           read_values(self, place.path, classes, values->owned);
 }
 
 bool pf_array_read_table(pinfeed_array *array, pf_array_place place, pinfeed_error *err)

@@ -1,3 +1,5 @@
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -497,10 +499,34 @@ Test(table, concatenated_tables_must_name_their_columns_alike)
 Test(table, f64_holds_what_f32_cannot)
 {
     pinfeed_source *source = open_text("1e300\n", "", PLAIN);
+    cr_assert_null(pinfeed_open(
+        source, &(pinfeed_config){sizeof(pinfeed_config), .batch_size = 1, .device = "cpu"}, &err));
+    expect_error(&err, PINFEED_ERROR_DATA, "t.csv: line 1, column 1: 1e+300 is too large", NULL);
     test_blob x = delivered(source, (pinfeed_config){.dtype = PINFEED_F64}, "x");
     cr_expect_eq(*(double *)x.data, 1e300);
     free(x.data);
     pinfeed_source_close(source);
+}
+
+Test(table, nor_does_any_other_array_become_infinite_unasked)
+{
+    for (int place = 0; place <= 19; place++) { /* in a vector, after the last, and nowhere */
+        test_blob file = counting_npy("1,19", 19);
+        double values[20] = {[1] = INFINITY, NAN, FLT_MAX, 1e-300};
+        values[place] = -1e39;
+        memcpy(file.data + file.size - 19 * sizeof *values, values, 19 * sizeof *values);
+        const char *path = saved("x.npy", file);
+        outcome got = values_of(pinfeed_source_open(path, NULL, &err), "x");
+        cr_expect(strstr(got.text, place < 19 ? "x.npy: a value is too large for f32"
+                                              : "0 inf nan 3.40282e+38 0"),
+                  "%s", got.text);
+
+        pinfeed_source *source = pinfeed_source_open(path, NULL, &err);
+        test_blob x = delivered(source, (pinfeed_config){.dtype = PINFEED_F64}, "x");
+        cr_expect_arr_eq(x.data, values, 19 * sizeof *values);
+        free(x.data);
+        pinfeed_source_close(source);
+    }
 }
 
 Test(table, limits)
