@@ -8,6 +8,8 @@ dependencies:
   - torchvision=0.28
   - lightning=2.6
   - timm=1
-  - accelerate=1
-  - transformers=5
-  - pip: [jax] # conda-forge's build conflicts with its PyTorch
+  - pip:
+      - jax # conda-forge's build conflicts with its PyTorch
+      # conda-forge's are older, and with any loader resume wrongly, or not at all on CPU ranks.
+      - accelerate==1.16.*
+      - transformers==5.27.*
