@@ -5,11 +5,12 @@
 #include "workers/codec/codec.h"
 
 /* Those that make a file a sample of a folder or a tar: ImageFolder's, in its order. */
-#define PF_LISTED_EXTENSIONS(X)                                                                    \
-    X(".jpg", ".JPG", JPEG)                                                                        \
-    X(".jpeg", ".JPEG", JPEG) X(".png", ".PNG", PNG) X(".ppm", ".PPM", PNM) X(".bmp", ".BMP", BMP) \
-        X(".pgm", ".PGM", PNM) X(".tif", ".TIF", TIFF) X(".tiff", ".TIFF", TIFF)                   \
-            X(".webp", ".WEBP", WEBP)
+// clang-format off
+#define PF_LISTED_EXTENSIONS(X)                                                \
+    X(".jpg", ".JPG", JPEG) X(".jpeg", ".JPEG", JPEG) X(".png", ".PNG", PNG)   \
+    X(".ppm", ".PPM", PNM)  X(".bmp", ".BMP", BMP)    X(".pgm", ".PGM", PNM)   \
+    X(".tif", ".TIF", TIFF) X(".tiff", ".TIFF", TIFF) X(".webp", ".WEBP", WEBP)
+// clang-format on
 
 /* The same as text for a message. */
 #define PF_SPACED_EXTENSION(lower, upper, format) " " lower
