@@ -176,11 +176,11 @@ static bool load(manifest_source *self, const char *path, const pinfeed_source_o
     return pf_source_use_index(source, options->index_file, err);
 }
 
-pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options *given,
+pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options *options,
                                  pinfeed_error *err)
 {
-    pinfeed_source_options ours = *given, *options = &ours;
-    ours.classes = pf_class_list_path(given); /* without a list, they are its own anyway */
+    pinfeed_source_options ours = *options;
+    ours.classes = pf_class_list_path(options); /* without a list, they are its own anyway */
     const char *root = options->root ? options->root : path, *slash = strrchr(path, '/');
     size_t length = options->root ? strlen(root) : slash ? (size_t)(slash + 1 - path) : 0;
     manifest_source *self = calloc(1, sizeof *self + length + sizeof "/");
@@ -199,7 +199,7 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
         .destroy = destroy,
     };
     pf_source_init(&self->base, &self->ops);
-    if (!load(self, path, options, err)) {
+    if (!load(self, path, &ours, err)) {
         pf_error_prefix(err, "%s", path);
         pinfeed_source_close(&self->base);
         return NULL;
