@@ -14,8 +14,7 @@ void pf_threads_init(pf_threads *self, pf_ring *ring);
 void pf_threads_destroy(pf_threads *self);
 
 /* After a failure they must be stopped too. */
-bool pf_threads_start(pf_threads *self, const pf_worker_needs *size, pf_io io,
-                      pinfeed_error *err);
+bool pf_threads_start(pf_threads *self, const pf_worker_needs *size, pf_io io, pinfeed_error *err);
 
 /* Lets the workers finish the tasks that they have claimed, and frees their memory. */
 void pf_threads_stop(pf_threads *self);
