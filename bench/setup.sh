@@ -17,6 +17,7 @@ install_requirements() {
 }
 
 # build_pinfeed [TARGET...]: builds in $PINFEED_BUILD, and exports the command and the library.
+# shellcheck disable=SC2120 # the targets are optional
 build_pinfeed() {
     build=$(realpath -m "${PINFEED_BUILD:-$root/build}")
     [ -x "$root/configure" ] || (cd "$root" && autoreconf --install) >&2
