@@ -169,7 +169,7 @@ PF_SHARED_INLINE uint8_t pf_interpolated(const pf_tail_stage *stage, pf_packed_p
 PF_SHARED_INLINE uint8_t pf_warped_value(const pf_tail_stage *stage, pf_packed_plane plane, int x,
                                          int y, uint8_t fill)
 {
-    pf_point at;
+    pf_point at = {0, 0};
     if (stage->kind == PF_TAIL_WARP ? !pf_find_on_grid(stage, x, y, &at)
                                     : !pf_find_by_matrix(stage, x, y, &at))
         return fill;
