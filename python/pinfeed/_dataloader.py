@@ -18,10 +18,12 @@ from torch.utils.data._utils.fetch import _MapDatasetFetcher
 from torch.utils.data._utils.pin_memory import pin_memory
 from torch.utils.data.dataloader import _BaseDataLoaderIter
 
+from pinfeed._config import plan
 from pinfeed._datasets import Contents, contents_of, has_source
 from pinfeed._errors import DataError, FileError, UsageError, warn
 from pinfeed._feed import LOOKAHEAD, Columns, Feed
 from pinfeed._options import LoaderOptions, check_names
+from pinfeed._source import Source
 
 Sample_co = TypeVar("Sample_co", covariant=True)
 
@@ -242,6 +244,10 @@ def checked(options: LoaderOptions, dataset: object) -> dict[str, Any]:
             raise UsageError(f"options: a DataLoader takes no {name!r}; a pinfeed.Loader does")
         if name in FOR_SOURCES and not has_source(dataset):
             raise UsageError(f"options: {name!r} is for a pinfeed.Source; set the dataset's own")
+    # A wrong value must raise here: later it would count against the dataset.
+    trial: dict[str, Any] = {name: value for name, value in options.items() if name in OPTIONS}
+    if trial:
+        plan(Source.from_images(["unread.jpg"]), transform="CenterCrop(1)", world=1, **trial)
     return dict(options)
 
 

@@ -260,6 +260,12 @@ def test_a_source_takes_its_recipe_among_the_options(photos):
         pinfeed.DataLoader(source, options={"shuffle": True})
 
 
+@pytest.mark.parametrize("name, value", [("cache", "lots"), ("simd", "mmx"), ("threads", -2)])
+def test_a_wrong_option_is_an_error_and_not_a_reason_for_torchs_workers(folder, name, value):
+    with pytest.raises((TypeError, pinfeed.UsageError), match=name):
+        pinfeed.DataLoader(folder, options={name: value})
+
+
 @pytest.mark.filterwarnings("ignore:torch's own workers")
 @pytest.mark.parametrize("kind", [datasets.ImageFolder, Inverted])
 def test_batches_come_on_the_device(photos, kind):
