@@ -92,7 +92,9 @@ def test_the_gpu_reports_trainers_on_stand_ins(framework, trainers, schedule):
     assert printed.count("pass") == trainers
 
 
-def test_the_gpu_reports_trainers_with_torch_on_the_cpu():
+@pytest.mark.parametrize(("script", "trainers"), [("on_torch.py", 12), ("on_dataloader.py", 1)])
+def test_the_gpu_reports_trainers_with_torch_on_the_cpu(script, trainers):
     pytest.importorskip("torch")
-    done = python(CONSUMERS / "on_torch.py", "cpu", timeout=300)
-    assert done.returncode == 0 and done.stdout.count("pass") == 12, done.stdout + done.stderr
+    done = python(CONSUMERS / script, "cpu", timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count("pass") == trainers

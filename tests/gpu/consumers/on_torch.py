@@ -1,6 +1,6 @@
 """PyTorch's trainers. harness.py tells how to run it."""
 
-from harness import DEVICE, OPTIONS, STEP_CYCLES, fields, open_loader, pinfeed, require, run, skip
+from harness import DEVICE, STEP_CYCLES, fields, require, run, skip
 
 torch = require("torch")
 ON_GPU = DEVICE != "cpu"
@@ -79,16 +79,6 @@ def keeping_dlpacks_copies(loader):
     return [[torch.from_dlpack(it, copy=True) for it in fields(batch)] for batch in loader]
 
 
-def the_drop_in_dataloader(loader):
-    """Its draws follow torch's seed, so it is given the host's finished samples to deliver."""
-    with open_loader(device="cpu") as host:
-        batches = [[tensor.clone() for tensor in tensors] for tensors in host.torch()]
-    dataset = torch.utils.data.TensorDataset(*map(torch.cat, zip(*batches, strict=True)))
-    dropped_in = pinfeed.DataLoader(dataset, OPTIONS["batch_size"], device=loader.device)
-    assert dropped_in.native
-    return [slow_step(tensors) for tensors in prefetched(dropped_in)]
-
-
 def to_host(tensor):
     backend.synchronize()
     return tensor.cpu().numpy()
@@ -102,6 +92,5 @@ ON_ANY_STREAMS = [
     each_fields_own_tensor,
     dlpack_and_a_side_stream,
     keeping_dlpacks_copies,
-    the_drop_in_dataloader,
 ]
 run(torch, to_host, ON_NAMED_STREAMS + ON_ANY_STREAMS, ON_NAMED_STREAMS)
