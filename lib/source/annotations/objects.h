@@ -1,0 +1,39 @@
+/* One sample's objects, from a field of kind PF_FIELD_OBJECTS. Whatever the annotations' format,
+ * they come in pixels of the upright image, with the labels of the source that is asked. */
+#pragma once
+
+#include "lib/source/source.h"
+#include "workers/codec/codec.h"
+
+typedef struct pf_object {
+    float box[4]; /* x0, y0, x1, y1, with x0 < x1 and y0 < y1; it may reach a little outside */
+    int64_t label;
+    bool is_crowd; /* COCO's `iscrowd`, or VOC's `difficult` */
+} pf_object;
+
+typedef struct pf_keypoint {
+    float x, y;
+    int visibility; /* 0: not labelled, and then x and y are 0; 1: hidden; 2: visible */
+} pf_keypoint;
+
+typedef struct pf_objects {
+    int count;         /* up to the field's `most_objects` */
+    int without_area;  /* more that the annotation has, which are left out */
+    const char *entry; /* of the first of those, such as "line 3"; or NULL */
+
+    /* For the functions below */
+    const pinfeed_source *source;
+    pf_origin leaf;
+    double to_upright[2][3];
+} pf_objects;
+
+/* Finds the objects of the image that has this header. It fails, with PINFEED_ERROR_DATA, if their
+ * annotation is broken or does not suit the image: the sample is then a bad one. The message names
+ * the annotation's file and entry, and the caller adds the image's path. */
+bool pf_objects_find(pf_objects *objects, const pinfeed_source *source, int field, int64_t index,
+                     const pf_header *image, pinfeed_error *err);
+
+pf_object pf_object_at(const pf_objects *objects, int number);
+
+/* Each object has as many as the field's `keypoints`. */
+pf_keypoint pf_keypoint_at(const pf_objects *objects, int number, int point);
