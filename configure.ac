@@ -40,6 +40,7 @@ PF_REQUIRE([PNG], [libpng >= 1.6], [libpng 1.6],
 PF_REQUIRE([DEFLATE], [libdeflate], [libdeflate],
   [PF_PACKAGES([libdeflate-dev], [libdeflate-devel], [libdeflate])])
 PF_REQUIRE([YAJL], [yajl >= 2.1], [YAJL 2.1], [PF_PACKAGES([libyajl-dev], [yajl-devel], [yajl])])
+PF_REQUIRE([EXPAT], [expat >= 2.2], [Expat], [PF_PACKAGES([libexpat1-dev], [expat-devel], [expat])])
 
 dnl PF_OPTIONAL(variable, name, module, help for --without-name, packages): defines HAVE_NAME, and
 dnl sets $have_name and $name_summary. An explicit --with-name makes it required.
@@ -60,6 +61,14 @@ PF_OPTIONAL([WEBP], [libwebp], [libwebp >= 1.0], [do not read WebP images],
 dnl Before 4.5, libtiff could be kept from printing only by a handler for the whole process.
 PF_OPTIONAL([TIFF], [libtiff], [libtiff-4 >= 4.5], [do not read TIFF images],
   [PF_PACKAGES([libtiff-dev], [libtiff-devel], [libtiff])])
+PF_OPTIONAL([GIF], [giflib], [libgif >= 5.1], [do not read GIF images],
+  [PF_PACKAGES([libgif-dev], [giflib-devel], [giflib])])
+PF_OPTIONAL([AVIF], [libavif], [libavif >= 0.11], [do not read AVIF images],
+  [PF_PACKAGES([libavif-dev], [libavif-devel], [libavif])])
+dnl Only its headers are used here: the library is loaded when a remote path is opened.
+PF_OPTIONAL([CURL], [libcurl], [libcurl >= 7.68], [do not read from HTTP servers or S3],
+  [PF_PACKAGES([libcurl4-openssl-dev], [libcurl-devel], [libcurl])])
+AM_CONDITIONAL([HAVE_LIBCURL], [test "$have_libcurl" = yes])
 PF_OPTIONAL([URING], [liburing], [liburing >= 2.0], [read files with pread only],
   [PF_PACKAGES([liburing-dev], [liburing-devel], [liburing])])
 AM_CONDITIONAL([HAVE_LIBURING], [test "$have_liburing" = yes])
@@ -112,15 +121,17 @@ AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" = yes])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
+codec_cflags="$JPEG_CFLAGS $PNG_CFLAGS $WEBP_CFLAGS $TIFF_CFLAGS $GIF_CFLAGS $AVIF_CFLAGS"
+codec_libs="$JPEG_LIBS $PNG_LIBS $WEBP_LIBS $TIFF_LIBS $GIF_LIBS $AVIF_LIBS"
 AC_SUBST([DEPENDENCY_CFLAGS],
-  ["$JPEG_CFLAGS $PNG_CFLAGS $DEFLATE_CFLAGS $YAJL_CFLAGS $WEBP_CFLAGS $TIFF_CFLAGS $URING_CFLAGS"])
-AC_SUBST([DEPENDENCY_LIBS],
-  ["$JPEG_LIBS $PNG_LIBS $DEFLATE_LIBS $YAJL_LIBS $WEBP_LIBS $TIFF_LIBS $URING_LIBS"])
+  ["$codec_cflags $DEFLATE_CFLAGS $YAJL_CFLAGS $EXPAT_CFLAGS $CURL_CFLAGS $URING_CFLAGS"])
+AC_SUBST([DEPENDENCY_LIBS], ["$codec_libs $DEFLATE_LIBS $YAJL_LIBS $EXPAT_LIBS $URING_LIBS"])
 static_modules=libpng
 AS_IF([test "$have_libtiff" = yes], [static_modules="$static_modules libtiff-4"])
 AS_IF([test "$have_libwebp" = yes], [static_modules="$static_modules libwebp"])
 dnl YAJL's static library has a name of its own.
-static_libs="$JPEG_LIBS $DEFLATE_LIBS $(echo "$YAJL_LIBS" | sed 's/-lyajl/&_s/') $URING_LIBS"
+static_libs="$JPEG_LIBS $DEFLATE_LIBS $(echo "$YAJL_LIBS" | sed 's/-lyajl/&_s/') $EXPAT_LIBS"
+static_libs="$static_libs $GIF_LIBS $AVIF_LIBS $URING_LIBS"
 AC_SUBST([STATIC_DEPENDENCY_LIBS],
   ["$($PKG_CONFIG --static --libs $static_modules 2>/dev/null) $static_libs"])
 
@@ -133,6 +144,9 @@ pinfeed $PACKAGE_VERSION
   compiler   $CC $CFLAGS
   WebP       $libwebp_summary
   TIFF       $libtiff_summary
+  GIF        $giflib_summary
+  AVIF       $libavif_summary
+  HTTP, S3   $libcurl_summary
   io_uring   $liburing_summary
   CUDA       $cuda_summary
   MPI        $mpi_summary

@@ -37,6 +37,7 @@ extern "C" {
 #define PINFEED_OFF (-1)
 #define PINFEED_MAX_DIMS 8
 #define PINFEED_MAX_DEVICES 16
+#define PINFEED_MAX_CHANNELS 64 /* since 0.2 */
 
 /* The version of the library that is running, such as "0.1.0". */
 PINFEED_API const char *pinfeed_version(void);
@@ -91,6 +92,18 @@ PINFEED_API const char *pinfeed_dtype_name(pinfeed_dtype dtype);
 
 typedef enum pinfeed_layout { PINFEED_NCHW = 0, PINFEED_NHWC = 1 } pinfeed_layout;
 
+/* What the loader does with a field. Since 0.2. */
+typedef enum pinfeed_kind {
+    PINFEED_KIND_AUTO = 0,   /* what the source, or the name `mask`, says that it is */
+    PINFEED_KIND_ARRAY = 1,  /* it comes as it is, whatever a recipe does to the image */
+    PINFEED_KIND_IMAGE = 2,  /* it goes through a recipe */
+    PINFEED_KIND_MASK = 3,   /* it moves with an image, by nearest sampling */
+    PINFEED_KIND_PAIR = 4,   /* a second image, which moves with the first */
+    PINFEED_KIND_BOXES = 5,  /* rows of x0, y0, x1, y1, which move with an image */
+    PINFEED_KIND_POINTS = 6, /* rows that start with x, y, likewise */
+    PINFEED_KIND_TEXT = 7    /* UTF-8, in host memory; the field NAME_length counts its bytes */
+} pinfeed_kind;
+
 /* One field of a batch: dense, row-major, aligned to 256 bytes. Axis 0 counts the samples. */
 typedef struct pinfeed_tensor {
     const char *name;
@@ -103,6 +116,7 @@ typedef struct pinfeed_tensor {
     int64_t strides[PINFEED_MAX_DIMS]; /* in elements */
     size_t offset;                     /* of `data` from the batch's `base` */
     size_t bytes;
+    pinfeed_kind kind; /* since 0.2 */
 } pinfeed_tensor;
 
 /* ---- Geometry ------------------------------------------------------------------------------ */
@@ -117,6 +131,9 @@ typedef struct pinfeed_geometry {
     /* A rotation, an affine map or a policy's shear or shift moved the pixels as well. The box and
      * the flips then tell only what the other steps drew, and do not locate the output's pixels. */
     bool warped;
+    /* The source's (x, y) is at (m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5]) in the output,
+     * measured from the corner of the first pixel. Warps are included. Since 0.2. */
+    double matrix[6];
 } pinfeed_geometry;
 
 /* ---- Sources: what the samples are -------------------------------------------------------- */
@@ -187,6 +204,20 @@ typedef struct pinfeed_source_options {
     int64_t skip_rows;     /* lines to pass over at the top */
     pinfeed_header header;
     pinfeed_row_order row_order; /* for tables of numbers */
+
+    /* Which files of a folder are samples: a list such as "jpg,png", or "imagefolder" for those
+     * that torchvision lists. The default is every format that can be read. Since 0.2. */
+    const char *extensions;
+
+    /* More fields for each image. Since 0.2. */
+    const char *const *fields; /* each "NAME=COLUMN[:TYPE]": a column, a member or a sidecar */
+    const char *const *pairs;  /* each "NAME=DIR": a second image, of the same path and stem */
+    int field_count, pair_count;
+    const char *boxes; /* a COCO file, a table, or a folder of YOLO or Pascal VOC files */
+
+    /* Remote files. Since 0.2. */
+    const char *disk_cache;  /* a folder that keeps what has been fetched; default none */
+    int64_t disk_cache_size; /* the most bytes that it may hold */
 } pinfeed_source_options;
 
 /* The images under `path`, one folder for each class, in the order and with the labels of
@@ -506,14 +537,6 @@ typedef struct pinfeed_custom_transform {
     void *user;
 } pinfeed_custom_transform;
 
-/* What the loader does with a field. Since 0.2. */
-typedef enum pinfeed_kind {
-    PINFEED_KIND_AUTO = 0,  /* what the source, or the name `mask`, says that it is */
-    PINFEED_KIND_ARRAY = 1, /* it comes as it is, whatever a recipe does to the image */
-    PINFEED_KIND_IMAGE = 2, /* it goes through a recipe */
-    PINFEED_KIND_MASK = 3   /* it moves with an image, by nearest sampling */
-} pinfeed_kind;
-
 #define PINFEED_MAX_OUTPUTS 64
 
 /* One field of the batches. Outputs of the same image are its views: each has draws of its own, and
@@ -603,6 +626,13 @@ typedef struct pinfeed_config {
      * draws of its own. An epoch is no longer, so it has only some of the samples. Default 1. */
     int64_t repeats;
     int64_t max_order; /* the most indices that pinfeed_set_order may be given; default none */
+    int64_t max_boxes; /* rows of boxes in a sample; default: the most that the source has */
+    /* Batches of one aspect ratio each, for the step Bucket(): sizes as "HxW,HxW", or the side of
+     * a square whose area they are to have. */
+    const char *buckets;
+    const char *range; /* the stored values that become 0 and 1, as "0:4095" */
+    bool geometry;     /* adds the field `geometry`: each sample's matrix, and its source's size */
+    bool reserved[7];
 } pinfeed_config;
 
 typedef struct pinfeed_launch {
@@ -706,6 +736,8 @@ typedef struct pinfeed_loader_info {
                              should agree on it */
     /* To undo a recipe's scaling: channel c's level v, from 0 to 255, comes as v * scale + bias. */
     double image_scale[3], image_bias[3];
+    /* The same for any number of channels, and stored values of any depth. Since 0.2. */
+    double band_scale[PINFEED_MAX_CHANNELS], band_bias[PINFEED_MAX_CHANNELS];
 } pinfeed_loader_info;
 
 /* What the loader settled on. These results live as long as the loader. */
@@ -857,6 +889,13 @@ typedef struct pinfeed_file_report {
     bool damaged;           /* it decodes in spite of faults, so some pixels may be wrong */
     bool misnamed;          /* its extension is another format's */
     uint64_t sums[3], sums_of_squares[3]; /* of its red, green and blue, from 0 to 255 */
+
+    /* Since 0.2. */
+    pinfeed_dtype dtype; /* of a stored value */
+    int bands;           /* as stored */
+    double least, most;  /* of its stored values */
+    int channels;        /* that a loader would deliver, each with two sums of its floats: */
+    const double *channel_sums, *channel_sums_of_squares;
 } pinfeed_file_report;
 
 typedef struct pinfeed_check_options {
@@ -871,8 +910,9 @@ typedef struct pinfeed_check_options {
     int max_scans;
     int64_t max_pixels;
     int64_t max_file_bytes;
-    bool stored_masks; /* since 0.2 */
-    bool reserved[7];
+    bool stored_masks; /* this and the rest: since 0.2 */
+    int channels;
+    const char *range;
 } pinfeed_check_options;
 
 /* Reads and decodes every image file of a source, in parallel, in memory that does not grow with

@@ -17,7 +17,10 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 EXTENSION = "_native.abi3.so"
-LIBRARIES = "libjpeg-dev libpng-dev libdeflate-dev libyajl-dev libwebp-dev libtiff-dev liburing-dev"
+LIBRARIES = (
+    "libjpeg-dev libpng-dev libdeflate-dev libyajl-dev libexpat1-dev libwebp-dev libtiff-dev "
+    "libgif-dev libavif-dev libcurl4-openssl-dev liburing-dev"
+)
 
 
 def check_tools(root: Path, headers: Path) -> None:

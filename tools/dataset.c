@@ -22,6 +22,11 @@ static pinfeed_source *open_part(const loader_settings *settings, int number, in
         options.memory = settings->config.memory > taken ? settings->config.memory - taken : 1;
     options.index_file = item_for(&settings->index_files, number);
     options.masks = item_for(&settings->mask_folders, number);
+    options.boxes = item_for(&settings->boxes, number);
+    options.fields = settings->fields.count ? settings->fields.items : NULL;
+    options.field_count = settings->fields.count;
+    options.pairs = settings->pairs.count ? settings->pairs.items : NULL;
+    options.pair_count = settings->pairs.count;
     options.labels = item_for(&settings->labels, number);
     options.targets = item_for(&settings->targets, number);
     options.root = item_for(&settings->roots, number);

@@ -159,6 +159,12 @@ const option folder_options[] = {
      "let a class folder have no images"},
     {"max-depth", "N", read_depth, offsetof(pinfeed_source_options, max_depth),
      "of folders within a class (default 64)"},
+    {"extensions", "LIST", read_text, offsetof(pinfeed_source_options, extensions),
+     "which files are samples: jpg,png or `imagefolder`"},
+    {"disk-cache", "DIR", read_text, offsetof(pinfeed_source_options, disk_cache),
+     "keep what is fetched from a server there"},
+    {"disk-cache-size", "SIZE", read_size, offsetof(pinfeed_source_options, disk_cache_size),
+     "the most that it may hold"},
     {"image-member", "NAME", read_text, offsetof(pinfeed_source_options, image_member),
      "in tars: which of a key's images, or `each`"},
     {"label-member", "NAME", read_text, offsetof(pinfeed_source_options, label_member),
@@ -264,7 +270,8 @@ static const option output_options[] = {
     {"dtype", "TYPE", read_dtype, AT(config.dtype),
      "u8, f16, bf16 or f32; for arrays also f64, i32, ..."},
     {"layout", "nchw|nhwc", read_layout, AT(config.layout), "of images (default nchw)"},
-    {"channels", "1|3", read_int, AT(config.channels), "of images (default 3)"},
+    {"channels", "N", read_int, AT(config.channels), "of images, up to 64 (default 3)"},
+    {"range", "LOW:HIGH", read_text, AT(config.range), "the stored values that become 0 and 1"},
     {"device", "DEVICE", read_text, AT(config.device),
      "auto (default), cpu, cuda, cuda:1 or cuda:0,2"},
     {"decode", "host|device|auto", read_text, AT(config.decode),
@@ -306,6 +313,9 @@ static const option image_options[] = {
     {"exact", NULL, NULL, AT(config.exact), "never shrink a JPEG while decoding it"},
     {"exif", "apply|ignore", read_exif, AT(config.ignore_exif),
      "a photo's orientation (default apply)"},
+    {"buckets", "SIZES", read_text, AT(config.buckets),
+     "batches by aspect ratio: HxW,HxW or a square's side"},
+    {"geometry", NULL, NULL, AT(config.geometry), "a field with each sample's matrix and size"},
     {0},
 };
 
@@ -316,6 +326,16 @@ static const option mask_options[] = {
      "where a mask is padded or turned (default 255)"},
     {"upright-masks", NULL, NULL, AT(config.upright_masks), UPRIGHT_MASKS_HELP},
     {"stored-masks", NULL, NULL, AT(config.stored_masks), STORED_MASKS_HELP},
+    {0},
+};
+
+static const option field_options[] = {
+    {"field", "NAME=COLUMN[:TYPE]", read_another_text, AT(fields),
+     "from a column, a shard's member or a sidecar file"},
+    {"pair", "NAME=DIR", read_another_text, AT(pairs), "a second image that follows the first"},
+    {"boxes", "FILE|DIR", read_another_text, AT(boxes), "COCO, YOLO, Pascal VOC or a table"},
+    {"max-boxes", "N", read_count, AT(config.max_boxes),
+     "in a sample (default: the most there are)"},
     {0},
 };
 
@@ -356,6 +376,7 @@ static void check_together(const command *self, const loader_settings *settings)
     int sources = 1 + settings->more_paths.count;
     check_one_each(self, "index", &settings->index_files, sources);
     check_one_each(self, "masks", &settings->mask_folders, sources);
+    check_one_each(self, "boxes", &settings->boxes, sources);
     check_one_each(self, "labels", &settings->labels, sources);
     check_one_each(self, "targets", &settings->targets, sources);
     if (settings->roots.count > 1)
@@ -394,6 +415,7 @@ loader_settings parse_loader_options(const command *self, option_group own, char
         {"Images", image_options, &settings},
         {"Masks", mask_options, &settings},
         {"Masks", mask_reading_options, &settings.source},
+        {"More fields", field_options, &settings},
         {"Limits", limit_options, &settings.config},
         {"Bad samples", policy_options, &settings},
         {"Arrays", array_options, &settings},

@@ -13,8 +13,9 @@ typedef struct output_list {
 typedef struct loader_settings {
     const char *path;
     text_list more_paths;
-    text_list index_files, mask_folders, labels, targets; /* empty, or one for each source */
-    text_list roots;                                      /* likewise, or one for all */
+    text_list index_files, mask_folders, boxes, labels, targets; /* empty, or one for each source */
+    text_list roots;                                             /* likewise, or one for all */
+    text_list fields, pairs;
     pinfeed_source_options source;
     pinfeed_split_options split; /* its `end` is 0 unless there is one */
     pinfeed_config config;

@@ -10,7 +10,7 @@ enum { LARGEST_STRUCT = 16384 };
     _Static_assert(sizeof(type) == offsetof(type, member) + sizeof(__typeof__((type){0}.member)),  \
                    #type " must end without padding, and name its last member here")
 
-ENDS_WITH(pinfeed_source_options, row_order);
+ENDS_WITH(pinfeed_source_options, disk_cache_size);
 ENDS_WITH(pinfeed_image_list, class_names);
 ENDS_WITH(pinfeed_index_options, user);
 ENDS_WITH(pinfeed_index_summary, index_bytes);
@@ -22,12 +22,12 @@ ENDS_WITH(pinfeed_callback_field, pad);
 ENDS_WITH(pinfeed_callbacks, class_names);
 ENDS_WITH(pinfeed_custom_transform, user);
 ENDS_WITH(pinfeed_output, follows);
-ENDS_WITH(pinfeed_config, max_order);
+ENDS_WITH(pinfeed_config, reserved);
 ENDS_WITH(pinfeed_launch, device);
 ENDS_WITH(pinfeed_sample_info, replaces);
 ENDS_WITH(pinfeed_memory_plan, items);
 ENDS_WITH(pinfeed_stats, device_decoded);
-ENDS_WITH(pinfeed_check_options, reserved);
+ENDS_WITH(pinfeed_check_options, range);
 ENDS_WITH(pinfeed_link_trial, bytes);
 ENDS_WITH(pinfeed_link_result, most_bytes_per_second);
 

@@ -23,13 +23,15 @@ typedef struct source_kind {
     const char *options; /* those that it takes, each between spaces */
 } source_kind;
 
-#define OF_IMAGES " index_file classes allow_empty_classes masks mask_suffix mask_map "
+#define OF_IMAGES                                                                                  \
+    " index_file classes allow_empty_classes masks mask_suffix mask_map "                          \
+    "fields pairs boxes "
 #define OF_TABLES " encoding delimiter decimal missing where skip_rows header "
 
 /* The first that knows a path has it. */
 static const source_kind kinds[] = {
     {"tar shards", pf_tar_probe, pf_tar_open, OF_IMAGES "image_member label_member "},
-    {"a folder of images", pf_folder_probe, pf_folder_open, OF_IMAGES "max_depth "},
+    {"a folder of images", pf_folder_probe, pf_folder_open, OF_IMAGES "max_depth extensions "},
     {"a manifest", pf_manifest_probe, pf_manifest_open,
      OF_IMAGES OF_TABLES "root path_column label_columns mask_column "},
     {"array files", pf_arrays_probe, pf_arrays_open,
@@ -83,6 +85,10 @@ static bool refuse_foreign_options(const source_kind *kind, const pinfeed_source
         OPTION(masks),
         OPTION(mask_suffix),
         OPTION(mask_map),
+        OPTION(extensions),
+        OPTION(fields),
+        OPTION(pairs),
+        OPTION(boxes),
         OPTION(labels),
         OPTION(targets),
         OPTION(time_axis),

@@ -11,6 +11,7 @@ from pinfeed import _native
 OFF = -1
 MAX_DIMS = 8
 MAX_DEVICES = 16
+MAX_CHANNELS = 64
 STATE_BYTES = 256
 
 OK, END, TIMEOUT, CANCELLED = range(4)
@@ -27,7 +28,7 @@ HEADERS = ["auto", "yes", "no"]
 ROW_ORDERS = ["auto", "file", "date"]
 ROLES = ["input", "target", "label"]
 SCALING_METHODS = ["z_score", "max_abs"]
-KINDS = ["auto", "array", "image", "mask"]
+KINDS = ["auto", "array", "image", "mask", "pair", "boxes", "points", "text"]
 MEMORY_KINDS = ["host", "pinned", "device"]
 
 
@@ -53,6 +54,7 @@ class Tensor(ctypes.Structure):
         (c_int, "device dtype ndim"),
         (i64 * MAX_DIMS, "shape strides"),
         (c_size_t, "offset bytes"),
+        (c_int, "kind"),
     )
 
 
@@ -71,6 +73,11 @@ class SourceOptions(Sized):
         (c_char_p, "encoding delimiter decimal missing where"),
         (i64, "skip_rows"),
         (c_int, "header row_order"),
+        (c_char_p, "extensions"),
+        (POINTER(c_char_p), "fields pairs"),
+        (c_int, "field_count pair_count"),
+        (c_char_p, "boxes disk_cache"),
+        (i64, "disk_cache_size"),
     )
 
 
@@ -155,7 +162,10 @@ class Config(Sized):
         (c_int, "output_count"),
         (POINTER(Output), "outputs"),
         (c_char_p, "decode"),
-        (i64, "repeats max_order"),
+        (i64, "repeats max_order max_boxes"),
+        (c_char_p, "buckets range"),
+        (c_bool, "geometry"),
+        (c_bool * 7, "reserved"),
     )
 
 
@@ -171,6 +181,7 @@ class LoaderInfo(ctypes.Structure):
         (c_int, "rank world"),
         (u64, "fingerprint"),
         (c_double * 3, "image_scale image_bias"),
+        (c_double * MAX_CHANNELS, "band_scale band_bias"),
     )
 
 

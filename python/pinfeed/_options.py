@@ -51,6 +51,12 @@ class SourceOptions(TypedDict, total=False):
     skip_rows: int | None
     header: bool | Literal["yes", "no"] | None
     row_order: Literal["file", "date"] | None
+    extensions: str | Sequence[str] | None
+    fields: Mapping[str, str | int] | None
+    pairs: Mapping[str, Path] | None
+    boxes: Path | None
+    disk_cache: Path | None
+    disk_cache_size: int | None
     target_steps: int | None
     stride: int | None
     begin: int | None
@@ -90,6 +96,11 @@ class LoaderOptions(SourceOptions, total=False):
     upright_masks: bool
     stored_masks: bool
     outputs: "Mapping[str, Kind | Output] | None"
+    views: Mapping[str, object] | None
+    max_boxes: int | None
+    geometry: bool
+    buckets: int | str | Sequence[tuple[int, int]] | None
+    range: str | tuple[float, float] | None
     max_pixels: int | None
     max_file_bytes: int | None
     max_recipe_bytes: int | None
@@ -131,8 +142,10 @@ CHOICES = {
     "row_order": _abi.ROW_ORDERS,
     "method": _abi.SCALING_METHODS,
 }
-LISTS = {"path_column", "label_columns", "mask_column", "missing"}
-PATHS = {"index_file", "classes", "root", "masks", "labels", "targets"}
+LISTS = {"path_column", "label_columns", "mask_column", "missing", "extensions"}
+PATHS = {"index_file", "classes", "root", "masks", "labels", "targets", "boxes", "disk_cache"}
+# Mappings, which C takes as a list of "NAME=VALUE" and its length.
+NAMED = {"fields": "field_count", "pairs": "pair_count"}
 
 # In C, zero asks for the default. Here None does, so zero is either meant or a mistake.
 ZERO_IS_OFF = {"horizon", "max_bad_share", "max_depth", "seek_cache"}
@@ -208,6 +221,10 @@ def converted(name: str, value: Any, kind: Any) -> object:
         return dtype_number(name, value)
     if name in LISTS:
         value = ",".join(map(str, value if isinstance(value, list | tuple) else [value]))
+    if name == "buckets" and not isinstance(value, str):
+        value = ",".join(f"{h}x{w}" for h, w in value) if np.ndim(value) == 2 else str(value)
+    if name == "range" and isinstance(value, list | tuple):
+        value = ":".join(map(str, value))
     if kind is ctypes.c_char_p:
         return encoded_path(name, value) if name in PATHS else encoded(name, value)
     if kind is ctypes.c_bool:
@@ -225,6 +242,15 @@ def converted(name: str, value: Any, kind: Any) -> object:
     return _abi.OFF if value == 0 and name in ZERO_IS_OFF else value
 
 
+def named_items(name: str, mapping: object) -> list[bytes]:
+    if not isinstance(mapping, Mapping):
+        raise TypeError(f"{name}: it must be a dictionary, not {type(mapping).__name__}")
+    return [
+        encoded(name, key) + b"=" + encoded_path(name, str(v) if isinstance(v, int) else v)
+        for key, v in mapping.items()
+    ]
+
+
 def member_names(kind: type[ctypes.Structure]) -> set[str]:
     return {member[0] for member in kind._fields_}
 
@@ -233,7 +259,11 @@ def fill(struct: Struct, values: Mapping[str, object]) -> Struct:
     """Sets the members that hold a number, a choice or a string. None leaves the default."""
     kinds = {member[0]: member[1] for member in struct._fields_}
     for name, value in values.items():
-        if value is not None:
+        if value is not None and name in NAMED:
+            items = named_items(name, value)
+            setattr(struct, name, (ctypes.c_char_p * len(items))(*items))
+            setattr(struct, NAMED[name], len(items))
+        elif value is not None:
             setattr(struct, name, converted(name, value, kinds[name]))
     return struct
 
