@@ -41,6 +41,7 @@ PF_REQUIRE([DEFLATE], [libdeflate], [libdeflate],
   [PF_PACKAGES([libdeflate-dev], [libdeflate-devel], [libdeflate])])
 PF_REQUIRE([YAJL], [yajl >= 2.1], [YAJL 2.1], [PF_PACKAGES([libyajl-dev], [yajl-devel], [yajl])])
 PF_REQUIRE([EXPAT], [expat >= 2.2], [Expat], [PF_PACKAGES([libexpat1-dev], [expat-devel], [expat])])
+PF_REQUIRE([YAML], [yaml-0.1], [LibYAML], [PF_PACKAGES([libyaml-dev], [libyaml-devel], [yaml])])
 
 dnl PF_OPTIONAL(variable, name, module, help for --without-name, packages): defines HAVE_NAME, and
 dnl sets $have_name and $name_summary. An explicit --with-name makes it required.
@@ -123,15 +124,17 @@ AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
 codec_cflags="$JPEG_CFLAGS $PNG_CFLAGS $WEBP_CFLAGS $TIFF_CFLAGS $GIF_CFLAGS $AVIF_CFLAGS"
 codec_libs="$JPEG_LIBS $PNG_LIBS $WEBP_LIBS $TIFF_LIBS $GIF_LIBS $AVIF_LIBS"
+text_cflags="$YAJL_CFLAGS $EXPAT_CFLAGS $YAML_CFLAGS"
+text_libs="$YAJL_LIBS $EXPAT_LIBS $YAML_LIBS"
 AC_SUBST([DEPENDENCY_CFLAGS],
-  ["$codec_cflags $DEFLATE_CFLAGS $YAJL_CFLAGS $EXPAT_CFLAGS $CURL_CFLAGS $URING_CFLAGS"])
-AC_SUBST([DEPENDENCY_LIBS], ["$codec_libs $DEFLATE_LIBS $YAJL_LIBS $EXPAT_LIBS $URING_LIBS"])
+  ["$codec_cflags $text_cflags $DEFLATE_CFLAGS $CURL_CFLAGS $URING_CFLAGS"])
+AC_SUBST([DEPENDENCY_LIBS], ["$codec_libs $text_libs $DEFLATE_LIBS $URING_LIBS"])
 static_modules=libpng
 AS_IF([test "$have_libtiff" = yes], [static_modules="$static_modules libtiff-4"])
 AS_IF([test "$have_libwebp" = yes], [static_modules="$static_modules libwebp"])
 dnl YAJL's static library has a name of its own.
 static_libs="$JPEG_LIBS $DEFLATE_LIBS $(echo "$YAJL_LIBS" | sed 's/-lyajl/&_s/') $EXPAT_LIBS"
-static_libs="$static_libs $GIF_LIBS $AVIF_LIBS $URING_LIBS"
+static_libs="$static_libs $YAML_LIBS $GIF_LIBS $AVIF_LIBS $URING_LIBS"
 AC_SUBST([STATIC_DEPENDENCY_LIBS],
   ["$($PKG_CONFIG --static --libs $static_modules 2>/dev/null) $static_libs"])
 

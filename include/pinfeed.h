@@ -239,6 +239,11 @@ typedef struct pinfeed_image_list {
     const int64_t *labels;          /* optional: the class of each, or -1 for none */
     int64_t class_count;            /* default: one more than the largest label */
     const char *const *class_names; /* optional, with class_count */
+    /* Optional: whole image files in the caller's memory, which is not copied, and must stay as it
+     * is until every source and loader on it is closed. Where data[i] is not NULL, paths[i] is
+     * only the image's name, and may be NULL. So may `paths`. */
+    const void *const *data;
+    const int64_t *sizes;
 } pinfeed_image_list;
 
 /* The image files that the caller lists, in that order. The fields are `image`, and `label` if
@@ -258,6 +263,10 @@ PINFEED_API int64_t pinfeed_source_class_count(const pinfeed_source *source);
 /* NULL if there is no such class. The string lives as long as the source. */
 PINFEED_API const char *pinfeed_source_class_name(const pinfeed_source *source, int64_t label);
 
+/* The same for a field of class names or of tags, whose numbers are its own. Since 0.2. */
+PINFEED_API const char *pinfeed_source_field_class(const pinfeed_source *source, const char *field,
+                                                   int64_t number);
+
 /* Writes sample `index`'s path as snprintf would, and returns its full length: 0 if it has none. */
 PINFEED_API size_t pinfeed_source_sample_path(const pinfeed_source *source, int64_t index,
                                               char *buffer, size_t size);
@@ -269,6 +278,11 @@ PINFEED_API pinfeed_status pinfeed_source_read_file(const pinfeed_source *source
 
 /* Sample `index`'s class, or -1 if it has none or only a callback knows it. */
 PINFEED_API int64_t pinfeed_source_sample_label(const pinfeed_source *source, int64_t index);
+
+/* What the annotations call a class and a sample's image, such as COCO's `category_id` and
+ * `image_id`; -1 if they give no number, or concatenated sources disagree on it. Since 0.2. */
+PINFEED_API int64_t pinfeed_source_class_id(const pinfeed_source *source, int64_t label);
+PINFEED_API int64_t pinfeed_source_sample_id(const pinfeed_source *source, int64_t index);
 
 /* Things that the user should hear of, numbered from 0; NULL after the last. */
 PINFEED_API const char *pinfeed_source_warning(const pinfeed_source *source, int number);
@@ -358,6 +372,22 @@ PINFEED_API pinfeed_array *pinfeed_array_wrap(const void *data, pinfeed_dtype dt
 
 /* Gives up the caller's reference. Sources keep their own. */
 PINFEED_API void pinfeed_array_close(pinfeed_array *array);
+
+/* A value for each of a source's samples, from one of `array`, `texts` and `pair`. Since 0.2. */
+typedef struct pinfeed_column {
+    size_t size;
+    const char *name;
+    const char *type;         /* as in the option `fields`, such as "text", "tags" or "points" */
+    pinfeed_array *array;     /* its first axis counts the samples */
+    const char *const *texts; /* UTF-8, read as a manifest's cells are; NULL is no value */
+    pinfeed_source *pair;     /* image files, which follow the source's */
+    int64_t class_count;
+    const char *const *class_names; /* optional, with class_count: to number names or tags by */
+} pinfeed_column;
+
+/* The same samples with one more field. It keeps its parts open. Since 0.2. */
+PINFEED_API pinfeed_source *pinfeed_source_join(pinfeed_source *source,
+                                                const pinfeed_column *column, pinfeed_error *err);
 
 typedef struct pinfeed_array_info {
     pinfeed_dtype dtype; /* as stored */
@@ -544,7 +574,7 @@ typedef struct pinfeed_custom_transform {
 typedef struct pinfeed_output {
     size_t size;
     const char *name;
-    const char *field; /* of the source; default: `name` */
+    const char *field; /* of the source; default: `name`, or for PINFEED_KIND_IMAGE the first */
     pinfeed_kind kind;
     pinfeed_dtype dtype;
     const char *transform; /* of an image */
@@ -747,6 +777,19 @@ PINFEED_API const pinfeed_loader_info *pinfeed_describe(const pinfeed_loader *lo
 PINFEED_API const pinfeed_tensor *pinfeed_describe_field_at(const pinfeed_loader *loader,
                                                             int number);
 
+/* Since 0.2. */
+typedef struct pinfeed_bucket {
+    int height, width;
+    int64_t samples; /* of the source, that it has; may be 0 */
+} pinfeed_bucket;
+
+/* The config's buckets, numbered from 0; NULL after the last. Since 0.2. */
+PINFEED_API const pinfeed_bucket *pinfeed_describe_bucket(const pinfeed_loader *loader, int number);
+
+/* As pinfeed_describe_field_at, which gives the largest bucket's, for any bucket. Since 0.2. */
+PINFEED_API const pinfeed_tensor *pinfeed_describe_bucket_field(const pinfeed_loader *loader,
+                                                                int bucket, int number);
+
 /* Fallbacks that the user should hear of, numbered from 0; NULL after the last. */
 PINFEED_API const char *pinfeed_warning(const pinfeed_loader *loader, int number);
 
@@ -773,6 +816,7 @@ typedef struct pinfeed_batch_info {
     void *base;           /* the fields lie within `bytes` of here, so one copy moves them all */
     size_t bytes;
     int64_t padded; /* of `count`, the last so many only fill the tail, and repeat other samples */
+    int bucket;     /* its number, or 0 without buckets; since 0.2 */
 } pinfeed_batch_info;
 
 PINFEED_API const pinfeed_batch_info *pinfeed_describe_batch(const pinfeed_batch *batch);
@@ -896,6 +940,8 @@ typedef struct pinfeed_file_report {
     double least, most;  /* of its stored values */
     int channels;        /* that a loader would deliver, each with two sums of its floats: */
     const double *channel_sums, *channel_sums_of_squares;
+    int boxes, boxes_without_area; /* that a loader would deliver, and leave out */
+    const char *without_area;      /* the annotation's file and those entries, or NULL */
 } pinfeed_file_report;
 
 typedef struct pinfeed_check_options {

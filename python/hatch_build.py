@@ -18,8 +18,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 EXTENSION = "_native.abi3.so"
 LIBRARIES = (
-    "libjpeg-dev libpng-dev libdeflate-dev libyajl-dev libexpat1-dev libwebp-dev libtiff-dev "
-    "libgif-dev libavif-dev libcurl4-openssl-dev liburing-dev"
+    "libjpeg-dev libpng-dev libdeflate-dev libyajl-dev libexpat1-dev libyaml-dev libwebp-dev "
+    "libtiff-dev libgif-dev libavif-dev libcurl4-openssl-dev liburing-dev"
 )
 
 

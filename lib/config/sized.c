@@ -11,7 +11,8 @@ enum { LARGEST_STRUCT = 16384 };
                    #type " must end without padding, and name its last member here")
 
 ENDS_WITH(pinfeed_source_options, disk_cache_size);
-ENDS_WITH(pinfeed_image_list, class_names);
+ENDS_WITH(pinfeed_image_list, sizes);
+ENDS_WITH(pinfeed_column, class_names);
 ENDS_WITH(pinfeed_index_options, user);
 ENDS_WITH(pinfeed_index_summary, index_bytes);
 ENDS_WITH(pinfeed_split_options, training_end);

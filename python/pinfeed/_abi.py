@@ -88,6 +88,8 @@ class ImageList(Sized):
         (POINTER(i64), "labels"),
         (i64, "class_count"),
         (POINTER(c_char_p), "class_names"),
+        (POINTER(c_void_p), "data"),
+        (POINTER(i64), "sizes"),
     )
 
 
@@ -192,6 +194,7 @@ class BatchInfo(ctypes.Structure):
         (c_void_p, "base"),
         (c_size_t, "bytes"),
         (i64, "padded"),
+        (c_int, "bucket"),
     )
 
 
