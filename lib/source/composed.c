@@ -24,7 +24,8 @@ static void resolve(pf_origin *at)
     const composed *self = (const composed *)at->source;
     int first_joined = self->joined ? self->base.field_count - self->joined->field_count : INT_MAX;
     if (at->field >= first_joined) {
-        *at = (pf_origin){self->joined, at->field - first_joined, at->index};
+        at->source = self->joined;
+        at->field -= first_joined;
         return;
     }
     if (self->chosen)
@@ -93,6 +94,7 @@ static composed *create(const pinfeed_source *model, int more, pinfeed_error *er
     base->fields = memcpy(self->fields, model->fields, model->field_count * sizeof(pf_field));
     base->class_count = model->class_count;
     base->class_names = model->class_names;
+    base->class_ids = model->class_ids;
     base->merged_classes = pf_rope_share(model->merged_classes);
     base->label_field = model->label_field;
     base->resident_bytes = self->own_bytes = size;
@@ -126,6 +128,10 @@ static void describe_part(composed *self, const pinfeed_source *part)
     for (int i = 0; i < base->field_count; i++) {
         self->fields[i].castable &= part->fields[i].castable;
         self->fields[i].joined |= part->fields[i].joined;
+        self->fields[i].most_objects =
+            PF_MAX(self->fields[i].most_objects, part->fields[i].most_objects);
+        if (part->fields[i].like_coordinates)
+            self->fields[i].like_coordinates = part->fields[i].like_coordinates;
         if (part->fields[i].beyond_f32)
             self->fields[i].beyond_f32 = part->fields[i].beyond_f32;
     }
@@ -227,6 +233,20 @@ static bool wrap(composed *self, pinfeed_source *source)
     return true;
 }
 
+static void adopt_classes(pinfeed_source *whole, const pinfeed_source *leaf)
+{
+    pf_rope_release(whole->merged_classes, NULL, NULL);
+    whole->merged_classes = NULL;
+    whole->class_count = leaf->class_count;
+    whole->class_names = leaf->class_names;
+    whole->class_ids = leaf->class_ids;
+    if (!leaf->ops->label)
+        return;
+    whole->label_field = whole->field_count + leaf->label_field;
+    whole->parts_know_labels = true;
+    whole->identity = pf_digest_number(whole->identity, leaf->fields[leaf->label_field].digest);
+}
+
 pinfeed_source *pf_compose_join(pinfeed_source *source, pinfeed_source *more, pinfeed_error *err)
 {
     composed *self = create(source, more->field_count, err);
@@ -237,6 +257,8 @@ pinfeed_source *pf_compose_join(pinfeed_source *source, pinfeed_source *more, pi
     inherit(base, more, more->resident_bytes);
     memcpy(self->fields + base->field_count, more->fields, more->field_count * sizeof(pf_field));
     self->fields[base->field_count].joined = true;
+    if (!base->label_field && more->class_count > 0)
+        adopt_classes(base, more);
     base->field_count += more->field_count;
     return base;
 }

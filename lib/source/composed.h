@@ -12,7 +12,8 @@ pinfeed_source *pf_composite_choose(pinfeed_source *source, int64_t *chosen, int
                                     pinfeed_error *err);
 
 /* The same samples with more fields, from a leaf that has as many. They keep their identity, so a
- * state or an index file serves with those fields and without. */
+ * state or an index file serves with those fields and without. If the source has no label, it takes
+ * any classes that the leaf has, and the leaf's label, which becomes part of its identity. */
 pinfeed_source *pf_compose_join(pinfeed_source *source, pinfeed_source *more, pinfeed_error *err);
 
 /* A leaf's samples, labelled by a copy of `classes`: distinct names, among which are all of its

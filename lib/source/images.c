@@ -56,7 +56,7 @@ bool pf_class_list_give(pf_class_list *classes, pinfeed_source *source, pinfeed_
 bool pf_fill_labels(const pinfeed_source *source, const pf_run *run, pinfeed_error *err)
 {
     (void)err;
-    for (int64_t i = 0; source->label_field && i < run->count; i++)
+    for (int64_t i = 0; source->label_field && run->columns[LABEL].data && i < run->count; i++)
         *(int64_t *)pf_run_target(run, LABEL, i) = source->ops->label(source, run->indices[i]);
     return true;
 }

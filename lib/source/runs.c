@@ -26,6 +26,7 @@ static void begin_stretch(stretch *self, const pinfeed_source *source, int field
     }
     self->run = *run;
     self->run.columns += field - self->start.field;
+    self->run.fields = source->fields + field - self->start.field;
     self->run.first_row += sample;
     self->run.first_position += sample * run->position_step;
     self->run.indices = self->indices;
@@ -51,8 +52,10 @@ static bool fill_stretch(const pinfeed_source *source, const stretch *self, pinf
         return true; /* a leaf writes all its fields at its first */
     if (!leaf->ops->fill(leaf, &self->run, err))
         return fail_in_stretch(self, err);
+    bool has_label = source->label_field &&
+                     self->run.fields + leaf->label_field == source->fields + source->label_field;
     bool renumbers = (source->merged_classes || self->start.labels) && leaf->ops->label &&
-                     leaf->label_field && self->run.columns[leaf->label_field].data;
+                     has_label && self->run.columns[leaf->label_field].data;
     for (int64_t i = 0; renumbers && i < self->run.count; i++) {
         int64_t *label = pf_run_target(&self->run, leaf->label_field, i);
         *label = pf_source_renumber(source, &self->start, *label);

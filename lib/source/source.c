@@ -141,6 +141,8 @@ uint64_t pf_source_meaning(const pinfeed_source *source)
         const pinfeed_scaling *scaling = pinfeed_source_scaling(source, field->name);
         if (field->map)
             digest = pf_digest_number(digest, pf_mask_map_digest(field->map));
+        if (field->digest)
+            digest = pf_digest_number(digest, field->digest);
         if (!scaling)
             continue;
         size_t size = (size_t)scaling->count * sizeof(double);

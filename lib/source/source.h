@@ -20,6 +20,9 @@ typedef enum pf_field_kind {
     PF_FIELD_FILES,   /* encoded images in files, from `locate` */
     PF_FIELD_ENCODED, /* encoded images in memory, from `image` */
     PF_FIELD_MASK,    /* encoded masks in files, from `locate` */
+    PF_FIELD_PAIR,    /* encoded images in files that go with the first ones, from `locate` */
+    PF_FIELD_TEXT,    /* rows of UTF-8 and zeros, by `fill`; the next field has their lengths */
+    PF_FIELD_OBJECTS, /* boxes with their classes and keypoints; see annotations/objects.h */
 } pf_field_kind;
 
 typedef struct pf_mask_map pf_mask_map;
@@ -34,7 +37,21 @@ typedef struct pf_field {
     bool joined;                 /* in a composed source, another leaf's fields may begin here */
     const struct pf_array_table *table; /* that its values come from, or NULL */
     const char *beyond_f32; /* the error for a value that is known not to fit, or NULL */
+    uint64_t digest;        /* of values that the source's identity leaves out, or 0 */
+
+    /* The names of its classes, or if it has an axis, of its tags. NULL for the source's label. */
+    struct pf_vocabulary *vocabulary;
+
+    pinfeed_kind coordinates;     /* points, boxes or array, if its values were declared so */
+    const char *like_coordinates; /* otherwise, a name that makes them seem so, or NULL */
+    int most_objects, keypoints;  /* of PF_FIELD_OBJECTS: in a sample, and in each object */
 } pf_field;
+
+static inline bool pf_field_is_in_files(const pf_field *field)
+{
+    return field->kind == PF_FIELD_FILES || field->kind == PF_FIELD_MASK ||
+           field->kind == PF_FIELD_PAIR;
+}
 
 /* Where one field of a batch goes. */
 typedef struct pf_column {
@@ -56,6 +73,7 @@ typedef struct pf_run {
     bool cold;        /* too large for the caches to keep: stores may bypass them, if fenced */
     pf_arena scratch; /* at least the source's scratch_bytes; lasts until the sample is done */
     const atomic_bool *dropped; /* set once nobody wants these rows; may be NULL */
+    const pf_field *fields; /* for a joined leaf: what its own have become in the whole source */
 } pf_run;
 
 /* A slow source asks this before each sample, and if so returns as if it had done the rest. */
@@ -139,6 +157,7 @@ struct pinfeed_source {
     const pf_field *fields; /* none is called "index" */
     int64_t class_count;
     const char *const *class_names; /* NULL if they have none; see pinfeed_source_class_name */
+    const int64_t *class_ids;       /* what the annotations call each class, or NULL */
     int label_field; /* the field that holds one i64 class for each sample, or 0 if none does */
 
     /* A digest of which samples there are, in which order and with which labels, but not of where

@@ -40,11 +40,12 @@ static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error 
 {
     (void)err;
     const pf_labels *labels = &as_manifest(source)->rows.labels;
-    for (int64_t i = 0; i < run->count; i++) {
+    bool is_wanted = (labels->spellings || labels->values) && run->columns[LABEL].data;
+    for (int64_t i = 0; is_wanted && i < run->count; i++) {
         size_t row = (size_t)run->indices[i];
         if (labels->spellings)
             *(int64_t *)pf_run_target(run, LABEL, i) = pf_labels_class(labels, row);
-        else if (labels->values)
+        else
             memcpy(pf_run_target(run, LABEL, i), labels->values + row * labels->width,
                    labels->width * sizeof *labels->values);
     }
