@@ -132,8 +132,12 @@ typedef struct pinfeed_geometry {
      * the flips then tell only what the other steps drew, and do not locate the output's pixels. */
     bool warped;
     /* The source's (x, y) is at (m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5]) in the output,
-     * measured from the corner of the first pixel. Warps are included. Since 0.2. */
+     * measured from the corner of the first pixel. Warps are included. After RandomPerspective,
+     * which no such matrix describes, it is NaN. Since 0.2. */
     double matrix[6];
+    /* The part of the output that shows the image, as x0, y0, x1, y1: clamp moved boxes to it.
+     * After a turn it is only that part's bounds. Since 0.2. */
+    double visible[4];
 } pinfeed_geometry;
 
 /* ---- Sources: what the samples are -------------------------------------------------------- */

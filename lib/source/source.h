@@ -174,6 +174,7 @@ struct pinfeed_source {
     size_t scratch_bytes;  /* what a run needs, however many samples it has */
     bool sliceable;        /* `fill` can write a row in slices */
     bool streams;          /* `fill` or `image` reads files that stay open */
+    bool remote;           /* reading it takes requests to a server */
     bool slow;             /* a sample's cost is not known from its size, so runs are kept short */
     pf_warnings warnings;
 
