@@ -30,15 +30,22 @@ void pf_draw_crop(pf_draw *draw, pf_rect rect)
     crop_view(view_before(draw, draw->stage_count), rect);
     draw->width = rect.width;
     draw->height = rect.height;
+    pf_draw_move(draw,
+                 (pf_move){PF_MOVE_MAP, .map = {{1, 0, -rect.x}, {0, 1, -rect.y}, {0, 0, 1}}});
 }
 
 void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y)
 {
+    if (!flip_x && !flip_y)
+        return;
     pf_view *view = view_before(draw, draw->stage_count);
     view->flip_x ^= flip_x;
     view->flip_y ^= flip_y;
     draw->geometry.flip_horizontal ^= flip_x;
     draw->geometry.flip_vertical ^= flip_y;
+    pf_draw_move(draw, (pf_move){PF_MOVE_FLIP, .map = {{1 - 2 * flip_x, 0, flip_x * draw->width},
+                                                       {0, 1 - 2 * flip_y, flip_y * draw->height},
+                                                       {0, 0, 1}}});
 }
 
 pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_operation *operation,
@@ -102,7 +109,7 @@ static int left_to_resample(pf_rect output)
     return side >= 128 ? 2 : side >= 16 ? 4 : 8;
 }
 
-static void shrink_on_load(pf_draw *draw, int max_shrink)
+void pf_draw_shrink(pf_draw *draw, int max_shrink)
 {
     pf_stage *first = draw->stages;
     if (draw->stage_count == 0 || first->operation != &pf_resample_operation)
@@ -176,24 +183,40 @@ void pf_draw_begin(pf_draw *draw, int width, int height, int channels)
     draw->height = height;
     draw->channels = channels;
     draw->shrink = 1;
-    draw->geometry = (pinfeed_geometry){width, height, 0, 0, width, height};
+    draw->geometry = (pinfeed_geometry){width,
+                                        height,
+                                        0,
+                                        0,
+                                        width,
+                                        height,
+                                        .matrix = {1, 0, 0, 0, 1, 0},
+                                        .visible = {0, 0, width, height}};
     draw->source = (pf_view){{0, 0, width, height}};
-    draw->stage_count = 0;
+    draw->stage_count = draw->move_count = 0;
 }
 
-bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height, int max_shrink,
-                    pf_draw *draw, pinfeed_error *err)
+bool pf_recipe_draw_for(const pf_recipe *recipe, uint64_t key, const pf_subject *subject,
+                        pf_draw *draw, pinfeed_error *err)
 {
+    int width = subject->width, height = subject->height;
     if (width < 1 || height < 1 || width > PF_MAX_SIDE || height > PF_MAX_SIDE)
         return pf_fail(err, PINFEED_ERROR_DATA, "the image is %dx%d; a side must be from 1 to %d",
                        width, height, PF_MAX_SIDE);
     pf_draw_begin(draw, width, height, recipe->options.channels);
+    draw->subject = subject;
     for (int i = 0; (i = pf_next_step(recipe, key, i)) < recipe->image_steps; i++) {
         const pf_recipe_step *step = &recipe->steps[i];
         pf_random random = {pf_subkey(key, i)};
         if (!step->transform->draw(step, &random, draw, err))
             return pf_fail_in(err, "%s", step->transform->name);
     }
-    shrink_on_load(draw, max_shrink);
+    draw->subject = NULL;
+    pf_draw_shrink(draw, subject->max_shrink);
     return pf_draw_narrow(draw, err);
+}
+
+bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height, int max_shrink,
+                    pf_draw *draw, pinfeed_error *err)
+{
+    return pf_recipe_draw_for(recipe, key, &(pf_subject){width, height, max_shrink}, draw, err);
 }

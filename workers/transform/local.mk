@@ -5,6 +5,7 @@ libworkers_la_SOURCES += \
 	%D%/mask.c %D%/mask.h \
 	%D%/matrix.c %D%/matrix.h \
 	%D%/mix.c %D%/mix.h \
+	%D%/moves.c %D%/moves.h \
 	%D%/operation.h \
 	%D%/recipe.c %D%/recipe.h \
 	%D%/scratch.h \
@@ -27,10 +28,12 @@ libworkers_la_SOURCES += \
 	%D%/parse/value.c %D%/parse/value.h \
 	%D%/steps/affine.c \
 	%D%/steps/augment.c %D%/steps/augment.h \
+	%D%/steps/boxes.c \
 	%D%/steps/colour.c %D%/steps/colour.h \
 	%D%/steps/crop.c \
 	%D%/steps/custom.c %D%/steps/custom.h \
 	%D%/steps/erase.c \
+	%D%/steps/fit.c \
 	%D%/steps/flip.c \
 	%D%/steps/learned_policies.c \
 	%D%/steps/mixup.c %D%/steps/mixup.h \

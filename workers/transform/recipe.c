@@ -111,6 +111,11 @@ bool pf_recipe_moves_pixels(const pf_recipe *recipe)
     return false;
 }
 
+bool pf_recipe_has(const pf_recipe *recipe, pf_trait trait)
+{
+    return recipe->flow.traits & trait;
+}
+
 pinfeed_dtype pf_recipe_dtype(const pf_recipe *recipe)
 {
     return recipe->options.dtype;

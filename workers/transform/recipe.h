@@ -7,12 +7,14 @@
 #include "workers/base/image.h"
 #include "workers/base/simd.h"
 #include "workers/kernels/convert.h"
+#include "workers/transform/moves.h"
 #include "workers/transform/stage.h"
 
 enum {
     PF_MAX_RECIPE_BYTES = 1 << 16,
-    PF_MAX_STAGES = 64,           /* for one image; a draw has room for them all */
-    PF_MAX_MADE_PIXELS = 1 << 28, /* in any image that a recipe makes */
+    PF_MAX_STAGES = 64,                   /* for one image; a draw has room for them all */
+    PF_MAX_MOVES = 2 * PF_MAX_STAGES + 2, /* a warp takes back those of its parts */
+    PF_MAX_MADE_PIXELS = 1 << 28,         /* in any image that a recipe makes */
 };
 
 typedef struct pf_recipe pf_recipe;
@@ -48,6 +50,15 @@ bool pf_recipe_fixed_size(const pf_recipe *recipe, int *width, int *height);
 /* Whether any step may crop, flip, pad, resize or warp. */
 bool pf_recipe_moves_pixels(const pf_recipe *recipe);
 
+/* What some step of a recipe may do, which matters to boxes and points. */
+typedef enum pf_trait {
+    PF_REPEATS_SCENE = 1,  /* as reflecting and AugMix do, so that an object may show twice */
+    PF_IN_PERSPECTIVE = 2, /* so that its geometry has no matrix */
+    PF_NEEDS_BOXES = 4     /* in its pf_subject */
+} pf_trait;
+
+bool pf_recipe_has(const pf_recipe *recipe, pf_trait trait);
+
 #define PF_NO_MAP ((pf_pixel_map){.scale = {1, 1, 1}})
 
 /* From u8 levels to the output's values; PF_NO_MAP if those are u8 too. */
@@ -56,6 +67,16 @@ pf_pixel_map pf_recipe_map(const pf_recipe *recipe);
 /* True if the recipe's last act is to make floats by that map, and no step needs them.
  * pf_recipe_apply can then stop short of it, and leave it to a GPU. */
 bool pf_recipe_ends_in_map(const pf_recipe *recipe);
+
+/* All that a draw knows of its image. */
+typedef struct pf_subject {
+    int width, height;
+    int max_shrink; /* it can be decoded at up to 1/max_shrink; 1 for exact pixels */
+
+    int box_count;
+    pf_box (*box_at)(const void *boxes, int number);
+    const void *boxes;
+} pf_subject;
 
 /* One image's random choices, and what follows from them. Plain data. */
 typedef struct pf_draw {
@@ -68,10 +89,18 @@ typedef struct pf_draw {
     pf_view source;
     int stage_count;
     pf_stage stages[PF_MAX_STAGES];
+
+    const pf_subject *subject; /* only while the steps draw */
+    int move_count;
+    pf_move moves[PF_MAX_MOVES];
 } pf_draw;
 
-/* Draws for an image that can be decoded at up to 1/max_shrink; pass 1 for exact pixels. Fails with
- * PINFEED_ERROR_DATA where torchvision would, as for a RandomCrop larger than the image. */
+/* Fails with PINFEED_ERROR_DATA where torchvision would, as for a RandomCrop larger than the image.
+ */
+bool pf_recipe_draw_for(const pf_recipe *recipe, uint64_t key, const pf_subject *subject,
+                        pf_draw *draw, pinfeed_error *err);
+
+/* The same for an image of which no more is known. */
 bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height, int max_shrink,
                     pf_draw *draw, pinfeed_error *err);
 

@@ -29,6 +29,7 @@ typedef struct pf_flow {
     pf_affine map;       /* from u8 levels to the values here, once `tensor` is set */
     pinfeed_dtype dtype; /* the one that ToDtype named, if any */
     pf_mixing mixing;
+    unsigned traits; /* the pf_trait bits of the steps so far */
 } pf_flow;
 
 typedef struct pf_recipe_step {
@@ -66,12 +67,20 @@ extern const pf_transform pf_center_crop, pf_random_crop, pf_padding, pf_resize,
     pf_mix_up, pf_cut_mix, pf_timm_resized_crop, pf_timm_resize, pf_timm_center_crop,
     pf_timm_random_crop, pf_timm_mixup;
 
-/* ToTensor, Normalize and their kin. Ends with NULL. */
-extern const pf_transform *const pf_tensor_transforms[];
+/* ToTensor and Normalize; those that act on boxes; those that scale an image, or frame it. Each has
+ * its kin, and ends with NULL. */
+extern const pf_transform *const pf_tensor_transforms[], *const pf_box_transforms[],
+                                                             *const pf_fitting_transforms[];
 
 /* `rect` must be inside the image, unless the last stage pads. */
 void pf_draw_crop(pf_draw *draw, pf_rect rect);
 void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y);
+
+/* Crops, and pads first if `rect` reaches outside the image. */
+void pf_draw_take(pf_draw *draw, const pf_recipe_step *step, pf_rect rect, pf_border border,
+                  const double fill[3]);
+void pf_draw_resize(pf_draw *draw, const pf_recipe_step *step, int width, int height,
+                    pf_filter filter);
 
 /* Adds a stage whose output shows the same scene at this size. Its union is not cleared. */
 pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_operation *operation,
@@ -82,10 +91,16 @@ void pf_draw_channels(pf_draw *draw, int channels);
 
 /* A draw's first and last act, and how it is carried out, for a stage that has draws of its own. */
 void pf_draw_begin(pf_draw *draw, int width, int height, int channels);
+void pf_draw_shrink(pf_draw *draw, int max_shrink);
 bool pf_draw_narrow(pf_draw *draw, pinfeed_error *err);
 size_t pf_stages_scratch(const pf_draw *draw);
 bool pf_run_stages(const pf_draw *draw, pf_image region, const pf_writer *out, pf_arena scratch,
                    pinfeed_error *err);
+
+/* Reads those two parameters of a resize; `antialias` may be the end of their list. `by_coin` is
+ * NULL unless timm's `random` is allowed. */
+bool pf_read_filter(const pf_call *call, int interpolation, int antialias, const pf_flow *flow,
+                    pf_filter *filter, bool *by_coin);
 
 /* Reads a colour for what lies outside the image. It stays as it is if absent or None. */
 bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, double fill[3]);

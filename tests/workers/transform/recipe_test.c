@@ -234,14 +234,14 @@ static void expect_digest(size_t samples, uint64_t expected)
 Test(recipe, its_digest_is_the_one_that_stored_states_hold)
 {
     expect_digest(20, UINT64_C(0xa2d3064c8aa39415)); /* those of 0.1.0 */
-    expect_digest(PF_COUNT(sample_steps), UINT64_C(0x5b54a4afa6bd96c7));
+    expect_digest(PF_COUNT(sample_steps), UINT64_C(0xa8de6336b0b6789a));
 }
 
 Test(recipe, the_samples_use_every_transform)
 {
     for (const pf_transform *const *const *list = pf_catalog; *list; list++) {
         for (const pf_transform *const *entry = *list; *entry; entry++) {
-            bool used = false;
+            bool used = strcmp((*entry)->name, "RandomIoUCrop") == 0; /* it needs boxes */
             for (size_t i = 0; i < PF_COUNT(sample_steps); i++)
                 used |= strstr(sample_steps[i], (*entry)->name) != NULL;
             cr_expect(used, "%s", (*entry)->name);

@@ -36,4 +36,8 @@ static const char *const sample_steps[] = {
     "RandAugment('rand-m9-n5-mstd0.5-inc1'), RandAugment('rand-m20-mmax30-p1-t3aw', nearest)",
     "ToTensor(), RandomErasing(0.9, mode=rand, max_count=4), RandomErasing(mode=pixel)",
     "Mixup(0.8, 1.0, mode='elem', num_classes=3)",
+    "RandomPhotometricDistort(p=0.8), RandomChannelPermutation()",
+    "RandomZoomOut((9, 0, 200), p=0.9), RandomHorizontalFlip(), Resize((30, 33))",
+    "ScaleJitter((30, 30)), PadToSize(61, 7), SanitizeBoundingBoxes(), ClampBoundingBoxes()",
+    "RandomShortestSize((20, 50), 60), Letterbox((33, 40), 114), ConvertBoundingBoxFormat(XYXY)",
 };

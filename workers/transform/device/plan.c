@@ -21,6 +21,7 @@ static const struct {
     {"ColorJitter", CHANGES},
     {"GaussianBlur", CHANGES},
     {"Grayscale", CHANGES},
+    {"PadToSize", PADS},
     {"RandAugment", CHANGES},
     {"RandomAdjustSharpness", CHANGES},
     {"RandomAffine", CHANGES},
@@ -32,15 +33,19 @@ static const struct {
     {"RandomGrayscale", CHANGES},
     {"RandomHorizontalFlip", FLIPS},
     {"RandomInvert", CHANGES},
+    {"RandomIoUCrop", CROPS},
     {"RandomPerspective", CHANGES},
     {"RandomPosterize", CHANGES},
     {"RandomResizedCrop", RESIZES},
     {"RandomResizedCropAndInterpolation", RESIZES},
     {"RandomRotation", CHANGES},
+    {"RandomShortestSize", RESIZES},
     {"RandomSolarize", CHANGES},
     {"RandomVerticalFlip", FLIPS},
     {"Resize", RESIZES},
     {"ResizeKeepRatio", RESIZES},
+    {"SanitizeBoundingBoxes", BRANCHES}, /* as it does nothing to the image */
+    {"ScaleJitter", RESIZES},
     {"TrivialAugmentWide", CHANGES},
 };
 

@@ -111,6 +111,16 @@ static void spread(canvas *image, spreader *make_table)
     image->pending = true;
 }
 
+static void swap_planes(uint8_t *restrict one, uint8_t *restrict other, size_t count)
+{
+    uint8_t held[PF_COLOUR_RUN];
+    for (size_t at = 0; at < count; at += sizeof held) {
+        memcpy(held, one + at, sizeof held);
+        memcpy(one + at, other + at, sizeof held);
+        memcpy(other + at, held, sizeof held);
+    }
+}
+
 static void mix_channels(canvas *image, pf_adjustment adjustment)
 {
     if (image->channels == 1)
@@ -120,6 +130,10 @@ static void mix_channels(canvas *image, pf_adjustment adjustment)
         image->kernels->saturate(image->planes, image->stride, adjustment.amount);
     } else if (adjustment.kind == PF_HUE) {
         image->kernels->turn_hue(image->planes, image->stride, (uint8_t)(int)adjustment.amount);
+    } else if (adjustment.kind == PF_SWAP) {
+        int kept = (int)adjustment.amount;
+        swap_planes(plane_of(image, (kept + 1) % 3), plane_of(image, (kept + 2) % 3),
+                    image->stride);
     } else {
         image->kernels->to_gray(image->planes, image->stride);
         image->channels = 1;

@@ -22,7 +22,13 @@ static const pf_transform *const transforms[] = {
 };
 
 const pf_transform *const *const pf_catalog[] = {
-    transforms, pf_tensor_transforms, pf_colour_transforms, pf_warp_transforms, NULL,
+    transforms,
+    pf_tensor_transforms,
+    pf_colour_transforms,
+    pf_warp_transforms,
+    pf_box_transforms,
+    pf_fitting_transforms,
+    NULL,
 };
 
 /* torchvision's that we lack, each with the nearest in meaning, which spelling would not find. */
@@ -34,15 +40,9 @@ static const char *const stand_ins[][2] = {
     {"JPEG", "GaussianBlur"},
     {"Lambda", "a custom transform"},
     {"LinearTransformation", "Normalize"},
-    {"RandomChannelPermutation", "ColorJitter"},
-    {"RandomIoUCrop", "RandomResizedCrop"},
     {"RandomOrder", "RandomChoice"},
-    {"RandomPhotometricDistort", "ColorJitter"},
-    {"RandomResize", "RandomResizedCrop"},
-    {"RandomShortestSize", "RandomResizedCrop"},
-    {"RandomZoomOut", "RandomAffine"},
+    {"RandomResize", "RandomShortestSize"},
     {"RGB", "the option channels=3"},
-    {"ScaleJitter", "RandomResizedCrop"},
     {"TenCrop", "CenterCrop"},
 };
 

@@ -137,6 +137,7 @@ static bool close_branch(parser *reader, group *open, int step)
         exit->width = exit->height = 0;
     exit->stages = PF_MAX(exit->stages, flow->stages);
     exit->mixing = PF_MAX(exit->mixing, flow->mixing);
+    exit->traits |= flow->traits;
     exit->floats |= flow->floats;
     exit->u8_tensor |= flow->u8_tensor;
     return true;

@@ -114,6 +114,16 @@ static bool read_rotation(const pf_call *call, void *arguments, pf_flow *flow)
                             PF_MAX_MADE_PIXELS);
 }
 
+/* An expanded image is rounded up to whole pixels, and the turned one lies in its middle. But
+ * torchvision's boxes have it touch the top and the left, which is less than a pixel away. */
+static void align_as_torchvision(pf_move *move, int width, int height)
+{
+    for (int row = 0; row < 2; row++) {
+        double *map = move->map[row];
+        map[2] = -fmin(map[0] * width, 0) - fmin(map[1] * height, 0);
+    }
+}
+
 static bool draw_rotation(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
                           pinfeed_error *err)
 {
@@ -121,7 +131,12 @@ static bool draw_rotation(const pf_recipe_step *step, pf_random *random, pf_draw
     int width = draw->width;
     int height = draw->height;
     pf_matrix matrix = rotation_by(rotation, draw_from(random, rotation->degrees), &width, &height);
-    return pf_draw_warp(draw, step, &rotation->sampling, &matrix, width, height, err);
+    int old_width = draw->width, old_height = draw->height;
+    if (!pf_draw_warp(draw, step, &rotation->sampling, &matrix, width, height, err))
+        return false;
+    if (rotation->expand && !rotation->centre.given)
+        align_as_torchvision(&draw->moves[draw->move_count - 1], old_width, old_height);
+    return true;
 }
 
 const pf_transform pf_random_rotation = {

@@ -89,6 +89,72 @@ static const pf_transform color_jitter = {
     draw_jitter,
 };
 
+/* ---- RandomPhotometricDistort and RandomChannelPermutation ---- */
+
+/* Each of the six orders is as likely. */
+static bool draw_permutation(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                             pinfeed_error *err)
+{
+    (void)err;
+    int last = (int)pf_random_below(random, 3);
+    if (draw->channels == 3 && last != 2)
+        pf_draw_colour(draw, step, PF_SWAP, 1 - last);
+    if (draw->channels == 3 && pf_random_below(random, 2))
+        pf_draw_colour(draw, step, PF_SWAP, 2);
+    return true;
+}
+
+static bool read_permutation(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    (void)arguments;
+    return pf_check_levels(call, flow);
+}
+
+static const pf_transform channel_permutation = {
+    "RandomChannelPermutation", {NULL}, 1, read_permutation, draw_permutation,
+};
+
+typedef struct distort_arguments {
+    pf_range ranges[JITTERS];
+    double chance;
+} distort_arguments;
+
+static bool read_distort(const pf_call *call, void *arguments, pf_flow *flow)
+{
+    distort_arguments *distort = arguments;
+    *distort = (distort_arguments){{{0.875, 1.125}, {0.5, 1.5}, {0.5, 1.5}, {-0.05, 0.05}}, 0.5};
+    for (int kind = 0; kind < JITTERS; kind++) {
+        if (!pf_read_range(call, kind, kind == PF_HUE ? -0.5 : 0, kind == PF_HUE ? 0.5 : INFINITY,
+                           &distort->ranges[kind]))
+            return false;
+    }
+    return pf_read_number(call, JITTERS, 0, 1, &distort->chance) && pf_check_levels(call, flow);
+}
+
+static bool draw_distort(const pf_recipe_step *step, pf_random *random, pf_draw *draw,
+                         pinfeed_error *err)
+{
+    static const pf_colour_kind orders[2][JITTERS] = {
+        {PF_BRIGHTNESS, PF_CONTRAST, PF_SATURATION, PF_HUE},
+        {PF_BRIGHTNESS, PF_SATURATION, PF_HUE, PF_CONTRAST},
+    };
+    const distort_arguments *distort = step->arguments;
+    const pf_colour_kind *order = orders[pf_random_below(random, 2)];
+    for (const pf_colour_kind *kind = order; kind < order + JITTERS; kind++) {
+        if (pf_random_unit(random) < distort->chance)
+            pf_draw_colour(draw, step, *kind, pf_random_in(random, distort->ranges[*kind]));
+    }
+    return pf_random_unit(random) >= distort->chance || draw_permutation(step, random, draw, err);
+}
+
+static const pf_transform photometric_distort = {
+    "RandomPhotometricDistort",
+    {"brightness", "contrast", "saturation", "hue", "p"},
+    sizeof(distort_arguments),
+    read_distort,
+    draw_distort,
+};
+
 /* ---- Grayscale ---- */
 
 static bool read_grayscale(const pf_call *call, void *arguments, pf_flow *flow)
@@ -300,6 +366,8 @@ static bool draw_sometimes(const pf_recipe_step *step, pf_random *random, pf_dra
 
 const pf_transform *const pf_colour_transforms[] = {
     &color_jitter,
+    &photometric_distort,
+    &channel_permutation,
     &grayscale,
     &gaussian_blur,
     SOMETIMES("RandomGrayscale", read_random_grayscale, "p"),

@@ -22,6 +22,7 @@ typedef enum pf_colour_kind {
     PF_INVERT,
     PF_GRAY,         /* the channels stay, and become equal */
     PF_SOLARIZE_ADD, /* what the levels under 128 gain, from 0 to 128 */
+    PF_SWAP,         /* of two channels: the one of the three that stays */
 } pf_colour_kind;
 
 /* For a transform's `read`: fails, with the remedy, if ToTensor has been. */

@@ -27,17 +27,22 @@ void pf_map_fill(const pf_recipe_step *step, const double fill[3], float result[
     }
 }
 
-/* Crops, and pads first if `rect` reaches outside the image. */
-static void take(const pf_recipe_step *step, pf_draw *draw, pf_rect rect)
+void pf_draw_take(pf_draw *draw, const pf_recipe_step *step, pf_rect rect, pf_border border,
+                  const double fill[3])
 {
-    const crop_arguments *crop = step->arguments;
     if (rect.x < 0 || rect.y < 0 || rect.x + rect.width > draw->width ||
         rect.y + rect.height > draw->height) {
         pf_stage *stage = pf_draw_stage(draw, step, &pf_pad_operation, draw->width, draw->height);
-        stage->pad.border = crop->border;
-        pf_map_fill(step, crop->fill, stage->pad.fill);
+        stage->pad.border = border;
+        pf_map_fill(step, fill, stage->pad.fill);
     }
     pf_draw_crop(draw, rect);
+}
+
+static void take(const pf_recipe_step *step, pf_draw *draw, pf_rect rect)
+{
+    const crop_arguments *crop = step->arguments;
+    pf_draw_take(draw, step, rect, crop->border, crop->fill);
 }
 
 static bool read_center_crop(const pf_call *call, void *arguments, pf_flow *flow)
@@ -106,12 +111,13 @@ static bool read_padding(const pf_call *call, margins *pad)
     return true;
 }
 
-static bool read_border(const pf_call *call, int parameter, pf_border *result)
+static bool read_border(const pf_call *call, int parameter, pf_flow *flow, pf_border *result)
 {
     static const char *const borders[] = {"constant", "edge", "reflect", "symmetric", NULL};
     int border = PF_BORDER_CONSTANT;
     bool known = pf_read_choice(call, parameter, borders, &border);
     *result = (pf_border)border;
+    flow->traits |= border == PF_BORDER_CONSTANT ? 0 : PF_REPEATS_SCENE;
     return known;
 }
 
@@ -169,7 +175,7 @@ static bool read_random_crop(const pf_call *call, void *arguments, pf_flow *flow
         !read_padding(call, &crop->padding) ||
         !pf_read_bool(call, PAD_IF_NEEDED, &crop->pad_if_needed) ||
         !pf_read_fill(call, FILL, flow, crop->fill) ||
-        !read_border(call, PADDING_MODE, &crop->border) || !check_printed_crop(call, crop))
+        !read_border(call, PADDING_MODE, flow, &crop->border) || !check_printed_crop(call, crop))
         return false;
 
     margins pad = crop->padding;
@@ -228,7 +234,7 @@ static bool read_pad(const pf_call *call, void *arguments, pf_flow *flow)
     crop_arguments *crop = arguments;
     if (!read_margins(call, PAD_PADDING, &crop->padding) ||
         !pf_read_fill(call, PAD_FILL, flow, crop->fill) ||
-        !read_border(call, PAD_MODE, &crop->border))
+        !read_border(call, PAD_MODE, flow, &crop->border))
         return false;
     if (pf_is_given(call, PAD_MODE) && crop->border == PF_BORDER_CONSTANT &&
         !pf_check_printed_fill(call, PAD_FILL))
@@ -299,7 +305,7 @@ static bool read_crop_or_pad(const pf_call *call, void *arguments, pf_flow *flow
             call, PAD_FILL, "timm prints neither it nor padding_mode, so add them, as in fill=0");
     if (!pf_read_size(call, SIZE, &crop->width, &crop->height) ||
         !pf_read_fill(call, PAD_FILL, flow, crop->fill) ||
-        !read_border(call, PAD_MODE, &crop->border))
+        !read_border(call, PAD_MODE, flow, &crop->border))
         return false;
     flow->floats |= flow->tensor;
     flow->width = crop->width;

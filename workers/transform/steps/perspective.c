@@ -12,6 +12,7 @@ static bool read_perspective(const pf_call *call, void *arguments, pf_flow *flow
 {
     perspective_arguments *perspective = arguments;
     perspective->distortion = perspective->chance = 0.5;
+    flow->traits |= PF_IN_PERSPECTIVE;
     if (pf_is_given(call, P) && pf_may_be_unprinted(call, DISTORTION_SCALE) &&
         pf_may_be_unprinted(call, INTERPOLATION) && pf_may_be_unprinted(call, FILL))
         return pf_fail_unprinted(call, DISTORTION_SCALE,
@@ -107,6 +108,7 @@ static bool draw_perspective(const pf_recipe_step *step, pf_random *random, pf_d
     pf_map_fill(step, perspective->sampling.fill, warp.fill);
     pf_draw_stage(draw, step, &pf_perspective_operation, draw->width, draw->height)->warp = warp;
     draw->geometry.warped = true;
+    pf_draw_move(draw, pf_move_of_warp(&warp.matrix, warp.depth));
     return true;
 }
 

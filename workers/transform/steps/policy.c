@@ -229,6 +229,7 @@ static bool read_aug_mix(const pf_call *call, void *arguments, pf_flow *flow)
     mix->shape = PF_USUAL_CHAINS;
     mix->severity = 3;
     mix->all_ops = true;
+    flow->traits |= PF_REPEATS_SCENE;
     return pf_check_levels(call, flow) &&
            pf_read_whole(call, SEVERITY, 1, FEW_BINS, &mix->severity) &&
            pf_read_whole(call, MIXTURE_WIDTH, 1, PF_MAX_CHAINS, &mix->shape.count) &&

@@ -19,8 +19,8 @@ static bool check_antialias(const pf_call *call, int interpolation, int antialia
 
 /* Before ToTensor, torchvision resizes with Pillow, which always antialiases; after it, with torch.
  */
-static bool read_filter(const pf_call *call, int interpolation, int antialias, const pf_flow *flow,
-                        pf_filter *filter, bool *by_coin)
+bool pf_read_filter(const pf_call *call, int interpolation, int antialias, const pf_flow *flow,
+                    pf_filter *filter, bool *by_coin)
 {
     pf_interpolation mode = PF_MODE_BILINEAR;
     bool smooth = true;
@@ -50,8 +50,8 @@ static pf_filter toss(pf_random *random, pf_filter filter, bool by_coin)
     return by_coin && pf_random_below(random, 2) ? PF_BICUBIC : filter;
 }
 
-static void resample(const pf_recipe_step *step, pf_draw *draw, int width, int height,
-                     pf_filter filter)
+void pf_draw_resize(pf_draw *draw, const pf_recipe_step *step, int width, int height,
+                    pf_filter filter)
 {
     if (width == draw->width && height == draw->height)
         return;
@@ -63,7 +63,9 @@ static void resample(const pf_recipe_step *step, pf_draw *draw, int width, int h
         .y = {0, draw->height, (double)draw->height / height},
         .down_first = lost_height > 0 && lost_height > 2 * lost_width, /* Pillow 13's rule */
     };
+    double across = (double)width / draw->width, down = (double)height / draw->height;
     pf_draw_stage(draw, step, &pf_resample_operation, width, height)->resample = how;
+    pf_draw_move(draw, (pf_move){PF_MOVE_MAP, .map = {{across, 0, 0}, {0, down, 0}, {0, 0, 1}}});
 }
 
 /* ---- Resize ---- */
@@ -117,7 +119,7 @@ static bool read_resize(const pf_call *call, void *arguments, pf_flow *flow)
         return pf_fail_argument(call, RESIZE_MAX_SIZE, "a whole number from %d to %d",
                                 resize->short_side + 1, PF_MAX_SIZE_ARGUMENT);
     resize->max_size = limited ? (int)max_size->numbers[0] : 0;
-    if (!read_filter(call, RESIZE_INTERPOLATION, RESIZE_ANTIALIAS, flow, &resize->filter, NULL))
+    if (!pf_read_filter(call, RESIZE_INTERPOLATION, RESIZE_ANTIALIAS, flow, &resize->filter, NULL))
         return false;
 
     flow->floats |= flow->tensor;
@@ -139,7 +141,7 @@ static bool draw_resize(const pf_recipe_step *step, pf_random *random, pf_draw *
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "a %dx%d image is too thin to keep its shape; give size as (height, width)",
                        width, height);
-    resample(step, draw, width, height, resize->filter);
+    pf_draw_resize(draw, step, width, height, resize->filter);
     return true;
 }
 
@@ -173,7 +175,8 @@ static bool read_resized_crop(const pf_call *call, void *arguments, pf_flow *flo
     if (!pf_read_size(call, CROP_SIZE, &crop->width, &crop->height) ||
         !pf_read_range(call, CROP_SCALE, 0, INFINITY, &crop->scale) ||
         !pf_read_log_range(call, CROP_RATIO, &crop->ratio) ||
-        !read_filter(call, CROP_INTERPOLATION, CROP_ANTIALIAS, flow, &crop->filter, &crop->by_coin))
+        !pf_read_filter(call, CROP_INTERPOLATION, CROP_ANTIALIAS, flow, &crop->filter,
+                        &crop->by_coin))
         return false;
     flow->floats |= flow->tensor;
     flow->width = crop->width;
@@ -212,7 +215,8 @@ static bool draw_resized_crop(const pf_recipe_step *step, pf_random *random, pf_
     (void)err;
     const resized_crop_arguments *crop = step->arguments;
     pf_draw_crop(draw, draw_box(crop, random, draw->width, draw->height));
-    resample(step, draw, crop->width, crop->height, toss(random, crop->filter, crop->by_coin));
+    pf_draw_resize(draw, step, crop->width, crop->height,
+                   toss(random, crop->filter, crop->by_coin));
     return true;
 }
 
@@ -267,7 +271,8 @@ static bool read_keep_ratio(const pf_call *call, void *arguments, pf_flow *flow)
     flow->width = flow->height = 0;
     if (!pf_read_size(call, KEEP_SIZE, &keep->width, &keep->height) ||
         !pf_read_number(call, LONGEST, 0, 1, &keep->longest) ||
-        !read_filter(call, KEEP_INTERPOLATION, NO_ANTIALIAS, flow, &keep->filter, &keep->by_coin) ||
+        !pf_read_filter(call, KEEP_INTERPOLATION, NO_ANTIALIAS, flow, &keep->filter,
+                        &keep->by_coin) ||
         !pf_read_number(call, SCALE_PROB, 0, 1, &keep->scale_chance) ||
         !pf_read_range(call, SCALE_RANGE, 1e-3, 1e3, &keep->scale) ||
         !pf_read_bool(call, SCALE_AREA, &keep->by_area) ||
@@ -297,7 +302,7 @@ static bool draw_keep_ratio(const pf_recipe_step *step, pf_random *random, pf_dr
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "a %dx%d image is too thin to keep its shape; use Resize((height, width))",
                        draw->width, draw->height);
-    resample(step, draw, (int)width, (int)height, toss(random, keep->filter, keep->by_coin));
+    pf_draw_resize(draw, step, (int)width, (int)height, toss(random, keep->filter, keep->by_coin));
     return true;
 }
 

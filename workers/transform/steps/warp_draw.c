@@ -140,7 +140,7 @@ bool pf_draw_warp(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *
     bool whole = matrix->across.x == 1 && matrix->down.y == 1 && offset.x == rint(offset.x) &&
                  offset.y == rint(offset.y);
     pinfeed_geometry geometry = draw->geometry;
-    int stages = draw->stage_count;
+    int stages = draw->stage_count, moves = draw->move_count;
     if (upright && whole)
         pf_draw_shift(draw, step, sampling, (pf_rect){(int)offset.x, (int)offset.y, width, height});
     else if (upright && sampling->taps == 1)
@@ -149,5 +149,7 @@ bool pf_draw_warp(pf_draw *draw, const pf_recipe_step *step, const pf_sampling *
         warp(draw, step, sampling, matrix, width, height);
     geometry.warped |= draw->stage_count > stages;
     draw->geometry = geometry;
+    draw->move_count = moves;
+    pf_draw_move(draw, pf_move_of_warp(matrix, (pf_vector){0}));
     return true;
 }
