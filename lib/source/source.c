@@ -36,6 +36,8 @@ void pinfeed_source_close(pinfeed_source *source)
         if (source->ops->resolve)
             pf_composed_drop_parts(source, &unused);
         pf_index_close(source->index);
+        free(source->sizes[0]);
+        free(source->sizes[1]);
         source->ops->destroy(source);
     }
 }

@@ -170,6 +170,10 @@ struct pinfeed_source {
     const struct pf_listing *listing;
     const struct pf_shards *shards;
 
+    /* Its images' sizes, upright and as stored, once a loader with buckets has measured them. This
+     * is all that ever changes: whoever finds one NULL may publish it. */
+    _Atomic(struct pf_size *) sizes[2];
+
     size_t resident_bytes; /* what it keeps in memory, for the plan */
     size_t scratch_bytes;  /* what a run needs, however many samples it has */
     bool sliceable;        /* `fill` can write a row in slices */
