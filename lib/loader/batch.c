@@ -31,9 +31,10 @@ pinfeed_batch *pf_batch_present(pinfeed_batch *part)
         const pf_output *output = &layout->outputs[i];
         pinfeed_tensor *tensor = &part->fields[i];
         *tensor = output->tensor;
-        tensor->data = base + tensor->offset;
+        bool on_device = part->device_slot && tensor->kind != PINFEED_KIND_TEXT;
+        tensor->data = (on_device ? base : part->host) + tensor->offset;
         tensor->host = pf_output_has_steps(output) ? NULL : pf_part_column(part, output);
-        tensor->device = part->device_slot ? loader->ring->gpus.ordinals[part->part] : -1;
+        tensor->device = on_device ? loader->ring->gpus.ordinals[part->part] : -1;
         tensor->shape[0] = part->count;
         tensor->bytes = pf_shape_bytes(&output->shape) * (size_t)part->count;
     }

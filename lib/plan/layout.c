@@ -87,6 +87,7 @@ void pf_layout_arrange(pf_layout *layout, int64_t rows)
         const char *name = output->tensor.name;
         output->tensor = pf_tensor_of(&output->shape, pf_div_up(rows, layout->parts));
         output->tensor.name = name;
+        output->tensor.kind = output->input ? output->input->kind->number : PINFEED_KIND_ARRAY;
     }
     place_all(layout, rows, layout->outputs);
 }
