@@ -1,5 +1,7 @@
 #include "lib/source/source.h"
 
+#include <stdlib.h>
+
 #include "lib/index/reader.h"
 #include "lib/source/class_union.h"
 #include "lib/source/composed.h"
