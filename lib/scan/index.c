@@ -33,7 +33,7 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
     found->entry.bytes = examiner->bytes;
     pinfeed_error problem;
     pf_decode_job job = {
-        .file = examiner->file, .shrink = 1, .channels = 3, .record = true, .err = &problem};
+        .file = examiner->file, .shrink = 1, .deep = true, .record = true, .err = &problem};
     if (!pf_examiner_probe(examiner, &job.header))
         return true;
     found->entry.width = job.header.width;
@@ -41,6 +41,7 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
     if (!job.header.seekable)
         return true;
 
+    job.channels = job.header.channels;
     if (!pf_examiner_decode(examiner, &job, err))
         return false;
     if (!job.ok || job.damaged || job.new_table.size == 0)

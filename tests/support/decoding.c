@@ -62,11 +62,12 @@ static pf_simd draw_simd(pf_random *random)
 
 bool test_same_pixels(pf_image a, pf_image b)
 {
-    if (a.width != b.width || a.height != b.height || a.channels != b.channels)
+    if (a.width != b.width || a.height != b.height || a.channels != b.channels ||
+        a.pixel_stride != b.pixel_stride)
         return false;
     for (int y = 0; y < a.height; y++)
         if (memcmp(a.data + y * a.row_stride, b.data + y * b.row_stride,
-                   (size_t)a.width * a.channels) != 0)
+                   (size_t)a.width * a.pixel_stride) != 0)
             return false;
     return true;
 }
@@ -166,8 +167,8 @@ static const char *compare_to_whole(const pf_decode_job *part, const pf_decode_j
     if (part->region.width == 0)
         return part->damaged == whole->damaged ? NULL : "an empty region missed damage";
     pf_image expected = pf_image_crop(whole->pixels, part->region);
-    bool same = part->channels == 3 ? test_same_pixels(part->pixels, expected)
-                                    : is_luma_of(part->pixels, expected);
+    bool same = part->channels == whole->channels ? test_same_pixels(part->pixels, expected)
+                                                  : is_luma_of(part->pixels, expected);
     return same ? NULL : "a region differs from the whole image";
 }
 
@@ -177,7 +178,9 @@ static const char *check_region(const pf_decode_job *whole, pf_bytes table, pf_r
     part.region = test_draw_region(random, whole->region.width, whole->region.height);
     if (pf_random_below(random, 10) == 0)
         part.region = (pf_rect){0};
-    part.channels = pf_random_below(random, 4) ? 3 : 1;
+    bool may_be_grey = whole->channels == 3 && !whole->deep && !whole->header.multiband;
+    if (pf_random_below(random, 4) == 0 && may_be_grey)
+        part.channels = 1;
     part.record = pf_random_below(random, 2);
     /* This sends libjpeg-turbo the files that it would otherwise get only when damaged. */
     part.header.seekable &= pf_random_below(random, 3) > 0;
@@ -263,6 +266,7 @@ const char *test_check_png_paths(const pf_decode_job *probed, uint64_t seed, boo
     pf_random random = {pf_mix(seed)};
     pf_decode_job fast = *probed;
     fast.ok = false;
+    fast.alpha = probed->header.has_alpha && seed % 2;
     fast.region = test_draw_region(&random, outline.width, outline.height);
     pf_decode_job oracle = fast;
 

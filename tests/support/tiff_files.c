@@ -52,6 +52,8 @@ static TIFF *create(const test_tiff_kind *kind, const char *mode, int compressio
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, kind->bits);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression);
+    if (kind->samples == (kind->photometric == PHOTOMETRIC_RGB ? 4 : 2))
+        TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &(uint16_t){EXTRASAMPLE_UNASSALPHA});
     if (kind->photometric == PHOTOMETRIC_PALETTE) {
         uint16_t maps[3][256];
         for (int i = 0; i < 3 * 256; i++)

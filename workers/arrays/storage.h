@@ -3,6 +3,7 @@
  * resident. */
 #pragma once
 
+#include "workers/base/bytes.h"
 #include "workers/store/allowance.h"
 #include "workers/store/store.h"
 
@@ -68,12 +69,4 @@ static inline void pf_prefetch(const uint8_t *data, size_t size)
     for (size_t at = 0; at < size; at += PF_CACHE_LINE)
         __builtin_prefetch(data + at, 0, 2);
     __builtin_prefetch(data + size - 1, 0, 2);
-}
-
-static inline uint64_t pf_little_endian(const uint8_t *at, int size)
-{
-    uint64_t value = 0;
-    while (size-- > 0)
-        value = value << 8 | at[size];
-    return value;
 }

@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
 
 libworkers_la_SOURCES += \
 	%D%/arena.h \
+	%D%/bytes.h \
 	%D%/clock.h \
 	%D%/digest.h \
 	%D%/error.c %D%/error.h \

@@ -52,15 +52,34 @@ static void read_bit_field(uint32_t mask, bit_field *field)
         field->levels[value] = (uint8_t)(value * 255 / field->most);
 }
 
-static void convert_direct(const uint8_t *in, int step, const bit_field *fields, int count,
-                           uint8_t *out)
+static void convert_direct(const uint8_t *in, int step, const bit_field *fields, int channels,
+                           int count, uint8_t *out)
 {
     for (int x = 0; x < count; x++, in += step) {
-        uint32_t pixel =
+        uint64_t pixel =
             pf_little_endian(in, 4); /* the file is padded, and no mask reaches there */
-        for (int c = 0; c < 3; c++)
+        for (int c = 0; c < channels; c++)
             *out++ = fields[c].levels[pixel >> fields[c].shift & fields[c].most];
     }
+}
+
+/* The byte of a 32-bit pixel that its colours leave over, or 0. */
+static uint32_t alpha_mask(const pf_bmp_outline *outline)
+{
+    uint32_t left = ~(outline->masks[0] | outline->masks[1] | outline->masks[2]);
+    return outline->bits == 32 && (left == 0xff000000 || left == 0xff) ? left : 0;
+}
+
+/* A program that has no use for that byte leaves it zero, and means the image to be opaque. */
+static void read_alpha_field(const pf_bmp_outline *outline, bit_field *field)
+{
+    uint32_t mask = alpha_mask(outline);
+    read_bit_field(mask, field);
+    size_t size = row_bytes(outline) * outline->height;
+    for (size_t at = mask == 0xff ? 0 : 3; at < size; at += 4)
+        if (outline->data.data[at])
+            return;
+    field->levels[0] = UINT8_MAX;
 }
 
 static bool is_plain_bgr(const pf_bmp_outline *outline)
@@ -82,17 +101,19 @@ static void convert_bgr(const uint8_t *in, int step, int count, uint8_t *out)
 
 static void decode_rows(const pf_bmp_outline *outline, const pf_decode_job *job, uint8_t *out)
 {
-    bit_field fields[3];
+    bit_field fields[4];
     for (int c = 0; c < 3; c++)
         read_bit_field(outline->masks[c], &fields[c]);
+    if (job->alpha)
+        read_alpha_field(outline, &fields[3]);
     pf_rect region = job->region;
     int step = outline->bits / 8;
     for (int y = 0; y < region.height; y++, out += job->pixels.row_stride) {
         const uint8_t *row = outline->data.data + flip(outline, region.y + y) * row_stride(outline);
-        if (is_plain_bgr(outline))
+        if (is_plain_bgr(outline) && !job->alpha)
             convert_bgr(row + region.x * step, step, region.width, out);
         else if (outline->bits > 8)
-            convert_direct(row + region.x * step, step, fields, region.width, out);
+            convert_direct(row + region.x * step, step, fields, job->channels, region.width, out);
         else
             for (int x = 0; x < region.width; x++)
                 put_index(outline, pf_packed_sample(row, region.x + x, outline->bits), out, x);
@@ -179,13 +200,6 @@ static bool recognises(pf_bytes file)
     return pf_bytes_match(file, 0, "BM", 2);
 }
 
-/* The byte of a 32-bit pixel that its colours leave over, or 0. */
-static uint32_t alpha_mask(const pf_bmp_outline *outline)
-{
-    uint32_t left = ~(outline->masks[0] | outline->masks[1] | outline->masks[2]);
-    return outline->bits == 32 && (left == 0xff000000 || left == 0xff) ? left : 0;
-}
-
 static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *header,
                   pinfeed_error *err)
 {
@@ -225,8 +239,6 @@ static void decode(pf_decode_job *job, pf_simd simd)
         return;
     if (job->raw)
         keep_indices(&outline);
-    if (job->alpha)
-        outline.masks[0] = alpha_mask(&outline);
     if (outline.run_lengths) {
         job->ok = decode_runs(&outline, job->region, out) || pf_bmp_fail_truncated(job->err);
     } else {

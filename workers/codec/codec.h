@@ -28,6 +28,9 @@ typedef enum pf_format {
     PF_FORMAT_PNM, /* PBM, PGM or PPM */
     PF_FORMAT_WEBP,
     PF_FORMAT_TIFF,
+    PF_FORMAT_GIF,
+    PF_FORMAT_AVIF,
+    PF_FORMAT_NPY,
     PF_FORMAT_COUNT,
 } pf_format;
 
@@ -43,17 +46,24 @@ typedef struct pf_probe_options {
 typedef struct pf_header {
     pf_format format;
     int width, height;
-    int channels;    /* 1 for a grey file, else 3 */
+    int channels;    /* without alpha: 1 for grey, 3 for colour, or its bands, of all its pages */
     int orientation; /* EXIF's 1 to 8 */
     int max_shrink;  /* it can be decoded at 1/1, 1/2, ... 1/max_shrink of its size */
     bool indexed;    /* it has a palette, if only a grey one */
     bool has_alpha;  /* or a fourth byte that some programs use for it */
     bool seekable;   /* of a kind that a seek table may speed up */
+    bool multiband;  /* its channels are neither grey nor RGB, so it is delivered with just those */
 
-    /* For reports. "bilevel", "grey", "grey+alpha", "palette", "rgb", "rgba" or "cmyk"; YCbCr
-     * counts as RGB, and YCCK as CMYK. */
+    pinfeed_dtype dtype; /* of a deep job's pixels: u8, u16, or f32 for every other stored type */
+    double white; /* the value of those that stands for 1; 0 if they are signed or floating-point */
+    size_t library_bytes; /* for the format's own use: the scratch that any region takes */
+
+    /* For reports. "bilevel", "grey", "grey+alpha", "palette", "rgb", "rgba", "cmyk", "bands" or
+     * "pages"; YCbCr counts as RGB, and YCCK as CMYK. */
     const char *colour;
-    int depth; /* bits a stored sample */
+    int depth;            /* bits a stored sample */
+    pinfeed_dtype stored; /* the type that holds one */
+    int pages;            /* of a TIFF, without overviews; otherwise 0 */
 } pf_header;
 
 /* Reads the header of a whole file, which must be followed by PF_PADDING readable bytes. */
@@ -66,15 +76,19 @@ typedef struct pf_decode_job {
     pf_header header;
     int shrink;     /* 1, 2, 4 or 8; each side becomes pf_shrunk(side, shrink) */
     pf_rect region; /* of the shrunk image; empty to check the file and record its table only */
-    int channels;   /* 1 or 3 */
+    /* The header's, or one more for its alpha. Grey and colour may also be 1, 3, or 4 for RGBA. The
+     * job fails if that would lose bands, or content that is only in the alpha. */
+    int channels;
+    /* The pixels are to have the header's dtype, and the stored values. Otherwise they are the top
+     * 8 bits, and the job fails if that would flatten the image. */
+    bool deep;
 
-    /* For a mask, whose header has orientation 1, and whose `channels`, here and in the header, are
-     * the bytes of a value. A palette gives its indices, a PGM its samples unscaled, and grey of
-     * more than 8 bits gives u16 in the host's order. */
+    /* For a mask, whose header has orientation 1 and one channel: a palette gives its indices, and
+     * a PGM its samples unscaled. */
     bool raw;
-    /* Instead, for a file that has alpha: the first byte of each pixel is its opacity, and the
-     * strides say how far apart those are. A WebP file does not take this. */
-    bool alpha;
+    /* These two are set for a format, and not by the caller. */
+    bool alpha;   /* the last of the channels is the file's alpha */
+    bool checked; /* the file has been decoded before, so its other parts need not be */
 
     /* Seek tables are opaque, the same on every platform, and know which bytes they were made from:
      * one for other bytes, or of another version, is ignored. */

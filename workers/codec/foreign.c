@@ -21,6 +21,8 @@ static const char download[] = "its download probably failed";
 static const char add_libwebp[] = "install libwebp (Debian: libwebp-dev) and build pinfeed again";
 static const char add_libtiff[] =
     "install libtiff 4.5 or later (Debian: libtiff-dev) and build pinfeed again";
+static const char add_giflib[] = "install giflib (Debian: libgif-dev) and build pinfeed again";
+static const char add_libavif[] = "install libavif (Debian: libavif-dev) and build pinfeed again";
 
 /* The first match wins, so short signatures come last. */
 static const signature signatures[] = {
@@ -29,13 +31,14 @@ static const signature signatures[] = {
     {AT(0, "\0\5\26\7"), "macOS metadata (AppleDouble)", "remove it"},
     {AT(0, "\x89PNG"), "a PNG file with a damaged signature", "was it copied as text?"},
     {AT(12, "IHDR"), "a PNG file with a damaged signature", "fetch it again"},
-    {AT(0, "GIF8"), "a GIF image", convert},
+    {AT(0, "GIF87a"), "a GIF image", add_giflib},
+    {AT(0, "GIF89a"), "a GIF image", add_giflib},
     {AT(8, "WEBP"), "a WebP image", add_libwebp},
     {AT(0, "II*\0"), "a TIFF image", add_libtiff},
     {AT(0, "MM\0*"), "a TIFF image", add_libtiff},
     {AT(0, "II+\0"), "a BigTIFF image", add_libtiff},
     {AT(0, "MM\0+"), "a BigTIFF image", add_libtiff},
-    {AT(4, "ftypavi"), "an AVIF image", convert},
+    {AT(4, "ftypavi"), "an AVIF image", add_libavif},
     {AT(4, "ftyphe"), "a HEIC image", convert},
     {AT(4, "ftypmif1"), "a HEIF image (HEIC or AVIF)", convert},
     {AT(4, "ftypmsf1"), "a HEIF image (HEIC or AVIF)", convert},

@@ -1,16 +1,19 @@
 /* What a file format implements. Each has a line in the table in codec.c.
  *
  * A format sees the image as it is stored: sizes and regions are not turned upright, and its pixels
- * have the header's channels, whatever the job asks for. */
+ * have the header's dtype and channels, and then alpha if `alpha` is set, whatever the caller asked
+ * for. */
 #pragma once
 
 #include <string.h>
 
+#include "workers/base/bytes.h"
 #include "workers/codec/codec.h"
 
 typedef struct pf_codec {
     bool (*recognises)(pf_bytes file);
-    /* Fills all of the header but its format. `options` has a max_pixels. */
+    /* Fills the header, but for its format and dtype. `stored` is u8 by default, and `white` the
+     * most that the depth holds. `options` has a max_pixels. */
     bool (*probe)(pf_bytes file, const pf_probe_options *options, pf_header *header,
                   pinfeed_error *err);
     size_t (*scratch)(const pf_decode_job *job);
@@ -19,7 +22,36 @@ typedef struct pf_codec {
 } pf_codec;
 
 extern const pf_codec pf_jpeg_codec, pf_png_codec, pf_bmp_codec, pf_pnm_codec, pf_webp_codec,
-    pf_tiff_codec;
+    pf_tiff_codec, pf_gif_codec, pf_avif_codec, pf_npy_codec;
+
+/* NULL if its library was not there at build time. */
+const pf_codec *pf_codec_of(pf_format format);
+
+/* The job as its format sees it, with no results yet. */
+pf_decode_job pf_stored_job(const pf_decode_job *job);
+
+/* pf_decode without the checks of loss.h, for a job whose channels suit its header. */
+size_t pf_unchecked_scratch(const pf_decode_job *job);
+void pf_decode_unchecked(pf_decode_job *job, pf_simd simd);
+
+static inline bool pf_job_keeps_alpha(const pf_decode_job *job)
+{
+    const pf_header *header = &job->header;
+    return header->has_alpha &&
+           (job->channels == header->channels + 1 || (job->channels == 4 && !header->multiband));
+}
+
+/* Of a job as its format sees it. */
+static inline size_t pf_pixel_size(const pf_decode_job *job)
+{
+    return (size_t)job->channels * pf_value_size(job->header.dtype);
+}
+
+/* Packed and padded, with no gaps between its rows. */
+pf_image pf_dense_image(const uint8_t *data, int width, int height, int channels,
+                        pinfeed_dtype dtype);
+
+#define PF_BANDS_NAME "bands"
 
 /* The header's word for grey or RGB pixels of 1 to 4 samples. */
 const char *pf_colour_name(int samples, int depth);
@@ -49,24 +81,6 @@ static inline bool pf_bytes_match(pf_bytes bytes, size_t at, const char *text, s
 static inline pf_bytes pf_bytes_from(pf_bytes bytes, size_t at)
 {
     return (pf_bytes){bytes.data + at, bytes.size - at};
-}
-
-static inline unsigned pf_big_endian16(const uint8_t *bytes)
-{
-    return (unsigned)bytes[0] << 8 | bytes[1];
-}
-
-static inline uint32_t pf_big_endian32(const uint8_t *bytes)
-{
-    return (uint32_t)pf_big_endian16(bytes) << 16 | pf_big_endian16(bytes + 2);
-}
-
-static inline uint32_t pf_little_endian(const uint8_t *bytes, int size)
-{
-    uint32_t number = 0;
-    while (size-- > 0)
-        number = number << 8 | bytes[size];
-    return number;
 }
 
 /* Of a row of samples of 1, 2, 4 or 8 bits, which fill each byte from its top. */

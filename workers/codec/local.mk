@@ -1,4 +1,5 @@
 libworkers_la_SOURCES += \
+	%D%/avif.c \
 	%D%/bmp.c \
 	%D%/bmp_header.c %D%/bmp_header.h \
 	%D%/codec.c %D%/codec.h \
@@ -6,8 +7,12 @@ libworkers_la_SOURCES += \
 	%D%/extensions.c %D%/extensions.h \
 	%D%/foreign.c %D%/foreign.h \
 	%D%/format.c %D%/format.h \
+	%D%/gif.c \
+	%D%/loss.c %D%/loss.h \
+	%D%/npy.c \
 	%D%/pnm.c \
 	%D%/upright.c %D%/upright.h \
+	%D%/values.c %D%/values.h \
 	%D%/webp.c \
 	%D%/baseline/baseline.c %D%/baseline/baseline.h \
 	%D%/baseline/bits.h \
@@ -34,6 +39,7 @@ libworkers_la_SOURCES += \
 	%D%/png/fast.c %D%/png/fast.h \
 	%D%/png/libpng.c %D%/png/libpng.h \
 	%D%/png/png.c \
+	%D%/tiff/blocks.c %D%/tiff/blocks.h \
 	%D%/tiff/file.c %D%/tiff/file.h \
 	%D%/tiff/pixels.c %D%/tiff/pixels.h \
 	%D%/tiff/tags.c %D%/tiff/tags.h \

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "workers/codec/format.h"
+#include "workers/codec/values.h"
 
 enum { END = -1, MAX_MAXVAL = 65535 };
 
@@ -10,7 +11,6 @@ typedef struct outline {
     int width, height, channels;
     int maxval;
     bool text, bitmap;
-    bool raw;      /* grey samples are wanted as they are */
     pf_bytes rest; /* what has not been read */
 } outline;
 
@@ -90,22 +90,21 @@ static size_t row_bytes(const outline *file)
     return file->bitmap ? (samples + 7) / 8 : samples * (file->maxval > 255 ? 2 : 1);
 }
 
-/* Rounds as Pillow does, which takes deep grey to 16 bits; of those we keep the high byte. */
-static void fill_levels(const outline *file, uint8_t *levels)
+/* What samples of up to 8 bits become, rounded as Pillow does. */
+static void fill_levels(const outline *file, bool raw, uint8_t *levels)
 {
-    bool deep = file->channels == 1 && file->maxval > 255;
-    for (int value = 0; value <= file->maxval; value++) {
+    for (int value = 0; value <= PF_MIN(file->maxval, UINT8_MAX); value++) {
         double share = (double)(file->bitmap ? 1 - value : value) / file->maxval;
-        levels[value] = (uint8_t)(deep ? lrint(share * 65535) >> 8 : lrint(share * 255));
+        levels[value] = (uint8_t)(raw && !file->bitmap ? value : lrint(share * 255));
     }
 }
 
 /* Returns where the next sample goes. */
 static uint8_t *put_sample(const outline *file, const uint8_t *levels, uint16_t value, uint8_t *out)
 {
-    if (file->raw && file->maxval > 255)
+    if (file->maxval > 255)
         return mempcpy(out, &value, sizeof value);
-    *out = file->raw ? (uint8_t)value : levels[value];
+    *out = levels[value];
     return out + 1;
 }
 
@@ -140,17 +139,24 @@ static unsigned binary_sample(const outline *file, const uint8_t *row, size_t in
     return PF_MIN(value, (unsigned)file->maxval);
 }
 
-static void decode_binary(const outline *file, const uint8_t *levels, pf_rect region, uint8_t *out)
+static void decode_binary(const outline *file, const uint8_t *levels, pf_rect region, uint8_t *out,
+                          pf_simd simd)
 {
     size_t first = (size_t)region.x * file->channels;
     size_t count = (size_t)region.width * file->channels;
-    for (int y = 0; y < region.height; y++) {
+    ptrdiff_t size = file->maxval > 255 ? 2 : 1;
+    bool is_full = file->maxval == UINT8_MAX || file->maxval == UINT16_MAX;
+    for (int y = 0; y < region.height; y++, out += count * size) {
         const uint8_t *row = file->rest.data + (region.y + y) * row_bytes(file);
-        if (file->maxval == 255)
-            out = mempcpy(out, row + first, count);
+        if (is_full)
+            pf_copy_values((pf_values){row + first * size, size,
+                                       size == 2 ? PINFEED_U16 : PINFEED_U8,
+                                       size == 2 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__},
+                           count, out, size, simd);
         else
             for (size_t i = 0; i < count; i++)
-                out = put_sample(file, levels, (uint16_t)binary_sample(file, row, first + i), out);
+                put_sample(file, levels, (uint16_t)binary_sample(file, row, first + i),
+                           out + i * size);
     }
 }
 
@@ -178,32 +184,27 @@ static bool probe(pf_bytes bytes, const pf_probe_options *options, pf_header *he
         .max_shrink = 1,
         .colour = pf_colour_name(file.channels, depth),
         .depth = depth,
+        .stored = depth > 8 ? PINFEED_U16 : PINFEED_U8,
+        .white = file.maxval,
     };
     return pf_check_pixels(header, options, err) &&
            (row_bytes(&file) * file.height <= file.rest.size || fail_truncated(&file, err));
 }
 
-static size_t scratch(const pf_decode_job *job)
-{
-    return pf_add(pf_region_cost(job), pf_arena_cost(MAX_MAXVAL + 1));
-}
-
 static void decode(pf_decode_job *job, pf_simd simd)
 {
-    (void)simd;
     outline file;
     uint8_t *out = pf_take_region(job);
-    uint8_t *levels = pf_take_scratch(job, MAX_MAXVAL + 1);
-    if (!out || !levels || !read_outline(job->file, &file, job->err))
+    if (!out || !read_outline(job->file, &file, job->err))
         return;
-    file.raw = job->raw && !file.bitmap;
-    fill_levels(&file, levels);
+    uint8_t levels[UINT8_MAX + 1];
+    fill_levels(&file, job->raw, levels);
     if (file.text) {
         job->ok = decode_text(&file, levels, job->region, out, job->err);
     } else {
-        decode_binary(&file, levels, job->region, out);
+        decode_binary(&file, levels, job->region, out, simd);
         job->ok = true;
     }
 }
 
-const pf_codec pf_pnm_codec = {recognises, probe, scratch, decode};
+const pf_codec pf_pnm_codec = {recognises, probe, pf_region_cost, decode};

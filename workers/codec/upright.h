@@ -16,7 +16,9 @@ pf_rect pf_stored_region(pf_rect upright, int orientation, int width, int height
 pf_image pf_upright_view(pf_image stored, int orientation);
 
 /* The memory that pf_upright_copy needs for an upright image of this size. */
-size_t pf_upright_size(int width, int height, int channels);
+size_t pf_upright_size(pf_rect region, int channels, pinfeed_dtype dtype);
 
-/* Turns packed, padded pixels upright, and between grey and RGB, in one pass. */
-pf_image pf_upright_copy(pf_image stored, int orientation, int channels, uint8_t *memory);
+/* Turns packed, padded pixels upright, and between grey, RGB and RGBA, in one pass. An alpha that
+ * they lack is `opaque`. */
+pf_image pf_upright_copy(pf_image stored, int orientation, int channels, double opaque,
+                         uint8_t *memory);

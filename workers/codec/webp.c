@@ -1,6 +1,6 @@
-/* The WebP format. libwebp gets the first frame's colour chunk alone, so it does no work on alpha.
- * It always decodes all of that: told to crop, it would miss damage below the crop, and smooth the
- * chroma differently at its edges. */
+/* The WebP format. libwebp gets the first frame's chunks alone, and its alpha only if that is
+ * wanted. It always decodes all of that: told to crop, it would miss damage below the crop, and
+ * smooth the chroma differently at its edges. */
 #include "workers/codec/exif.h"
 #include "workers/codec/format.h"
 
@@ -14,6 +14,7 @@ typedef struct outline {
     int orientation;
     pf_rect frame;
     pf_bytes colours; /* a whole VP8 or VP8L chunk */
+    pf_bytes alpha;   /* an ALPH chunk, which comes before a VP8 one */
     bool lossless, has_alpha;
 } outline;
 
@@ -61,7 +62,9 @@ static bool read_frame(pf_bytes chunks, outline *file, pinfeed_error *err)
     file->width = file->frame.width = features.width;
     file->height = file->frame.height = features.height;
     file->lossless = features.format != LOSSY;
-    file->has_alpha = features.has_alpha || find_chunk(chunks, "ALPH").size > 0;
+    if (!file->lossless)
+        file->alpha = find_chunk((pf_bytes){chunks.data, file->colours.data - chunks.data}, "ALPH");
+    file->has_alpha = features.has_alpha || file->alpha.size > 0;
     return true;
 }
 
@@ -89,38 +92,48 @@ static bool read_outline(pf_bytes bytes, outline *file, pinfeed_error *err)
     return pf_check_sides(file->width, file->height, err);
 }
 
-/* Lossy images take a few rows. Lossless ones take 4 bytes a pixel, up to 3/4 more for their
- * transforms, and tables for each group of prefix codes. Only decoding tells how many groups there
- * are; an encoder starts one only where it pays for its bytes. */
-static size_t library_bound(const outline *file)
+/* What libwebp is given. */
+static pf_bytes coded_frame(const outline *file, int channels)
+{
+    if (channels == 3 || !file->alpha.size)
+        return file->colours;
+    return (pf_bytes){file->alpha.data, file->colours.data + file->colours.size - file->alpha.data};
+}
+
+/* Lossy images take a few rows. Lossless ones, and a lossy one's alpha, take 4 bytes a pixel, up to
+ * 3/4 more for their transforms, and tables for each group of prefix codes. Only decoding tells how
+ * many groups there are; an encoder starts one only where it pays for its bytes. */
+static size_t library_bound(const outline *file, int channels)
 {
     enum { GROUP_SIZE = 21 * 1024, BYTES_A_GROUP = 512, MOST_GROUPS = 2600 };
     size_t rows = 128 * PF_KIB + 160 * (size_t)file->frame.width;
-    if (!file->lossless)
+    if (!file->lossless && channels == 3)
         return rows;
-    size_t groups = PF_MIN(16 + file->colours.size / BYTES_A_GROUP, MOST_GROUPS);
-    return rows + 5 * (size_t)file->frame.width * file->frame.height + groups * GROUP_SIZE;
+    size_t coded = file->lossless ? file->colours.size : file->alpha.size;
+    size_t groups = PF_MIN(16 + coded / BYTES_A_GROUP, MOST_GROUPS);
+    return rows + (file->lossless ? 5 : 6) * pf_rect_area(file->frame) + groups * GROUP_SIZE;
 }
 
-static size_t canvas_size(const outline *file)
+static size_t canvas_size(const outline *file, int channels)
 {
-    return pf_padded_rows(3 * (size_t)file->width, file->height);
+    return pf_padded_rows((size_t)channels * file->width, file->height);
 }
 
-static bool decode_frame(const outline *file, uint8_t *canvas, pinfeed_error *err)
+static bool decode_frame(const outline *file, int channels, uint8_t *canvas, pinfeed_error *err)
 {
     WebPDecoderConfig config;
     if (!WebPInitDecoderConfig(&config))
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "libwebp is not the version that pinfeed was built with");
+    size_t size = canvas_size(file, channels);
     if (file->frame.width < file->width || file->frame.height < file->height)
-        memset(canvas, 0, canvas_size(file));
-    size_t start = 3 * ((size_t)file->frame.y * file->width + file->frame.x);
-    config.output.colorspace = MODE_RGB;
+        memset(canvas, 0, size);
+    size_t start = channels * ((size_t)file->frame.y * file->width + file->frame.x);
+    config.output.colorspace = channels == 4 ? MODE_RGBA : MODE_RGB;
     config.output.is_external_memory = true;
-    config.output.u.RGBA =
-        (WebPRGBABuffer){canvas + start, 3 * file->width, canvas_size(file) - start};
-    return check_status(WebPDecode(file->colours.data, file->colours.size, &config), err);
+    config.output.u.RGBA = (WebPRGBABuffer){canvas + start, channels * file->width, size - start};
+    pf_bytes frame = coded_frame(file, channels);
+    return check_status(WebPDecode(frame.data, frame.size, &config), err);
 }
 
 static bool recognises(pf_bytes file)
@@ -153,7 +166,8 @@ static size_t scratch(const pf_decode_job *job)
     outline file;
     if (!read_outline(job->file, &file, NULL))
         return 0;
-    return pf_add(pf_arena_cost(canvas_size(&file)), pf_arena_cost(library_bound(&file)));
+    return pf_add(pf_arena_cost(canvas_size(&file, job->channels)),
+                  pf_arena_cost(library_bound(&file, job->channels)));
 }
 
 static void decode(pf_decode_job *job, pf_simd simd)
@@ -162,12 +176,13 @@ static void decode(pf_decode_job *job, pf_simd simd)
     outline file;
     if (!read_outline(job->file, &file, job->err))
         return;
-    uint8_t *canvas = pf_take_scratch(job, canvas_size(&file));
-    job->ok = canvas && pf_make_room_for_library(job, library_bound(&file)) &&
-              decode_frame(&file, canvas, job->err);
+    int channels = job->channels;
+    uint8_t *canvas = pf_take_scratch(job, canvas_size(&file, channels));
+    job->ok = canvas && pf_make_room_for_library(job, library_bound(&file, channels)) &&
+              decode_frame(&file, channels, canvas, job->err);
     if (job->ok)
         job->pixels = pf_image_crop(
-            pf_image_packed(canvas, file.width, file.height, 3, 3 * file.width), job->region);
+            pf_dense_image(canvas, file.width, file.height, channels, PINFEED_U8), job->region);
 }
 
 const pf_codec pf_webp_codec = {recognises, probe, scratch, decode};

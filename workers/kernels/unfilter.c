@@ -3,19 +3,18 @@
 #include <stdlib.h>
 
 /* Bytes do not mix, so it does not matter what the unused ones hold. */
-const uint8_t pf_unfilter_spread[4][16] = {
-    {0, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 3},
-    {0, 0, 0, 0, 2, 0, 0, 0, 4, 0, 0, 0, 6},
-    {0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11},
-    {0, 1, 2, 0, 4, 5, 6, 0, 8, 9, 10, 0, 12, 13, 14},
-};
-
-const uint8_t pf_unfilter_pack[4][16] = {
-    {0, 4, 8, 12},
-    {0, 4, 8, 12},
-    {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14},
-    {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14},
-};
+pf_unfilter_shuffles pf_unfilter_shuffles_for(pf_pixel_bytes pixel)
+{
+    pf_unfilter_shuffles shuffles = {{0}, {0}};
+    for (int lane = 0; lane < 4; lane++) {
+        for (int byte = 0; byte < pixel.kept; byte++) {
+            shuffles.spread[4 * lane + byte] =
+                (uint8_t)(lane * pixel.stored + (byte ^ pixel.swapped));
+            shuffles.pack[lane * pixel.kept + byte] = (uint8_t)(4 * lane + byte);
+        }
+    }
+    return shuffles;
+}
 
 static int paeth(int left, int above, int corner)
 {
@@ -50,14 +49,14 @@ static void unfilter_row(const pf_scanlines *rows, int y)
     const uint8_t *above = out - rows->out_stride;
     int filter = *in++;
     int width = rows->width;
-    int samples = rows->samples;
-    int channels = pf_unfiltered_channels(samples);
-    for (int channel = 0; channel < channels; channel++) {
+    pf_pixel_bytes pixel = rows->pixel;
+    for (int byte = 0; byte < pixel.kept; byte++) {
         uint8_t left = 0;
         uint8_t corner = 0;
         for (int x = 0; x < width; x++) {
-            int at = x * channels + channel;
-            left = (uint8_t)(in[x * samples + channel] + predict(filter, left, above[at], corner));
+            int at = x * pixel.kept + byte;
+            left = (uint8_t)(in[x * pixel.stored + (byte ^ pixel.swapped)] +
+                             predict(filter, left, above[at], corner));
             corner = above[at];
             out[at] = left;
         }

@@ -35,10 +35,15 @@ Test(tiff, other_kinds_are_refused_with_their_cause)
     } files[] = {
         {{PHOTOMETRIC_RGB, 3, 8}, 65000, SAMPLEFORMAT_UINT, "65000 x 65000, over the limit"},
         {{PHOTOMETRIC_RGB, 3, 8}, 9, SAMPLEFORMAT_UINT, "truncated or damaged"},
-        {{PHOTOMETRIC_RGB, 3, 32}, 9, SAMPLEFORMAT_IEEEFP, "floating-point"},
+        {{PHOTOMETRIC_RGB, 3, 32}, 9, SAMPLEFORMAT_IEEEFP, "f32 values, which have no scale"},
         {{PHOTOMETRIC_RGB, 2, 8}, 9, SAMPLEFORMAT_UINT, "band count of 2"},
-        {{PHOTOMETRIC_MINISBLACK, 13, 16}, 9, SAMPLEFORMAT_UINT, "band count of 13"},
-        {{PHOTOMETRIC_MINISBLACK, 1, 64}, 9, SAMPLEFORMAT_IEEEFP, "depth of 64"},
+        {{PHOTOMETRIC_MINISBLACK, 13, 16}, 9, SAMPLEFORMAT_UINT, "has 13 bands"},
+        {{PHOTOMETRIC_MINISBLACK, 1, 64}, 9, SAMPLEFORMAT_COMPLEXIEEEFP, "complex"},
+        {{PHOTOMETRIC_MINISBLACK, 1, 24}, 9, SAMPLEFORMAT_UINT, "depth of 24"},
+        {{PHOTOMETRIC_MINISBLACK, 64, 16},
+         9000,
+         SAMPLEFORMAT_UINT,
+         "with 64 bands, over the limit"},
         {{PHOTOMETRIC_CIELAB, 3, 8}, 9, SAMPLEFORMAT_UINT, "Lab"},
     };
     for (size_t i = 0; i < PF_COUNT(files); i++) {

@@ -12,7 +12,7 @@ enum { CASES = 1500 };
 
 static bool same_rows(const pf_scanlines *a, const pf_scanlines *b)
 {
-    size_t size = (size_t)a->width * pf_unfiltered_channels(a->samples);
+    size_t size = (size_t)a->width * a->pixel.kept;
     for (int y = -1; y < a->height; y++)
         if (memcmp(a->out + y * a->out_stride, b->out + y * b->out_stride, size) != 0)
             return false;
@@ -33,12 +33,14 @@ static void fill(uint8_t *in, size_t size, const pf_scanlines *rows, pf_random *
 static bool check_case(pf_simd level, uint64_t seed)
 {
     pf_random random = {pf_mix(seed)};
-    pf_scanlines expected = {.samples = 1 + (int)(seed % 4)};
+    static const pf_pixel_bytes pixels[] = {{1, 1}, {2, 1}, {2, 2},       {2, 2, true}, {3, 3},
+                                            {4, 3}, {4, 4}, {4, 2, true}, {4, 4, true}};
+    pf_pixel_bytes pixel = pixels[pf_random_below(&random, PF_COUNT(pixels))];
+    pf_scanlines expected = {.pixel = pixel};
     expected.width = 1 + (int)pf_random_below(&random, seed % 3 ? 130 : 9);
     expected.height = 1 + (int)pf_random_below(&random, 40);
-    expected.in_stride = 1 + (expected.width + pf_random_below(&random, 3)) * expected.samples;
-    expected.out_stride =
-        expected.width * pf_unfiltered_channels(expected.samples) + PF_UNFILTER_GAP;
+    expected.in_stride = 1 + (expected.width + pf_random_below(&random, 3)) * pixel.stored;
+    expected.out_stride = expected.width * pixel.kept + PF_UNFILTER_GAP;
 
     size_t in_size = expected.in_stride * expected.height + PF_PADDING;
     size_t out_size = expected.out_stride * (expected.height + 1);
@@ -55,7 +57,7 @@ static bool check_case(pf_simd level, uint64_t seed)
     bool same = same_rows(&expected, &actual);
     if (!same)
         printf("unfilter: %s differs at %d x %d x %d\n", pf_simd_name(level), actual.width,
-               actual.height, actual.samples);
+               actual.height, pixel.stored);
     guarded_free(in, in_size);
     guarded_free(outs[0], out_size);
     guarded_free(outs[1], out_size);

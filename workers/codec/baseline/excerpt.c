@@ -16,8 +16,9 @@ enum {
 
 static bool parse(const pf_decode_job *job, pf_frame *frame)
 {
-    return job->header.seekable && job->region.width > 0 && job->region.height > 0 &&
-           pf_frame_parse(job->file, frame) && frame->scan.size <= LONGEST_SCAN;
+    return job->header.format == PF_FORMAT_JPEG && job->header.seekable && job->region.width > 0 &&
+           job->region.height > 0 && pf_frame_parse(job->file, frame) &&
+           frame->scan.size <= LONGEST_SCAN;
 }
 
 /* There is one for each restart, and for each point of the table. */

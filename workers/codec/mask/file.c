@@ -19,8 +19,15 @@ bool pf_mask_probe(pf_mask_job *job, const pf_probe_options *options, pinfeed_er
     if (header.format == PF_FORMAT_JPEG && !job->map)
         return pf_fail(err, PINFEED_ERROR_USAGE, PF_JPEG_MASK_PROBLEM);
     bool by_colour = goes_by_colour(job->map, header.depth);
-    bool deep = header.depth > 8;
-    if (deep && header.channels == 3 && !by_colour)
+    bool deep = header.depth > 8 || header.dtype != PINFEED_U8;
+    if (header.multiband)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "has %d bands or pages, and a mask has one; save its classes as one",
+                       header.channels);
+    if (header.format == PF_FORMAT_AVIF && !job->map)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "is an AVIF image, whose compression may alter values; save it as a PNG");
+    if (deep && header.channels == 3 && (!by_colour || !header.white))
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "has colours of %d bits; save it as grey, or list its colours in mask_map",
                        header.depth);
@@ -34,14 +41,16 @@ bool pf_mask_probe(pf_mask_job *job, const pf_probe_options *options, pinfeed_er
     header.width = width;
     header.height = height;
     header.orientation = 1;
+    header.has_alpha &= !(raw && header.indexed); /* one index has one alpha */
     if (raw)
-        header.channels = deep ? 2 : 1;
+        header.channels = 1;
     job->pixels = (pf_decode_job){
         .file = job->file,
         .header = header,
         .shrink = 1,
         .region = {0, 0, width, height},
         .channels = header.channels,
+        .deep = raw,
         .raw = raw,
     };
     return true;
@@ -57,6 +66,8 @@ static int converted_size(const pf_mask_job *job)
 {
     if (job->pixels.channels == 3)
         return job->map ? 2 : 1;
+    if (job->pixels.header.dtype == PINFEED_F32)
+        return 2;
     return is_bilevel(&job->pixels) ? 1 : 0;
 }
 
@@ -70,15 +81,16 @@ static pf_decode_job alpha_job(const pf_mask_job *job)
 {
     pf_decode_job alpha = job->pixels;
     alpha.raw = false;
-    alpha.alpha = true;
+    alpha.deep = true;
+    alpha.channels++;
     return alpha;
 }
 
 size_t pf_mask_decode_scratch(const pf_mask_job *job)
 {
     pf_decode_job alpha = alpha_job(job);
-    size_t for_alpha = alpha.header.has_alpha ? pf_decode_scratch(&alpha) : 0;
-    size_t for_pixels = pf_decode_scratch(&job->pixels);
+    size_t for_alpha = alpha.header.has_alpha ? pf_unchecked_scratch(&alpha) : 0;
+    size_t for_pixels = pf_unchecked_scratch(&job->pixels);
     return pf_add(pf_arena_cost(converted_bytes(job)), PF_MAX(for_alpha, for_pixels));
 }
 
@@ -96,6 +108,24 @@ static void take_bits(const pf_image *pixels, uint8_t *out)
         for (int x = 0; x < pixels->width; x++)
             *out++ = row[x] != 0;
     }
+}
+
+/* A signed byte counts as an unsigned one, so that -1 is 255. */
+static bool take_whole_numbers(const pf_decode_job *job, uint16_t *out, pinfeed_error *err)
+{
+    const pf_image *pixels = &job->pixels;
+    for (int y = 0; y < pixels->height; y++) {
+        const float *row = (const float *)(pixels->data + y * pixels->row_stride);
+        for (int x = 0; x < pixels->width; x++, out++) {
+            float value = row[x] < 0 && job->header.stored == PINFEED_I8 ? row[x] + 256 : row[x];
+            *out = value >= 0 && value <= UINT16_MAX ? (uint16_t)value : 0;
+            if ((float)*out != value)
+                return pf_fail(err, PINFEED_ERROR_DATA,
+                               "has the value %.10g, but values must be whole and from 0 to 65535",
+                               (double)value);
+        }
+    }
+    return true;
 }
 
 static bool take_greys(const pf_image *pixels, uint8_t *out, pinfeed_error *err)
@@ -157,6 +187,8 @@ static bool take_values(pf_mask_job *job, void *converted, pinfeed_error *err)
     if (in_colour)
         return job->map ? take_codes(pixels, job->map, converted, err)
                         : take_greys(pixels, converted, err);
+    if (pixels->dtype == PINFEED_F32)
+        return take_whole_numbers(&job->pixels, converted, err);
     if (size)
         take_bits(pixels, converted);
     return true;
@@ -207,9 +239,9 @@ static bool check_values(const pf_mask_job *job, pinfeed_error *err)
     return true;
 }
 
-/* Whether every pixel starts with the same `size` bytes. */
-static bool is_blank(const pf_image *pixels, size_t size)
+static bool is_blank(const pf_image *pixels)
 {
+    size_t size = (size_t)pixels->pixel_stride;
     for (int y = 0; y < pixels->height; y++) {
         const uint8_t *at = pixels->data + y * pixels->row_stride;
         for (int x = 0; x < pixels->width; x++, at += pixels->pixel_stride) {
@@ -221,21 +253,19 @@ static bool is_blank(const pf_image *pixels, size_t size)
 }
 
 /* A mask of one colour whose alpha shows a shape would pass for an empty one. To take the alpha is
- * no remedy: an opaque mask could then be empty or full. WebP keeps alpha only if it is used. */
+ * no remedy: an opaque mask could then be empty or full. */
 static bool check_alpha(pf_mask_job *job, pf_simd simd, pinfeed_error *err)
 {
     pf_decode_job *colours = &job->pixels;
-    if (!colours->header.has_alpha || !is_blank(&colours->pixels, (size_t)colours->channels))
+    if (!colours->header.has_alpha || !is_blank(&colours->pixels))
         return true;
     pf_decode_job alpha = alpha_job(job);
-    if (alpha.header.format != PF_FORMAT_WEBP) {
-        pf_decode(&alpha, simd);
-        if (!alpha.ok)
-            return false;
-        if (is_blank(&alpha.pixels, 1)) {
-            pf_decode(colours, simd); /* the alpha took their place */
-            return colours->ok;
-        }
+    pf_decode_unchecked(&alpha, simd);
+    if (!alpha.ok)
+        return false;
+    if (is_blank(&alpha.pixels)) {
+        pf_decode_unchecked(colours, simd); /* the alpha took their place */
+        return colours->ok;
     }
     return pf_fail(err, PINFEED_ERROR_USAGE,
                    "has one colour, and its shape only in its alpha; save the alpha as a grey "
@@ -249,7 +279,7 @@ bool pf_mask_decode(pf_mask_job *job, pf_arena scratch, pf_simd simd, pinfeed_er
         return pf_fail_memory(err);
     job->pixels.scratch = scratch;
     job->pixels.err = err;
-    pf_decode(&job->pixels, simd);
+    pf_decode_unchecked(&job->pixels, simd);
     return job->pixels.ok && check_alpha(job, simd, err) && take_values(job, converted, err) &&
            check_values(job, err);
 }

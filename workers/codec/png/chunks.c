@@ -4,6 +4,7 @@
 
 #include "workers/codec/exif.h"
 #include "workers/codec/format.h"
+#include "workers/codec/values.h"
 
 enum {
     TYPE_AT = 4,
@@ -114,6 +115,14 @@ static bool check_palette(pf_bytes chunk, pinfeed_error *err)
     return true;
 }
 
+/* tRNS holds an alpha for each of a palette's first colours, or else the one transparent colour. */
+static bool transparency_suits(pf_bytes chunk, const pf_png_outline *outline)
+{
+    size_t size = payload_of(chunk).size;
+    return outline->indexed ? size <= MAX_COLOURS
+                            : outline->samples % 2 && size == 2 * (size_t)outline->samples;
+}
+
 /* As in Pillow, whatever follows the image data may be missing, and the data's own CRCs are not
  * checked here: the deflate stream has a checksum too. */
 static bool find_chunks(pf_bytes rest, pf_png_outline *outline, pinfeed_error *err)
@@ -128,6 +137,8 @@ static bool find_chunks(pf_bytes rest, pf_png_outline *outline, pinfeed_error *e
             outline->deflated_size += payload_of(chunk).size;
         } else if (is(chunk, "PLTE") && !data->data) {
             outline->palette = chunk;
+        } else if (is(chunk, "tRNS") && !data->data && transparency_suits(chunk, outline)) {
+            outline->transparency = chunk;
         } else if (is(chunk, "eXIf")) {
             outline->orientation = pf_exif_orientation(payload_of(chunk));
         }
@@ -168,25 +179,23 @@ bool pf_png_read_outline(pf_bytes file, pf_png_outline *outline, pinfeed_error *
     return true;
 }
 
-size_t pf_png_palette_size(const pf_png_outline *outline, pf_rect region)
+void pf_png_apply_palette(const pf_png_outline *outline, pf_decode_job *job, uint8_t *memory)
 {
-    return outline->indexed ? pf_padded_rows(3 * (size_t)region.width, region.height) : 0;
-}
-
-pf_image pf_png_apply_palette(const pf_png_outline *outline, pf_image indices, uint8_t *memory)
-{
-    /* A colour is copied as one word, whose last byte the next pixel overwrites. */
-    uint8_t colours[3 * MAX_COLOURS + 1] = {0};
-    pf_bytes palette = payload_of(outline->palette);
-    memcpy(colours, palette.data, palette.size);
-
-    uint8_t *out = memory;
-    for (int y = 0; y < indices.height; y++) {
-        const uint8_t *row = indices.data + y * indices.row_stride;
-        for (int x = 0; x < indices.width; x++, out += 3)
-            memcpy(out, colours + 3 * row[x], 4);
+    pf_bytes colours = payload_of(outline->palette);
+    pf_bytes alphas =
+        outline->transparency.size ? payload_of(outline->transparency) : (pf_bytes){0};
+    pf_palette palette = {0};
+    for (size_t i = 0; i < MAX_COLOURS; i++) {
+        if (3 * i < colours.size)
+            memcpy(palette.colours[i], colours.data + 3 * i, 3);
+        palette.colours[i][3] = i < alphas.size ? alphas.data[i] : UINT8_MAX;
     }
-    return pf_image_packed(memory, indices.width, indices.height, 3, 3 * indices.width);
+
+    pf_image indices = job->pixels;
+    job->pixels = pf_dense_image(memory, indices.width, indices.height, job->channels, PINFEED_U8);
+    for (int y = 0; y < indices.height; y++)
+        pf_look_up(&palette, indices.data + y * indices.row_stride, indices.width, job->channels,
+                   memory + y * job->pixels.row_stride);
 }
 
 void pf_png_set_truncated(pinfeed_error *err)

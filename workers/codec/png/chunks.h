@@ -18,9 +18,10 @@ typedef struct pf_png_outline {
     int orientation;
 
     /* Whole chunks, as they stand in the file. The last CRC of `data` may be cut short. */
-    pf_bytes head;    /* the signature and IHDR */
-    pf_bytes palette; /* PLTE, if `indexed` */
-    pf_bytes data;    /* the run of IDAT chunks */
+    pf_bytes head;         /* the signature and IHDR */
+    pf_bytes palette;      /* PLTE, if `indexed` */
+    pf_bytes transparency; /* tRNS, if there is one that suits the colours */
+    pf_bytes data;         /* the run of IDAT chunks */
     size_t deflated_size;
 } pf_png_outline;
 
@@ -38,10 +39,13 @@ static inline size_t pf_png_row_bytes(const pf_png_outline *outline)
     return ((size_t)outline->width * outline->samples * outline->depth + 7) / 8;
 }
 
-/* The size of the RGB copy that pf_png_apply_palette makes of a region; 0 if not `indexed`. */
-size_t pf_png_palette_size(const pf_png_outline *outline, pf_rect region);
+/* Of a decoded pixel, in which a palette's index stands for its colour and its alpha. */
+static inline int pf_png_channels(const pf_png_outline *outline, bool alpha)
+{
+    return outline->indexed ? 1 : (outline->samples >= 3 ? 3 : 1) + alpha;
+}
 
-/* An index past the palette's end gives black. */
-pf_image pf_png_apply_palette(const pf_png_outline *outline, pf_image indices, uint8_t *memory);
+/* Turns the job's pixels from indices into colours. One past the palette's end gives black. */
+void pf_png_apply_palette(const pf_png_outline *outline, pf_decode_job *job, uint8_t *memory);
 
 void pf_png_set_truncated(pinfeed_error *err);

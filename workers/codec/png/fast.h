@@ -1,5 +1,5 @@
-/* The common kinds of PNG, 8 bits a sample and not interlaced, through libdeflate and our own
- * unfiltering. Results are as from pf_libpng_decode. */
+/* The common kinds of PNG, with pixels of 1 to 4 whole bytes and not interlaced, through libdeflate
+ * and our own unfiltering. Results are as from pf_libpng_decode. */
 #pragma once
 
 #include "workers/codec/png/chunks.h"

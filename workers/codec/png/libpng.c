@@ -8,7 +8,7 @@
 enum { FIXED_BYTES = 80 << 10 };
 
 /* libpng is shown these parts of the file alone, so no other chunk can fail it or take memory. */
-enum { HEAD, PALETTE, DATA, PARTS };
+enum { HEAD, PALETTE, TRANSPARENCY, DATA, PARTS };
 
 typedef struct reader {
     png_structp png;
@@ -72,23 +72,19 @@ static void read_bytes(png_structp png, png_bytep out, size_t size)
 
 /* ---- Decoding a region ---- */
 
-static int pixel_bytes(const pf_decode_job *job, const pf_png_outline *outline)
+/* The region's rows at full width, because an interlaced file fills them in several passes. */
+static pf_image rows_at(uint8_t *memory, const pf_decode_job *job, const pf_png_outline *outline)
 {
-    if (job->alpha)
-        return outline->samples;
-    if (outline->samples >= 3)
-        return 3;
-    return job->raw && outline->depth == 16 ? 2 : 1;
+    return pf_dense_image(memory, outline->width, job->region.height,
+                          pf_png_channels(outline, job->alpha), job->header.dtype);
 }
 
-/* The region's rows at full width, because an interlaced file fills them in several passes. */
 static size_t rows_size(const pf_decode_job *job, const pf_png_outline *outline)
 {
-    return pf_padded_rows((size_t)outline->width * pixel_bytes(job, outline), job->region.height);
+    return pf_padded_rows(rows_at(NULL, job, outline).row_stride, job->region.height);
 }
 
-/* Asks for alpha first or for none, and 8-bit samples unless they are raw, and returns the number
- * of passes. */
+/* Asks for the pixels of rows_at, and returns the number of passes. */
 static int start(reader *self)
 {
     png_structp png = self->png;
@@ -106,11 +102,12 @@ static int start(reader *self)
         png_set_packing(png);
     else
         png_set_expand_gray_1_2_4_to_8(png);
-    if (!self->job->raw)
-        png_set_strip_16(png);
-    else if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
         png_set_swap(png);
-    (self->job->alpha ? png_set_swap_alpha : png_set_strip_alpha)(png);
+    if (!self->job->alpha)
+        png_set_strip_alpha(png);
+    else if (!self->outline->indexed)
+        png_set_tRNS_to_alpha(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, self->info);
     return passes;
@@ -120,21 +117,21 @@ static int start(reader *self)
 static void read_file(reader *self)
 {
     int passes = start(self);
-    int channels = pixel_bytes(self->job, self->outline);
-    ptrdiff_t stride = self->outline->width * channels;
+    uint8_t *rows = png_malloc(self->png, rows_size(self->job, self->outline));
+    pf_image image = rows_at(rows, self->job, self->outline);
+    ptrdiff_t stride = image.row_stride;
     if (png_get_rowbytes(self->png, self->info) != (size_t)stride)
         png_error(self->png, "its rows have an unexpected size");
 
     pf_rect region = self->job->region;
-    uint8_t *rows = png_malloc(self->png, rows_size(self->job, self->outline));
     for (int pass = 0; pass < passes; pass++) {
         for (int y = 0; y < self->outline->height; y++) {
             bool wanted = y >= region.y && y < region.y + region.height;
             png_read_row(self->png, wanted ? rows + (y - region.y) * stride : NULL, NULL);
         }
     }
-    self->job->pixels =
-        pf_image_packed(rows + region.x * channels, region.width, region.height, channels, stride);
+    region.y = 0;
+    self->job->pixels = pf_image_crop(image, region);
     self->job->ok = true;
 }
 
@@ -148,7 +145,8 @@ static void try_read_file(reader *self)
 size_t pf_libpng_scratch(const pf_decode_job *job, const pf_png_outline *outline)
 {
     /* libpng keeps two rows, rounded up to 8 pixels, of at least a byte a sample. */
-    size_t row = ((size_t)outline->width + 8) * outline->samples * (outline->depth == 16 ? 2 : 1);
+    int samples = outline->samples + job->alpha;
+    size_t row = ((size_t)outline->width + 8) * samples * (outline->depth == 16 ? 2 : 1);
     return FIXED_BYTES + 2 * pf_arena_cost(row) + pf_arena_cost(rows_size(job, outline));
 }
 
@@ -160,6 +158,8 @@ void pf_libpng_decode(pf_decode_job *job, const pf_png_outline *outline)
         .job = job,
         .outline = outline,
     };
+    if (job->alpha && !outline->indexed)
+        self.parts[TRANSPARENCY] = outline->transparency;
     self.png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &self, on_error, on_warning, &self,
                                         take, keep);
     if (!self.png) {

@@ -22,16 +22,17 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .orientation = outline.orientation,
         .max_shrink = 1,
         .indexed = outline.indexed,
-        .has_alpha = outline.samples % 2 == 0,
+        .has_alpha = outline.samples % 2 == 0 || outline.transparency.size > 0,
         .colour = outline.indexed ? "palette" : pf_colour_name(outline.samples, outline.depth),
         .depth = outline.depth,
+        .stored = outline.depth == 16 ? PINFEED_U16 : PINFEED_U8,
     };
     return true;
 }
 
 static size_t colours_size(const pf_decode_job *job, const pf_png_outline *outline)
 {
-    return job->raw ? 0 : pf_png_palette_size(outline, job->region);
+    return outline->indexed && !job->raw ? pf_region_cost(job) : 0;
 }
 
 static size_t scratch(const pf_decode_job *job)
@@ -50,10 +51,10 @@ static void decode(pf_decode_job *job, pf_simd simd)
     if (!pf_png_read_outline(job->file, &outline, job->err))
         return;
     uint8_t *colours = pf_arena_take(&job->scratch, colours_size(job, &outline));
-    if (job->alpha || !pf_png_fast_decode(job, &outline, simd))
+    if (!pf_png_fast_decode(job, &outline, simd))
         pf_libpng_decode(job, &outline);
     if (job->ok && outline.indexed && !job->raw)
-        job->pixels = pf_png_apply_palette(&outline, job->pixels, colours);
+        pf_png_apply_palette(&outline, job, colours);
 }
 
 const pf_codec pf_png_codec = {recognises, probe, scratch, decode};

@@ -14,7 +14,7 @@ typedef struct pf_tiff_file {
     char complaint[160]; /* libtiff's first since this was emptied */
 } pf_tiff_file;
 
-/* Opens the first image. libtiff will make no single allocation of more than `most_bytes`. */
+/* Opens the first page. libtiff will make no single allocation of more than `most_bytes`. */
 bool pf_tiff_open(pf_tiff_file *file, pf_bytes bytes, size_t most_bytes, pinfeed_error *err);
 void pf_tiff_close(pf_tiff_file *file);
 

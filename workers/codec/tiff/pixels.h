@@ -1,38 +1,37 @@
-/* From a TIFF's samples, in the machine's byte order, to Pillow's grey or RGB. */
+/* From a TIFF's samples, in the machine's byte order, to decoded pixels. */
 #pragma once
 
-#include "workers/codec/codec.h"
+#include "workers/codec/values.h"
 
 typedef enum pf_tiff_colours {
-    PF_TIFF_GREY,
+    PF_TIFF_PLAIN, /* grey, RGB or bands: the samples are the values */
     PF_TIFF_INVERTED_GREY,
+    PF_TIFF_PREMULTIPLIED,
     PF_TIFF_PALETTE,
-    PF_TIFF_RGB,
     PF_TIFF_CMYK,
 } pf_tiff_colours;
 
 typedef struct pf_tiff_samples {
     pf_tiff_colours colours;
-    int count; /* a pixel, extra ones included */
-    int bits;  /* 1, 2, 4, 8, 12, 16 or 32 */
-    bool is_signed, is_float;
-    bool premultiplied; /* by the sample that follows the colours */
-    size_t plane_size;  /* from a pixel's sample to its next if they are in planes, else 0 */
-    uint8_t palette[256][3];
+    int count;           /* a pixel, extra ones included */
+    int channels;        /* that they become, without alpha */
+    int alpha;           /* the number of that sample, or 0 */
+    int bits;            /* 1 to 16, 32 or 64 */
+    pinfeed_dtype dtype; /* that holds one, or a colour that is made of them */
+    bool planar;
+    pf_palette palette;
 } pf_tiff_samples;
 
-/* How many of a pixel's samples make its colour, and how many channels they become. */
-int pf_tiff_colour_samples(pf_tiff_colours colours);
-int pf_tiff_channels(pf_tiff_colours colours);
+/* Some pixels of one row of a block. */
+typedef struct pf_tiff_run {
+    const uint8_t *const *planes; /* of the block; one, unless the samples are planar */
+    size_t row_start;             /* in each of them */
+    int first, count;
 
-/* Converts `count` pixels of a row, from `first` on. */
-void pf_tiff_convert(const pf_tiff_samples *samples, const uint8_t *row, int first, int count,
-                     uint8_t *out);
+    uint8_t *out;
+    ptrdiff_t step; /* from a pixel to the next */
+    bool alpha;     /* it is wanted, after the channels */
+    bool raw;       /* as in pf_decode_job */
+} pf_tiff_run;
 
-/* The same for a raw job. Fails if a sample is not a whole number that u16 holds. */
-bool pf_tiff_values(const pf_tiff_samples *samples, const uint8_t *row, int first, int count,
-                    uint8_t *out, pinfeed_error *err);
-
-/* The same for their alpha, which is written to every `step`th byte. */
-void pf_tiff_alpha(const pf_tiff_samples *samples, const uint8_t *row, int first, int count,
-                   uint8_t *out, int step);
+void pf_tiff_convert(const pf_tiff_samples *samples, const pf_tiff_run *run, pf_simd simd);

@@ -1,11 +1,17 @@
-#include "workers/codec/tiff/tags.h"
-
 #include "workers/codec/format.h"
 
 #ifdef HAVE_LIBTIFF
-#include "workers/codec/tiff/file.h"
+#include <errno.h>
+#include <stdlib.h>
 
-enum { MAX_EXTRA_SAMPLES = 3, MAX_TILE_OVERHANG = 4096 };
+#include "workers/codec/tiff/tags.h"
+
+enum {
+    MAX_EXTRA_SAMPLES = 3, /* beside a palette's index or CMYK */
+    MAX_TILE_OVERHANG = 4096,
+    MAX_OVERHANG_BYTES = 256 << 20,
+    MAX_PAGES = 1024, /* overviews included */
+};
 
 static int short_tag(TIFF *handle, uint32_t tag)
 {
@@ -24,7 +30,7 @@ static int64_t long_tag(TIFF *handle, uint32_t tag)
 static bool refuse(const char *what, int number, pinfeed_error *err)
 {
     return pf_fail(err, PINFEED_ERROR_DATA,
-                   "a TIFF file with %s %d cannot be decoded; convert it to 8-bit grey or RGB",
+                   "a TIFF file with %s %d cannot be decoded; convert it to plain grey or RGB",
                    what, number);
 }
 
@@ -37,34 +43,92 @@ static bool read_palette(TIFF *handle, pf_tiff_samples *samples, pinfeed_error *
         return pf_fail(err, PINFEED_ERROR_DATA, "the TIFF file lacks its palette");
     for (int i = 0; i < 1 << samples->bits; i++)
         for (int c = 0; c < 3; c++)
-            samples->palette[i][c] = maps[c][i] >> 8;
+            samples->palette.colours[i][c] = maps[c][i] >> 8;
     return true;
 }
 
-static bool read_colours(TIFF *handle, pf_tiff_outline *image, pinfeed_error *err)
+static bool read_dtype(TIFF *handle, pf_tiff_samples *samples, pinfeed_error *err)
 {
-    pf_tiff_samples *samples = &image->samples;
+    /* By sample format, and for 8, 16, 32 and 64 bits. */
+    static const pinfeed_dtype dtypes[][4] = {
+        [SAMPLEFORMAT_UINT] = {PINFEED_U8, PINFEED_U16, PINFEED_U32, PINFEED_U64},
+        [SAMPLEFORMAT_INT] = {PINFEED_I8, PINFEED_I16, PINFEED_I32, PINFEED_I64},
+        [SAMPLEFORMAT_IEEEFP] = {0, PINFEED_F16, PINFEED_F32, PINFEED_F64},
+    };
+    int bits = samples->bits = short_tag(handle, TIFFTAG_BITSPERSAMPLE);
+    int format = short_tag(handle, TIFFTAG_SAMPLEFORMAT);
+    if (format >= (int)PF_COUNT(dtypes))
+        return refuse("complex or untyped samples, sample format", format, err);
+    if (format == SAMPLEFORMAT_UINT && bits >= 1 && bits <= 16)
+        samples->dtype = bits > 8 ? PINFEED_U16 : PINFEED_U8;
+    else if (bits == 8 || bits == 16 || bits == 32 || bits == 64)
+        samples->dtype = dtypes[format][__builtin_ctz(bits / 8)];
+    return samples->dtype || refuse("a depth of", bits, err);
+}
+
+static bool is_small_unsigned(const pf_tiff_samples *samples)
+{
+    return samples->dtype == PINFEED_U8 || samples->dtype == PINFEED_U16;
+}
+
+/* For a palette's index or CMYK, which take `needed` samples. The next one is taken for alpha. */
+static bool read_coded_colours(pf_tiff_samples *samples, pf_tiff_colours colours, int needed,
+                               pinfeed_error *err)
+{
+    if (!is_small_unsigned(samples))
+        return refuse("a palette or CMYK, and signed or real samples, or a depth of", samples->bits,
+                      err);
+    if (samples->count < needed || samples->count > needed + MAX_EXTRA_SAMPLES)
+        return refuse("a palette or CMYK, and a band count of", samples->count, err);
+    samples->colours = colours;
+    samples->dtype = PINFEED_U8;
+    samples->channels = 3;
+    samples->alpha = samples->count > needed ? needed : 0;
+    return true;
+}
+
+/* For grey or RGB, which take `needed` samples. Any more are bands, but for a last one that is
+ * declared to be alpha. */
+static bool read_bands(TIFF *handle, pf_tiff_outline *page, int needed, pinfeed_error *err)
+{
+    pf_tiff_samples *samples = &page->samples;
+    if (samples->count < needed)
+        return refuse("RGB and a band count of", samples->count, err);
+    uint16_t named = 0;
+    uint16_t *kinds = NULL;
+    TIFFGetFieldDefaulted(handle, TIFFTAG_EXTRASAMPLES, &named, &kinds);
+    int last = samples->count > needed && named > 0 ? kinds[named - 1] : EXTRASAMPLE_UNSPECIFIED;
+    samples->channels = samples->count - (last != EXTRASAMPLE_UNSPECIFIED);
+    samples->alpha = samples->channels < samples->count ? samples->channels : 0;
+    page->multiband = samples->channels > needed;
+    if (page->multiband || !is_small_unsigned(samples))
+        return true;
+    if (short_tag(handle, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE)
+        samples->colours = PF_TIFF_INVERTED_GREY;
+    else if (last == EXTRASAMPLE_ASSOCALPHA)
+        samples->colours = PF_TIFF_PREMULTIPLIED;
+    return true;
+}
+
+static bool read_colours(TIFF *handle, pf_tiff_outline *page, pinfeed_error *err)
+{
+    pf_tiff_samples *samples = &page->samples;
+    samples->count = short_tag(handle, TIFFTAG_SAMPLESPERPIXEL);
     int photometric = short_tag(handle, TIFFTAG_PHOTOMETRIC);
     switch (photometric) {
     case PHOTOMETRIC_MINISWHITE:
-        samples->colours = PF_TIFF_INVERTED_GREY;
-        return true;
     case PHOTOMETRIC_MINISBLACK:
-        samples->colours = PF_TIFF_GREY;
-        return true;
-    case PHOTOMETRIC_PALETTE:
-        samples->colours = PF_TIFF_PALETTE;
-        return read_palette(handle, samples, err);
+        return read_bands(handle, page, 1, err);
     case PHOTOMETRIC_RGB:
-        samples->colours = PF_TIFF_RGB;
-        return true;
-    case PHOTOMETRIC_SEPARATED:
-        samples->colours = PF_TIFF_CMYK;
-        return true;
+        return read_bands(handle, page, 3, err);
     case PHOTOMETRIC_YCBCR:
-        image->ycbcr = samples->count > 1;
-        samples->colours = image->ycbcr ? PF_TIFF_RGB : PF_TIFF_GREY;
-        return true;
+        page->ycbcr = samples->count > 1;
+        return read_bands(handle, page, page->ycbcr ? 3 : 1, err);
+    case PHOTOMETRIC_PALETTE:
+        return read_coded_colours(samples, PF_TIFF_PALETTE, 1, err) &&
+               read_palette(handle, samples, err);
+    case PHOTOMETRIC_SEPARATED:
+        return read_coded_colours(samples, PF_TIFF_CMYK, 4, err);
     case PHOTOMETRIC_CIELAB:
         return refuse("Lab colours, photometric interpretation", photometric, err);
     default:
@@ -72,98 +136,120 @@ static bool read_colours(TIFF *handle, pf_tiff_outline *image, pinfeed_error *er
     }
 }
 
-static bool read_samples(TIFF *handle, pf_tiff_outline *image, pinfeed_error *err)
+static bool tiles_suit(const pf_tiff_outline *page, int64_t width, int64_t height)
 {
-    pf_tiff_samples *samples = &image->samples;
-    int bits = samples->bits = short_tag(handle, TIFFTAG_BITSPERSAMPLE);
-    int format = short_tag(handle, TIFFTAG_SAMPLEFORMAT);
-    samples->count = short_tag(handle, TIFFTAG_SAMPLESPERPIXEL);
-    samples->is_signed = format == SAMPLEFORMAT_INT;
-    samples->is_float = format == SAMPLEFORMAT_IEEEFP;
-    if (bits != 1 && bits != 2 && bits != 4 && bits != 8 && bits != 12 && bits != 16 && bits != 32)
-        return refuse("a depth of", bits, err);
-    if (!read_colours(handle, image, err))
+    if (width < 1 || height < 1 || width > page->width + MAX_TILE_OVERHANG ||
+        height > page->height + MAX_TILE_OVERHANG)
         return false;
-
-    /* Pillow clamps such samples, and only grey ones. In colour they would come out near black. */
-    bool clamped = format != SAMPLEFORMAT_UINT || bits == 32;
-    if (format > SAMPLEFORMAT_IEEEFP || (samples->is_float && bits != 32) ||
-        (clamped && samples->colours != PF_TIFF_GREY))
-        return refuse("signed, floating-point or 32-bit samples at a depth of", bits, err);
-
-    /* More samples than grey and alpha are bands, and the first of those is not the picture. */
-    int needed = pf_tiff_colour_samples(samples->colours);
-    int extra = samples->count - needed;
-    if (extra < 0 || extra > (needed == 1 ? 1 : MAX_EXTRA_SAMPLES))
-        return refuse("a band count of", samples->count, err);
-    uint16_t named = 0;
-    uint16_t *kinds = NULL;
-    TIFFGetFieldDefaulted(handle, TIFFTAG_EXTRASAMPLES, &named, &kinds);
-    samples->premultiplied = extra > 0 && named > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
-    return true;
+    int64_t overhang = width * height - PF_MIN(width, page->width) * PF_MIN(height, page->height);
+    return overhang * page->samples.count * page->samples.bits / 8 <= MAX_OVERHANG_BYTES;
 }
 
-static bool read_blocks(TIFF *handle, pf_tiff_outline *image, pinfeed_error *err)
+static bool read_blocks(TIFF *handle, pf_tiff_outline *page, pinfeed_error *err)
 {
     bool tiled = TIFFIsTiled(handle);
-    int64_t width = tiled ? long_tag(handle, TIFFTAG_TILEWIDTH) : image->width;
+    int64_t width = tiled ? long_tag(handle, TIFFTAG_TILEWIDTH) : page->width;
     int64_t height = tiled ? long_tag(handle, TIFFTAG_TILELENGTH)
-                           : PF_MIN(long_tag(handle, TIFFTAG_ROWSPERSTRIP), image->height);
-    if (width < 1 || height < 1 || width > image->width + MAX_TILE_OVERHANG ||
-        height > image->height + MAX_TILE_OVERHANG)
+                           : PF_MIN(long_tag(handle, TIFFTAG_ROWSPERSTRIP), page->height);
+    if (!tiles_suit(page, width, height))
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "the TIFF file's tiles of %lld x %lld do not suit its size",
                        (long long)width, (long long)height);
 
-    pf_tiff_samples *samples = &image->samples;
+    pf_tiff_samples *samples = &page->samples;
     bool planar = short_tag(handle, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-    image->blocks = tiled ? TIFFNumberOfTiles(handle) : TIFFNumberOfStrips(handle);
-    image->as_rgba = image->ycbcr && (image->compression != COMPRESSION_JPEG || planar);
-    if (image->as_rgba) {
-        *samples = (pf_tiff_samples){PF_TIFF_RGB, .count = 4, .bits = 8};
-        width = PF_MAX(width, image->width);
+    page->blocks = tiled ? TIFFNumberOfTiles(handle) : TIFFNumberOfStrips(handle);
+    page->as_rgba = page->ycbcr && (page->compression != COMPRESSION_JPEG || planar);
+    if (page->as_rgba) {
+        *samples = (pf_tiff_samples){.count = 4, .channels = 3, .bits = 8, .dtype = PINFEED_U8};
+        page->multiband = false;
+        width = PF_MAX(width, page->width);
     }
-    image->planes = planar && !image->as_rgba ? samples->count : 1;
-    image->block_width = (int)width;
-    image->block_height = (int)height;
-    image->row_size = (width * samples->count / image->planes * samples->bits + 7) / 8;
-    image->plane_size = image->row_size * height;
-    samples->plane_size = image->planes > 1 ? image->plane_size : 0;
+    page->planes = planar && !page->as_rgba ? samples->count : 1;
+    page->block_width = (int)width;
+    page->block_height = (int)height;
+    page->row_size = (width * samples->count / page->planes * samples->bits + 7) / 8;
+    page->plane_size = page->row_size * height;
+    samples->planar = page->planes > 1;
     return true;
 }
 
-static bool read_tags(TIFF *handle, pf_tiff_outline *image, pinfeed_error *err)
+bool pf_tiff_read_outline(pf_tiff_file *file, pf_tiff_outline *page, pinfeed_error *err)
 {
+    TIFF *handle = file->handle;
     int64_t width = long_tag(handle, TIFFTAG_IMAGEWIDTH);
     int64_t height = long_tag(handle, TIFFTAG_IMAGELENGTH);
     int orientation = short_tag(handle, TIFFTAG_ORIENTATION);
-    *image = (pf_tiff_outline){
+    *page = (pf_tiff_outline){
         .width = (int)width,
         .height = (int)height,
         .orientation = orientation >= 1 && orientation <= 8 ? orientation : 1,
         .compression = short_tag(handle, TIFFTAG_COMPRESSION),
     };
-    if (!TIFFIsCODECConfigured((uint16_t)image->compression))
+    if (!TIFFIsCODECConfigured((uint16_t)page->compression))
         return pf_fail(
             err, PINFEED_ERROR_DATA,
             "libtiff cannot undo the TIFF file's compression, number %d; convert it to LZW",
-            image->compression);
-    return pf_check_sides(width, height, err) && read_samples(handle, image, err) &&
-           read_blocks(handle, image, err);
+            page->compression);
+    return pf_check_sides(width, height, err) && read_dtype(handle, &page->samples, err) &&
+           read_colours(handle, page, err) && read_blocks(handle, page, err);
 }
 
-size_t pf_tiff_tags_bound(pf_bytes file)
+/* ---- Pages ---- */
+
+/* Not every writer marks its overviews, but they are smaller, and of the same shape. */
+static bool is_side_page(TIFF *handle, const pf_tiff_outline *main_page)
 {
-    return pf_add(file.size, PF_MIB / 2);
+    int64_t width = long_tag(handle, TIFFTAG_IMAGEWIDTH);
+    int64_t height = long_tag(handle, TIFFTAG_IMAGELENGTH);
+    return (long_tag(handle, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) ||
+           (width < main_page->width && height < main_page->height &&
+            llabs(width * main_page->height - height * main_page->width) <=
+                main_page->width + main_page->height);
 }
 
-bool pf_tiff_read_outline(pf_bytes bytes, pf_tiff_outline *image, pinfeed_error *err)
+static bool read_directory(pf_tiff_file *file, pinfeed_error *err)
 {
-    pf_tiff_file file;
-    if (!pf_tiff_open(&file, bytes, pf_tiff_tags_bound(bytes), err))
+    if (TIFFCurrentDirectory(file->handle) + 1 >= MAX_PAGES)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "the TIFF file has over %d pages; save fewer to a file", MAX_PAGES);
+    file->complaint[0] = '\0';
+    errno = 0;
+    return (TIFFReadDirectory(file->handle) && !file->lost_palette) || pf_tiff_fail(file, err);
+}
+
+static bool are_alike(const pf_tiff_outline *a, const pf_tiff_outline *b)
+{
+    return a->width == b->width && a->height == b->height && a->samples.dtype == b->samples.dtype &&
+           (a->samples.dtype == PINFEED_U8 || a->samples.bits == b->samples.bits);
+}
+
+static bool find_page(pf_tiff_file *file, pf_tiff_outline *page, bool *found, pinfeed_error *err)
+{
+    while (!*found && !TIFFLastDirectory(file->handle)) {
+        if (!read_directory(file, err))
+            return false;
+        *found = !is_side_page(file->handle, page);
+    }
+    pf_tiff_outline before = *page;
+    if (*found && !pf_tiff_read_outline(file, page, err))
         return false;
-    bool ok = read_tags(file.handle, image, err);
-    pf_tiff_close(&file);
-    return ok;
+    return are_alike(&before, page) ||
+           pf_fail(err, PINFEED_ERROR_DATA,
+                   "the TIFF file has a page of %d x %d %s and one of %d x %d %s, and only pages "
+                   "that are alike can be bands (--channels); save each page as a file",
+                   before.width, before.height, pinfeed_dtype_name(before.samples.dtype),
+                   page->width, page->height, pinfeed_dtype_name(page->samples.dtype));
+}
+
+pinfeed_status pf_tiff_next_page(pf_tiff_file *file, pf_tiff_outline *page, pinfeed_error *err)
+{
+    bool found = false;
+    pinfeed_error fault;
+    if (find_page(file, page, &found, &fault))
+        return found ? PINFEED_OK : PINFEED_END;
+    if (err)
+        *err = fault;
+    return fault.status;
 }
 #endif

@@ -1,11 +1,13 @@
-/* The outline of a TIFF file's first image, which is stored in blocks: strips or tiles. */
+/* The outline of one page of a TIFF file, which is stored in blocks: strips or tiles. */
 #pragma once
 
+#include "workers/codec/tiff/file.h"
 #include "workers/codec/tiff/pixels.h"
 
 typedef struct pf_tiff_outline {
     int width, height, orientation;
     int compression;
+    bool multiband; /* as in pf_header */
 
     /* libjpeg turns its own YCbCr into RGB. Of any other, libtiff makes RGBA blocks that span the
      * image, and what follows describes those. */
@@ -14,11 +16,12 @@ typedef struct pf_tiff_outline {
     int planes;
     int block_width, block_height;
     size_t row_size, plane_size; /* of a block */
-    size_t blocks;               /* in the file */
+    size_t blocks;               /* in the page */
 } pf_tiff_outline;
 
-/* Refuses the kinds of TIFF that cannot be decoded. */
-bool pf_tiff_read_outline(pf_bytes bytes, pf_tiff_outline *image, pinfeed_error *err);
+/* Of the page that the file is at. Refuses the kinds of TIFF that cannot be decoded. */
+bool pf_tiff_read_outline(pf_tiff_file *file, pf_tiff_outline *page, pinfeed_error *err);
 
-/* What libtiff takes for its copy of the tags, and of a block whose bits it has to reverse. */
-size_t pf_tiff_tags_bound(pf_bytes file);
+/* Moves on to the next page that is no overview, thumbnail or mask, and replaces `page` with its
+ * outline; gives PINFEED_END if there is none. It must be like the page before, to be its band. */
+pinfeed_status pf_tiff_next_page(pf_tiff_file *file, pf_tiff_outline *page, pinfeed_error *err);

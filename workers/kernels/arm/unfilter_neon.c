@@ -81,18 +81,19 @@ static inline uint8x16_t mask_unbegun(uint8x16_t pixels, int x)
 
 static void unfilter_band(const pf_scanlines *rows, int top)
 {
-    int samples = rows->samples;
-    int channels = pf_unfiltered_channels(samples);
-    uint8x16_t spread = vld1q_u8(pf_unfilter_spread[samples - 1]);
-    uint8x16_t pack = vld1q_u8(pf_unfilter_pack[samples - 1]);
+    int stored = rows->pixel.stored;
+    int kept = rows->pixel.kept;
+    pf_unfilter_shuffles shuffles = pf_unfilter_shuffles_for(rows->pixel);
+    uint8x16_t spread = vld1q_u8(shuffles.spread);
+    uint8x16_t pack = vld1q_u8(shuffles.pack);
     const uint8_t *in = rows->in + top * rows->in_stride;
     uint8_t *out = rows->out + top * rows->out_stride;
     const uint8_t *over_band = out - rows->out_stride;
     wavefront wave = start_wavefront(in++, rows->in_stride);
 
     /* From a lane's pixel to the next lane's: a row down and a pixel back. */
-    ptrdiff_t in_skew = rows->in_stride - samples;
-    ptrdiff_t out_skew = rows->out_stride - channels;
+    ptrdiff_t in_skew = rows->in_stride - stored;
+    ptrdiff_t out_skew = rows->out_stride - kept;
     for (int x = 0, end = rows->width + BAND - 1; x < end; x += STEPS) {
         uint8x16_t v[STEPS];
 #pragma GCC unroll 4
@@ -101,15 +102,14 @@ static void unfilter_band(const pf_scanlines *rows, int top)
         transpose(v);
 #pragma GCC unroll 4
         for (int i = 0; i < STEPS; i++)
-            v[i] =
-                step(&wave, x < BAND ? mask_unbegun(v[i], x + i) : v[i], over_band + i * channels);
+            v[i] = step(&wave, x < BAND ? mask_unbegun(v[i], x + i) : v[i], over_band + i * kept);
         transpose(v);
 #pragma GCC unroll 4
         for (int i = 0; i < STEPS; i++)
             vst1q_u8(out + i * out_skew, vqtbl1q_u8(v[i], pack));
-        in += STEPS * samples;
-        out += STEPS * channels;
-        over_band += STEPS * channels;
+        in += STEPS * stored;
+        out += STEPS * kept;
+        over_band += STEPS * kept;
     }
 }
 

@@ -92,18 +92,19 @@ static __m256i load_shuffle(const uint8_t *shuffle)
 
 static void unfilter_band(const pf_scanlines *rows, int top)
 {
-    int samples = rows->samples;
-    int channels = pf_unfiltered_channels(samples);
-    __m256i spread = load_shuffle(pf_unfilter_spread[samples - 1]);
-    __m256i pack = load_shuffle(pf_unfilter_pack[samples - 1]);
+    int stored = rows->pixel.stored;
+    int kept = rows->pixel.kept;
+    pf_unfilter_shuffles shuffles = pf_unfilter_shuffles_for(rows->pixel);
+    __m256i spread = load_shuffle(shuffles.spread);
+    __m256i pack = load_shuffle(shuffles.pack);
     const uint8_t *in = rows->in + top * rows->in_stride;
     uint8_t *out = rows->out + top * rows->out_stride;
     const uint8_t *over_band = out - rows->out_stride;
     wavefront wave = start_wavefront(in++, rows->in_stride);
 
     /* From a lane's pixel to the next lane's: a row down and a pixel back. */
-    ptrdiff_t in_skew = rows->in_stride - samples;
-    ptrdiff_t out_skew = rows->out_stride - channels;
+    ptrdiff_t in_skew = rows->in_stride - stored;
+    ptrdiff_t out_skew = rows->out_stride - kept;
     for (int x = 0, end = rows->width + BAND - 1; x < end; x += STEPS) {
         __m256i v[STEPS];
 #pragma GCC unroll 4
@@ -115,16 +116,15 @@ static void unfilter_band(const pf_scanlines *rows, int top)
         transpose(v);
 #pragma GCC unroll 4
         for (int i = 0; i < STEPS; i++)
-            v[i] =
-                step(&wave, x < BAND ? mask_unbegun(v[i], x + i) : v[i], over_band + i * channels);
+            v[i] = step(&wave, x < BAND ? mask_unbegun(v[i], x + i) : v[i], over_band + i * kept);
         transpose(v);
 #pragma GCC unroll 4
         for (int i = 0; i < STEPS; i++)
             _mm256_storeu2_m128i((__m128i *)(out + (i + 4) * out_skew),
                                  (__m128i *)(out + i * out_skew), _mm256_shuffle_epi8(v[i], pack));
-        in += STEPS * samples;
-        out += STEPS * channels;
-        over_band += STEPS * channels;
+        in += STEPS * stored;
+        out += STEPS * kept;
+        over_band += STEPS * kept;
     }
 }
 
