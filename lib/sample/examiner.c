@@ -5,6 +5,7 @@
 #include "lib/source/mask/masks.h"
 #include "workers/base/size.h"
 #include "workers/store/reader.h"
+#include "workers/store/zip/zip.h"
 
 /* A larger buffer waits for its turn, and is not kept for the next file. */
 #define HUGE_BUFFER (128 * PF_MIB)
@@ -75,7 +76,7 @@ bool pf_examiner_read_ends(pf_examiner *self, pinfeed_error *err)
     pf_file file = {0};
     pf_pages_unmap(&self->file_buffer);
     bool ok = pf_source_locate_field(self->source, self->field, self->index, &at) &&
-              pf_file_open(&file, at.store, at.path, err) &&
+              pf_file_open(&file, at.store, at.path, err) && !pf_zip_is_deflated(&file) &&
               pf_read_ends(&file, at.extent.offset, self->bytes, &self->file_buffer, err);
     pf_file_close(&file);
     self->problem.status = PINFEED_OK;

@@ -39,7 +39,8 @@ static size_t need_by_ends(const pf_load *load, const pf_read *read)
     pf_pages memory = {0};
     pinfeed_error ignored;
     size_t need;
-    bool known = pf_read_ends(&read->file, read->extent.offset, read->size, &memory, &ignored) &&
+    bool known = !read->member &&
+                 pf_read_ends(&read->file, read->extent.offset, read->size, &memory, &ignored) &&
                  load->probe(load->user, (pf_bytes){memory.base, read->size}, 0, &need, &ignored);
     pf_pages_unmap(&memory);
     return known ? need : 0;
@@ -54,10 +55,10 @@ bool pf_load_file(pf_sample *sample, const pf_load *load, pf_arena *scratch, pin
     pf_job_file *file = NULL;
     if (load->input->file >= 0 && !(file = pf_read_ahead_await(&worker->ahead, load->input, err)))
         return false;
-    size_t size = file ? file->read.size : load->handed.size;
+    size_t size = file ? pf_read_yield(&file->read) : load->handed.size;
     if (!pf_check_file_size(size, sample->pipeline->settings.config.max_file_bytes, err))
         return false;
-    size_t for_file = pf_padded_cost(size);
+    size_t for_file = pf_padded_cost(file ? pf_read_room(&file->read) : size);
     size_t limit = pf_scratch_limit(&worker->scratch);
     size_t left = limit - PF_MIN(for_file, limit);
     size_t for_work;

@@ -118,7 +118,7 @@ void pf_read_ahead_pop(pf_read_ahead *ahead)
 
 static size_t room_for(const pf_job_file *file)
 {
-    return pf_padded_cost(file->read.size);
+    return pf_padded_cost(pf_read_room(&file->read));
 }
 
 /* The lowest gap that is large enough: memory that was just used is still in the cache. */

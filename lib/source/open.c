@@ -10,6 +10,7 @@
 #include "lib/source/mask/masks.h"
 #include "lib/source/splits/training.h"
 #include "lib/source/tar/tar.h"
+#include "workers/store/zip/zip.h"
 
 typedef pinfeed_source *opener(const char *path, const pinfeed_source_options *options,
                                pinfeed_error *err);
@@ -118,6 +119,17 @@ static const source_kind *kind_at(const char *path, const pinfeed_source_options
     return NULL;
 }
 
+static pinfeed_source *open_kind(const char *path, const pinfeed_source_options *options,
+                                 opener *only, pinfeed_error *err)
+{
+    const source_kind *kind =
+        pf_zip_check_path(path, err) ? kind_at(path, options, only, err) : NULL;
+    if (!kind || !(refuse_foreign_options(kind, options, err) || pf_fail_in(err, "%s", path)))
+        return NULL;
+    pinfeed_source *leaf = kind->open(path, options, err);
+    return pf_source_with_masks(pf_number_as_training(leaf, path, options, err), options, err);
+}
+
 static pinfeed_source *open_source(const char *path, const pinfeed_source_options *theirs,
                                    opener *only, pinfeed_error *err)
 {
@@ -129,11 +141,13 @@ static pinfeed_source *open_source(const char *path, const pinfeed_source_option
                      "no folder was named, nor a file; give the dataset's path");
         return NULL;
     }
-    const source_kind *kind = kind_at(path, &options, only, err);
-    if (!kind || !(refuse_foreign_options(kind, &options, err) || pf_fail_in(err, "%s", path)))
-        return NULL;
-    pinfeed_source *leaf = kind->open(path, &options, err);
-    return pf_source_with_masks(pf_number_as_training(leaf, path, &options, err), &options, err);
+    pf_zip_visit zips;
+    pf_zip_visit_begin(&zips, options.memory);
+    pinfeed_source *source = open_kind(path, &options, only, err);
+    size_t directories = pf_zip_visit_end(&zips);
+    if (source)
+        source->resident_bytes += directories;
+    return source;
 }
 
 pinfeed_source *pinfeed_source_folder(const char *path, const pinfeed_source_options *options,

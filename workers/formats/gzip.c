@@ -5,29 +5,18 @@
 #include <string.h>
 
 #include "workers/base/size.h"
+#include "workers/store/zip/format.h"
 
-#define USUAL_LIMIT (8 * PF_GIB)
-
-enum { SMALLEST_MEMBER = 18, USUAL_RATIO = 16, ALWAYS_ALLOWED_RATIO = 32, GROWTH = 4 };
+enum { SMALLEST_MEMBER = 18, USUAL_RATIO = 16, GROWTH = 4 };
 
 static size_t most_inflated(const pf_storage *stored)
 {
-    return pf_allowance_is_limited(stored->allowance)
-               ? pf_allowance_left(stored->allowance)
-               : PF_MAX(USUAL_LIMIT, pf_mul(stored->size, ALWAYS_ALLOWED_RATIO));
+    return pf_allowance_most_inflated(stored->allowance, stored->size);
 }
 
 bool pf_inflation_fits(const pf_storage *stored, size_t size, pinfeed_error *err)
 {
-    if (pf_allowance_is_limited(stored->allowance))
-        return pf_allowance_fits(stored->allowance,
-                                 pf_add(stored->in_file ? stored->size : 0, size), err) ||
-               pf_fail_in(err, "it is compressed, so it cannot be read in place");
-    return size <= most_inflated(stored) ||
-           pf_fail(err, PINFEED_ERROR_MEMORY,
-                   "it inflates to at least %zu MiB, over the limit of %zu MiB; set `memory` above "
-                   "that to allow it, or store it uncompressed",
-                   pf_align(size, PF_MIB) / PF_MIB, most_inflated(stored) / PF_MIB);
+    return pf_allowance_fits_inflated(stored->allowance, stored->size, stored->in_file, size, err);
 }
 
 static bool only_zeroes(const uint8_t *data, size_t size)

@@ -5,9 +5,6 @@
 
 #define PF_GZIP_MAGIC "\x1f\x8b"
 
-/* Deflate cannot shrink anything further, so a larger stated size is a lie. */
-enum { PF_DEFLATE_BEST_RATIO = 1032 };
-
 /* Whether there is room for `stored`, in memory, and for the `size` bytes that it inflates to: in
  * its allowance or, if that has no limit, within the default limit on inflation. */
 bool pf_inflation_fits(const pf_storage *stored, size_t size, pinfeed_error *err);

@@ -34,3 +34,25 @@ void pf_allowance_give_back(pf_allowance *allowance, size_t bytes)
     if (allowance)
         allowance->taken -= bytes;
 }
+
+size_t pf_allowance_most_inflated(const pf_allowance *allowance, size_t stored)
+{
+    enum { USUAL_GIB = 8, ALWAYS_ALLOWED_RATIO = 32 };
+    return pf_allowance_is_limited(allowance)
+               ? pf_allowance_left(allowance)
+               : PF_MAX(USUAL_GIB * PF_GIB, pf_mul(stored, ALWAYS_ALLOWED_RATIO));
+}
+
+bool pf_allowance_fits_inflated(const pf_allowance *allowance, size_t stored, bool unread,
+                                size_t size, pinfeed_error *err)
+{
+    if (pf_allowance_is_limited(allowance))
+        return pf_allowance_fits(allowance, pf_add(unread ? stored : 0, size), err) ||
+               pf_fail_in(err, "it is compressed, so it cannot be read in place");
+    size_t most = pf_allowance_most_inflated(allowance, stored);
+    return size <= most ||
+           pf_fail(err, PINFEED_ERROR_MEMORY,
+                   "it inflates to at least %zu MiB, over the limit of %zu MiB; set `memory` above "
+                   "that to allow it, or store it uncompressed",
+                   pf_align(size, PF_MIB) / PF_MIB, most / PF_MIB);
+}

@@ -24,3 +24,10 @@ bool pf_allowance_fits(const pf_allowance *allowance, size_t bytes, pinfeed_erro
 /* The same, and counts them. Any thread may call these. */
 bool pf_allowance_take(pf_allowance *allowance, size_t bytes, pinfeed_error *err);
 void pf_allowance_give_back(pf_allowance *allowance, size_t bytes);
+
+/* The most that `stored` bytes may inflate to: what is left or, with no limit, a default. */
+size_t pf_allowance_most_inflated(const pf_allowance *allowance, size_t stored);
+
+/* Whether they may inflate to `size`. If they are `unread`, they need room too. */
+bool pf_allowance_fits_inflated(const pf_allowance *allowance, size_t stored, bool unread,
+                                size_t size, pinfeed_error *err);

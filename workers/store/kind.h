@@ -9,6 +9,11 @@ struct pf_store {
     const pf_store_kind *kind;
     char *prefix; /* put before every name but an absolute path; NULL for none */
 
+    /* Zips */
+    char *inside; /* of a store in a zip: the way there from the kind's folder, after `prefix` */
+    struct pf_mount **mounts;
+    size_t mount_count, mount_capacity;
+
     /* The kind's own */
     int fd;
     uint64_t device;
@@ -64,7 +69,9 @@ struct pf_store_kind {
 /* The table's rows, up to a NULL. A reader's queues are in the same order. */
 extern const pf_store_kind *const pf_store_kinds[PF_MOST_STORE_KINDS + 1];
 
+/* The kind that has the location, and the one that would if a zip were a file like any other. */
 const pf_store_kind *pf_kind_at(const pf_location *location);
+const pf_store_kind *pf_kind_under(const pf_location *location);
 
 /* For a file that is not as it was. Returns false. */
 bool pf_fail_changed(const char *subject, pinfeed_error *err);

@@ -6,6 +6,7 @@
 
 #include "workers/base/size.h"
 #include "workers/store/posix.h"
+#include "workers/store/zip/zip.h"
 
 /* ---- The steps of a read ---- */
 
@@ -37,10 +38,24 @@ static void note_opened(pf_read *read)
     }
 }
 
+static size_t room_before(const pf_read *read)
+{
+    return pf_read_room(read) - read->size;
+}
+
+static bool unpack(pf_read *read)
+{
+    size_t skip;
+    return pf_zip_skip_header(read->member, read->buffer, &skip, &read->failure) &&
+           pf_zip_unpack(read->member, read->buffer + skip, read->buffer - room_before(read),
+                         &read->failure);
+}
+
 static void note_filled(pf_read *read)
 {
     read->filled = read->size;
-    if (!read->extent.edition || pf_file_check(&read->file, &read->failure))
+    if ((!read->extent.edition || pf_file_check(&read->file, &read->failure)) &&
+        (!read->member || unpack(read)))
         read->state = PF_READ_DONE;
     else
         fail(read);
@@ -125,7 +140,9 @@ void pf_reader_destroy(pf_reader *reader)
 
 /* ---- Reading ---- */
 
-void pf_reader_open(pf_reader *reader, pf_read *read, const pf_location *location)
+/* With `in_place`, a zip's member is read as a part of its zip, in one step that can be queued. */
+static void open_location(pf_reader *reader, pf_read *read, const pf_location *location,
+                          bool in_place)
 {
     clear(read);
     if (!location) {
@@ -134,9 +151,11 @@ void pf_reader_open(pf_reader *reader, pf_read *read, const pf_location *locatio
         return;
     }
     read->state = PF_READ_OPENING;
-    read->kind = pf_kind_at(location);
     read->location = location;
     read->extent = location->extent;
+    if (in_place && !location->extent.edition)
+        read->member = pf_zip_locate(location, &read->location, &read->extent);
+    read->kind = read->member ? pf_kind_under(read->location) : pf_kind_at(location);
     enqueue(queue_for(reader, read->kind), read);
     if (read->is_queued)
         return;
@@ -146,9 +165,14 @@ void pf_reader_open(pf_reader *reader, pf_read *read, const pf_location *locatio
         pf_file_expect(&read->file, read->extent.offset, read->size);
 }
 
+void pf_reader_open(pf_reader *reader, pf_read *read, const pf_location *location)
+{
+    open_location(reader, read, location, true);
+}
+
 void pf_reader_read(pf_reader *reader, pf_read *read, uint8_t *buffer)
 {
-    read->buffer = buffer;
+    read->buffer = buffer + room_before(read);
     read->filled = 0;
     read->state = read->size ? PF_READ_READING : PF_READ_DONE;
     if (read->size)
@@ -215,7 +239,7 @@ bool pf_read_location(const pf_location *location, int64_t most, pf_room_fn *roo
 {
     pf_reader reader = {0};
     pf_read read;
-    pf_reader_open(&reader, &read, location);
+    open_location(&reader, &read, location, false);
     *size = read.size;
     bool fits = pf_read_check(&read, err) && pf_check_file_size(read.size, most, err);
     uint8_t *buffer = fits ? room(user, read.size, err) : NULL;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "workers/store/store.h"
+#include "workers/store/zip/format.h"
 
 #define PF_DEFAULT_MAX_FILE_BYTES (INT64_C(1) << 30)
 
@@ -23,12 +24,13 @@ typedef enum pf_read_state {
 /* While a read is busy, the kernel may write to its buffer and read its location. */
 typedef struct pf_read {
     pf_read_state state;
-    size_t size, filled;
+    size_t size, filled; /* of what is transferred; see pf_read_yield */
 
     /* The reader's own */
     const pf_store_kind *kind;
     const pf_location *location;
     pf_file_extent extent;
+    const pf_zip_member *member; /* or NULL; the two above are then of its zip */
     pf_file file;
     uint8_t *buffer;
     bool is_queued; /* if it is busy and not queued, waiting for it makes a blocking call */
@@ -70,6 +72,19 @@ void pf_reader_cancel(pf_reader *reader, pf_read *read);
 static inline bool pf_read_busy(const pf_read *read)
 {
     return read->state == PF_READ_OPENING || read->state == PF_READ_READING;
+}
+
+/* Once it is open: the bytes that the read gives, and those that its buffer must have. A zip's
+ * member comes with its header, and is inflated from the buffer's end to its start. */
+static inline size_t pf_read_yield(const pf_read *read)
+{
+    return read->member ? read->member->size : read->size;
+}
+
+static inline size_t pf_read_room(const pf_read *read)
+{
+    bool inflates = read->member && read->member->method == PF_ZIP_DEFLATED;
+    return read->size + (inflates ? read->member->size : 0);
 }
 
 /* False, with the cause but not the name, if the read has failed. pf_store_blames_system

@@ -1,10 +1,13 @@
 #include "workers/store/store.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "workers/base/size.h"
 #include "workers/store/posix.h"
+#include "workers/store/zip/zip.h"
 
 /* A path is of the first kind whose scheme it starts with, or else of the last. */
 const pf_store_kind *const pf_store_kinds[PF_MOST_STORE_KINDS + 1] = {
@@ -20,12 +23,17 @@ static const pf_store_kind *kind_of(const char *path)
 }
 
 /* A name within a store cannot choose another kind. */
-const pf_store_kind *pf_kind_at(const pf_location *location)
+const pf_store_kind *pf_kind_under(const pf_location *location)
 {
     return location->store ? location->store->kind : kind_of(location->path);
 }
 
-pf_store *pf_store_open(const char *folder, pinfeed_error *err)
+const pf_store_kind *pf_kind_at(const pf_location *location)
+{
+    return pf_zip_has(location) ? &pf_zip_store : pf_kind_under(location);
+}
+
+static pf_store *attach(const char *folder, pinfeed_error *err)
 {
     pf_store *store = calloc(1, sizeof *store);
     if (!store) {
@@ -39,11 +47,46 @@ pf_store *pf_store_open(const char *folder, pinfeed_error *err)
     return NULL;
 }
 
+/* Moves the store from the zip's folder to `way`, which starts with the zip's name. */
+static bool enter_zip(pf_store *store, const char *way, size_t name_length, pinfeed_error *err)
+{
+    if (!pf_zip_mount(store, way, err))
+        return false;
+    pf_stat found = pf_store_stat(store, way);
+    if (found.type != PF_FILE_FOLDER || store->mount_count == 0)
+        return pf_fail_errno(err, found.cause ? found.cause : ENOTDIR, "cannot open this folder");
+    const char *rest = way + name_length + strspn(way + name_length, "/");
+    size_t length = strlen(rest);
+    if (length == 0)
+        rest = pf_zip_top(store, &length);
+    if (asprintf(&store->inside, "%.*s/%.*s", (int)name_length, way, (int)length, rest) >= 0)
+        return true;
+    store->inside = NULL;
+    return pf_fail_memory(err);
+}
+
+pf_store *pf_store_open(const char *folder, pinfeed_error *err)
+{
+    size_t end = pf_zip_file_end(folder);
+    if (end == 0)
+        return attach(folder, err);
+    const char *slash = memrchr(folder, '/', end), *way = slash ? slash + 1 : folder;
+    char around[PATH_MAX];
+    snprintf(around, sizeof around, "%.*s", (int)(way - folder), folder);
+    pf_store *store = attach(around, err);
+    if (!store || enter_zip(store, way, (size_t)(folder + end - way), err))
+        return store;
+    pf_store_close(store);
+    return NULL;
+}
+
 void pf_store_close(pf_store *store)
 {
     if (!store)
         return;
     store->kind->detach(store);
+    pf_zip_unmount_all(store);
+    free(store->inside);
     free(store->prefix);
     free(store);
 }
@@ -54,9 +97,10 @@ bool pf_store_locate(const pf_store *store, const char *folder, const char *name
     location->store = store;
     location->extent = (pf_file_extent){0};
     bool is_absolute = *(folder ? folder : name) == '/';
-    const char *parts[] = {store && !is_absolute ? store->prefix : NULL, folder, name};
+    const pf_store *base = is_absolute ? NULL : store;
+    const char *parts[] = {base ? base->prefix : NULL, base ? base->inside : NULL, folder, name};
     char *at = location->path, *end = at + sizeof location->path;
-    for (const char **part = parts; part < parts + 3; part++) {
+    for (const char **part = parts; part < parts + PF_COUNT(parts); part++) {
         if (!*part)
             continue;
         at = memccpy(at, *part, '\0', (size_t)(end - at));

@@ -34,7 +34,7 @@ static const char *const usual_names[][2] = {
     {"test_images", "test_labels"},
 };
 
-static const pf_npz_member *find_member(const pf_npz *archive, const char *name,
+static const pf_zip_member *find_member(const pf_zip *archive, const char *name,
                                         int (*compare)(const char *, const char *))
 {
     for (size_t n = 0; n < archive->count; n++) {
@@ -44,19 +44,19 @@ static const pf_npz_member *find_member(const pf_npz *archive, const char *name,
     return NULL;
 }
 
-static const pf_npz_member *choose_member(const pf_npz *archive, pf_array_place place)
+static const pf_zip_member *choose_member(const pf_zip *archive, pf_array_place place)
 {
     if (place.member)
         return find_member(archive, place.member, strcmp);
-    const pf_npz_member *found = archive->count == 1 ? archive->members : NULL;
+    const pf_zip_member *found = archive->count == 1 ? archive->members : NULL;
     for (size_t n = 0; !found && n < PF_COUNT(usual_names); n++)
         found = find_member(archive, usual_names[n][place.wants_labels], strcasecmp);
     return found;
 }
 
-static const pf_npz_member *labels_for(const pf_npz *archive, const pf_npz_member *inputs)
+static const pf_zip_member *labels_for(const pf_zip *archive, const pf_zip_member *inputs)
 {
-    const pf_npz_member *found = NULL;
+    const pf_zip_member *found = NULL;
     for (size_t n = 0; !found && n < PF_COUNT(usual_names); n++) {
         if (strcasecmp(inputs->name, usual_names[n][0]) == 0)
             found = find_member(archive, usual_names[n][1], strcasecmp);
@@ -64,18 +64,18 @@ static const pf_npz_member *labels_for(const pf_npz *archive, const pf_npz_membe
     return found;
 }
 
-static bool read_member(pinfeed_array *array, const pf_npz *archive, pf_array_place place,
+static bool read_member(pinfeed_array *array, const pf_zip *archive, pf_array_place place,
                         pinfeed_error *err)
 {
     char names[400] = "";
     for (size_t n = 0, used = 0; n < archive->count && used < sizeof names; n++)
         used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", n ? ", " : "",
                                  archive->members[n].name);
-    const pf_npz_member *member = choose_member(archive, place);
+    const pf_zip_member *member = choose_member(archive, place);
     if (!member)
         return pf_fail(err, PINFEED_ERROR_DATA, "it holds the arrays %s; choose one as FILE:NAME",
                        names);
-    const pf_npz_member *labels = labels_for(archive, member);
+    const pf_zip_member *labels = labels_for(archive, member);
     if (!place.member && !place.wants_labels && archive->count > (labels ? 2U : 1U))
         pf_warn(&array->warnings, "chosen from %s; choose another as FILE:NAME", names);
 
@@ -87,9 +87,9 @@ static bool read_member(pinfeed_array *array, const pf_npz *archive, pf_array_pl
 
 static bool read_npz(pinfeed_array *array, pf_array_place place, pinfeed_error *err)
 {
-    pf_npz archive;
+    pf_zip archive;
     bool ok = pf_npz_list(&array->bytes, &archive, err) && read_member(array, &archive, place, err);
-    pf_npz_free(&archive);
+    pf_zip_free(&archive);
     return ok;
 }
 
@@ -149,7 +149,7 @@ static bool read_cifar_file(pinfeed_array *array, pf_array_place place, pinfeed_
 static bool read_contents(pinfeed_array *array, pf_array_place place, const lead *start,
                           pinfeed_error *err)
 {
-    if (starts_with(start, PF_NPZ_MAGIC) || starts_with(start, PF_NPZ_EMPTY_MAGIC))
+    if (starts_with(start, PF_ZIP_MAGIC) || starts_with(start, PF_ZIP_EMPTY_MAGIC))
         return read_npz(array, place, err);
 
     /* A CIFAR batch has no signature, so only its size and its name tell. It may start like IDX. */

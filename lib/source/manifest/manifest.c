@@ -208,12 +208,25 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
     return &self->base;
 }
 
+const char *pf_table_extension(const char *path)
+{
+    const char *name = pf_path_last_name(path), *dot = strrchr(name, '.');
+    if (!dot)
+        return "";
+    const char *inner = strcasecmp(dot, ".gz") ? NULL : memrchr(name, '.', (size_t)(dot - name));
+    return inner ? inner : dot;
+}
+
+bool pf_is_named_like_a_table(const char *path)
+{
+    return pf_cell_is(pf_cell_of(pf_table_extension(path)),
+                      ".csv,.tsv,.txt,.jsonl,.json,.csv.gz,.tsv.gz,.txt.gz,.jsonl.gz,.json.gz");
+}
+
 /* A gzipped file is expanded whole to be looked at, which only a table's name makes worth it. */
 static bool is_gzipped_array(const char *path)
 {
-    const char *dot = strrchr(path, '.'),
-               *inner = dot ? memrchr(path, '.', (size_t)(dot - path)) : NULL;
-    return pf_cell_is(pf_cell_of(dot), ".gz") && !pf_cell_is(pf_cell_of(inner), PF_GZIPPED_TABLES);
+    return pf_cell_is(pf_cell_of(strrchr(path, '.')), ".gz") && !pf_is_named_like_a_table(path);
 }
 
 bool pf_manifest_probe(const char *path, const pinfeed_source_options *options, bool *found,

@@ -3,7 +3,9 @@
 
 #include "lib/source/source.h"
 
-#define PF_GZIPPED_TABLES ".csv.gz,.tsv.gz,.txt.gz,.jsonl.gz,.json.gz"
+/* The last extension, with the one before it if that is ".gz"; or "". */
+const char *pf_table_extension(const char *path);
+bool pf_is_named_like_a_table(const char *path);
 
 /* Tells by the file's first rows; but with `root` or a column's option, any text is a manifest. A
  * file that cannot be read is none, as its path may mean something to another kind of source. */

@@ -5,6 +5,7 @@
 #include "workers/base/digest.h"
 #include "workers/base/growth.h"
 #include "workers/codec/extensions.h"
+#include "workers/store/zip/zip.h"
 
 enum { MOST_TRIES = 16 };
 
@@ -90,9 +91,14 @@ static int find_extensions(pf_paths paths, size_t row, const pf_store *root, con
     return count;
 }
 
-bool pf_paths_try(pf_paths *paths, const pf_store *root, const char *prefix, bool needs_first,
+bool pf_paths_try(pf_paths *paths, pf_store *root, const char *prefix, bool needs_first,
                   pinfeed_error *err)
 {
+    for (size_t n = 0; n < paths->folders.names.count; n++) {
+        const char *folder = pf_names_at(&paths->folders.names, n);
+        if (!pf_zip_mount(root, folder, err))
+            return pf_fail_in(err, "%s%s", *folder == '/' ? "" : prefix, folder);
+    }
     size_t count = paths->files.count, tries = needs_first ? 1 : PF_MIN(count, MOST_TRIES), row = 0;
     const char *found[2];
     int matches = 0;

@@ -19,8 +19,9 @@ typedef struct pf_paths {
 bool pf_paths_add(pf_paths *paths, pf_table *table, size_t column);
 
 /* Looks for a few of the files under `root`, which people know as `prefix`, to learn how they end
- * and start. Fails if none is there, or if the first is not and `needs_first` is set. */
-bool pf_paths_try(pf_paths *paths, const pf_store *root, const char *prefix, bool needs_first,
+ * and start, and mounts the zips that they lead into. Fails if none is there, or if the first is
+ * not and `needs_first` is set. */
+bool pf_paths_try(pf_paths *paths, pf_store *root, const char *prefix, bool needs_first,
                   pinfeed_error *err);
 
 /* As snprintf. An absolute path gets no prefix. */

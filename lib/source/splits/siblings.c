@@ -105,17 +105,6 @@ static bool read_array(const search *self, const char *path, pf_names *classes, 
     return ok;
 }
 
-static const char *extension_of(const char *path)
-{
-    return strchrnul(pf_path_last_name(path), '.');
-}
-
-static bool is_named_like_a_table(const char *path)
-{
-    return pf_cell_is(pf_cell_of(extension_of(path)),
-                      ".csv,.tsv,.txt,.jsonl,.json," PF_GZIPPED_TABLES);
-}
-
 /* Adds none if there is no such dataset. Scripts and logs are named after training too. */
 static bool read_classes(const search *self, const char *path, pf_names *classes,
                          pinfeed_error *err)
@@ -133,8 +122,8 @@ static bool read_classes(const search *self, const char *path, pf_names *classes
         return pf_classes_in_folder(path, classes, err);
     bool is_like_the_source =
         !self->source->listing && !self->source->shards &&
-        (*self->rest || strcmp(extension_of(path), extension_of(self->name)) == 0);
-    return type != PF_FILE_REGULAR || !(is_like_the_source || is_named_like_a_table(path)) ||
+        (*self->rest || strcmp(pf_table_extension(path), pf_table_extension(self->name)) == 0);
+    return type != PF_FILE_REGULAR || !(is_like_the_source || pf_is_named_like_a_table(path)) ||
            read_manifest(self, path, classes, err);
 }
 

@@ -6,6 +6,7 @@
 #include "workers/base/digest.h"
 #include "workers/base/threads.h"
 #include "workers/store/allowance.h"
+#include "workers/store/zip/zip.h"
 
 /* A scan mostly waits for the disk, so more threads than cores pay. Each holds one descriptor. */
 enum { FEWEST_THREADS = 8, MOST_THREADS = 32 };
@@ -61,7 +62,11 @@ static bool list_shard(listing *self, size_t number, pinfeed_error *err)
     const char *name = pf_names_at(&self->set->names, number);
     pf_file file = {0};
     if (pf_file_open(&file, self->root, name, err)) {
-        bool ok = list_open_shard(self, &self->set->shards[number], &file, err);
+        bool ok = pf_zip_is_deflated(&file)
+                      ? pf_fail(err, PINFEED_ERROR_DATA,
+                                "this tar is compressed within its zip, so it cannot be read in "
+                                "place; unpack the zip")
+                      : list_open_shard(self, &self->set->shards[number], &file, err);
         pf_file_close(&file);
         return ok;
     }

@@ -124,6 +124,10 @@ Test(training, a_manifest_follows_its_training_split_whatever_that_one_s_root)
     write_text("folders/val.csv", "path,label\n1.jpg,c\n2.jpg,b\n");
     expect_labels("folders/val.csv", rooted, "2 1 of a b c");
 
+    write_text("dotted/train.v2.csv", "path,label\nx.jpg,a\ny.jpg,b\nz.jpg,c\n");
+    write_text("dotted/val/c/1.jpg", "");
+    expect_labels("dotted/val", NULL, "2 of a b c");
+
     write_text("nested/train/labels.csv", "path,label\nx.jpg,p\ny.jpg,q\n");
     write_text("nested/test/labels.csv", "path,label\n1.jpg,q\n");
     expect_labels("nested/test/labels.csv", rooted, "1 of p q");
