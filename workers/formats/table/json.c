@@ -1,14 +1,12 @@
 /* JSON Lines, or one JSON list of objects, as a table whose columns are the keys. The text is
  * parsed once, into records: one that starts each object, and one for each of its members. */
 #include <inttypes.h>
-#include <yajl/yajl_parse.h>
 
-#include "workers/base/arena.h"
 #include "workers/base/growth.h"
+#include "workers/formats/json.h"
 #include "workers/formats/table/table.h"
 
 #define NEW_ROW UINT32_MAX
-enum { DEEPEST = 200, PARSER_BYTES = 16384, PARSER_GROWTH = 12 };
 
 /* A member's value follows it. For a new row, the length is its line. */
 typedef struct record {
@@ -126,7 +124,7 @@ static int on_start(void *context)
     const char *bracket = place_of(self) - 1;
     self->nested = self->depth == 1 ? bracket : self->nested;
     self->depth += self->depth > 0 || *bracket == '{';
-    if (++self->brackets > DEEPEST)
+    if (++self->brackets > PF_JSON_DEEPEST)
         return fail(self, "it is nested deeper than the limit of 200 levels");
     return self->depth != 1 ||
            append(self, (record){NEW_ROW, self->counted.line}, pf_cell_of(NULL));
@@ -141,31 +139,15 @@ static int on_end(void *context)
            add_value(self, pf_cell_between(self->nested, place_of(self)), false);
 }
 
-/* YAJL does not expect an allocation to fail, so it takes from memory that is sure to suffice. */
-static void *reallocate(void *arena, void *old, size_t size)
-{
-    void *memory = pf_arena_take(arena, size);
-    return old ? memmove(memory, old, size) : memory;
-}
-
-static void *allocate(void *arena, size_t size)
-{
-    return pf_arena_take(arena, size);
-}
-
-static void keep(void *arena, void *memory)
-{
-    (void)arena, (void)memory;
-}
-
-static bool parse(parser *self, pf_arena memory)
+static bool parse(parser *self, pf_json_parser *json, size_t longest)
 {
     static const yajl_callbacks callbacks = {NULL,      on_boolean, NULL,     NULL,
                                              on_number, on_string,  on_start, on_key,
                                              on_end,    on_start,   on_end};
     pf_cursor text = self->counted;
-    self->yajl =
-        yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, keep, &memory}, self);
+    if (!pf_json_parser_open(json, longest, &callbacks, self, self->table->err))
+        return false;
+    self->yajl = json->yajl;
     yajl_config(self->yajl, yajl_allow_multiple_values, 1);
     yajl_status status =
         yajl_parse(self->yajl, (const uint8_t *)text.at, (size_t)(text.end - text.at));
@@ -190,13 +172,12 @@ bool pf_json_lay_out(pf_table *table, pf_storage *file)
 {
     parser self = {table, .counted = table->top};
     size_t longest = make_standard((char *)table->top.at, table->top.end);
-    pf_storage memory = {0};
+    pf_json_parser json = {0};
     bool ok = (longest <= PF_LONGEST_LINE ||
                pf_fail(table->err, PINFEED_ERROR_DATA,
                        "a JSON value is longer than the limit of 16 MiB")) &&
-              pf_storage_allocate(&memory, PARSER_BYTES + PARSER_GROWTH * longest, table->err) &&
-              parse(&self, (pf_arena){memory.owned, memory.size});
-    pf_storage_close(&memory);
+              parse(&self, &json, longest);
+    pf_json_parser_close(&json);
     pf_storage_replace(file, self.records);
     if (!ok || !pf_table_add_columns(table, table->keys.names.count) ||
         !pf_allowance_take(file->allowance, file->size, table->err))
