@@ -194,6 +194,7 @@ include lib/ring/local.mk
 include lib/sample/local.mk
 include lib/scan/local.mk
 include lib/source/local.mk
+include lib/source/annotations/local.mk
 include lib/source/array/local.mk
 include lib/source/callback/local.mk
 include lib/source/folder/local.mk
@@ -208,6 +209,7 @@ include workers/arrays/local.mk
 include workers/base/local.mk
 include workers/codec/local.mk
 include workers/formats/local.mk
+include workers/formats/annotations/local.mk
 include workers/formats/table/local.mk
 include workers/kernels/local.mk
 include workers/store/local.mk

@@ -23,6 +23,17 @@ static bool same_classes(const pinfeed_source *a, const pinfeed_source *b)
     return same;
 }
 
+static bool same_ids(pinfeed_source *const *sources, int count)
+{
+    const pinfeed_source *first = sources[0];
+    bool same = first->class_ids;
+    for (int i = 1; same && i < count; i++)
+        same = sources[i]->class_ids && sources[i]->class_count == first->class_count &&
+               memcmp(sources[i]->class_ids, first->class_ids,
+                      (size_t)first->class_count * sizeof *first->class_ids) == 0;
+    return same;
+}
+
 static bool add_name(pinfeed_source *whole, const char *name)
 {
     pf_rope *before = whole->merged_classes;
@@ -72,12 +83,16 @@ bool pf_merge_classes(pinfeed_source *whole, pinfeed_source *const *sources, int
         else
             whole->class_count = PF_MAX(whole->class_count, sources[i]->class_count);
     }
+    if (!agree || !same_ids(sources, count))
+        whole->class_ids = NULL;
     if (agree)
         return true;
     if (!unite(whole, sources, count))
         return pf_fail_memory(err);
     for (int i = 0; i < count; i++) {
-        bool can_renumber = pf_source_knows_labels(sources[i]) && sources[i]->label_field;
+        bool can_renumber = sources[i]->label_field
+                                ? pf_source_knows_labels(sources[i])
+                                : pf_source_find(sources[i], PF_FIELD_OBJECTS) >= 0;
         if (!can_renumber && !same_classes(sources[i], whole)) {
             *culprit = i;
             return pf_fail(err, PINFEED_ERROR_USAGE,

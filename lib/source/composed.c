@@ -130,6 +130,7 @@ static void describe_part(composed *self, const pinfeed_source *part)
         self->fields[i].joined |= part->fields[i].joined;
         self->fields[i].most_objects =
             PF_MAX(self->fields[i].most_objects, part->fields[i].most_objects);
+        self->fields[i].keypoints = PF_MAX(self->fields[i].keypoints, part->fields[i].keypoints);
         if (part->fields[i].like_coordinates)
             self->fields[i].like_coordinates = part->fields[i].like_coordinates;
         if (part->fields[i].beyond_f32)

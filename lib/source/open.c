@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/config/sized.h"
+#include "lib/source/annotations/annotated.h"
 #include "lib/source/array/open.h"
 #include "lib/source/folder/folder.h"
 #include "lib/source/images.h"
@@ -28,6 +29,7 @@ typedef struct source_kind {
     " index_file classes allow_empty_classes masks mask_suffix mask_map "                          \
     "fields pairs boxes "
 #define OF_TABLES " encoding delimiter decimal missing where skip_rows header "
+#define OF_BOXES OF_TABLES "path_column label_columns "
 
 /* The first that knows a path has it. */
 static const source_kind kinds[] = {
@@ -98,7 +100,8 @@ static bool refuse_foreign_options(const source_kind *kind, const pinfeed_source
     };
 #undef OPTION
     for (size_t n = 0; n < PF_COUNT(all); n++) {
-        if (all[n].is_set && !refuse_option(all[n].name, kind, err))
+        bool is_for_boxes = options->boxes && strstr(OF_BOXES, all[n].name);
+        if (all[n].is_set && !is_for_boxes && !refuse_option(all[n].name, kind, err))
             return false;
     }
     return true;
@@ -126,8 +129,9 @@ static pinfeed_source *open_kind(const char *path, const pinfeed_source_options 
         pf_zip_check_path(path, err) ? kind_at(path, options, only, err) : NULL;
     if (!kind || !(refuse_foreign_options(kind, options, err) || pf_fail_in(err, "%s", path)))
         return NULL;
-    pinfeed_source *leaf = kind->open(path, options, err);
-    return pf_source_with_masks(pf_number_as_training(leaf, path, options, err), options, err);
+    pinfeed_source_options own = options->boxes ? pf_options_under_boxes(options) : *options;
+    pinfeed_source *leaf = pf_number_as_training(kind->open(path, &own, err), path, &own, err);
+    return pf_source_with_masks(pf_source_with_boxes(leaf, path, options, err), options, err);
 }
 
 static pinfeed_source *open_source(const char *path, const pinfeed_source_options *theirs,

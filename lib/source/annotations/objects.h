@@ -4,6 +4,7 @@
 
 #include "lib/source/source.h"
 #include "workers/codec/codec.h"
+#include "workers/formats/annotations/annotations.h"
 
 typedef struct pf_object {
     float box[4]; /* x0, y0, x1, y1, with x0 < x1 and y0 < y1; it may reach a little outside */
@@ -11,20 +12,16 @@ typedef struct pf_object {
     bool is_crowd; /* COCO's `iscrowd`, or VOC's `difficult` */
 } pf_object;
 
-typedef struct pf_keypoint {
-    float x, y;
-    int visibility; /* 0: not labelled, and then x and y are 0; 1: hidden; 2: visible */
-} pf_keypoint;
-
 typedef struct pf_objects {
-    int count;         /* up to the field's `most_objects` */
-    int without_area;  /* more that the annotation has, which are left out */
-    const char *entry; /* of the first of those, such as "line 3"; or NULL */
+    int count;        /* up to the field's `most_objects` */
+    int without_area; /* more that the annotation has, which are left out */
 
     /* For the functions below */
     const pinfeed_source *source;
     pf_origin leaf;
-    double to_upright[2][3];
+    const pf_annotation *first;
+    double scale[2], offset[2]; /* along each of the annotation's axes */
+    bool transposes;
 } pf_objects;
 
 /* Finds the objects of the image that has this header. It fails, with PINFEED_ERROR_DATA, if their
@@ -37,3 +34,6 @@ pf_object pf_object_at(const pf_objects *objects, int number);
 
 /* Each object has as many as the field's `keypoints`. */
 pf_keypoint pf_keypoint_at(const pf_objects *objects, int number, int point);
+
+/* Names the annotation's file, and the entries that have no area, as far as they fit. */
+void pf_objects_list_without_area(const pf_objects *objects, char *buffer, size_t size);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/source/annotations/annotated.h"
 #include "lib/source/array/array.h"
 #include "lib/source/folder/classes.h"
 #include "lib/source/images.h"
@@ -114,6 +115,8 @@ static bool read_classes(const search *self, const char *path, pf_names *classes
                                  classes, err);
     pf_file_type type = pf_store_stat(NULL, path).type;
     bool is_absent = type == PF_FILE_MISSING && *self->rest == '/';
+    if (self->options->boxes)
+        return type == PF_FILE_MISSING || pf_annotated_classes(path, self->options, classes, err);
     if (!pf_source_has_files(self->source))
         return is_absent || read_array(self, path, classes, err);
     if (pf_tar_is_at(path))
@@ -220,9 +223,10 @@ static bool search_level(search *self)
 
 static bool search_path(search *self, const char *path, bool *names_a_split)
 {
-    const char *colon = self->source->shards                 ? pf_tar_colon_in(path)
-                        : !pf_source_has_files(self->source) ? strrchr(path, ':')
-                                                             : NULL;
+    bool is_array = !pf_source_has_files(self->source) && !self->options->boxes;
+    const char *colon = self->source->shards ? pf_tar_colon_in(path)
+                        : is_array           ? strrchr(path, ':')
+                                             : NULL;
     const char *end = colon && !self->source->shards ? colon : path + strlen(path);
     for (int level = 0; level < MOST_LEVELS && !self->has_found; level++) {
         while (end > path && (end[-1] == '/' || end - 1 == colon))

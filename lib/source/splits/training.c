@@ -151,3 +151,13 @@ pinfeed_source *pf_number_as_training(pinfeed_source *source, const char *path,
     pinfeed_source_close(source);
     return result;
 }
+
+bool pf_training_classes(const pinfeed_source *source, const char *path,
+                         const pinfeed_source_options *options, pf_names *classes,
+                         pinfeed_error *err)
+{
+    numbering self = {source};
+    bool ok = pf_visit_siblings(source, path, options, consider, &self, err);
+    *classes = pf_dictionary_finish(&self.classes);
+    return ok || pf_fail_in(err, "%s", path);
+}

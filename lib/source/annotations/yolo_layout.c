@@ -1,0 +1,206 @@
+#include "lib/source/annotations/yolo_layout.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "lib/source/folder/classes.h"
+#include "lib/source/splits/words.h"
+#include "workers/formats/table/text.h"
+
+#define LARGEST_DESCRIPTION (16 * PF_MIB)
+enum { MOST_LEVELS = 3 };
+
+const char *pf_yolo_labels_of(const pf_annotated_images *request, char buffer[static PATH_MAX])
+{
+    snprintf(buffer, PATH_MAX, "%s", request->path);
+    if (request->is_list) {
+        pinfeed_source_sample_path(request->images, 0, buffer, PATH_MAX);
+        buffer[pf_path_last_name(buffer) - buffer] = '\0';
+    }
+    const size_t length = strlen("images");
+    for (char *at = buffer + strlen(buffer); at-- > buffer;) {
+        if ((at == buffer || at[-1] == '/') && strncmp(at, "images", length) == 0 &&
+            strchr("/", at[length])) {
+            memcpy(at, "labels", length);
+            break;
+        }
+    }
+    return *buffer ? buffer : ".";
+}
+
+/* ---- Reading a description ---- */
+
+static bool read_yaml(pf_yolo *yolo, const char *path, const char *encoding, pinfeed_error *err)
+{
+    pf_storage file;
+    const char *start, *end;
+    bool ok = pf_storage_open(&file, path, err) &&
+              (file.size <= LARGEST_DESCRIPTION ||
+               pf_fail(err, PINFEED_ERROR_DATA, "it is larger than the limit of 16 MiB")) &&
+              pf_text_load(&file, encoding ? encoding : "UTF-8", &start, &end, err) &&
+              pf_yolo_read_description(yolo, (pf_cell){start, (size_t)(end - start)}, err);
+    pf_storage_close(&file);
+    return ok || pf_fail_in(err, "%s", path);
+}
+
+static bool note_list(pf_objects_leaf *leaf, const char *path, pinfeed_error *err)
+{
+    free(leaf->class_list);
+    return (leaf->class_list = strdup(path)) || pf_fail_memory(err);
+}
+
+static bool read_list(pf_objects_leaf *leaf, pf_yolo *yolo, const char *path, const char *encoding,
+                      pinfeed_error *err)
+{
+    pf_names_free(&yolo->classes);
+    return pf_classes_read(path, encoding, &yolo->classes, err) && note_list(leaf, path, err);
+}
+
+/* ---- Finding one ---- */
+
+typedef enum file_rank { DATA_YAML, OTHER_YAML, CLASS_LIST, UNRELATED } file_rank;
+
+static file_rank rank_of(const char *name)
+{
+    pf_cell whole = pf_cell_of(name), extension = pf_cell_of(strrchr(name, '.'));
+    if (pf_name_is_hidden(name))
+        return UNRELATED;
+    if (pf_cell_is(extension, ".yaml,.yml"))
+        return pf_cell_is(whole, "data.yaml,dataset.yaml") ? DATA_YAML : OTHER_YAML;
+    bool is_list = pf_cell_is(extension, ".names,.labels") || pf_cell_is(whole, "classes.txt");
+    return is_list ? CLASS_LIST : UNRELATED;
+}
+
+/* A folder that is not ours to list has none. */
+static bool list_candidates(const char *folder, pf_names *names, pinfeed_error *err)
+{
+    pf_file open = {0};
+    if (!pf_file_open_folder(&open, NULL, *folder ? folder : ".", err))
+        return !pf_store_blames_system(err) || pf_fail_in(err, "%s", folder);
+    pf_entry entry;
+    pinfeed_status status;
+    while ((status = pf_file_next_entry(&open, &entry, err)) == PINFEED_OK) {
+        if (entry.type == PF_FILE_REGULAR && rank_of(entry.name) != UNRELATED &&
+            !pf_names_add(names, entry.name, err))
+            break;
+    }
+    pf_file_close(&open);
+    pf_names_sort(names, 0);
+    return status == PINFEED_END;
+}
+
+typedef struct search {
+    pf_objects_leaf *leaf;
+    pf_yolo *yolo;
+    const pinfeed_source_options *options;
+    pinfeed_error *err;
+    char list[2 * PATH_MAX]; /* the nearest class list, or empty */
+} search;
+
+/* YAML of another name may be about anything, so what cannot be read is passed over. */
+static bool try_yaml(search *self, const char *path, file_rank rank)
+{
+    pf_yolo found = {0};
+    bool ok =
+        read_yaml(&found, path, self->options->encoding, self->err) ||
+        (rank == OTHER_YAML && !found.is_described && self->err->status == PINFEED_ERROR_DATA);
+    const pf_names *ours = &self->yolo->classes;
+    if (ok && found.is_described && !self->yolo->is_described) {
+        *self->yolo = found;
+        return note_list(self->leaf, path, self->err);
+    }
+    if (ok && found.is_described &&
+        (found.keypoints != self->yolo->keypoints || found.classes.text_size != ours->text_size ||
+         (ours->count && memcmp(found.classes.text, ours->text, ours->text_size) != 0)))
+        ok = pf_fail(
+            self->err, PINFEED_ERROR_DATA,
+            "%s and %s both describe YOLO's classes, and differ; set boxes to the right one",
+            self->leaf->class_list, path);
+    pf_names_free(&found.classes);
+    return ok;
+}
+
+static bool search_folder(search *self, const char *folder)
+{
+    pf_names names = {0};
+    bool ok = list_candidates(folder, &names, self->err);
+    for (file_rank rank = DATA_YAML; rank < UNRELATED && !self->yolo->is_described; rank++) {
+        for (size_t i = 0; ok && i < names.count; i++) {
+            char path[sizeof self->list];
+            snprintf(path, sizeof path, "%s%s", folder, pf_names_at(&names, i));
+            if (rank_of(pf_names_at(&names, i)) != rank)
+                continue;
+            if (rank != CLASS_LIST)
+                ok = try_yaml(self, path, rank);
+            else if (!*self->list)
+                strcpy(self->list, path);
+        }
+    }
+    pf_names_free(&names);
+    return ok;
+}
+
+/* Moves `folder`, which is empty or ends in a slash, to its parent. True if that is part of the
+ * same dataset for sure. */
+static bool climb(char folder[static PATH_MAX])
+{
+    size_t length = strlen(folder);
+    if (length > 0)
+        folder[length - 1] = '\0';
+    char *name = folder + (pf_path_last_name(folder) - folder);
+    bool is_inner = pf_cell_is(pf_cell_of(name), "labels") || pf_split_word_in(name).split;
+    if (!*name || pf_cell_is(pf_cell_of(name), ".,..")) {
+        snprintf(folder + strlen(folder), PATH_MAX - strlen(folder), "%s../", length ? "/" : "");
+        return false;
+    }
+    *name = '\0';
+    return is_inner;
+}
+
+/* In the folder, in its parent, and from "labels/train" or "train/labels" in the one above that. */
+static bool search_upwards(search *self)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", self->leaf->path);
+    for (int level = 0; level < MOST_LEVELS && !self->yolo->is_described; level++) {
+        if (level > 0 && !climb(folder) && level > 1)
+            break;
+        if (!search_folder(self, folder))
+            return false;
+    }
+    return true;
+}
+
+bool pf_yolo_describe(pf_objects_leaf *leaf, pf_yolo *yolo, const char *description,
+                      const pinfeed_source_options *options, pinfeed_error *err)
+{
+    search self = {leaf, yolo, options, err};
+    if (description ? !read_yaml(yolo, description, options->encoding, err) ||
+                          !note_list(leaf, description, err)
+                    : !search_upwards(&self))
+        return false;
+    const char *list = pf_class_list_path(options);
+    if (!list && yolo->classes.count == 0 && *self.list)
+        list = self.list;
+    if (list && !read_list(leaf, yolo, list, options->encoding, err))
+        return false;
+
+    pf_annotations *all = &leaf->annotations;
+    all->lists_categories = yolo->classes.count > 0;
+    for (uint32_t id = 0, category; id < yolo->classes.count; id++) {
+        if (!pf_annotations_category_by_id(all, id, &category) ||
+            !pf_annotations_name_category(all, category, pf_names_at(&yolo->classes, id)))
+            return false;
+    }
+    return true;
+}
+
+/* Polygons differ in their number of corners. */
+bool pf_yolo_check_long_lines(const pf_objects_leaf *leaf, const pf_yolo *yolo, pinfeed_error *err)
+{
+    return yolo->is_described || !yolo->most_numbers || yolo->fewest_numbers < yolo->most_numbers ||
+           pf_fail(err, PINFEED_ERROR_DATA,
+                   "%s%s: a line of %zu numbers may be a polygon, or a box with keypoints; put a "
+                   "data.yaml beside the folder, with `names`, and for keypoints `kpt_shape`",
+                   PF_FILE_OF(leaf, yolo->long_line_image), yolo->most_numbers);
+}
