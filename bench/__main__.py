@@ -10,6 +10,7 @@ from bench.errors import BenchError
 from bench.options import count
 from bench.scenarios import (
     arrays,
+    coco,
     cold,
     dataloader,
     listing,
@@ -24,7 +25,18 @@ from bench.scenarios import (
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description="Benchmarks pinfeed.")
     scenarios = parser.add_subparsers(required=True, metavar="SCENARIO")
-    for module in (photos, shards, scaling, arrays, memory, cold, listing, python, dataloader):
+    for module in (
+        photos,
+        shards,
+        scaling,
+        arrays,
+        memory,
+        cold,
+        listing,
+        coco,
+        python,
+        dataloader,
+    ):
         name = module.__name__.rpartition(".")[2]
         scenario = scenarios.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(scenario)

@@ -68,6 +68,7 @@ tests_tools_suite_SOURCES = \
 EXTRA_DIST += tests/tools/common.bash tests/tools/installed.c tests/tools/pread.h
 
 SHELL_TESTS += \
+	tests/%D%/annotations.sh \
 	tests/%D%/bad_input.sh \
 	tests/%D%/bad_samples.sh \
 	tests/%D%/bench.sh \

@@ -4,6 +4,7 @@
 #include "lib/config/sized.h"
 #include "lib/scan/channel_sums.h"
 #include "lib/scan/pass.h"
+#include "lib/source/annotations/objects.h"
 #include "lib/source/mask/masks.h"
 #include "workers/codec/extensions.h"
 #include "workers/codec/mask/fit.h"
@@ -18,6 +19,7 @@ typedef struct finding {
     pinfeed_file_report report;
     pf_format format;
     pinfeed_error problem;
+    pf_objects objects;
 } finding;
 
 static void describe(const pf_decode_job *job, finding *found)
@@ -86,6 +88,12 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
     if (!job.ok)
         return blame(&examiner->problem, found, err);
     describe(&job, found);
+    int boxes = pf_source_find(self->source, PF_FIELD_OBJECTS);
+    if (boxes >= 0 && !pf_objects_find(&found->objects, self->source, boxes, examiner->index,
+                                       &job.header, &examiner->problem))
+        return blame(&examiner->problem, found, err);
+    found->report.boxes = found->objects.count;
+    found->report.boxes_without_area = found->objects.without_area;
     int masks = pf_source_find(self->source, PF_FIELD_MASK);
     return masks < 0 || examine_mask(self, examiner, masks, found, err);
 }
@@ -102,6 +110,11 @@ static bool take(void *user, int64_t index, void *place, pinfeed_error *err)
     char name[PATH_MAX];
     pf_source_name(self->source, index, name, sizeof name);
     report->misnamed = report->format && pf_format_of_name(name) != found->format;
+    char entries[2 * PATH_MAX];
+    if (report->boxes_without_area > 0) {
+        pf_objects_list_without_area(&found->objects, entries, sizeof entries);
+        report->without_area = entries;
+    }
     return self->options.on_file(self->options.user, report) ||
            pf_fail(err, PINFEED_CANCELLED, "cancelled");
 }

@@ -253,6 +253,8 @@ source_class_name = function(quick, "source_class_name", c_char_p, handle, i64)
 source_sample_path = function(
     quick, "source_sample_path", c_size_t, handle, i64, c_char_p, c_size_t
 )
+source_class_id = function(quick, "source_class_id", i64, handle, i64)
+source_sample_id = function(quick, "source_sample_id", i64, handle, i64)
 source_sample_label = function(quick, "source_sample_label", i64, handle, i64)
 source_warning = function(quick, "source_warning", c_char_p, handle, c_int)
 source_subset = function(waiting, "source_subset", handle, handle, POINTER(i64), i64, error)

@@ -144,6 +144,12 @@ class Source:
         names = (_abi.source_class_name(self._handle.address, n) for n in range(self.class_count))
         return [os.fsdecode(name or str(label)) for label, name in enumerate(names)]
 
+    @functools.cached_property
+    def class_ids(self) -> list[int | None]:
+        """By label: what the annotations call each class, such as COCO's `category_id`."""
+        ids = (_abi.source_class_id(self._handle.address, n) for n in range(self.class_count))
+        return [None if number == -1 else number for number in ids]
+
     def _checked(self, index: int) -> int:
         index = whole_number("index", index)
         if not 0 <= index < len(self):
@@ -160,6 +166,11 @@ class Source:
     def label(self, index: int) -> int | None:
         label = _abi.source_sample_label(self._handle.address, self._checked(index))
         return label if label >= 0 else None
+
+    def sample_id(self, index: int) -> int | None:
+        """What the annotations call the sample's image: COCO's `image_id`."""
+        number = _abi.source_sample_id(self._handle.address, self._checked(index))
+        return None if number == -1 else number
 
     def scaling(self, field: str) -> Scaling | None:
         """A scaled field's statistics: to undo the scaling, or to give to another source."""

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "lib/source/source.h"
 #include "tests/faults/inject.h"
 #include "tests/lib/expect.h"
 #include "tests/lib/loading.h"
@@ -89,6 +90,21 @@ static bool load_masks(uint64_t *digest, pinfeed_error *err)
     return drain(pinfeed_source_folder(masked, &options, err),
                  CONFIG(.threads = 1, .slots = 1, .cache = 1 << 20, .memory = 16 << 20), digest,
                  err);
+}
+
+/* COCO, a table, Pascal VOC with a training split beside it, and YOLO. */
+static bool open_annotations(uint64_t *digest, pinfeed_error *err)
+{
+    static const char *const paths[] = {"c.json", "t.csv", "val", "labels"};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        pinfeed_source_options options = {sizeof options, .boxes = paths[i]};
+        pinfeed_source *source = pinfeed_source_folder("images", &options, err);
+        if (!source)
+            return false;
+        *digest = pf_subkey(*digest, pf_source_meaning(source) + (uint64_t)source->class_count);
+        pinfeed_source_close(source);
+    }
+    return true;
 }
 
 static bool load_table(uint64_t *digest, pinfeed_error *err)
@@ -236,6 +252,31 @@ Test(injected, into_masks_beside_their_images)
     test_write_mask(test_path("masked/a.pgm"), 20, 20, 256, 0);
     test_write_mask(test_path("masked/a_mask.pgm"), 20, 20, 2, 0);
     sweep_all(load_masks);
+}
+
+Test(injected, into_annotations)
+{
+#define XML(name)                                                                                  \
+    "<annotation><object><name>" name "</name><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>5</xmax>"  \
+    "<ymax>5</ymax></bndbox></object></annotation>"
+    static const char *const files[][2] = {
+        {"images/a.jpg", ""},
+        {"images/b.jpg", ""},
+        {"c.json", "{\"images\": [{\"id\": 1, \"file_name\": \"x/a.jpg\"}], \"annotations\": [{"
+                   "\"image_id\": 1, \"category_id\": 1, \"bbox\": [1, 1, 5, 5], \"keypoints\": "
+                   "[2, 2, 2]}], \"categories\": [{\"id\": 1, \"name\": \"cat\"}]}"},
+        {"t.csv", "a.jpg,1,1,5,5,cat\nb.jpg,5,5,1,1,dog\n"},
+        {"train/a.xml", XML("ant")},
+        {"train/b.xml", XML("cat")},
+        {"val/a.xml", XML("cat")},
+        {"labels/a.txt", "1 0.5 0.5 0.2 0.2\n"},
+        {"data.yaml", "names: {1: dog, 0: cat}"},
+    };
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        test_write(test_path("%s", files[i][0]), files[i][1], strlen(files[i][1]));
+    cr_assert_eq(chdir(test_path(".")), 0);
+    sweep(open_annotations, FAULT_ALLOCATION, "memory");
+    sweep(open_annotations, FAULT_READ, "Input/output error");
 }
 
 Test(injected, into_a_tar_and_its_index)

@@ -15,6 +15,7 @@ typedef struct check_settings {
 
 static const option check_options[] = {
     {"against", "SOURCE", read_text, AT(against), "also find the files that this one has too"},
+    {"boxes", "PATH", read_text, AT(source.boxes), "COCO, YOLO, Pascal VOC or a table"},
     {"threads", "N", read_small_count, AT(config.threads),
      "workers (default: the cores that it may use)"},
     {"json", NULL, NULL, AT(json), "print the result as one JSON object"},
@@ -73,6 +74,7 @@ static int check_sources(const check_settings *settings, const pinfeed_source *s
     pinfeed_error err;
     findings found;
     findings_init(&found, source, against);
+    found.has_boxes = settings->source.boxes != NULL;
     bool gathered = gather(&found, &settings->config, &err);
     bool done = gathered && find_duplicates(&found);
     found.seconds = seconds_now() - start;
@@ -101,8 +103,8 @@ static pinfeed_source *open_own(const check_settings *settings, pinfeed_error *e
 static pinfeed_source *open_against(const check_settings *settings, pinfeed_error *err)
 {
     pinfeed_source_options options = settings->source;
-    options.classes = "own"; /* its labels and masks play no part */
-    options.masks = options.mask_suffix = options.mask_map = NULL;
+    options.classes = "own"; /* its labels, masks and boxes play no part */
+    options.masks = options.mask_suffix = options.mask_map = options.boxes = NULL;
     pinfeed_source *source = open_source(settings->against, &options, err);
     if (source || err->status != PINFEED_ERROR_USAGE)
         return source;
@@ -147,6 +149,6 @@ const command check_command = {
     .details =
         "Decodes every image. Reports bad, damaged, misnamed and rotated files, exact duplicates,\n"
         "classes, sizes, formats, and the mean and deviation of each channel. Exits with 1 if a\n"
-        "file is bad. An image is also bad if its mask is. Nothing is changed.",
+        "file is bad. An image is also bad if its mask or its annotation is. Nothing is changed.",
     .run = run_check,
 };

@@ -21,7 +21,8 @@ void findings_init(findings *found, const pinfeed_source *source, const pinfeed_
 void findings_free(findings *found)
 {
     remark_list *lists[] = {
-        &found->bad, &found->damaged, &found->misnamed, &found->rotated, &found->unread,
+        &found->bad,     &found->damaged, &found->misnamed,
+        &found->rotated, &found->unread,  &found->without_area,
     };
     for (size_t i = 0; i < COUNT(lists); i++) {
         for (int64_t item = 0; item < lists[i]->count; item++)
@@ -81,6 +82,16 @@ static const char *const turns[] = {
     [8] = "turned anticlockwise",
 };
 
+static void count_boxes(findings *found, const pinfeed_file_report *report)
+{
+    found->boxes += report->boxes;
+    found->most_boxes = report->boxes > found->most_boxes ? report->boxes : found->most_boxes;
+    found->files_without_boxes += report->boxes == 0;
+    found->boxes_without_area += report->boxes_without_area;
+    if (report->without_area)
+        add_remark(&found->without_area, report->index, report->without_area);
+}
+
 void add_own_file(findings *found, const pinfeed_file_report *report)
 {
     found->bytes += report->bytes;
@@ -91,6 +102,7 @@ void add_own_file(findings *found, const pinfeed_file_report *report)
     }
     found->good++;
     keep_file(found, report->index, report);
+    count_boxes(found, report);
     if (report->damaged)
         add_remark(&found->damaged, report->index, NULL);
     if (report->misnamed)

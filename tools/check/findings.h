@@ -74,6 +74,9 @@ typedef struct findings {
     int64_t file_count;
     bool has_labels;
     remark_list bad, damaged, misnamed, rotated;
+    bool has_boxes;
+    int64_t boxes, most_boxes, files_without_boxes, boxes_without_area;
+    remark_list without_area;
     remark_list unread; /* in the second source */
     name_counts formats, color_types;
     double pixels, sums[3], sums_of_squares[3];

@@ -35,6 +35,17 @@ static void write_classes(json *out, const findings *found)
     json_integer(out, "empty_classes", classes->empty_count);
 }
 
+static void write_boxes(json *out, const findings *found)
+{
+    json_object(out, "boxes");
+    json_integer(out, "count", found->boxes);
+    json_integer(out, "most", found->most_boxes);
+    json_integer(out, "images_with_none", found->files_without_boxes);
+    json_integer(out, "left_out", found->boxes_without_area);
+    write_remarks(out, found, "without_area", &found->without_area, "entries");
+    json_end(out);
+}
+
 static void write_counts(json *out, const char *key, const name_counts *names)
 {
     json_object(out, key);
@@ -134,6 +145,8 @@ void print_check_json(const findings *found)
     write_remarks(&out, found, "misnamed", &found->misnamed, "format");
     write_remarks(&out, found, "rotated", &found->rotated, "turn");
     write_classes(&out, found);
+    if (found->has_boxes)
+        write_boxes(&out, found);
     write_counts(&out, "formats", &found->formats);
     write_counts(&out, "color_types", &found->color_types);
     write_pixel_keys(&out, found);

@@ -83,6 +83,14 @@ static void print_classes(const findings *found)
     }
 }
 
+static void print_boxes(const findings *found)
+{
+    int64_t classes = pinfeed_source_class_count(found->source), empty = found->files_without_boxes;
+    printf(LABEL "%s in %s class%s; at most %s in an image; %s image%s with none\n", "boxes",
+           format_count(found->boxes).text, format_count(classes).text, classes == 1 ? "" : "es",
+           format_count(found->most_boxes).text, format_count(empty).text, plural(empty));
+}
+
 /* ---- What is wrong with it ---- */
 
 static void print_remarks(const findings *found, const char *title, const remark_list *list,
@@ -153,7 +161,7 @@ void print_check_text(const findings *found)
     printf("Checked %s file%s (%s) in %s.\n\n", format_count(files).text, plural(files),
            format_bytes((double)found->bytes).text, format_seconds(found->seconds).text);
     if (found->good > 0) {
-        print_classes(found);
+        (found->has_boxes ? print_boxes : print_classes)(found);
         print_counts("formats", &found->formats);
         print_counts("colours", &found->color_types);
         print_sizes(found);
@@ -167,6 +175,8 @@ void print_check_text(const findings *found)
     duplicates += print_groups(found, "Exact duplicates between classes", BETWEEN_CLASSES);
     int64_t leaks = print_groups(found, "Leaks, which are in both sources", LEAK);
     print_remarks(found, "Not compared, in the second source", &found->unread, MOST_OTHERS);
+    print_remarks(found, "Images with boxes of no area, which the loader leaves out",
+                  &found->without_area, MOST_OTHERS);
     print_remarks(found, "Damaged files that still decode", &found->damaged, MOST_OTHERS);
     print_remarks(found, "Bad files", &found->bad, MOST_BAD);
 

@@ -146,7 +146,7 @@ static uint8_t *make_room(void *storage, size_t size, pinfeed_error *err)
     return pf_storage_allocate(storage, size, err) ? ((pf_storage *)storage)->owned : NULL;
 }
 
-/* `yolo` is NULL for VOC. A file that cannot be read spoils only its image. */
+/* `yolo` is NULL for VOC. A file that is no text spoils only its image. */
 static bool read_one(const reading *self, const pf_store *root, const char *name, pf_yolo *yolo)
 {
     pf_annotations *all = &self->leaf->annotations;
@@ -164,7 +164,7 @@ static bool read_one(const reading *self, const pf_store *root, const char *name
     if (ok) {
         pf_cell text = {start, (size_t)(end - start)};
         ok = yolo ? pf_yolo_read(yolo, all, image, text) : pf_voc_read(all, image, text, encoding);
-    } else if (why.status == PINFEED_ERROR_USAGE || pf_store_blames_system(&why)) {
+    } else if (why.status != PINFEED_ERROR_DATA) {
         *self->err = why;
     } else {
         ok = pf_annotations_fault(all, image, PF_WHOLE_FILE, "%s", why.message);
