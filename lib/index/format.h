@@ -8,7 +8,7 @@
 
 #define PF_INDEX_MAGIC "\x89PFINDEX"
 
-enum { PF_INDEX_VERSION = 1 };
+enum { PF_INDEX_VERSION = 2 };
 
 /* These are stored as they are here, with every number little-endian. */
 
@@ -42,7 +42,8 @@ typedef struct pf_index_member {
 
 typedef struct pf_index_file {
     uint64_t key; /* see pf_index_key */
-    uint64_t bytes;
+    uint8_t bytes[7];
+    uint8_t orientation; /* EXIF's; 0 if its header was refused, and always in version 1 */
     uint32_t width, height;
     uint32_t table_bytes, table_checksum;
 } pf_index_file;

@@ -12,10 +12,13 @@
 
 #define REMEDY "delete it and run `pinfeed index` again"
 
-typedef struct table_place {
-    uint64_t offset;
-    uint32_t size, checksum;
-} table_place;
+/* What is kept of each file. */
+typedef struct record {
+    uint64_t offset : 56; /* of its table */
+    uint64_t orientation : 8;
+    uint32_t size, checksum; /* of its table */
+    uint32_t width, height;
+} record;
 
 typedef struct keyed_file {
     uint64_t key;
@@ -27,7 +30,7 @@ struct pf_index {
     uint64_t identity;
     keyed_file *keys; /* until it is matched */
     size_t file_count;
-    table_place *tables;
+    record *records;
     char path[];
 };
 
@@ -80,7 +83,7 @@ static bool read_header(const pf_index *index, uint64_t size, pf_index_header *h
                        index->path, version, PF_INDEX_VERSION, PACKAGE_VERSION);
     if (size < sizeof *header)
         return damaged(index, "it is cut short", err);
-    return version == PF_INDEX_VERSION || damaged(index, "it has no version", err);
+    return version > 0 || damaged(index, "it has no version", err);
 }
 
 /* The tables follow one another from `offset` to the end of the file. */
@@ -88,17 +91,21 @@ static bool place_tables(pf_index *index, const pf_catalogue *catalogue, uint64_
                          uint64_t size, pinfeed_error *err)
 {
     index->file_count = catalogue->file_count;
-    index->tables = calloc(index->file_count + 1, sizeof *index->tables);
+    index->records = calloc(index->file_count + 1, sizeof *index->records);
     index->keys = calloc(index->file_count + 1, sizeof *index->keys);
-    if (!index->tables || !index->keys)
+    if (!index->records || !index->keys)
         return pf_fail_memory(err);
     for (size_t i = 0; i < index->file_count; i++) {
         pf_index_file file;
         memcpy(&file, catalogue->files + i * sizeof file, sizeof file);
-        index->tables[i] =
-            (table_place){offset, le32toh(file.table_bytes), le32toh(file.table_checksum)};
+        index->records[i] = (record){offset,
+                                     file.orientation,
+                                     le32toh(file.table_bytes),
+                                     le32toh(file.table_checksum),
+                                     le32toh(file.width),
+                                     le32toh(file.height)};
         index->keys[i] = (keyed_file){le64toh(file.key), i};
-        offset = pf_add(offset, index->tables[i].size);
+        offset = pf_add(offset, index->records[i].size);
     }
     if (offset != size)
         return damaged(index, offset > size ? "it is cut short" : "it is too long", err);
@@ -169,9 +176,9 @@ static int by_key(const void *left, const void *right)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* Names that repeat are paired in their order. A wrong pair costs only time, since a table is
- * ignored unless it was made from the file's bytes. */
-static size_t move_tables(pf_index *index, keyed_file *present, size_t count, table_place *tables)
+/* Names that repeat are paired in their order. A wrong pair does no harm: a table is ignored
+ * unless it was made from the file's bytes, and a size is checked when the file is loaded. */
+static size_t move_records(pf_index *index, keyed_file *present, size_t count, record *records)
 {
     qsort(index->keys, index->file_count, sizeof *index->keys, by_key);
     qsort(present, count, sizeof *present, by_key);
@@ -180,7 +187,7 @@ static size_t move_tables(pf_index *index, keyed_file *present, size_t count, ta
         keyed_file before = index->keys[from];
         keyed_file now = present[to];
         if (before.key == now.key) {
-            tables[now.number] = index->tables[before.number];
+            records[now.number] = index->records[before.number];
             matched++;
         }
         from += before.key <= now.key;
@@ -194,18 +201,18 @@ static bool match_by_key(pf_index *index, const pf_index_samples *samples,
 {
     size_t count = samples->count;
     keyed_file *present = calloc(count, sizeof *present);
-    table_place *tables = present ? calloc(count, sizeof *tables) : NULL;
-    if (!tables) {
+    record *records = present ? calloc(count, sizeof *records) : NULL;
+    if (!records) {
         free(present);
         return pf_fail_memory(err);
     }
     for (size_t i = 0; i < count; i++)
         present[i] = (keyed_file){pf_index_key(samples, (int64_t)i), i};
-    size_t matched = move_tables(index, present, count, tables);
+    size_t matched = move_records(index, present, count, records);
     *changes = (pf_index_changes){count - matched, index->file_count - matched};
     free(present);
-    free(index->tables);
-    index->tables = tables;
+    free(index->records);
+    index->records = records;
     index->file_count = count;
     return true;
 }
@@ -226,21 +233,29 @@ const char *pf_index_path(const pf_index *index)
     return index->path;
 }
 
+pf_indexed_image pf_index_image(const pf_index *index, size_t file)
+{
+    const record *known = &index->records[file];
+    if (!known->width || !known->height || known->width > INT32_MAX || known->height > INT32_MAX)
+        return (pf_indexed_image){0};
+    return (pf_indexed_image){(int)known->width, (int)known->height, (int)known->orientation};
+}
+
 size_t pf_index_table_size(const pf_index *index, size_t file)
 {
-    return index->tables[file].size;
+    return index->records[file].size;
 }
 
 void pf_index_expect_table(const pf_index *index, size_t file)
 {
-    const table_place *place = &index->tables[file];
+    const record *place = &index->records[file];
     if (place->size > 0) /* a length of 0 would mean all the rest */
         pf_file_expect(&index->file, place->offset, place->size);
 }
 
 bool pf_index_read_table(const pf_index *index, size_t file, uint8_t *table, pinfeed_error *err)
 {
-    const table_place *place = &index->tables[file];
+    const record *place = &index->records[file];
     if (!read_at(index, table, place->size, place->offset, err))
         return false;
     if (libdeflate_crc32(0, table, place->size) != place->checksum)
@@ -250,7 +265,7 @@ bool pf_index_read_table(const pf_index *index, size_t file, uint8_t *table, pin
 
 size_t pf_index_resident_bytes(const pf_index *index)
 {
-    return sizeof *index + strlen(index->path) + index->file_count * sizeof *index->tables;
+    return sizeof *index + strlen(index->path) + index->file_count * sizeof *index->records;
 }
 
 void pf_index_close(pf_index *index)
@@ -259,6 +274,6 @@ void pf_index_close(pf_index *index)
         return;
     pf_file_close(&index->file);
     free(index->keys);
-    free(index->tables);
+    free(index->records);
     free(index);
 }

@@ -20,6 +20,14 @@ bool pf_index_match(pf_index *index, const pf_index_samples *samples, pf_index_c
 
 const char *pf_index_path(const pf_index *index);
 
+/* What a file's header said when the index was written; zeroes for what the index lacks. */
+typedef struct pf_indexed_image {
+    int width, height; /* upright */
+    int orientation;
+} pf_indexed_image;
+
+pf_indexed_image pf_index_image(const pf_index *index, size_t file);
+
 /* 0 if the file has no table. */
 size_t pf_index_table_size(const pf_index *index, size_t file);
 

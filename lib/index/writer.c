@@ -121,12 +121,13 @@ bool pf_index_writer_add(pf_index_writer *writer, const pf_index_entry *entry, p
 {
     pf_index_file record = {
         .key = htole64(entry->key),
-        .bytes = htole64(entry->bytes),
+        .orientation = (uint8_t)entry->orientation,
         .width = htole32((uint32_t)entry->width),
         .height = htole32((uint32_t)entry->height),
         .table_bytes = htole32((uint32_t)entry->table_size),
         .table_checksum = htole32(libdeflate_crc32(0, entry->table, entry->table_size)),
     };
+    memcpy(record.bytes, &(uint64_t){htole64(entry->bytes)}, sizeof record.bytes);
     writer->summary.files++;
     writer->summary.tables += entry->table_size > 0;
     writer->summary.file_bytes += entry->bytes;

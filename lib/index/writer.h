@@ -12,6 +12,7 @@ typedef struct pf_index_entry {
     const uint8_t *table;
     size_t table_size;
     uint64_t key;
+    int orientation;
 } pf_index_entry;
 
 /* Asks for no sample's name. `path` must outlive the writer. */

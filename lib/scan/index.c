@@ -38,6 +38,7 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
         return true;
     found->entry.width = job.header.width;
     found->entry.height = job.header.height;
+    found->entry.orientation = job.header.orientation;
     if (!job.header.seekable)
         return true;
 

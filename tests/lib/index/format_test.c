@@ -41,7 +41,7 @@ static const char *save_listing(const pf_listing *listing)
         snprintf(name, sizeof name, "%s/%s",
                  pf_listing_path(listing, pf_listing_folder_of(listing, i)),
                  pf_names_at(&listing->files, i));
-        pf_index_entry entry = {1000, 64, 48, blob, size, pf_digest_text(0, name)};
+        pf_index_entry entry = {1000, 64, 48, blob, size, pf_digest_text(0, name), 6};
         cr_assert(pf_index_writer_add(writer, &entry, &err));
     }
     cr_assert(pf_index_writer_commit(writer, &summary, &err), "%s", err.message);
@@ -118,14 +118,14 @@ Test(index, tables_come_back_to_their_files)
 
 Test(index, the_layout_is_the_documented_one)
 {
-    static const char expected[] = "\x89PFINDEX\1\0\0\0CRC!"
+    static const char expected[] = "\x89PFINDEX\2\0\0\0CRC!"
                                    "\1\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0\10\0\0\0\0\0\0\0"
                                    "\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"
                                    "\2\1\0\0\0\0\0\0\1\0\0\0\0\0\0\0"
                                    "c\0"
                                    "1.jpg\0"
                                    "THE KEY!"
-                                   "\xe8\3\0\0\0\0\0\0\100\0\0\0\60\0\0\0\11\0\0\0CRC!";
+                                   "\xe8\3\0\0\0\0\0\6\100\0\0\0\60\0\0\0\11\0\0\0CRC!";
     enum { END = sizeof expected - 1 };
     pf_listing listing = {0};
     cr_assert(pf_listing_add_folder(&listing, "c", 0x102, NULL));
@@ -252,8 +252,8 @@ Test(index, a_file_that_shrinks_in_use_is_an_error)
 Test(index, a_newer_version_and_other_files_are_refused_as_such)
 {
     const char *path = save_tree(tree);
-    test_write(path, "\x89PFINDEX\2\0\0\0", 12);
-    assert_fails(path, "version 2, newer");
+    test_write(path, "\x89PFINDEX\3\0\0\0", 12);
+    assert_fails(path, "version 3, newer");
     assert_fails(test_path("missing"), "no such index");
     assert_fails(test_path("set"), "not an index");
     cr_assert_eq(mkfifo(test_path("pipe"), 0600), 0);

@@ -98,7 +98,8 @@ Test(index_write, bad_files_get_no_table_and_stop_nothing)
     for (size_t i = 0; i < 5; i++)
         cr_assert_eq(record_of(index, i).table_bytes, 0);
     pf_index_file good = record_of(index, 5);
-    cr_assert(good.bytes == photo.size && good.width == 320 && good.height == 240);
+    cr_assert_arr_eq(good.bytes, &(uint64_t){htole64(photo.size)}, sizeof good.bytes);
+    cr_assert(good.width == 320 && good.height == 240 && good.orientation == 1);
     cr_assert_eq(good.table_bytes, summary.table_bytes);
     free(index.data);
     free(photo.data);
