@@ -152,6 +152,30 @@ static const char *read_output(const char *text, void *value)
     return NULL;
 }
 
+/* Likewise. A recipe has its own equals signs, but only inside brackets. */
+static const char *read_view(const char *text, void *value)
+{
+    output_list *list = value;
+    char *recipe = strpbrk(text, "=(");
+    if (!recipe || recipe == text || *recipe != '=')
+        return "a name and a recipe, such as 'left=RandomResizedCrop(224)'";
+    if (list->count == (int)COUNT(list->items))
+        return "to be given at most 64 times";
+    *recipe++ = '\0';
+    list->items[list->count++] = (pinfeed_output){sizeof(pinfeed_output), text,
+                                                  .kind = PINFEED_KIND_IMAGE, .transform = recipe};
+    return NULL;
+}
+
+bool has_views(const loader_settings *settings)
+{
+    for (int i = 0; i < settings->outputs.count; i++) {
+        if (settings->outputs.items[i].transform)
+            return true;
+    }
+    return false;
+}
+
 const option folder_options[] = {
     {"classes", "FILE", read_text, offsetof(pinfeed_source_options, classes),
      "take the classes from a list or a folder, or `own`"},
@@ -265,6 +289,7 @@ static const option rank_options[] = {
 static const option output_options[] = {
     {"transform", "RECIPE", read_recipe, AT(config.transform),
      "such as \"Resize(256), CenterCrop(224), ToTensor()\""},
+    {"view", "NAME=RECIPE", read_view, AT(outputs), "a field for each view, in place of `image`"},
     {"max-recipe-bytes", "N", read_small_count, AT(config.max_recipe_bytes),
      "refuse a longer recipe (default 65536)"},
     {"dtype", "TYPE", read_dtype, AT(config.dtype),
@@ -387,6 +412,8 @@ static void check_together(const command *self, const loader_settings *settings)
         usage_error(self, "--split-by needs --split");
     if (settings->config.max_bad_share > 0 && settings->config.on_error == PINFEED_FAIL)
         usage_error(self, "--max-bad-share needs --on-error skip or replace");
+    if (settings->config.transform && has_views(settings))
+        usage_error(self, "each --view has a whole recipe of its own; leave out --transform");
     if (settings->launcher && (settings->config.rank || settings->config.world))
         usage_error(self, "--launcher sets --rank and --world; give it or them");
 }

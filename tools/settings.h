@@ -31,6 +31,9 @@ typedef struct loader_settings {
 /* parse_options for the command's `own` options and the shared ones. */
 loader_settings parse_loader_options(const command *self, option_group own, char **arguments);
 
+/* Whether --view was given. */
+bool has_views(const loader_settings *settings);
+
 /* Tables that other commands share: three for a pinfeed_source_options, and one for a config. */
 extern const option folder_options[], manifest_options[], table_options[], mask_reading_options[];
 extern const option limit_options[];

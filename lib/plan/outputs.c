@@ -26,12 +26,16 @@ static bool read_wish(pinfeed_output *wanted, const void *theirs, const pinfeed_
         return pf_fail(err, PINFEED_ERROR_USAGE, "one has no name");
     if (wanted->dtype && !pinfeed_dtype_name(wanted->dtype))
         return pf_fail(err, PINFEED_ERROR_USAGE, "the dtype of \"%s\" is no type", wanted->name);
+    bool is_view = !wanted->field && wanted->kind == PINFEED_KIND_IMAGE;
     wanted->field = wanted->field ? wanted->field : wanted->name;
     for (int field = 0; field < source->field_count; field++) {
         if (is_for(wanted, &source->fields[field]))
             return true;
     }
-    return pf_fail(err, PINFEED_ERROR_USAGE, "the source has no field \"%s\"", wanted->field);
+    if (is_view)
+        wanted->field = source->fields->name;
+    return is_view ||
+           pf_fail(err, PINFEED_ERROR_USAGE, "the source has no field \"%s\"", wanted->field);
 }
 
 static bool read_wishes(wishes *all, const pf_pipeline *pipeline, pinfeed_error *err)

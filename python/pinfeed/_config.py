@@ -19,7 +19,7 @@ from pinfeed._options import (
     fill,
     whole_number,
 )
-from pinfeed._outputs import as_plain, set_outputs
+from pinfeed._outputs import as_plain, set_outputs, with_views
 from pinfeed._placement import Placement
 from pinfeed._recipe import mask_options, recipe
 from pinfeed._reports import Plan, read_plan
@@ -78,6 +78,10 @@ def configure(data: Data, keywords: LoaderOptions) -> Request:
     options["device"] = f"cuda:{device}" if isinstance(device, numbers.Integral) else str(device)
     if "," in options["device"]:
         raise UsageError("device: in Python a loader feeds one GPU; run a process for each")
+    if "views" in options:
+        if "transform" in options:
+            raise UsageError("views: each has a whole recipe of its own; leave out transform")
+        options["outputs"] = with_views(options.get("outputs", {}), options.pop("views"))
     if "transform" in options:
         options |= mask_options(options["transform"], given=options)
         options["transform"] = recipe(options["transform"])

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from pinfeed import _abi
+from pinfeed._errors import UsageError
 from pinfeed._options import fill
 from pinfeed._recipe import recipe
 
@@ -33,6 +34,15 @@ def as_plain(outputs: Mapping[str, Kind | Output]) -> dict[str, Output]:
         else dataclasses.replace(it, transform=recipe(it.transform))
         for name, it in full.items()
     }
+
+
+def with_views(outputs: Mapping[str, Kind | Output], views: object) -> dict[str, Kind | Output]:
+    """A view is an output of the source's first field, with a recipe of its own."""
+    if not isinstance(views, Mapping) or not views:
+        raise TypeError("views: give a dictionary from names to transforms")
+    for name in views.keys() & outputs.keys():
+        raise UsageError(f"views: {name!r} is among the outputs too; give it another name")
+    return {name: Output(kind="image", transform=it) for name, it in views.items()} | dict(outputs)
 
 
 def set_outputs(config: _abi.Config, outputs: Mapping[str, Output]) -> None:

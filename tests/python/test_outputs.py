@@ -47,3 +47,17 @@ def test_views_have_their_own_recipes_and_draws(photos):
 def test_a_kind_that_there_is_not(photos):
     with pytest.raises(pinfeed.UsageError, match="'boxes' is not one of"):
         pinfeed.Loader(photos, outputs={"image": "boxes"})
+
+
+def test_views_by_their_recipes_alone(photos):
+    views = {"large": "RandomResizedCrop(12)", "small": ["Resize((4, 5))", "ToTensor()"]}
+    loader = pickle.loads(pickle.dumps(pinfeed.Loader(photos, views=views)))
+    assert loader.fields == {"large": (3, 12, 12), "small": (3, 4, 5), "label": (), "index": ()}
+    alone = first(photos, transform=views["small"])["image"]
+    assert np.array_equal(next(iter(loader))["small"], alone)
+    flipped = first(IMAGES, views={"same": "", "flipped": "RandomVerticalFlip(1)"})
+    assert np.array_equal(flipped["flipped"], flipped["same"][:, :, ::-1])
+    with pytest.raises(pinfeed.UsageError, match="leave out transform"):
+        pinfeed.Loader(photos, views=views, transform="ToTensor()")
+    with pytest.raises(TypeError, match="a dictionary from names to transforms"):
+        pinfeed.Loader(photos, views=list(views.values()))
