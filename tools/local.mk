@@ -30,6 +30,7 @@ pinfeed_SOURCES = \
 	%D%/dump/dump_folder.c %D%/dump/dump_folder.h \
 	%D%/dump/earlier_dump.c %D%/dump/earlier_dump.h \
 	%D%/dump/npy.c %D%/dump/npy.h \
+	%D%/dump/padding.c %D%/dump/padding.h \
 	%D%/files/pending_file.c %D%/files/pending_file.h \
 	%D%/files/replacing.c %D%/files/replacing.h \
 	%D%/files/state_file.c %D%/files/state_file.h \
@@ -73,6 +74,7 @@ SHELL_TESTS += \
 	tests/%D%/bad_samples.sh \
 	tests/%D%/bench.sh \
 	tests/%D%/bottleneck.sh \
+	tests/%D%/buckets.sh \
 	tests/%D%/check.sh \
 	tests/%D%/choosing.sh \
 	tests/%D%/demo.sh \

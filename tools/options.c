@@ -206,8 +206,8 @@ void name_flags(const char *message)
 {
     /* These are also just words, so they count only where a message says to set them. */
     static const char *const remedies[] = {
-        "set memory",    "set root",    "set where",   "set encoding",
-        "set delimiter", "set decimal", "set missing", "set header",
+        "set memory",  "set root",    "set where",  "set encoding", "set delimiter",
+        "set decimal", "set missing", "set header", "set buckets",
     };
     for (size_t i = 0; i < COUNT(remedies); i++) {
         const char *word = remedies[i] + strlen("set ");

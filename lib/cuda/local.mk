@@ -99,6 +99,7 @@ tests_cuda_suite_SOURCES = \
 # Tests for whichever driver the system has.
 tests_gpu_suite_LDADD = $(SUITE_LIBS)
 tests_gpu_suite_SOURCES = \
+	tests/gpu/buckets_test.c \
 	tests/gpu/conversion_test.c \
 	tests/gpu/decoder_test.c \
 	tests/gpu/delivery_test.c \

@@ -8,7 +8,7 @@
 pinfeed_batch *pf_batch_present(pinfeed_batch *part)
 {
     const pinfeed_loader *loader = pf_loader_of(part->slot);
-    const pf_layout *layout = &loader->pipeline.layout;
+    const pf_layout *layout = &part->slot->pipeline->layout;
     const pf_batching *batching = &loader->pipeline.batching;
     const pf_span *span = &part->slot->span;
     uint8_t *base = part->device_slot ? part->device_slot->memory : part->host;
@@ -26,6 +26,7 @@ pinfeed_batch *pf_batch_present(pinfeed_batch *part)
         .base = base,
         .bytes = pf_layout_delivered_bytes(layout, part->count),
         .padded = part->count > 0 && last_position >= batching->positions,
+        .bucket = span->bucket,
     };
     for (int i = 0; i < layout->output_count; i++) {
         const pf_output *output = &layout->outputs[i];
@@ -93,7 +94,7 @@ pinfeed_status pinfeed_fetch(pinfeed_batch *batch, int number, void *to, pinfeed
     if (tensor->host && tensor->bytes)
         memcpy(to, tensor->host, tensor->bytes);
     if (tensor->host ||
-        fetch_from_device(batch, &loader->pipeline.layout.outputs[number], tensor, to, err))
+        fetch_from_device(batch, &batch->slot->pipeline->layout.outputs[number], tensor, to, err))
         return PINFEED_OK;
     pf_ring_lock(loader->ring);
     pf_ring_fail(loader->ring, err);

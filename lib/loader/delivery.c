@@ -82,7 +82,7 @@ static void hand_over(pinfeed_loader *loader, pf_slot *slot)
     loader->totals.batches++;
     loader->totals.samples += count;
     loader->totals.bytes_delivered +=
-        pf_layout_delivered_sample_bytes(&loader->pipeline.layout) * (size_t)count;
+        pf_layout_delivered_sample_bytes(&slot->pipeline->layout) * (size_t)count;
 }
 
 typedef enum outcome { DELIVERED, FAILED, EMPTIED } outcome;
@@ -92,7 +92,7 @@ static outcome take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *e
 {
     pf_ring *ring = loader->ring;
     pf_ring_unqueue(ring, slot);
-    loader->delivered.row += slot->span.count;
+    loader->delivered = pf_span_end(&loader->pipeline.batching, &slot->span);
     ring->favourite_run += ring->favourite == &loader->client;
     pf_count_bad_samples(loader, slot);
 
@@ -328,7 +328,7 @@ pinfeed_status pinfeed_set_order(pinfeed_loader *loader, int64_t epoch, const in
     pf_ring_unlock(ring);
 
     loader->info.samples_per_epoch = batching.epoch_length;
-    loader->info.batches_per_epoch = pf_div_up(batching.epoch_length, batching.batch_size);
+    loader->info.batches_per_epoch = pf_batches_per_epoch(&batching);
     return PINFEED_OK;
 }
 
@@ -362,9 +362,11 @@ pinfeed_status pinfeed_set_state(pinfeed_loader *loader, const pinfeed_state *st
         return PINFEED_ERROR_USAGE;
     pf_lineage lineage = pf_lineage_of(loader->source, &loader->pipeline.sampler);
     pf_progress progress;
-    if (!pf_state_read(state, &lineage, &progress, err))
+    pf_epoch_cursor start;
+    if (!pf_state_read(state, &lineage, &progress, err) ||
+        !pf_cursor_at(&loader->pipeline.batching, progress, &start, err))
         return PINFEED_ERROR_DATA;
-    seek(loader, pf_cursor_at(&loader->pipeline.batching, progress));
+    seek(loader, start);
     return PINFEED_OK;
 }
 

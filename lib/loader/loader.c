@@ -5,10 +5,12 @@
 
 #include "lib/loader/pool.h"
 #include "lib/loader/state.h"
-#include "lib/plan/outputs.h"
+#include "lib/order/bucket_batching.h"
+#include "lib/plan/variants.h"
 #include "lib/sample/bad_samples.h"
 #include "lib/sample/mix.h"
 #include "lib/sample/outputs/kinds.h"
+#include "lib/sample/sizes/sizes.h"
 #include "lib/source/runs.h"
 #include "workers/base/clock.h"
 #include "workers/base/digest.h"
@@ -38,11 +40,11 @@ bool pf_loader_plan(pinfeed_loader *loader, pinfeed_error *err)
     pf_pipeline *pipeline = &loader->pipeline;
     if (!pf_plan_make(&pipeline->plan, pipeline, err))
         return false;
-    pf_layout_arrange(&pipeline->layout, pipeline->plan.slot_rows);
     if (pipeline->settings.config.on_error == PINFEED_SKIP || pipeline->layout.mix.own ||
         pipeline->source->streams)
         loader->client.finish = finish_slot;
     pipeline->caches = &loader->caches;
+    pf_variants_settle(pipeline);
     return pf_caches_init(&loader->caches, pipeline, err);
 }
 
@@ -56,6 +58,17 @@ static uint64_t fingerprint(const pf_pipeline *pipeline)
     return digest;
 }
 
+static size_t most_batch_bytes(const pf_pipeline *pipeline)
+{
+    size_t most = 0;
+    for (int i = 0; i < pf_variant_count(pipeline); i++) {
+        const pf_layout *layout = &pf_variant(pipeline, i)->layout;
+        size_t bytes = pf_layout_delivered_bytes(layout, layout->index->tensor.shape[0]);
+        most = PF_MAX(most, bytes);
+    }
+    return most;
+}
+
 void pf_loader_describe(pinfeed_loader *loader, const pinfeed_pool *pool)
 {
     const pf_batching *batching = &loader->pipeline.batching;
@@ -63,9 +76,9 @@ void pf_loader_describe(pinfeed_loader *loader, const pinfeed_pool *pool)
     const pf_gpus *gpus = &pool->ring.gpus;
     loader->info = (pinfeed_loader_info){
         .samples_per_epoch = batching->epoch_length,
-        .batches_per_epoch = pf_div_up(batching->epoch_length, batching->batch_size),
+        .batches_per_epoch = pf_batches_per_epoch(batching),
         .batch_size = batching->batch_size,
-        .batch_bytes = pf_layout_delivered_bytes(layout, layout->index->tensor.shape[0]),
+        .batch_bytes = most_batch_bytes(&loader->pipeline),
         .field_count = layout->output_count,
         .part_count = layout->parts,
         .device_count = gpus->count,
@@ -87,20 +100,35 @@ void pf_loader_describe(pinfeed_loader *loader, const pinfeed_pool *pool)
     }
 }
 
+static bool fill_buckets(pinfeed_loader *loader, pinfeed_error *err)
+{
+    pf_pipeline *pipeline = &loader->pipeline;
+    pipeline->sizes = pf_measure_images(loader->source, pipeline, err);
+    if (!pipeline->sizes ||
+        !pf_buckets_fill(pipeline->buckets, pipeline->sizes, loader->source->count,
+                         &pipeline->settings.config, err))
+        return false;
+    pipeline->sampler.buckets = pipeline->buckets;
+    pipeline->sampler.digest = pipeline->buckets->digest;
+    return pf_batching_use_buckets(&pipeline->batching, pipeline->buckets, &loader->warnings, err);
+}
+
 static bool set_up(pinfeed_loader *loader, pinfeed_error *err)
 {
     pf_settings *settings = &loader->pipeline.settings;
     if (settings->current_device && !pf_device_current(&settings->devices[0], err))
         return false;
-    if (!pf_outputs_choose(&loader->pipeline, pf_output_kinds, &loader->warnings, err))
+    if (!pf_variants_choose(&loader->pipeline, pf_output_kinds, &loader->warnings, err))
         return false;
     if (!pf_sampler_init(&loader->pipeline.sampler, loader->source, &settings->config, err))
+        return false;
+    if (loader->pipeline.buckets && !fill_buckets(loader, err))
         return false;
     const pf_batching *batching = &loader->pipeline.batching;
     if (batching->tail == PINFEED_TAIL_DROP && batching->epoch_length == 0)
         pf_warn(&loader->warnings,
-                "tail drop leaves every epoch empty, as there are fewer samples than the %d ranks",
-                batching->world);
+                "tail drop leaves every epoch empty, as there are fewer %s than the %d ranks",
+                batching->buckets ? "batches" : "samples", batching->world);
     loader->pool = pf_pool_get(settings->config.pool, err);
     return loader->pool && pf_pool_join(loader->pool, loader, err);
 }
@@ -169,7 +197,7 @@ void pf_loader_destroy(pinfeed_loader *loader)
     }
     pinfeed_pool_close(loader->pool);
     pf_caches_destroy(&loader->caches);
-    pf_layout_destroy(&loader->pipeline.layout);
+    pf_variants_destroy(&loader->pipeline);
     pf_sampler_destroy(&loader->pipeline.sampler);
     pinfeed_source_close(loader->source);
     free(loader);
@@ -199,6 +227,20 @@ const pinfeed_tensor *pinfeed_describe_field_at(const pinfeed_loader *loader, in
 {
     bool exists = number >= 0 && number < loader->pipeline.layout.output_count;
     return exists ? &loader->pipeline.layout.outputs[number].tensor : NULL;
+}
+
+const pinfeed_bucket *pinfeed_describe_bucket(const pinfeed_loader *loader, int number)
+{
+    const pf_buckets *buckets = loader->pipeline.buckets;
+    return buckets && number >= 0 && number < buckets->count ? &buckets->list[number] : NULL;
+}
+
+const pinfeed_tensor *pinfeed_describe_bucket_field(const pinfeed_loader *loader, int bucket,
+                                                    int number)
+{
+    if (!pinfeed_describe_bucket(loader, bucket) || !pinfeed_describe_field_at(loader, number))
+        return NULL;
+    return &pf_variant(&loader->pipeline, bucket)->layout.outputs[number].tensor;
 }
 
 const char *pinfeed_warning(const pinfeed_loader *loader, int number)

@@ -11,6 +11,7 @@ libinternal_la_SOURCES += \
 	%D%/stats.c
 
 tests_loader_suite_SOURCES += \
+	tests/%D%/buckets_test.c \
 	tests/%D%/delivery_test.c \
 	tests/%D%/order_test.c \
 	tests/%D%/pool_test.c \

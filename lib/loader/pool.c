@@ -112,14 +112,17 @@ static bool check_settings(pinfeed_pool *pool, const pf_settings *settings, pinf
 }
 
 /* All the GPUs do the same steps, so the first to fail one takes it from them all. */
-static void prepare_steps(const pf_gpus *gpus, pinfeed_loader *loader, pf_output *output)
+static void prepare_steps(const pf_gpus *gpus, const pf_pipeline *pipeline, pf_warnings *warnings)
 {
-    pinfeed_error why;
-    for (int ready = 0; output->steps && ready < gpus->count;) {
-        if (output->steps->prepare(gpus->devices[ready++], output, &why))
-            continue;
-        output->steps->fall_back(output, &loader->pipeline, why.message, &loader->warnings);
-        ready = 0;
+    for (int i = 0; i < pipeline->layout.output_count; i++) {
+        pf_output *output = &pipeline->layout.outputs[i];
+        for (int ready = 0; output->steps && ready < gpus->count;) {
+            pinfeed_error why;
+            if (output->steps->prepare(gpus->devices[ready++], output, &why))
+                continue;
+            output->steps->fall_back(output, pipeline, why.message, warnings);
+            ready = 0;
+        }
     }
 }
 
@@ -136,8 +139,8 @@ bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err
     pthread_mutex_lock(&pool->setup);
     bool first = pool->ring.joined == 0;
     bool ok = (first ? adopt_settings : check_settings)(pool, &loader->pipeline.settings, err);
-    for (int i = 0; ok && i < loader->pipeline.layout.output_count; i++)
-        prepare_steps(&pool->ring.gpus, loader, &loader->pipeline.layout.outputs[i]);
+    for (int i = 0; ok && i < pf_variant_count(&loader->pipeline); i++)
+        prepare_steps(&pool->ring.gpus, pf_variant(&loader->pipeline, i), &loader->warnings);
     ok = ok && pf_loader_plan(loader, err) && pf_pool_grow(pool, loader, err);
     if (ok) {
         warn_of_little_scratch(pool, loader);

@@ -1,6 +1,7 @@
 /* Growing a pool for a loader that needs more than it has. */
 #include "lib/loader/pool.h"
 #include "lib/plan/cost.h"
+#include "lib/plan/variants.h"
 #include "lib/ring/blocks.h"
 
 static bool is_in_transit(const pf_slot *slot)
@@ -69,7 +70,8 @@ static void allow_for(allowance *all, const pf_pipeline *pipeline)
 {
     const pinfeed_config *config = &pipeline->settings.config;
     size_t caches = pipeline->plan.seek_cache + pipeline->plan.image_cache;
-    all->own_bytes = pf_add(all->own_bytes, pf_add(caches, pipeline->source->resident_bytes));
+    size_t lists = pf_add(pipeline->source->resident_bytes, pf_variants_bytes(pipeline));
+    all->own_bytes = pf_add(all->own_bytes, pf_add(caches, lists));
     all->memory = PF_MAX(all->memory, pf_budget_cap(config->memory));
     all->device_memory = PF_MAX(all->device_memory, pf_budget_cap(config->device_memory));
 }

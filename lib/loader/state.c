@@ -27,6 +27,10 @@ enum {
     POSITION_AT,
     GLOBAL_BATCH_AT,
     INTO_BATCH_AT,
+    BUCKET_BATCH_SIZE_AT,
+    BUCKET_BATCHES_AT,
+    BUCKET_WORLD_AT,
+    BUCKET_ROW_AT,
     CHECKSUM_AT = 31
 };
 
@@ -60,6 +64,7 @@ pf_lineage pf_lineage_of(const pinfeed_source *source, const pf_sampler *sampler
         .sampling = sampler->listed ? sampler->list_digest : sampler->digest,
         .length = (uint64_t)(sampler->listed ? sampler->listed : sampler->length),
         .corrections = source->corrections,
+        .has_buckets = sampler->buckets != NULL,
     };
 }
 
@@ -93,6 +98,10 @@ void pf_state_write(pinfeed_state *state, const pf_lineage *lineage, pf_progress
         [POSITION_AT] = (uint64_t)progress.position,
         [GLOBAL_BATCH_AT] = (uint64_t)progress.global_batch,
         [INTO_BATCH_AT] = (uint64_t)progress.into_batch,
+        [BUCKET_BATCH_SIZE_AT] = (uint64_t)progress.buckets.batch_size,
+        [BUCKET_BATCHES_AT] = (uint64_t)progress.buckets.batches,
+        [BUCKET_WORLD_AT] = (uint64_t)progress.buckets.world,
+        [BUCKET_ROW_AT] = (uint64_t)progress.buckets.row,
     };
     for (size_t at = 0; at < PF_COUNT(words); at++)
         put_word(state, at, words[at]);
@@ -139,6 +148,15 @@ static void note_corrections(differences *list, unsigned corrections)
     }
 }
 
+static const char *other_sampling(const pinfeed_state *state, const pf_lineage *ours)
+{
+    if (get_word(state, BUCKET_BATCHES_AT))
+        return ours->has_buckets ? "other buckets, or images of other shapes" : "buckets";
+    return ours->has_buckets ? "no buckets"
+                             : "other weights, balance or shuffle_block, other repeats, or another "
+                               "list for its order";
+}
+
 static bool check_lineage(const pinfeed_state *state, const pf_lineage *ours, pinfeed_error *err)
 {
     uint64_t count = get_word(state, COUNT_AT);
@@ -152,8 +170,7 @@ static bool check_lineage(const pinfeed_state *state, const pf_lineage *ours, pi
     if (seed != ours->seed)
         note(&list, "its seed was %" PRIu64 ", not %" PRIu64, seed, ours->seed);
     if (get_word(state, SAMPLING_AT) != ours->sampling)
-        note(&list, "it had other weights, balance or shuffle_block, other repeats, or another "
-                    "list for its order");
+        note(&list, "it had %s", other_sampling(state, ours));
     else if (get_word(state, SHUFFLE_AT) != ours->shuffle)
         note(&list, "it had shuffle %s", ours->shuffle ? "off" : "on");
     if (length != ours->length && count == ours->count)
@@ -174,11 +191,15 @@ bool pf_state_read(const pinfeed_state *state, const pf_lineage *ours, pf_progre
     uint64_t position = get_word(state, POSITION_AT);
     uint64_t global_batch = get_word(state, GLOBAL_BATCH_AT);
     uint64_t into_batch = get_word(state, INTO_BATCH_AT);
-    if (epoch > PF_LAST_EPOCH || position > ours->length || global_batch > INT64_MAX ||
-        into_batch > position || (into_batch && into_batch >= global_batch))
+    pf_bucket_progress buckets = {
+        (int64_t)get_word(state, BUCKET_BATCH_SIZE_AT), (int64_t)get_word(state, BUCKET_BATCHES_AT),
+        (int64_t)get_word(state, BUCKET_WORLD_AT), (int64_t)get_word(state, BUCKET_ROW_AT)};
+    if ((ours->has_buckets && buckets.row < 0) || epoch > PF_LAST_EPOCH ||
+        position > ours->length || global_batch > INT64_MAX || into_batch > position ||
+        (into_batch && into_batch >= global_batch))
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "the state is damaged: its epoch or position is out of range");
     *progress = (pf_progress){(int64_t)epoch, (int64_t)position, (int64_t)global_batch,
-                              (int64_t)into_batch};
+                              (int64_t)into_batch, buckets};
     return true;
 }

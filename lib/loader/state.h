@@ -9,7 +9,10 @@
 typedef struct pf_lineage {
     uint64_t identity, count; /* of the source */
     uint64_t seed, shuffle, sampling, length;
-    unsigned corrections; /* the source's; they only explain a difference */
+
+    /* These only explain a difference. */
+    unsigned corrections; /* the source's */
+    bool has_buckets;
 } pf_lineage;
 
 pf_lineage pf_lineage_of(const pinfeed_source *source, const pf_sampler *sampler);

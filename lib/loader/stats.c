@@ -2,6 +2,7 @@
 #include "lib/config/sized.h"
 #include "lib/loader/pool.h"
 #include "lib/plan/cost.h"
+#include "lib/plan/variants.h"
 #include "workers/base/clock.h"
 
 static pinfeed_stats totals_of(const pinfeed_loader *loader)
@@ -47,7 +48,8 @@ static void add_memory(pinfeed_stats *stats, pinfeed_loader *loader, const pf_ne
     stats->seek_cache_bytes = pf_cache_used(&loader->caches.tables);
     stats->cache_bytes = pf_cache_used(&loader->caches.decoded);
     /* Of all this only the scratch ever shrinks. */
-    uint64_t lasting = fixed.host_bytes + loader->source->resident_bytes + stats->seek_cache_bytes +
+    uint64_t lasting = fixed.host_bytes + loader->source->resident_bytes +
+                       pf_variants_bytes(&loader->pipeline) + stats->seek_cache_bytes +
                        stats->cache_bytes;
     stats->host_bytes = lasting + lent;
     stats->peak_host_bytes = lasting + most_lent;

@@ -38,6 +38,12 @@ static const char *conflict(const pinfeed_source *source, const pinfeed_config *
         return "repeats must be positive";
     if (config->max_order < 0 || config->max_order > LONGEST_EPOCH)
         return "max_order must be from 1 to 2^60";
+    if (config->buckets && (is_weighted(config) || config->repeats > 1 || config->max_order))
+        return "buckets give each sample once an epoch, in an order of their own, so they cannot "
+               "go with balance, weights, repeats or max_order; to see some samples more often, "
+               "take a subset that repeats them";
+    if (config->buckets && config->shuffle_block)
+        return "buckets sort the samples by their shape, so they cannot go with shuffle_block";
     if (config->repeats > 1 && !config->shuffle && !is_weighted(config))
         return "with repeats an epoch has only some of the samples, and in the source's order "
                "always the same ones; turn shuffle on too";
@@ -179,6 +185,11 @@ void pf_sampler_set_list(pf_sampler *sampler, const int64_t *indices, int64_t co
 
 int64_t pf_sampler_any(const pf_sampler *sampler, pf_random *random)
 {
+    const pf_buckets *buckets = sampler->buckets;
+    if (buckets) {
+        const int64_t *members = buckets->members + buckets->starts[sampler->bucket];
+        return members[pf_random_below(random, (uint64_t)buckets->list[sampler->bucket].samples)];
+    }
     if (sampler->listed)
         return sampler->list[pf_random_below(random, (uint64_t)sampler->listed)];
     if (!sampler->bounds)
@@ -218,6 +229,8 @@ uint64_t pf_sampler_fill(const pf_sampler *sampler, int64_t epoch, int64_t first
     if (sampler->listed) {
         for (int64_t i = 0; i < count; i++)
             indices[i] = sampler->list[indices[i]];
+    } else if (sampler->buckets) {
+        pf_buckets_map(sampler->buckets, sampler->bucket, epoch, indices, count);
     } else if (sampler->bounds) {
         for (int64_t i = 0; i < count; i++) {
             pf_random random = {pf_subkey(order.draw_key, (uint64_t)indices[i])};

@@ -1,8 +1,9 @@
 /* Which sample stands at each position of an epoch: a pure function of the seed, the epoch and the
- * position, whether samples come in order, shuffled, shuffled in blocks, drawn by weight or as the
- * caller lists them. Stored runs depend on it: it must never change. */
+ * position, whether samples come in order, shuffled, shuffled in blocks, drawn by weight, by bucket
+ * or as the caller lists them. Stored runs depend on it: it must never change. */
 #pragma once
 
+#include "lib/order/buckets.h"
 #include "lib/source/source.h"
 
 typedef struct pf_sampler {
@@ -13,7 +14,10 @@ typedef struct pf_sampler {
     int64_t block;    /* 1 unless runs are shuffled */
     uint64_t *bounds; /* with weights: each sample's, added to all before it */
     int64_t repeats;  /* positions in a row that have the same sample */
-    uint64_t digest;  /* of the block size, the weights and the repeats; 0 without any */
+    uint64_t digest;  /* of the block size, the weights and the repeats, or the buckets; or 0 */
+
+    const pf_buckets *buckets; /* or NULL */
+    int bucket;                /* the one whose positions it is asked for */
 
     /* The caller's own order overrules all of that. It changes only while no worker reads it. */
     int64_t *list;  /* with room for the config's max_order */

@@ -1,5 +1,6 @@
 #include "lib/plan/cost.h"
 
+#include "lib/plan/variants.h"
 #include "workers/base/threads.h"
 
 static void add(pinfeed_memory_plan *cost, pinfeed_plan_item item)
@@ -57,6 +58,7 @@ pinfeed_memory_plan pf_cost_of(const pf_plan *plan, const pf_pipeline *pipeline)
     add_fixed(&cost, "source", PINFEED_MEMORY_HOST, 1, source->resident_bytes);
     add_fixed(&cost, "sampling weights", PINFEED_MEMORY_HOST, 1,
               pf_sampler_bytes(source, &settings->config));
+    add_fixed(&cost, "buckets", PINFEED_MEMORY_HOST, 1, pf_variants_bytes(pipeline));
     add_cap(&cost, "scratch for large images", plan->pool.workers.shared_scratch);
     add_cap(&cost, "seek tables", plan->seek_cache);
     add_cap(&cost, "decoded images", plan->image_cache);

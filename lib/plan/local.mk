@@ -7,6 +7,7 @@ libinternal_la_SOURCES += \
 	%D%/output.h \
 	%D%/outputs.c %D%/outputs.h \
 	%D%/pipeline.c %D%/pipeline.h \
-	%D%/plan.c %D%/plan.h
+	%D%/plan.c %D%/plan.h \
+	%D%/variants.c %D%/variants.h
 
 tests_loader_suite_SOURCES += tests/%D%/plan_test.c

@@ -16,7 +16,25 @@ struct pf_pipeline {
     pf_layout layout;
     pf_plan plan;
     struct pf_caches *caches;
+
+    /* With buckets, each has a variant of the pipeline, which differs in its layout. A slot is
+     * filled by its bucket's. The loader's own borrows the layout of the largest. */
+    pf_buckets *buckets;
+    pf_pipeline *variants;
+    const pinfeed_bucket *bucket; /* that the layout is for */
+    const pf_size *sizes;         /* of the layout's `image` in each sample */
 };
+
+/* Without buckets, a pipeline is its own only variant. */
+static inline int pf_variant_count(const pf_pipeline *pipeline)
+{
+    return pipeline->variants ? pipeline->buckets->count : 1;
+}
+
+static inline const pf_pipeline *pf_variant(const pf_pipeline *pipeline, int bucket)
+{
+    return pipeline->variants ? &pipeline->variants[bucket] : pipeline;
+}
 
 /* Checks the config, and fills the first three members. It touches no file and no GPU. */
 bool pf_pipeline_init(pf_pipeline *pipeline, const pinfeed_source *source,

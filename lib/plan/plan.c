@@ -104,27 +104,35 @@ static int usual_slots(const pf_plan *plan, const pf_pipeline *pipeline)
     return (int)PF_CLAMP(busy, slots, MOST_DEFAULT_SLOTS);
 }
 
+static void make_room_for(pf_ring_size *ring, const pf_pipeline *variant, int64_t rows)
+{
+    const pf_output *image = variant->layout.image;
+    pf_slot_room room = pf_layout_measure(&variant->layout, rows);
+    ring->part_bytes = PF_MAX(ring->part_bytes, room.part_bytes);
+    if (pf_settings_managed(&variant->settings))
+        ring->device_bytes = PF_MAX(ring->device_bytes, room.device_bytes);
+    if (pf_output_has_payloads(image)) {
+        ring->device_scratch = PF_MAX(ring->device_scratch, image->payloads.usual_scratch);
+        ring->least_device_scratch =
+            PF_MAX(ring->least_device_scratch, image->payloads.least_scratch);
+    }
+}
+
 static void size_ring(pf_plan *plan, const pf_pipeline *pipeline)
 {
     const pinfeed_config *config = &pipeline->settings.config;
-    pf_slot_room room = pf_layout_measure(&pipeline->layout, plan->slot_rows);
     pf_ring_size *ring = &plan->pool.ring;
     *ring = (pf_ring_size){
         .chosen_slots = config->slots,
         .parts = pipeline->layout.parts,
-        .part_bytes = room.part_bytes,
         .field_count = pipeline->layout.output_count,
         .image_rows = pipeline->layout.image ? plan->slot_rows : 0,
         .tolerant_rows = config->on_error == PINFEED_FAIL ? 0 : plan->slot_rows,
     };
-    if (pf_settings_managed(&pipeline->settings)) {
+    if (pf_settings_managed(&pipeline->settings))
         ring->device_slots = config->device_slots ? config->device_slots : USUAL_DEVICE_SLOTS;
-        ring->device_bytes = room.device_bytes;
-    }
-    if (pf_output_has_payloads(pipeline->layout.image)) {
-        ring->device_scratch = pipeline->layout.image->payloads.usual_scratch;
-        ring->least_device_scratch = pipeline->layout.image->payloads.least_scratch;
-    }
+    for (int i = 0; i < pf_variant_count(pipeline); i++)
+        make_room_for(ring, pf_variant(pipeline, i), plan->slot_rows);
     /* A batch on a GPU keeps its host slot too. */
     int usual = usual_slots(plan, pipeline);
     ring->slots = config->slots ? config->slots : PF_MAX(usual, ring->device_slots + 1);
@@ -297,7 +305,8 @@ static void finish(pf_plan *plan, const pf_pipeline *pipeline)
 static int64_t rows_in_slot(const pf_pipeline *pipeline)
 {
     int64_t listed = pf_div_up(pipeline->settings.config.max_order, pipeline->batching.world);
-    int64_t longest = PF_MAX(pipeline->batching.epoch_length, listed);
+    int64_t longest = pipeline->buckets ? pipeline->source->count
+                                        : PF_MAX(pipeline->batching.epoch_length, listed);
     return PF_CLAMP(longest, 1, pipeline->batching.micro_batch);
 }
 

@@ -106,16 +106,17 @@ pf_slot *pf_ring_start_slot(pf_ring *ring)
         memset(slot->is_bad, 0, (size_t)slot->span.count * sizeof *slot->is_bad);
     slot->bad_rows = 0;
     slot->client = client;
-    slot->pipeline = client->pipeline;
-    slot->span = pf_span_at(&client->pipeline->batching, client->scheduled);
+    const pf_batching *batching = &client->pipeline->batching;
+    slot->span = pf_span_at(batching, client->scheduled);
+    slot->pipeline = pf_variant(client->pipeline, slot->span.bucket);
     slot->holds = 1;
     slot->next_row = slot->next_slice = 0;
     slot->failed = false;
     atomic_store_explicit(&slot->dropped, false, memory_order_relaxed);
     for (int i = 0; i < slot->part_count; i++)
-        start_part(&slot->parts[i], &client->pipeline->layout, slot->span.count);
+        start_part(&slot->parts[i], &slot->pipeline->layout, slot->span.count);
 
-    client->scheduled = pf_span_next(&client->pipeline->batching, &slot->span);
+    client->scheduled = pf_cursor_wrap(batching, pf_span_end(batching, &slot->span));
     client->queued++;
     client->slots_out++;
     slot->next = NULL;

@@ -68,7 +68,7 @@ struct pf_slot {
 
     /* Set when the slot is started, and constant while anything holds it */
     struct pf_client *client;
-    const pf_pipeline *pipeline; /* the client's */
+    const pf_pipeline *pipeline; /* the client's, for the span's bucket */
     pf_span span;
 
     /* Written under the ring's lock. Workers read it without, only to save themselves the work. */

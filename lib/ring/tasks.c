@@ -161,7 +161,7 @@ pf_run pf_task_begin(const pf_task *task, int64_t *own_index, pf_arena source_sc
         .slices = pipeline->plan.row_slices,
         .epoch = span->start.epoch,
         .first_position = pf_span_position(batching, span, task->row),
-        .position_step = batching->world,
+        .position_step = batching->position_step,
         .simd = pipeline->settings.simd,
         .cold = pipeline->plan.cold,
         .scratch = source_scratch,

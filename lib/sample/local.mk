@@ -11,6 +11,8 @@ libinternal_la_SOURCES += \
 	%D%/sample.c %D%/sample.h \
 	%D%/threads.c %D%/threads.h \
 	%D%/worker.c %D%/worker.h \
+	%D%/sizes/glance.c %D%/sizes/glance.h \
+	%D%/sizes/sizes.c %D%/sizes/sizes.h \
 	%D%/outputs/array.c \
 	%D%/outputs/image.c \
 	%D%/outputs/image_size.c %D%/outputs/image_size.h \
@@ -26,6 +28,7 @@ tests_loader_suite_SOURCES += \
 	tests/%D%/mix_test.c \
 	tests/%D%/photos_test.c \
 	tests/%D%/transforms_test.c \
+	tests/%D%/sizes/glance_test.c \
 	tests/%D%/outputs/array_test.c \
 	tests/%D%/outputs/image_test.c \
 	tests/%D%/outputs/mask_test.c \

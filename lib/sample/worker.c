@@ -5,6 +5,8 @@
 #include "lib/source/runs.h"
 #include "workers/base/clock.h"
 
+enum { ATTEMPTS_IN_BUCKET = 16 };
+
 _Static_assert(sizeof(pf_worker) <= PF_WORKER_BYTES, "the plan counts too little");
 
 static bool claim(pf_worker *worker, pf_task *task)
@@ -47,8 +49,10 @@ static bool replace_row(pf_worker *worker, pf_job *job, pinfeed_error *err)
     const pf_pipeline *pipeline = job->task.slot->pipeline;
     int64_t *index = pf_task_indices(&job->task);
     pinfeed_error cause = *err;
-    for (int attempt = 0; (*index = pf_replacement(&job->run, &pipeline->sampler, attempt)) >= 0;
-         attempt++) {
+    pf_sampler sampler = pipeline->sampler;
+    for (int attempt = 0; (*index = pf_replacement(&job->run, &sampler, attempt)) >= 0; attempt++) {
+        if (attempt == ATTEMPTS_IN_BUCKET) /* it may have no good sample */
+            sampler.buckets = NULL;
         pf_read_ahead_close_all(&worker->ahead);
         if (run_job(worker, job, err))
             return true;

@@ -198,6 +198,10 @@ class BatchInfo(ctypes.Structure):
     )
 
 
+class Bucket(ctypes.Structure):
+    _fields_ = members((c_int, "height width"), (i64, "samples"))
+
+
 class PlanItem(ctypes.Structure):
     _fields_ = members((c_char_p, "name"), (c_int, "kind"), (c_bool, "on_demand"), (u64, "bytes"))
 
@@ -283,6 +287,8 @@ set_state = function(waiting, "set_state", c_int, handle, c_char_p, error)
 set_timeout = function(quick, "set_timeout", None, handle, i64)
 describe = function(quick, "describe", POINTER(LoaderInfo), handle)
 describe_field_at = function(quick, "describe_field_at", POINTER(Tensor), handle, c_int)
+describe_bucket = function(quick, "describe_bucket", POINTER(Bucket), handle, c_int)
+bucket_field = function(quick, "describe_bucket_field", POINTER(Tensor), handle, c_int, c_int)
 warning = function(quick, "warning", c_char_p, handle, c_int)
 get_stats = function(waiting, "get_stats", c_int, handle, POINTER(Stats), error)
 plan = function(waiting, "plan", c_int, handle, POINTER(Config), POINTER(MemoryPlan), error)

@@ -5,7 +5,8 @@ import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,18 +36,32 @@ class Description:
     gpu: int
     device: int  # of the batches: the GPU's, unless the caller copies them there
     warnings: list[str]
+    buckets: dict[tuple[int, int], int]  # the samples that each has
+    bucket_places: list[dict[str, Place]]
+
+
+def places_of(tensor_at: Callable[[int], Any], count: int) -> dict[str, Place]:
+    tensors = [tensor_at(number).contents for number in range(count)]
+    return {os.fsdecode(it.name): Place.of(number, it) for number, it in enumerate(tensors)}
 
 
 def describe(loader: int, config: _abi.Config) -> Description:
     info = _abi.describe(loader).contents
-    tensors = [_abi.describe_field_at(loader, n).contents for n in range(info.field_count)]
+    buckets: dict[tuple[int, int], int] = {}
+    while bucket := _abi.describe_bucket(loader, len(buckets)):
+        buckets[bucket.contents.height, bucket.contents.width] = bucket.contents.samples
     gpu = info.devices[0] if info.device_count else HOST
     return Description(
         info=read(Info, info),
-        places={os.fsdecode(it.name): Place.of(n, it) for n, it in enumerate(tensors)},
+        places=places_of(partial(_abi.describe_field_at, loader), info.field_count),
         gpu=gpu,
         device=HOST if config.manual_copy else gpu,
         warnings=list(warnings_of(lambda number: _abi.warning(loader, number))),
+        buckets=buckets,
+        bucket_places=[
+            places_of(partial(_abi.bucket_field, loader, number), info.field_count)
+            for number in range(len(buckets))
+        ],
     )
 
 
@@ -138,12 +153,18 @@ class Connection:
         while self._bad_samples:
             on_bad_sample(exception(_abi.Error.from_buffer_copy(self._bad_samples.pop(0))))
         if taken:
-            return Batch(*taken, self.description.places, self.description.device, self.zero_copy)
+            return Batch(*taken, self._places_in(taken[1]), self.description.device, self.zero_copy)
         if error.status == _abi.END:
             raise StopIteration
         if error.status != _abi.TIMEOUT:
             raise self._explained(exception(error))
         return None
+
+    def _places_in(self, batch: int) -> dict[str, Place]:
+        if not self.description.buckets:
+            return self.description.places
+        bucket: int = _abi.describe_batch(batch).contents.bucket
+        return self.description.bucket_places[bucket]
 
     def _explained(self, error: Error) -> Error:
         if isinstance(error, UsageError) and self.ring_is_short():

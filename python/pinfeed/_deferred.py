@@ -27,31 +27,39 @@ class Outline:
     samples: int
     batch_size: int
     length: int  # in batches, or micro-batches
+    buckets: dict[tuple[int, int], int]
 
     @classmethod
     def of(cls, description: Description, config: _abi.Config) -> Self:
-        """The description may be of a loader with another size of batch."""
-        size, piece = config.batch_size, config.micro_batch or config.batch_size
-        whole, rest = divmod(description.info.samples_per_epoch, size)
-        rest = 0 if config.drop_last else rest
+        """Without buckets, the description may be of a loader with another size of batch."""
+        info, size = description.info, config.batch_size
+        piece = config.micro_batch or size
+        counts = [info.samples_per_epoch]
+        if description.buckets:  # which of several ranks get the short batches is left to chance
+            alone = info.world == 1 and config.micro_batch
+            counts = [*description.buckets.values()] if alone else [info.batches_per_epoch * size]
+        whole = sum(count // size for count in counts)
+        rests = [] if config.drop_last else [count % size for count in counts]
         return cls(
             fields={name: place.sample_shape for name, place in description.places.items()},
-            samples=whole * size + rest,
+            samples=min(whole * size + sum(rests), info.samples_per_epoch),
             batch_size=size,
-            length=whole * -(-size // piece) + -(-rest // piece),
+            length=whole * -(-size // piece) + sum(-(-rest // piece) for rest in rests),
+            buckets=description.buckets,
         )
 
 
 def with_one_slot(config: _abi.Config) -> _abi.Config:
     result = copy_of(config)
-    result.threads = result.slots = result.device_slots = 1
+    result.slots = result.device_slots = 1
+    result.threads = config.threads if config.buckets else 1  # they read the images' headers
     result.cache, result.seek_cache = 0, _abi.OFF
     return result
 
 
 def with_one_sample_on_the_host(config: _abi.Config) -> _abi.Config:
     result = with_one_slot(config)
-    result.batch_size = 1
+    result.batch_size = config.batch_size if config.buckets else 1  # it decides their order
     if config.device != b"cpu":  # its budget allows for images as bytes, and not as floats
         result.device, result.manual_copy, result.memory = b"cpu", False, 0
         result.decode = None  # or it would warn that it has no GPU

@@ -59,8 +59,13 @@ class Loader:
 
     @property
     def fields(self) -> dict[str, tuple[int, ...]]:
-        """The shape of one sample of each."""
+        """The shape of one sample of each: with buckets, in the largest."""
         return dict(self._link.outline().fields)
+
+    @property
+    def buckets(self) -> dict[tuple[int, int], int]:
+        """How many of the source's samples each height and width has."""
+        return dict(self._link.outline().buckets)
 
     @property
     def device(self) -> str:

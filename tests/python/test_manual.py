@@ -5,9 +5,16 @@ import re
 import pytest
 from support import ROOT
 
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "docs/buckets.md",
+    ROOT / "docs/dataloader.md",
+    ROOT / "docs/python.md",
+    ROOT / "docs/views.md",
+]
 BLOCKS = {
     f"{page.name}-{number}": code
-    for page in (ROOT / "README.md", ROOT / "docs/python.md", ROOT / "docs/dataloader.md")
+    for page in PAGES
     for number, code in enumerate(
         re.findall(r"^```python\n(.*?)^```", page.read_text(), re.S | re.M)
     )

@@ -6,6 +6,7 @@
 #include "../progress.h"
 #include "dump_folder.h"
 #include "npy.h"
+#include "padding.h"
 
 typedef struct dump_settings {
     const char *out;
@@ -27,9 +28,9 @@ static bool write_headers(const dump *self)
 {
     for (int i = 0; i < self->folder.field_count; i++) {
         FILE *file = self->folder.files[i]->file;
+        pinfeed_tensor room = roomiest_field(self->feed.loader, i);
         if (fseek(file, 0, SEEK_SET) == 0) /* it fails only in flushing, which the check sees */
-            npy_write_header(file, pinfeed_describe_field_at(self->feed.loader, i),
-                             self->feed.samples);
+            npy_write_header(file, &room, self->feed.samples);
         if (!pending_file_check(self->folder.files[i]))
             return false;
     }
@@ -61,6 +62,7 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
     const pending_file *list = self->folder.files[self->folder.field_count];
     const pinfeed_batch_info *info = pinfeed_describe_batch(batch);
     const pinfeed_loader_info *loader = self->feed.info;
+    const pinfeed_bucket *bucket = pinfeed_describe_bucket(self->feed.loader, info->bucket);
     pinfeed_sample_info sample = {.size = sizeof sample};
     for (int64_t row = 0; pinfeed_describe_sample(batch, row, &sample); row++) {
         json out = {.file = list->file};
@@ -77,6 +79,12 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
         }
         if (sample.geometry)
             write_image_keys(&out, self->feed.source, &sample);
+        if (bucket) {
+            json_array(&out, "bucket");
+            json_integer(&out, NULL, bucket->height);
+            json_integer(&out, NULL, bucket->width);
+            json_end(&out);
+        }
         json_end(&out);
         if (!pending_file_check(list))
             return false;
@@ -97,8 +105,9 @@ static bool write_field(dump *self, pinfeed_batch *batch, int number)
         if (self->feed.failed)
             return false;
     }
-    fwrite(field->host ? field->host : self->fetched, 1, field->bytes,
-           self->folder.files[number]->file);
+    pinfeed_tensor room = roomiest_field(self->feed.loader, number);
+    write_padded(self->folder.files[number]->file, field, field->host ? field->host : self->fetched,
+                 &room);
     return pending_file_check(self->folder.files[number]);
 }
 
@@ -180,6 +189,7 @@ const command dump_command = {
     .details =
         "Writes FIELD.npy for each field, with all batches joined along the first axis, and\n"
         "samples.jsonl, with a line for each sample. No file appears until all are whole.\n"
-        "They replace only an earlier dump of the same rank.",
+        "They replace only an earlier dump of the same rank. With --buckets, zeros at the right\n"
+        "and at the bottom bring the images to one size.",
     .run = run_dump,
 };

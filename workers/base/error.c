@@ -113,8 +113,12 @@ void pf_warn(pf_warnings *warnings, const char *format, ...)
         return;
     va_list args;
     va_start(args, format);
-    format_line(warnings->text[warnings->count++], MESSAGE_SIZE, format, args);
+    format_line(warnings->text[warnings->count], MESSAGE_SIZE, format, args);
     va_end(args);
+    int first = 0;
+    while (strcmp(warnings->text[first], warnings->text[warnings->count]) != 0)
+        first++;
+    warnings->count += first == warnings->count; /* each is told once */
 }
 
 const char *pf_warning_at(const pf_warnings *warnings, int number)

@@ -29,6 +29,7 @@ libworkers_la_SOURCES += \
 	%D%/steps/affine.c \
 	%D%/steps/augment.c %D%/steps/augment.h \
 	%D%/steps/boxes.c \
+	%D%/steps/bucket.c \
 	%D%/steps/colour.c %D%/steps/colour.h \
 	%D%/steps/crop.c \
 	%D%/steps/custom.c %D%/steps/custom.h \

@@ -76,6 +76,7 @@ pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, p
     }
     recipe->options = *options;
     recipe->flow = (pf_flow){options->channels, .map.scale = {1 / 255.0, 1 / 255.0, 1 / 255.0}};
+    recipe->flow.bucket = options->bucket;
     if (!pf_customs_copy(&recipe->customs, options->customs, options->custom_count, err) ||
         !pf_parse_steps(recipe, text, err) || !choose_dtype(recipe, err)) {
         pf_recipe_free(recipe);

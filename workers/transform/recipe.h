@@ -26,7 +26,8 @@ typedef struct pf_recipe_options {
     pf_simd simd;
     const pinfeed_custom_transform *customs; /* as the caller gave them, each with its own size */
     int custom_count;
-    int max_bytes; /* of the text; default PF_MAX_RECIPE_BYTES */
+    int max_bytes;                /* of the text; default PF_MAX_RECIPE_BYTES */
+    const pinfeed_bucket *bucket; /* for the step Bucket(), or NULL */
 } pf_recipe_options;
 
 /* NULL or blank `text` is the empty recipe. Float output is scaled to 0..1 with or without
@@ -50,11 +51,12 @@ bool pf_recipe_fixed_size(const pf_recipe *recipe, int *width, int *height);
 /* Whether any step may crop, flip, pad, resize or warp. */
 bool pf_recipe_moves_pixels(const pf_recipe *recipe);
 
-/* What some step of a recipe may do, which matters to boxes and points. */
+/* What some step of a recipe may do, which matters beyond the image. */
 typedef enum pf_trait {
     PF_REPEATS_SCENE = 1,  /* as reflecting and AugMix do, so that an object may show twice */
     PF_IN_PERSPECTIVE = 2, /* so that its geometry has no matrix */
-    PF_NEEDS_BOXES = 4     /* in its pf_subject */
+    PF_NEEDS_BOXES = 4,    /* in its pf_subject */
+    PF_FILLS_BUCKET = 8
 } pf_trait;
 
 bool pf_recipe_has(const pf_recipe *recipe, pf_trait trait);

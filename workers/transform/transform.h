@@ -29,7 +29,8 @@ typedef struct pf_flow {
     pf_affine map;       /* from u8 levels to the values here, once `tensor` is set */
     pinfeed_dtype dtype; /* the one that ToDtype named, if any */
     pf_mixing mixing;
-    unsigned traits; /* the pf_trait bits of the steps so far */
+    unsigned traits;              /* the pf_trait bits of the steps so far */
+    const pinfeed_bucket *bucket; /* the options' */
 } pf_flow;
 
 typedef struct pf_recipe_step {
@@ -65,7 +66,7 @@ typedef struct pf_transform {
 extern const pf_transform pf_center_crop, pf_random_crop, pf_padding, pf_resize,
     pf_random_resized_crop, pf_random_horizontal_flip, pf_random_vertical_flip, pf_random_erasing,
     pf_mix_up, pf_cut_mix, pf_timm_resized_crop, pf_timm_resize, pf_timm_center_crop,
-    pf_timm_random_crop, pf_timm_mixup;
+    pf_timm_random_crop, pf_timm_mixup, pf_bucket;
 
 /* ToTensor and Normalize; those that act on boxes; those that scale an image, or frame it. Each has
  * its kin, and ends with NULL. */

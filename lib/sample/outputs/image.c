@@ -7,6 +7,7 @@
 #include "lib/sample/outputs/image_steps.h"
 #include "lib/sample/outputs/kinds.h"
 #include "lib/sample/outputs/scans.h"
+#include "lib/sample/sizes/sizes.h"
 #include "lib/source/runs.h"
 #include "workers/base/clock.h"
 #include "workers/base/digest.h"
@@ -15,7 +16,8 @@
 
 static const char *recipe_for(const pf_pipeline *pipeline, const pinfeed_output *wanted)
 {
-    return wanted->transform ? wanted->transform : pipeline->settings.config.transform;
+    const char *text = wanted->transform ? wanted->transform : pipeline->settings.config.transform;
+    return pipeline->bucket && pf_recipe_is_blank(text) ? "Bucket()" : text;
 }
 
 static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinfeed_output *wanted)
@@ -43,6 +45,7 @@ static bool parse_recipe(pf_output *output, const pinfeed_output *wanted,
         .customs = config->custom_transforms,
         .custom_count = config->custom_transform_count,
         .max_bytes = config->max_recipe_bytes,
+        .bucket = pipeline->bucket,
     };
     output->recipe = pf_recipe_parse(recipe_for(pipeline, wanted), &options, err);
     return output->recipe || (wanted->transform && pf_fail_in(err, "%s", wanted->name));
@@ -230,7 +233,8 @@ static bool plan_work(void *user, pf_bytes file, size_t limit, size_t *need, pin
     int64_t start = pf_now();
     pf_probe_options options = pf_settings_probe(&sample->pipeline->settings);
     pf_decode_job job = {.file = file, .channels = image->input->outputs->decoded_channels};
-    if (!pf_probe(file, &options, &job.header, err))
+    if (!pf_probe(file, &options, &job.header, err) ||
+        !pf_check_measured(sample, image->input, &job.header, err))
         return false;
     sample->job->counts.decode_time += pf_now() - start;
     begin_image(sample, image->input, &job.header);

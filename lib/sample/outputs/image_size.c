@@ -1,7 +1,6 @@
 #include "lib/sample/outputs/image_size.h"
 
 #include "lib/sample/bad_samples.h"
-#include "lib/sample/examiner.h"
 #include "lib/sample/sample.h"
 #include "lib/source/runs.h"
 
@@ -9,7 +8,7 @@ enum { MOST_TRIES = 1000 };
 
 /* The source writes the sample's other fields as it hands over the image: they need a place. */
 static bool take_from_source(pf_examiner *examiner, const pf_pipeline *pipeline, int field,
-                             int64_t index, pinfeed_error *err)
+                             int64_t epoch, int64_t index, pinfeed_error *err)
 {
     const pinfeed_source *source = pipeline->source;
     size_t columns_size = (size_t)source->field_count * sizeof(pf_column);
@@ -20,7 +19,7 @@ static bool take_from_source(pf_examiner *examiner, const pf_pipeline *pipeline,
         .count = 1,
         .indices = &index,
         .slices = 1,
-        .epoch = pipeline->settings.config.epoch,
+        .epoch = epoch,
         .simd = pipeline->settings.simd,
     };
     if (!pf_examiner_scratch(examiner, size, &run.scratch, err))
@@ -40,26 +39,25 @@ static bool take_from_source(pf_examiner *examiner, const pf_pipeline *pipeline,
 }
 
 /* A file that would take much of the budget is probed by its ends. */
-static bool take_from_file(pf_examiner *examiner, const pf_pipeline *pipeline, int field,
-                           int64_t index, pinfeed_error *err)
+static bool take_from_file(pf_examiner *examiner, int field, int64_t index, pinfeed_error *err)
 {
-    examiner->most_scratch = pf_budget_cap(pipeline->settings.config.memory) / 2;
     bool is_read = pf_examiner_read(examiner, field, index, err);
     if (examiner->problem.status == PINFEED_ERROR_MEMORY && examiner->bytes > 0)
         return pf_examiner_read_ends(examiner, err);
     return is_read;
 }
 
-static bool probe(pf_examiner *examiner, const pf_pipeline *pipeline, int number, int64_t index,
-                  pf_header *header, pinfeed_error *err)
+bool pf_probe_sample(pf_examiner *examiner, const pf_pipeline *pipeline, int number, int64_t epoch,
+                     int64_t index, pf_header *header, pinfeed_error *err)
 {
     const pf_field *field = &pipeline->source->fields[number];
     if (field->kind == PF_FIELD_PIXELS) {
         *header = (pf_header){.width = field->width, .height = field->height};
         return true;
     }
-    if (!(field->kind == PF_FIELD_FILES ? take_from_file(examiner, pipeline, number, index, err)
-                                        : take_from_source(examiner, pipeline, number, index, err)))
+    if (!(field->kind == PF_FIELD_FILES
+              ? take_from_file(examiner, number, index, err)
+              : take_from_source(examiner, pipeline, number, epoch, index, err)))
         return false;
     if (pf_examiner_probe(examiner, header))
         return true;
@@ -73,13 +71,16 @@ bool pf_first_image_size(const pf_pipeline *pipeline, const pf_output *image, in
     const pinfeed_config *config = &pipeline->settings.config;
     pf_examiner examiner = {pipeline->source, config->max_file_bytes,
                             pf_settings_probe(&pipeline->settings)};
+    int field = image->input->field;
+    if (pipeline->source->fields[field].kind == PF_FIELD_FILES)
+        examiner.most_scratch = pf_budget_cap(config->memory) / 2;
     int64_t tries =
         config->on_error == PINFEED_FAIL ? 1 : PF_MIN(pipeline->source->count, MOST_TRIES);
     bool found = false;
     for (int64_t index = 0; !found && index < tries; index++) {
         pf_header header;
         pf_draw draw;
-        found = probe(&examiner, pipeline, image->input->field, index, &header, err) &&
+        found = pf_probe_sample(&examiner, pipeline, field, config->epoch, index, &header, err) &&
                 pf_recipe_draw(image->recipe, 0, header.width, header.height, 1, &draw, err);
         if (found) {
             *width = draw.width;

@@ -242,6 +242,7 @@ Test(recipe, the_samples_use_every_transform)
     for (const pf_transform *const *const *list = pf_catalog; *list; list++) {
         for (const pf_transform *const *entry = *list; *entry; entry++) {
             bool used = strcmp((*entry)->name, "RandomIoUCrop") == 0; /* it needs boxes */
+            used |= *entry == &pf_bucket;                             /* and this buckets */
             for (size_t i = 0; i < PF_COUNT(sample_steps); i++)
                 used |= strstr(sample_steps[i], (*entry)->name) != NULL;
             cr_expect(used, "%s", (*entry)->name);

@@ -16,6 +16,7 @@ static const struct {
     role role;
 } known[] = {
     {"AutoAugment", CHANGES},
+    {"Bucket", RESIZES},
     {"CenterCrop", CROPS},
     {"CenterCropOrPad", CROPS},
     {"ColorJitter", CHANGES},

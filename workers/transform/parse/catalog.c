@@ -18,6 +18,7 @@ static const pf_transform *const transforms[] = {
     &pf_timm_center_crop,
     &pf_timm_random_crop,
     &pf_timm_mixup,
+    &pf_bucket,
     NULL,
 };
 
