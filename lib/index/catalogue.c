@@ -55,8 +55,8 @@ static const char *after(const char *name)
 static const char *check_files(const char *name, const char *end, uint64_t count)
 {
     for (const char *previous = ""; count > 0; count--, previous = name, name = after(name)) {
-        if (name == end || pf_name_is_hidden(name) || !pf_name_is_image(name) ||
-            strchr(name, '/') || pf_name_compare(previous, name) >= 0)
+        if (name == end || pf_name_is_hidden(name) || !pf_extension_of(name) || strchr(name, '/') ||
+            pf_name_compare(previous, name) >= 0)
             return NULL;
     }
     return name;

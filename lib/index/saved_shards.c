@@ -93,7 +93,7 @@ static bool is_sound(const uint8_t *saved, pf_index_shard record)
     const char *name = after(end - record.name_bytes);
     for (size_t i = 0; i < record.image_count; i++, name = after(name)) {
         pf_member member = member_at(saved, i);
-        if (name == end || !pf_path_is_listed(name) || !pf_name_is_image(name) ||
+        if (name == end || !pf_path_is_listed(name) || !pf_extension_of(name) ||
             member.offset > INT64_MAX - UINT32_MAX || member.label < PF_NO_LABEL_FILE ||
             member.label >= PF_MOST_TAR_CLASSES)
             return false;

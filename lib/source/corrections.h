@@ -9,6 +9,7 @@ typedef enum pf_correction {
     PF_CORRECTED_TAR_LABELS = 1 << 2,
     PF_CORRECTED_COLUMNS = 1 << 3,
     PF_CORRECTED_ROW_NUMBERS = 1 << 4,
+    PF_CORRECTED_EXTENSIONS = 1 << 5,
 } pf_correction;
 
 static inline const char *pf_correction_undone_by(pf_correction correction)
@@ -24,6 +25,8 @@ static inline const char *pf_correction_undone_by(pf_correction correction)
         return "name the columns of x with those of y among them (FILE:a,b or FILE:1-5)";
     case PF_CORRECTED_ROW_NUMBERS:
         return "set label_columns to the row numbers (--label-columns 1)";
+    case PF_CORRECTED_EXTENSIONS:
+        return "set extensions to imagefolder (--extensions imagefolder)";
     }
     return "";
 }

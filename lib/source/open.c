@@ -33,7 +33,7 @@ typedef struct source_kind {
 
 /* The first that knows a path has it. */
 static const source_kind kinds[] = {
-    {"tar shards", pf_tar_probe, pf_tar_open, OF_IMAGES "image_member label_member "},
+    {"tar shards", pf_tar_probe, pf_tar_open, OF_IMAGES "extensions image_member label_member "},
     {"a folder of images", pf_folder_probe, pf_folder_open, OF_IMAGES "max_depth extensions "},
     {"a manifest", pf_manifest_probe, pf_manifest_open,
      OF_IMAGES OF_TABLES "root path_column label_columns mask_column "},

@@ -75,7 +75,7 @@ static void check_sample(const pinfeed_source *source, int64_t index, size_t ind
     char *path = malloc(size);
     source->ops->name(source, index, path, size);
     char *relative = path;
-    assert(pf_name_is_image(relative) && !strstr(relative, "/."));
+    assert(pf_extension_of(relative) && !strstr(relative, "/."));
     int64_t label = pinfeed_source_sample_label(source, index);
     assert(strcmp(pinfeed_source_class_name(plain, label), strsep(&relative, "/")) == 0);
     free(path);

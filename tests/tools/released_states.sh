@@ -33,6 +33,7 @@ make_files tiny/train/{a,b}/1.pgm tiny/val/images/{1..6}.pgm
 make_files segmented/{images,masks}/{1..3}.pgm loose/{a,b}/{1..3}.pgm loose/0.pgm
 make_files unmounted/{a,c}/{1..3}.pgm
 ln -s nowhere unmounted/b
+make_files saved/{a,b}/{1.pgm,2.pnm,3.pgm} phone/{a,b}/{1.pgm,2.heic,3.pgm}
 printf '%s\n' path,label set/train/{a/1.pgm\,ant,b/1.pgm\,bee,c/1.pgm\,cow} >train.csv
 printf '%s\n' path,label set/val/a/{4,5,6}.pgm,ant set/val/c/{4,5,6}.pgm,cow >val.csv
 printf '%s\n' path,label set/train/{a,b,c}/{1,2,3}.pgm,{car,bus} >boxes.csv
@@ -49,6 +50,7 @@ make_tar trees/val.tar {a,c}/{4,5,6}.pgm
 for shard in mixed/{train-0,train-1,val-0} gap/s-{0,1,3} whole/s-{0,1,2}; do
     make_tar "$shard.tar" {k,l}.pgm k.cls=1 l.cls=0
 done
+make_tar saved.tar {a,b}/{1.pgm,2.pnm,3.pgm}
 make_tar views.tar k{1..3}.{input,output}.pgm
 make_tar json.tar part{0,1}/k{1..3}.{pgm,json=1}
 make_tar class.tar k{3..1}.{pgm,class=2} l{1..3}.{pgm,class=1}
@@ -106,6 +108,10 @@ resumes heading --allow-empty-classes set/val --classes headed.txt "${images[@]}
 resumes mixed '--classes own' mixed "${images[@]}"
 resumes gap '--classes own' gap "${images[@]}"
 resumes links '--classes own' links.tar "${images[@]}"
+
+resumes saved '--extensions imagefolder' saved "${images[@]}"
+resumes saved-tar '--extensions imagefolder' saved.tar "${images[@]}"
+resumes phone '--extensions imagefolder' phone "${images[@]}"
 
 resumes windows '--split-by sample' series.csv --window 3 --split 0.8:1
 resumes repeats '--split-by sample' boxes.csv --split 0:0.8 "${images[@]}"

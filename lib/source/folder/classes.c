@@ -251,10 +251,12 @@ static bool take_own_classes(const pf_labelling *self, const pinfeed_source_opti
     char others[64] = "";
     if (empty->count > 1)
         snprintf(others, sizeof others, ", one of %zu such classes", empty->count);
-    return pf_fail(err, PINFEED_ERROR_DATA,
+    pf_file_filter filter;
+    return pf_file_filter_read(options->extensions, &filter, err) &&
+           pf_fail(err, PINFEED_ERROR_DATA,
                    "%s%s: a class with no images (%s)%s; remove the folder, or set "
                    "allow_empty_classes to keep its number",
-                   self->prefix, empty->first, PF_IMAGE_EXTENSIONS, others);
+                   self->prefix, empty->first, pf_extensions_text_of(filter.listed).text, others);
 }
 
 /* Labels each folder by its class's place in the list, or with -1 if the class is not there. */

@@ -6,12 +6,12 @@
 #include <string.h>
 
 #include "lib/source/array/array.h"
+#include "lib/source/corrections.h"
 #include "lib/source/folder/classes.h"
 #include "lib/source/folder/walk.h"
 #include "lib/source/images.h"
 #include "lib/source/indexed.h"
 #include "workers/base/digest.h"
-#include "workers/codec/extensions.h"
 
 typedef struct folder_source {
     pinfeed_source base;
@@ -127,7 +127,36 @@ static bool check_not_empty(const pf_walk *walk, const char *path, pinfeed_error
                        path);
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "%s: no images in any class folder; their names must end in one of %s", path,
-                   PF_IMAGE_EXTENSIONS);
+                   pf_extensions_text_of(walk->filter.listed).text);
+}
+
+/* Beside images, arrays are more likely their labels or features than samples. So by default they
+ * are listed only if there is nothing else. */
+static bool walk_images_or_arrays(pf_walk *walk, const pinfeed_source_options *options,
+                                  pinfeed_error *err)
+{
+    pf_walk again = *walk;
+    if (!pf_walk_root(walk, err))
+        return false;
+    again.filter.listed = pf_extensions_of(PF_OF_ARRAYS);
+    if (options->extensions || walk->listing->files.count > 0 ||
+        !(walk->seen & again.filter.listed))
+        return true;
+    pf_listing_free(walk->listing);
+    *walk = again;
+    return pf_walk_root(walk, err);
+}
+
+static void note_default_listing(pinfeed_source *source, const pf_walk *walk, const char *path,
+                                 const pinfeed_source_options *options)
+{
+    if (walk->seen & walk->filter.listed & pf_extensions_of(PF_OF_OTHER_IMAGES))
+        source->corrections |= PF_CORRECTED_EXTENSIONS;
+    if ((walk->seen & ~walk->filter.listed) && !options->field_count && !options->masks)
+        pf_warn(&source->warnings,
+                "%s: its .npy files are not samples, since it has images too; --extensions says "
+                "which files are",
+                path);
 }
 
 static bool list_files(folder_source *self, const char *path, const pf_listing *known,
@@ -142,8 +171,11 @@ static bool list_files(folder_source *self, const char *path, const pf_listing *
         .allowance = &allowance,
         .listing = &self->listing,
     };
-    if (!pf_walk_root(&walk, err) || !check_not_empty(&walk, path, err))
+    if (!pf_file_filter_read(options->extensions, &walk.filter, err) ||
+        !walk_images_or_arrays(&walk, options, err) || !check_not_empty(&walk, path, err))
         return false;
+    if (!options->extensions)
+        note_default_listing(&self->base, &walk, path, options);
     if (*walk.left_out)
         pf_warn(&self->base.warnings, "%s: %s", path, walk.left_out);
     pf_labelling labelling = {&self->listing, &self->classes.names, self->prefix,

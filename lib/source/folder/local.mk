@@ -5,4 +5,5 @@ libinternal_la_SOURCES += \
 
 tests_folder_suite_SOURCES += \
 	tests/%D%/classes_test.c \
+	tests/%D%/extensions_test.c \
 	tests/%D%/folder_test.c

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "lib/source/images.h"
-#include "workers/codec/extensions.h"
 
 enum {
     MOST_NAMED = 3,         /* of the entries that are left out */
@@ -59,16 +58,28 @@ static void leave_out_link(walker *w, const node *folder, const pf_entry *link)
                   link->cause == ELOOP ? "a link that is a loop" : "a link that leads nowhere");
 }
 
+static bool add_image(walker *w, const node *folder, const char *name)
+{
+    return folder->parent ? pf_listing_add_file(w->walk->listing, name, w->err)
+                          : pf_names_add(&w->loose, name, w->err);
+}
+
 static bool take_entry(walker *w, node *folder, const pf_entry *entry)
 {
     const char *name = entry->name;
     if (pf_name_is_hidden(name))
         return true;
+    pf_extensions extension = entry->type == PF_FILE_FOLDER ? 0 : pf_extension_of(name);
+    bool is_image = extension & w->walk->filter.listed;
     /* One that is merely out of reach counts as a file: reading it will say what is wrong. */
-    bool is_image = entry->type != PF_FILE_FOLDER && pf_name_is_image(name);
-    if (is_image && (entry->type == PF_FILE_REGULAR || entry->type == PF_FILE_UNREACHABLE))
-        return folder->parent ? pf_listing_add_file(w->walk->listing, name, w->err)
-                              : pf_names_add(&w->loose, name, w->err);
+    if (extension && (entry->type == PF_FILE_REGULAR || entry->type == PF_FILE_UNREACHABLE)) {
+        w->walk->seen |= extension;
+        if (extension & w->walk->filter.refused)
+            return pf_refuse_extension(name, w->err) ||
+                   pf_fail_in(w->err, "%s%s%s%s", w->walk->prefix, w->path, *w->path ? "/" : "",
+                              name);
+        return !is_image || add_image(w, folder, name);
+    }
 
     folder->has_oddities |= entry->is_link || is_image;
     if (entry->type == PF_FILE_FOLDER)
@@ -121,16 +132,24 @@ static const char *early_suffix(const char *name, const char *stem)
     return strncmp(name, stem, length) == 0 && (uint8_t)name[length] <= '/' ? name + length : NULL;
 }
 
+static bool copy_files(walker *w, const node *folder, const pf_folder *from)
+{
+    for (size_t i = 0; i < from->file_count; i++) {
+        const char *name = pf_names_at(&w->walk->known->files, from->first_file + i);
+        w->walk->seen |= pf_extension_of(name);
+        if (!add_image(w, folder, name))
+            return false;
+    }
+    return true;
+}
+
 /* Takes the folder's files and children from the known listing, where all that is below it follows
  * it, mixed only with siblings such as "a-b" for "a". */
 static bool copy_entries(walker *w, node *folder, const pf_folder *from)
 {
     const pf_listing *known = w->walk->known;
-    for (size_t i = 0; i < from->file_count; i++) {
-        const char *name = pf_names_at(&known->files, from->first_file + i);
-        if (!pf_listing_add_file(w->walk->listing, name, w->err))
-            return false;
-    }
+    if (!copy_files(w, folder, from))
+        return false;
     for (size_t i = (size_t)(from - known->folders) + 1; i < known->paths.count; i++) {
         const char *suffix = early_suffix(pf_names_at(&known->paths, i), w->path);
         if (!suffix)
@@ -179,11 +198,7 @@ static const pf_folder *find_unchanged(const walker *w, const char *path, uint64
 static bool list_root(walker *w, node *root, pf_file *open_folder, uint64_t stamp)
 {
     const pf_folder *known = find_unchanged(w, PF_FLAT_ROOT, stamp);
-    for (size_t i = 0; known && i < known->file_count; i++) {
-        if (!pf_names_add(&w->loose, pf_names_at(&w->walk->known->files, i), w->err))
-            return false;
-    }
-    if (!known && !read_entries(w, root, open_folder))
+    if (!(known ? copy_files(w, root, known) : read_entries(w, root, open_folder)))
         return false;
     if (!known)
         pf_names_sort(&w->loose, 0);
@@ -194,7 +209,8 @@ static bool list_root(walker *w, node *root, pf_file *open_folder, uint64_t stam
 static bool list_open_folder(walker *w, node *folder, pf_file *open_folder)
 {
     folder->stat = open_folder->stat;
-    uint64_t stamp = pf_store_stamp(w->walk->root, open_folder);
+    uint64_t stamp =
+        pf_file_filter_stamp(w->walk->filter, pf_store_stamp(w->walk->root, open_folder));
     if (!folder->parent)
         return list_root(w, folder, open_folder, stamp);
     if (is_loop(w, folder)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/index/listing.h"
+#include "workers/codec/extensions.h"
 #include "workers/store/allowance.h"
 #include "workers/store/store.h"
 
@@ -13,10 +14,12 @@ typedef struct pf_walk {
     const pf_listing *known; /* an earlier listing, or an empty one */
     int max_depth;           /* of folders within a class */
     bool classes_only;       /* leave the class folders unread */
+    pf_file_filter filter;
     const pf_allowance *allowance;
 
     /* Results */
     pf_listing *listing;
+    pf_extensions seen;            /* of the files that it met, listed or not */
     size_t ignored_images;         /* those in the root itself, beside classes that have images */
     char lost_class[NAME_MAX + 1]; /* a link in the root that may have led to a class, or empty */
     /* A sentence on the entries that are neither files nor folders; empty if there were none. */

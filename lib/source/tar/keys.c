@@ -6,7 +6,6 @@
 #include "lib/source/images.h"
 #include "workers/base/dictionary.h"
 #include "workers/base/size.h"
-#include "workers/codec/extensions.h"
 
 /* ---- Roles ---- */
 
@@ -31,13 +30,14 @@ static bool is_member(const char *name, const char *wanted)
            (!suffix[length] || suffix + length == strrchr(suffix, '.'));
 }
 
-pf_member_role pf_member_role_of(const char *name, const pinfeed_source_options *options)
+pf_member_role pf_member_role_of(const char *name, pf_extensions listed,
+                                 const pinfeed_source_options *options)
 {
     const char *image = options->image_member, *label = options->label_member;
     const char *extension = strrchr(pf_path_last_name(name), '.');
     if (!extension || !pf_path_is_listed(name))
         return PF_ROLE_IGNORED;
-    if (pf_name_is_image(name))
+    if (pf_extension_of(name) & listed)
         return !image || pf_option_is(image, PF_EACH_IMAGE) || is_member(name, image)
                    ? PF_ROLE_IMAGE
                    : PF_ROLE_OTHER_IMAGE;

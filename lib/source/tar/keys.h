@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/index/shards.h"
+#include "workers/codec/extensions.h"
 
 /* Values of the options image_member and label_member that name no member. */
 #define PF_EACH_IMAGE "each"
@@ -26,7 +27,9 @@ typedef struct pf_tar_entry {
     size_t target; /* of a link: its number among the targets, plus 1 */
 } pf_tar_entry;
 
-pf_member_role pf_member_role_of(const char *name, const pinfeed_source_options *options);
+/* `listed` are the extensions of images. */
+pf_member_role pf_member_role_of(const char *name, pf_extensions listed,
+                                 const pinfeed_source_options *options);
 
 /* Where a tar has labels of several kinds, those of the lowest rank count. 0 is for ".cls". */
 int pf_label_rank(const char *name);

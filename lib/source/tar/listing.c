@@ -5,6 +5,7 @@
 
 #include "workers/base/digest.h"
 #include "workers/base/threads.h"
+#include "workers/codec/extensions.h"
 #include "workers/store/allowance.h"
 #include "workers/store/zip/zip.h"
 
@@ -16,6 +17,7 @@ typedef struct listing {
     const pf_store *root;
     const pinfeed_source_options *options;
     pf_allowance allowance;
+    pf_file_filter filter;
 
     pthread_mutex_t lock; /* guards all below */
     size_t next;
@@ -44,7 +46,7 @@ static bool is_known(const pf_shard *shard, uint64_t stamp, const pinfeed_source
 
 static bool list_open_shard(listing *self, pf_shard *shard, const pf_file *file, pinfeed_error *err)
 {
-    uint64_t stamp = pf_store_stamp(self->root, file);
+    uint64_t stamp = pf_file_filter_stamp(self->filter, pf_store_stamp(self->root, file));
     if (!is_known(shard, stamp, self->options)) {
         pf_shard_free(shard);
         if (!pf_shard_scan(shard, file, self->options, err))
@@ -148,6 +150,9 @@ static bool take_known(pf_shards *set, pf_shards *known, pinfeed_error *err)
 bool pf_shards_list(pf_shards *set, const pf_tar_paths *paths, pf_shards *known,
                     const pinfeed_source_options *options, pinfeed_error *err)
 {
+    pf_file_filter filter;
+    if (!pf_file_filter_read(options->extensions, &filter, err))
+        return false;
     size_t count = set->names.count;
     set->shards = calloc(count + 1, sizeof *set->shards);
     if (!set->shards)
@@ -155,9 +160,10 @@ bool pf_shards_list(pf_shards *set, const pf_tar_paths *paths, pf_shards *known,
     if (!take_known(set, known, err))
         return false;
 
-    listing self = {
-        set,         paths->root, options, {options->memory}, .lock = PTHREAD_MUTEX_INITIALIZER,
-        .end = count};
+    listing self = {set,         paths->root,
+                    options,     {options->memory},
+                    filter,      .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .end = count};
     work_together(&self);
     pthread_mutex_destroy(&self.lock);
     if (self.end < count) {

@@ -21,6 +21,7 @@ typedef struct scan {
     int label_rank; /* the lowest so far */
     pf_tar tar;
     pf_tar_member member;
+    pf_file_filter filter;
 } scan;
 
 /* ---- Labels ---- */
@@ -93,7 +94,10 @@ static bool add_entry(scan *self, const pf_tar_member *member, pf_member_role ro
 static bool take_member(scan *self, const pf_tar_member *member)
 {
     const char *name = member->name;
-    pf_member_role role = pf_member_role_of(name, self->options);
+    pf_member_role role = pf_member_role_of(name, self->filter.listed, self->options);
+    if (role == PF_ROLE_SIDECAR && member->kind != PF_TAR_FOLDER &&
+        (pf_extension_of(name) & self->filter.refused))
+        return pf_refuse_extension(name, self->err) || pf_fail_in(self->err, "%s", name);
     switch (member->kind) {
     case PF_TAR_FILE:
     case PF_TAR_HARD_LINK:
@@ -214,7 +218,8 @@ bool pf_shard_scan(pf_shard *shard, const pf_file *file, const pinfeed_source_op
                    pinfeed_error *err)
 {
     scan self = {shard, options, err, .label_rank = INT_MAX, .tar = {file}};
-    bool ok = read_members(&self) && follow_links(&self) && settle_labels(&self) &&
+    bool ok = pf_file_filter_read(options->extensions, &self.filter, err) && read_members(&self) &&
+              follow_links(&self) && settle_labels(&self) &&
               pf_group_by_key(&self.names, self.entries, options, &shard->is_keyed, err) &&
               keep_images(&self);
     pf_names_free(&self.names);

@@ -115,6 +115,7 @@ typedef struct census {
     int32_t highest_label;
     bool has_label_files, has_other_labels, is_keyed;
     bool has_folders, has_folder_headers;
+    pf_extensions extensions;
 } census;
 
 static census take_census(const pf_shards *set)
@@ -128,6 +129,7 @@ static census take_census(const pf_shards *set)
         for (size_t i = 0; i < shard->images.count; i++, found.images++) {
             int32_t label = shard->members[i].label;
             found.has_folders = found.has_folders || strchr(pf_names_at(&shard->images, i), '/');
+            found.extensions |= pf_extension_of(pf_names_at(&shard->images, i));
             found.has_label_files |= label != PF_NO_LABEL_FILE;
             found.labelled += label >= 0;
             if (label < 0 && found.first_unlabelled < 0)
@@ -211,13 +213,16 @@ static bool has_several_folders(const tar_source *self)
 }
 
 static bool check_members(const tar_source *self, const census *found, const char *path,
-                          const char *label, pinfeed_error *err)
+                          const pinfeed_source_options *options, pinfeed_error *err)
 {
+    const char *label = options->label_member;
+    pf_file_filter filter;
     if (found->images == 0)
-        return pf_fail(err, PINFEED_ERROR_DATA,
+        return pf_file_filter_read(options->extensions, &filter, err) &&
+               pf_fail(err, PINFEED_ERROR_DATA,
                        "%s: no member is an image; their paths must end in one of %s, and have no "
-                       "part that starts with a dot",
-                       path, PF_IMAGE_EXTENSIONS);
+                       "part that starts with a dot; --extensions names others",
+                       path, pf_extensions_text_of(filter.listed).text);
     if (label && !found->has_label_files && !pf_option_is(label, PF_NO_MEMBER) &&
         !pf_option_is(label, PF_FOLDER_LABELS))
         return pf_fail(err, PINFEED_ERROR_DATA,
@@ -237,9 +242,11 @@ static bool take_samples(tar_source *self, const char *path, const pinfeed_sourc
 {
     census found = take_census(&self->set);
     self->base.count = found.images;
-    if (!check_members(self, &found, path, options->label_member, err))
+    if (!check_members(self, &found, path, options, err))
         return false;
 
+    if (found.extensions & pf_extensions_of(PF_OF_OTHER_IMAGES))
+        self->base.corrections |= PF_CORRECTED_EXTENSIONS;
     bool has_classes = are_folders_classes(&found, options);
     bool loses_folders = !found.has_label_files && found.has_folders && !has_classes;
     if (found.has_other_labels || loses_folders)

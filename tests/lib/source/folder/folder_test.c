@@ -72,8 +72,8 @@ Test(folder, only_visible_images_in_classes_count)
 {
     assert_lists(NAMES(".git/a.jpg", "__MACOSX/c/._a.jpg", "c/._a.jpg", "c/.x/a.jpg",
                        "c/__MACOSX/a.jpg", "c/Thumbs.db", "c/jpg", "c/a.jpgs", "c/a.jpg.txt",
-                       "c/a.gif", "c/a.", "c/a.JPEG", "c/a.Png", "c/a.TIF", "c/a.bmp", "c/a.pgm",
-                       "c/a.ppm", "c/a.tiff", "c/a.webp"),
+                       "c/a.", "c/a.JPEG", "c/a.Png", "c/a.TIF", "c/a.bmp", "c/a.pgm", "c/a.ppm",
+                       "c/a.tiff", "c/a.webp"),
                  NAMES("c/a.JPEG", "c/a.Png", "c/a.TIF", "c/a.bmp", "c/a.pgm", "c/a.ppm",
                        "c/a.tiff", "c/a.webp"));
 }

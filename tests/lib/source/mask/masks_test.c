@@ -112,9 +112,9 @@ Test(mask_pairs, none_or_two_is_an_error_that_names_the_files)
     const char *masks = make_tree("m", NAMES("x/a.png"));
     assert_refused(images, OPTIONS(.masks = masks), PINFEED_ERROR_DATA,
                    NAMES("i/y/b.jpg: has no mask", "m/y/b.*"));
-    make_tree("m", NAMES("y/b.gif"));
+    make_tree("m", NAMES("y/b.mat"));
     assert_refused(images, OPTIONS(.masks = masks), PINFEED_ERROR_DATA,
-                   NAMES("i/y/b.jpg", "m/y/b.gif", "convert it to PNG"));
+                   NAMES("i/y/b.jpg", "m/y/b.mat", "convert it to PNG"));
     make_tree("m", NAMES("y/b.png", "y/b.tif"));
     assert_refused(images, OPTIONS(.masks = masks), PINFEED_ERROR_DATA,
                    NAMES("i/y/b.jpg: has two masks", "m/y/b.png", "m/y/b.tif"));

@@ -122,7 +122,10 @@ static const char *write_released_index(const char *path, int32_t label)
 Test(keys, a_released_index_is_believed_only_where_it_saw_labels)
 {
     const char *index = write_released_index(make_tar("a.tar", NAMES("k.jpg", "k.cls=1")), 9);
-    assert_gives_with(OPTIONS(.index_file = index), "k.jpg=:9");
+    const pinfeed_source_options *as_released =
+        OPTIONS(.index_file = index, .extensions = "imagefolder");
+    assert_gives_with(as_released, "k.jpg=:9");
+    assert_gives_with(OPTIONS(.index_file = index), "k.jpg=:1"); /* it saw no other extensions */
     write_released_index(make_tar("a.tar", NAMES("k.jpg", "k.class=1")), PF_NO_LABEL_FILE);
-    assert_gives_with(OPTIONS(.index_file = index), "k.jpg=:1");
+    assert_gives_with(as_released, "k.jpg=:1");
 }

@@ -58,7 +58,7 @@ Test(tar, a_label_that_is_missing_or_wrong_is_named)
     assert_members_refused(NAMES("x.1.jpg", "x.1.cls=1", "x.2.jpg", "x.3.jpg", "x.3.cls=1"),
                            "a.tar:x.2.jpg: this sample");
     assert_members_refused(NAMES("a.jpg", "a.cls=1", "b.jpg", "b.cls=-1"), "holds -1");
-    assert_members_refused(NAMES("a.jpg", "a.cls=1", "b.gif", "b.cls=1"),
+    assert_members_refused(NAMES("a.jpg", "a.cls=1", "b.mp4", "b.cls=1"),
                            "b.cls is the label of no");
     assert_members_refused(NAMES("a.jpg", "a.jpg", "a.cls=1"), "more than one image");
     assert_members_refused(NAMES("a.jpg", "a.cls=cat"), "a.cls holds \"cat\"");
