@@ -144,6 +144,7 @@ bool pf_settings_read(pf_settings *settings, const pinfeed_config *config, pinfe
         return false;
     if (!ours->world)
         ours->world = 1;
+    settings->any_threads = !ours->threads;
     if (!ours->threads) {
         int cores = pf_usable_cores();
         ours->threads = PF_MIN(cores, PF_MOST_THREADS);

@@ -17,6 +17,7 @@ typedef struct pf_settings {
     pf_decoder decoder;
     bool current_device; /* devices[0] stands for the calling thread's */
     bool optional_device;
+    bool any_threads; /* their number was left to us, and may yet fall */
     int device_count;
     int devices[PINFEED_MAX_DEVICES];
 } pf_settings;

@@ -40,6 +40,16 @@ bool pf_device_is_simulated(const pf_device *device)
     return false;
 }
 
+int pf_device_node(const pf_device *device)
+{
+    return -1;
+}
+
+int pf_device_all_nodes(const pf_device *device, int nodes[PINFEED_MAX_DEVICES])
+{
+    return 0;
+}
+
 pinfeed_stream pf_device_stream(const pf_device *device)
 {
     return NULL;

@@ -19,6 +19,7 @@ typedef struct pf_module {
 struct pf_device {
     pf_driver cu;
     int ordinal;
+    int node;
     pid_t process; /* a child of fork() must not touch the parent's handles */
     CUdevice handle;
     char name[128];

@@ -147,8 +147,8 @@ static bool run_trial(pf_device *device, trial *host, trial *on_device, pinfeed_
 bool pf_check_decoder(pf_device *device, pinfeed_error *err)
 {
     pf_host_memory host;
-    bool made =
-        pf_host_memory_make(&host, device, sizeof(trial), err) && add_rows((trial *)host.base, err);
+    bool made = pf_host_memory_make(&host, &device, 1, sizeof(trial), err) &&
+                add_rows((trial *)host.base, err);
     trial *on_device = made ? pf_device_alloc(device, sizeof(trial), err) : NULL;
     bool ok = on_device && run_trial(device, (trial *)host.base, on_device, err);
     pf_device_free(device, on_device);

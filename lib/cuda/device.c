@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "lib/cuda/context.h"
+#include "workers/base/numa.h"
+#include "workers/base/size.h"
 
 bool pf_device_count(int *count, pinfeed_error *err)
 {
@@ -36,6 +38,17 @@ bool pf_device_current(int *ordinal, pinfeed_error *err)
     return false;
 }
 
+static bool find_node(const pf_driver *cu, int ordinal, int *node, pinfeed_error *err)
+{
+    CUdevice handle;
+    char bus_id[32] = "";
+    bool ok = pf_driver_device(cu, ordinal, &handle, err) &&
+              pf_driver_check(cu, "cuDeviceGetPCIBusId",
+                              cu->DeviceGetPCIBusId(bus_id, sizeof bus_id, handle), err);
+    *node = ok ? pf_card_node("/sys", bus_id) : -1;
+    return ok;
+}
+
 static bool retain_context(pf_device *device, pinfeed_error *err)
 {
     const pf_driver *cu = &device->cu;
@@ -63,7 +76,8 @@ pf_device *pf_device_open(int ordinal, pinfeed_error *err)
     device->process = getpid();
     pthread_mutex_init(&device->loading, NULL);
 
-    if (pf_driver_load(&device->cu, err) && retain_context(device, err))
+    if (pf_driver_load(&device->cu, err) && find_node(&device->cu, ordinal, &device->node, err) &&
+        retain_context(device, err))
         device->stream = pf_stream_create(device, err);
     if (device->stream)
         device->drained = pf_event_create(device, false, err);
@@ -119,6 +133,19 @@ bool pf_device_identify(pf_device *device, char *bus_id, int bus_id_size, int *d
 bool pf_device_is_simulated(const pf_device *device)
 {
     return strcmp(device->name, "Simulated GPU") == 0;
+}
+
+int pf_device_node(const pf_device *device)
+{
+    return device->node;
+}
+
+int pf_device_all_nodes(const pf_device *device, int nodes[PINFEED_MAX_DEVICES])
+{
+    int count = PF_MIN(device->cu.device_count, PINFEED_MAX_DEVICES);
+    for (int ordinal = 0; ordinal < count; ordinal++)
+        find_node(&device->cu, ordinal, &nodes[ordinal], NULL);
+    return count;
 }
 
 pinfeed_stream pf_device_stream(const pf_device *device)

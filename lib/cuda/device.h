@@ -30,6 +30,11 @@ void pf_device_settle(pf_device *device);
 /* True on the tests' double of the driver, whose figures are not a GPU's. */
 bool pf_device_is_simulated(const pf_device *device);
 
+/* Its NUMA node, or -1; and those of all the GPUs that the process sees, whose count is returned.
+ */
+int pf_device_node(const pf_device *device);
+int pf_device_all_nodes(const pf_device *device, int nodes[PINFEED_MAX_DEVICES]);
+
 pinfeed_stream pf_device_stream(const pf_device *device);
 bool pf_device_memory(pf_device *device, size_t *free, size_t *total, pinfeed_error *err);
 

@@ -99,7 +99,7 @@ bool pf_device_prepare_conversion(pf_device *device, const pf_conversion *conver
     if (!pf_device_load(device, &converter, err))
         return false;
     pf_host_memory host;
-    uint8_t *memory = pf_host_memory_make(&host, device, sizeof(trial), err)
+    uint8_t *memory = pf_host_memory_make(&host, &device, 1, sizeof(trial), err)
                           ? pf_device_alloc(device, offsetof(trial, expected), err)
                           : NULL;
     bool ok = memory && run_trial(device, *conversion, (trial *)host.base, memory, err);

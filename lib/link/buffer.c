@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "workers/base/numa.h"
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
@@ -58,8 +59,10 @@ bool pf_link_buffer_make(pf_link_buffer *buffer, pf_device *device, pinfeed_link
 {
     *buffer = (pf_link_buffer){0};
     size = pf_align(size, sizeof(uint64_t));
+    bool preferred = pf_prefer_node(pf_device_node(device));
     buffer->bytes = method == PINFEED_LINK_PINNED ? pf_device_alloc_pinned(device, size, err)
                                                   : map(buffer, device, method, size, err);
+    pf_prefer_no_node(preferred);
     pf_random random = {seed};
     for (size_t at = 0; buffer->bytes && at < size; at += sizeof(uint64_t))
         memcpy(buffer->bytes + at, &(uint64_t){pf_random_bits(&random)}, sizeof(uint64_t));

@@ -78,7 +78,7 @@ static bool open_gpu(pf_link_gpu *gpu, int ordinal, pinfeed_error *err)
     pf_trial waking = {gpu, 1, PINFEED_LINK_PINNED, WINDOW_BYTES, 0, DEFAULT_REPEATS, seconds};
     if (!pf_trial_copies(&waking, err))
         return false;
-    pf_pcie_read("/sys/bus/pci/devices", gpu->bus_id, info);
+    pf_pcie_read("/sys", gpu->bus_id, info);
     return true;
 }
 

@@ -1,9 +1,8 @@
 #include "lib/link/pcie.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "workers/base/numa.h"
 #include "workers/base/size.h"
 
 /* From generation 1: billions of transfers a second, and the share of their bits that is data. */
@@ -16,22 +15,17 @@ static const struct {
 };
 
 /* The number that a file such as "16.0 GT/s PCIe" starts with. */
-static int read_number(const char *card, const char *name)
+static int read_number(const char *sys, const char *bus_id, const char *name)
 {
-    char path[PATH_MAX + 32];
     char text[32];
-    snprintf(path, sizeof path, "%s/%s", card, name);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    long number = fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : 0;
-    fclose(file);
+    pf_card_read(sys, bus_id, name, text, sizeof text);
+    long number = strtol(text, NULL, 10);
     return number > 0 && number <= 64 ? (int)number : 0; /* an unknown width is 255 */
 }
 
-static int read_generation(const char *card, const char *name)
+static int read_generation(const char *sys, const char *bus_id, const char *name)
 {
-    int transfers = read_number(card, name);
+    int transfers = read_number(sys, bus_id, name);
     for (size_t i = 0; i < PF_COUNT(generations); i++) {
         if (generations[i].transfers == transfers)
             return (int)i + 1;
@@ -39,21 +33,12 @@ static int read_generation(const char *card, const char *name)
     return 0;
 }
 
-void pf_pcie_read(const char *folder, const char *bus_id, pinfeed_gpu_info *info)
+void pf_pcie_read(const char *sys, const char *bus_id, pinfeed_gpu_info *info)
 {
-    /* The driver writes capitals, and may write a longer domain than Linux does. */
-    char *rest;
-    unsigned long domain = strtoul(bus_id, &rest, 16);
-    char card[PATH_MAX];
-    size_t at = (size_t)snprintf(card, sizeof card - 1, "%s/%04lx", folder, domain);
-    for (; *rest && at < sizeof card - 1; rest++)
-        card[at++] = *rest >= 'A' && *rest <= 'F' ? *rest - 'A' + 'a' : *rest;
-    card[PF_MIN(at, sizeof card - 1)] = '\0';
-
-    info->pcie_generation = read_generation(card, "current_link_speed");
-    info->pcie_width = read_number(card, "current_link_width");
-    info->max_pcie_generation = read_generation(card, "max_link_speed");
-    info->max_pcie_width = read_number(card, "max_link_width");
+    info->pcie_generation = read_generation(sys, bus_id, "current_link_speed");
+    info->pcie_width = read_number(sys, bus_id, "current_link_width");
+    info->max_pcie_generation = read_generation(sys, bus_id, "max_link_speed");
+    info->max_pcie_width = read_number(sys, bus_id, "max_link_width");
     info->pcie_bytes_per_second =
         info->pcie_generation
             ? generations[info->pcie_generation - 1].lane_bits_per_second * info->pcie_width / 8

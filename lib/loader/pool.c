@@ -66,6 +66,18 @@ void pf_pool_sweep(pinfeed_pool *pool)
     pthread_mutex_unlock(&pool->setup);
 }
 
+static pf_placement place_workers(const pf_gpus *gpus, bool has_other_ranks)
+{
+    pf_cpus allowed;
+    if (gpus->count == 0 || sched_getaffinity(0, sizeof allowed, allowed.sets) != 0)
+        return (pf_placement){0};
+    int nodes[PINFEED_MAX_DEVICES], all[PINFEED_MAX_DEVICES];
+    for (int i = 0; i < gpus->count; i++)
+        nodes[i] = pf_device_node(gpus->devices[i]);
+    return pf_place_workers("/sys", allowed, nodes, gpus->count, all,
+                            has_other_ranks ? pf_device_all_nodes(gpus->devices[0], all) : 0);
+}
+
 static bool adopt_settings(pinfeed_pool *pool, const pf_settings *settings, pinfeed_error *err)
 {
     pf_gpus *gpus = &pool->ring.gpus;
@@ -77,6 +89,7 @@ static bool adopt_settings(pinfeed_pool *pool, const pf_settings *settings, pinf
             return false;
         gpus->count++;
     }
+    pool->threads.placement = place_workers(gpus, settings->config.world > 1);
     for (int i = 0; i < gpus->count; i++) {
         if (!pf_copier_start(&pool->copiers[i], &pool->ring, i, err))
             return false;
@@ -139,6 +152,10 @@ bool pf_pool_join(pinfeed_pool *pool, pinfeed_loader *loader, pinfeed_error *err
     pthread_mutex_lock(&pool->setup);
     bool first = pool->ring.joined == 0;
     bool ok = (first ? adopt_settings : check_settings)(pool, &loader->pipeline.settings, err);
+    pf_settings *settings = &loader->pipeline.settings;
+    if (settings->any_threads && pool->threads.placement.most_threads > 0)
+        settings->config.threads =
+            PF_MIN(settings->config.threads, pool->threads.placement.most_threads);
     for (int i = 0; ok && i < pf_variant_count(&loader->pipeline); i++)
         prepare_steps(&pool->ring.gpus, pf_variant(&loader->pipeline, i), &loader->warnings);
     ok = ok && pf_loader_plan(loader, err) && pf_pool_grow(pool, loader, err);

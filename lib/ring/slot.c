@@ -51,8 +51,7 @@ static bool make_records(pf_slot *slot, const pf_ring_size *size, pinfeed_error 
 
 static bool equip(pf_slot *slot, const pf_ring_size *size, const pf_gpus *gpus, pinfeed_error *err)
 {
-    pf_device *pinning = gpus->count ? gpus->devices[0] : NULL;
-    if (!pf_host_memory_make(&slot->memory, pinning, pf_slot_bytes(size), err))
+    if (!pf_host_memory_make(&slot->memory, gpus->devices, gpus->count, pf_slot_bytes(size), err))
         return false;
     for (int i = 0; i < slot->part_count; i++)
         slot->parts[i].host = slot->memory.base + (size_t)i * size->part_bytes;

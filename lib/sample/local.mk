@@ -7,6 +7,7 @@ libinternal_la_SOURCES += \
 	%D%/keys.h \
 	%D%/load.c %D%/load.h \
 	%D%/mix.c %D%/mix.h \
+	%D%/placement.c %D%/placement.h \
 	%D%/read_ahead.c %D%/read_ahead.h \
 	%D%/sample.c %D%/sample.h \
 	%D%/threads.c %D%/threads.h \
@@ -33,3 +34,4 @@ tests_loader_suite_SOURCES += \
 	tests/%D%/outputs/image_test.c \
 	tests/%D%/outputs/mask_test.c \
 	tests/%D%/outputs/mask_values_test.c
+tests_loader_suite_SOURCES += tests/%D%/placement_test.c

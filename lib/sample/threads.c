@@ -51,6 +51,8 @@ bool pf_threads_start(pf_threads *self, const pf_worker_needs *size, pf_io io, p
         if (!prepare(self, size, io, err) ||
             !pf_thread_start(&worker->thread, "pinfeed-work", pf_worker_run, worker, err))
             return false;
+        if (size->threads <= self->placement.most_threads)
+            pthread_setaffinity_np(worker->thread, sizeof(pf_cpus), self->placement.cpus.sets);
         self->running++;
     }
     return true;

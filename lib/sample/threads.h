@@ -1,11 +1,13 @@
 /* A pool's worker threads. */
 #pragma once
 
+#include "lib/sample/placement.h"
 #include "lib/sample/worker.h"
 
 typedef struct pf_threads {
     pf_ring *ring;
     pf_budget budget; /* of scratch for large images */
+    pf_placement placement;
     pf_worker *workers;
     int prepared, running;
 } pf_threads;

@@ -15,7 +15,7 @@ static void *send(pf_device *device, const void *bytes, size_t size)
 {
     pf_host_memory pinned;
     void *memory = pf_device_alloc(device, size, &err);
-    cr_assert(memory && pf_host_memory_make(&pinned, device, size, &err) &&
+    cr_assert(memory && pf_host_memory_make(&pinned, &device, 1, size, &err) &&
                   pf_device_copy(device, memory, memcpy(pinned.base, bytes, size), size, &err) &&
                   pf_device_drain(device, &err),
               "%s", err.message);
@@ -27,7 +27,7 @@ static void take_back(pf_device *device, void *bytes, void *memory, size_t size)
 {
     pf_host_memory pinned;
     cr_assert(
-        pf_host_memory_make(&pinned, device, size, &err) &&
+        pf_host_memory_make(&pinned, &device, 1, size, &err) &&
             pf_stream_fetch(device, pf_device_stream(device), pinned.base, memory, size, &err) &&
             pf_device_drain(device, &err),
         "%s", err.message);

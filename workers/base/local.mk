@@ -11,6 +11,7 @@ libworkers_la_SOURCES += \
 	%D%/digest.h \
 	%D%/error.c %D%/error.h \
 	%D%/image.h \
+	%D%/numa.c %D%/numa.h \
 	%D%/pages.c %D%/pages.h \
 	%D%/random.h \
 	%D%/shared_inline.h \

@@ -135,7 +135,7 @@ static bool run_trial(pf_device *device, const pf_recipe *recipe, const pf_tail_
     trial *self = (void *)pages.base;
     lay_out(self, plan);
     pf_host_memory host;
-    self->there = pf_host_memory_make(&host, device, self->scratch_at, err)
+    self->there = pf_host_memory_make(&host, &device, 1, self->scratch_at, err)
                       ? pf_device_alloc(device, self->end, err)
                       : NULL;
     self->pinned = host.base;

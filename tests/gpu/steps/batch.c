@@ -90,7 +90,7 @@ static buffer make_buffer(pf_device *device, size_t size)
 {
     pinfeed_error err;
     buffer made = {.size = size};
-    cr_assert(pf_host_memory_make(&made.host, device, size, &err), "%s", err.message);
+    cr_assert(pf_host_memory_make(&made.host, &device, 1, size, &err), "%s", err.message);
     made.there = pf_device_alloc(device, size, &err);
     cr_assert_not_null(made.there, "%s", err.message);
     return made;

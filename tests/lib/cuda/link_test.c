@@ -122,7 +122,7 @@ Test(link, a_failing_call_leaves_nothing_behind)
 
 static void describe_card(const char *name, const char *text)
 {
-    test_write(test_path("devices/0000:af:00.0/%s", name), text, strlen(text));
+    test_write(test_path("sys/bus/pci/devices/0000:af:00.0/%s", name), text, strlen(text));
 }
 
 Test(link, pcie_comes_from_the_cards_files)
@@ -132,17 +132,17 @@ Test(link, pcie_comes_from_the_cards_files)
     describe_card("max_link_speed", "32.0 GT/s PCIe\n");
     describe_card("max_link_width", "16\n");
     pinfeed_gpu_info info;
-    pf_pcie_read(test_path("devices"), "00000000:AF:00.0", &info);
+    pf_pcie_read(test_path("sys"), "00000000:AF:00.0", &info);
     cr_assert(info.pcie_generation == 3 && info.pcie_width == 8);
     cr_assert(info.max_pcie_generation == 5 && info.max_pcie_width == 16);
     cr_assert_float_eq(info.pcie_bytes_per_second, 7.877e9, 1e6);
 
     describe_card("current_link_speed", "2.5 GT/s\n");
-    pf_pcie_read(test_path("devices"), "0000:AF:00.0", &info);
+    pf_pcie_read(test_path("sys"), "0000:AF:00.0", &info);
     cr_assert_float_eq(info.pcie_bytes_per_second, 2e9, 1);
 
     describe_card("current_link_speed", "Unknown\n");
     describe_card("max_link_width", "255\n");
-    pf_pcie_read(test_path("devices"), "0000:AF:00.0", &info);
+    pf_pcie_read(test_path("sys"), "0000:AF:00.0", &info);
     cr_assert(info.pcie_bytes_per_second == 0 && info.max_pcie_width == 0);
 }

@@ -1,0 +1,16 @@
+#include "lib/sample/placement.h"
+
+#include "workers/base/size.h"
+
+pf_placement pf_place_workers(const char *sys, pf_cpus allowed, const int *nodes, int count,
+                              const int *all_nodes, int all_count)
+{
+    int cores = pf_cpus_narrow(&allowed, sys, nodes, count), neighbours = 0;
+    for (int other = 0; other < all_count; other++) {
+        bool is_near = false;
+        for (int own = 0; own < count; own++)
+            is_near |= nodes[own] == all_nodes[other];
+        neighbours += is_near;
+    }
+    return (pf_placement){allowed, cores ? cores * count / PF_MAX(neighbours, count) : 0};
+}
