@@ -6,6 +6,7 @@
 #include "dataset.h"
 #include "figures.h"
 #include "files/state_file.h"
+#include "mixed_sizes.h"
 #include "progress.h"
 
 static void show_new_warnings(batch_feed *feed)
@@ -84,6 +85,13 @@ bool feed_open(batch_feed *feed, const loader_settings *settings)
         config.user = feed;
     }
     feed->source = open_dataset(settings, &feed->err);
+    if (feed->source && settings->mixed_recipe && !config.transform && !config.output_count &&
+        !config.buckets && has_mixed_sizes(feed->source)) {
+        config.transform = settings->mixed_recipe;
+        complain("the images differ in size, so this runs the usual training recipe: %s; "
+                 "--transform gives another",
+                 config.transform);
+    }
     if (feed->source)
         feed->loader = pinfeed_open(feed->source, &config, &feed->err);
     feed->failed = !feed->loader;

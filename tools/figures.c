@@ -56,6 +56,18 @@ figure format_seconds(double seconds)
     return seconds < 0.9995 ? three_digits(seconds * 1e3, "ms") : three_digits(seconds, "s");
 }
 
+figure format_wait(double seconds)
+{
+    figure result;
+    int whole = seconds < INT32_MAX - 1 ? (int)(seconds + 0.5) : INT32_MAX;
+    if (whole < 3600)
+        snprintf(result.text, sizeof result.text, "%d:%02d", whole / 60, whole % 60);
+    else
+        snprintf(result.text, sizeof result.text, "%d:%02d:%02d", whole / 3600, whole / 60 % 60,
+                 whole % 60);
+    return result;
+}
+
 const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";

@@ -8,6 +8,7 @@ pinfeed_SOURCES = \
 	%D%/figures.c %D%/figures.h \
 	%D%/index.c \
 	%D%/json.c %D%/json.h \
+	%D%/mixed_sizes.c %D%/mixed_sizes.h \
 	%D%/nearest.c %D%/nearest.h \
 	%D%/options.c %D%/options.h \
 	%D%/pinfeed.c \

@@ -44,11 +44,36 @@ static bool works(const trial *each)
     return each->err.status == PINFEED_OK;
 }
 
+/* The rest of `host_bytes` is only a cap. */
+static uint64_t host_bytes_at_open(const pinfeed_memory_plan *plan)
+{
+    uint64_t bytes = 0;
+    for (int i = 0; i < plan->item_count; i++) {
+        if (plan->items[i].kind != PINFEED_MEMORY_DEVICE && !plan->items[i].on_demand)
+            bytes += plan->items[i].bytes;
+    }
+    return bytes;
+}
+
 /* ---- Text ---- */
 
 static void print_line(const char *name, double bytes, const char *note)
 {
     printf("%-26s %10s%s%s\n", name, format_bytes(bytes).text, *note ? "  " : "", note);
+}
+
+static void print_group(const pinfeed_memory_plan *plan, bool on_demand, const char *heading)
+{
+    for (const pinfeed_plan_item *item = plan->items; item < plan->items + plan->item_count;
+         item++) {
+        if (item->on_demand != on_demand)
+            continue;
+        char name[64];
+        snprintf(name, sizeof name, "  %s", item->name);
+        fputs(heading, stdout);
+        heading = "";
+        print_line(name, (double)item->bytes, kind_names[item->kind]);
+    }
 }
 
 static void print_items(const trial *only)
@@ -59,16 +84,11 @@ static void print_items(const trial *only)
     if (plan->device_bytes > 0)
         printf(", with %d on %s GPU", plan->device_slots, plan->device_count > 1 ? "each" : "the");
     puts("\n");
-
-    for (const pinfeed_plan_item *item = plan->items; item < plan->items + plan->item_count;
-         item++) {
-        char note[64];
-        snprintf(note, sizeof note, "%s%s", kind_names[item->kind],
-                 item->on_demand ? ", at most: taken as needed" : "");
-        print_line(item->name, (double)item->bytes, note);
-    }
+    print_group(plan, false, "Taken at open\n");
+    print_group(plan, true, "Only caps: taken if the images need it\n");
     putchar('\n');
-    print_line("Host", (double)plan->host_bytes, "pinned included");
+    print_line("Host at open", (double)host_bytes_at_open(plan), "pinned included");
+    print_line("Host at most", (double)plan->host_bytes, "if every cap were reached");
     print_line("Pinned", (double)plan->pinned_bytes, "");
     print_line("Device", (double)plan->device_bytes, plan->device_count > 1 ? "over all GPUs" : "");
     print_line("Whole dataset", plan->dataset_bytes, "if it were kept on the device instead");
@@ -76,14 +96,16 @@ static void print_items(const trial *only)
 
 static void print_table(const trial *trials, int count)
 {
-    printf("%8s  %-7s %11s %11s %11s %14s\n", "Batch", "Type", "Host", "Pinned", "Device",
-           "Whole dataset");
+    printf("%8s  %-7s %12s %12s %11s %11s %14s\n", "Batch", "Type", "Host at open", "Host at most",
+           "Pinned", "Device", "Whole dataset");
     for (const trial *each = trials; each < trials + count; each++) {
         const pinfeed_memory_plan *plan = &each->plan;
         printf("%8s  %-7s ", format_count(each->batch_size).text,
                each->dtype ? pinfeed_dtype_name(each->dtype) : "default");
         if (works(each))
-            printf("%11s %11s %11s %14s\n", format_bytes((double)plan->host_bytes).text,
+            printf("%12s %12s %11s %11s %14s\n",
+                   format_bytes((double)host_bytes_at_open(plan)).text,
+                   format_bytes((double)plan->host_bytes).text,
                    format_bytes((double)plan->pinned_bytes).text,
                    format_bytes((double)plan->device_bytes).text,
                    format_bytes(plan->dataset_bytes).text);
@@ -117,6 +139,7 @@ static void write_trial(json *out, const trial *each)
     json_unsigned(out, "pinned_bytes", plan->pinned_bytes);
     json_unsigned(out, "device_bytes", plan->device_bytes);
     json_unsigned(out, "host_bytes", plan->host_bytes);
+    json_unsigned(out, "host_bytes_at_open", host_bytes_at_open(plan));
     json_number(out, "dataset_bytes", plan->dataset_bytes);
     json_integer(out, "device_count", plan->device_count);
     json_integer(out, "threads", plan->threads);

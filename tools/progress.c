@@ -9,6 +9,7 @@
 
 #define ERASE_LINE "\r\033[K"
 #define REDRAW_SECONDS 0.1
+#define SECONDS_TO_JUDGE 0.3
 
 static bool is_drawn;
 
@@ -21,10 +22,17 @@ double seconds_now(void)
 
 void progress_show(int64_t done, int64_t total, const char *unit)
 {
-    static const char full[] = "==============================";
-    static double next_draw;
+    static const char full[] = "================";
+    static double next_draw, start;
+    static int64_t done_at_start;
+    static const char *last_unit;
 
     double now = seconds_now();
+    if (unit != last_unit || done < done_at_start) {
+        last_unit = unit;
+        start = now;
+        done_at_start = done;
+    }
     if (now < next_draw)
         return;
     next_draw = now + REDRAW_SECONDS;
@@ -35,6 +43,11 @@ void progress_show(int64_t done, int64_t total, const char *unit)
     double share = done < total ? (double)done / (double)total : 1;
     fprintf(stderr, ERASE_LINE "[%-*.*s] %s of %s %s", width, (int)(share * width), full,
             format_count(done).text, format_count(total).text, unit);
+    if (done > done_at_start && now - start >= SECONDS_TO_JUDGE) {
+        double rate = (double)(done - done_at_start) / (now - start);
+        fprintf(stderr, ", %s a second, %s left", format_number(rate).text,
+                format_wait(done < total ? (double)(total - done) / rate : 0).text);
+    }
     is_drawn = true;
 }
 

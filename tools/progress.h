@@ -6,7 +6,8 @@
 /* Monotonic time. */
 double seconds_now(void);
 
-/* Cheap enough to call for every batch: it redraws a few times a second. */
+/* Cheap enough to call for every batch: it redraws a few times a second. The rate and the time left
+ * are those since the unit last changed. */
 void progress_show(int64_t done, int64_t total, const char *unit);
 
 /* Wipes the bar, so that other text can follow. */

@@ -21,6 +21,7 @@ typedef struct loader_settings {
     pinfeed_config config;
     output_list outputs;
     int64_t mask_fill;
+    const char *mixed_recipe; /* if there is none, for images that turn out to differ in size */
     const char *resume, *save_state;
     bool launcher;
     int64_t epochs;

@@ -36,6 +36,13 @@ has err "pinfeed: warning:"
 exits 1 pinfeed "${run[@]}" --device cuda
 grep -qE 'CUDA|NVIDIA' err || fail "it does not say what is missing"
 
+# Images of mixed sizes get the usual recipe, and those of one size none.
+exits 0 pinfeed bench shapes --device cpu --json
+has err "the usual training recipe: RandomResizedCrop(224)"
+mkdir alike && cp "$(find shapes -name '*.png' | head -n 1)" alike/1.png && cp alike/{1,2}.png
+exits 0 pinfeed bench alike --device cpu --json
+lacks err recipe
+
 # A terminal gets a progress bar, which is wiped at the end.
 if script --quiet --command true /dev/null </dev/null; then
     command=$(printf '%q ' "$builddir/pinfeed" "${run[@]}" --device cpu --json)

@@ -14,6 +14,7 @@ sum_of() {
 exits 0 pinfeed "${plan[@]}" --device cuda --batch 16 --json
 same "$(value pinned_bytes) $(value device_bytes)" "$(sum_of pinned) $(sum_of device)"
 same "$(value host_bytes)" "$(sum_of 'host|pinned')"
+holds "$(value pinned_bytes) < $(value host_bytes_at_open) && $(value host_bytes_at_open) < $(value host_bytes)"
 holds "$(value device_bytes) >= 2 * 16 * $image_bytes && $(value pinned_bytes) > 0"
 holds "int($(value dataset_bytes) / $image_bytes) == 100"
 device_bytes=$(value device_bytes)

@@ -84,6 +84,7 @@ static int run_bench(char **arguments)
     bench_settings own = {0};
     loader_settings settings = parse_loader_options(
         &bench_command, (option_group){"Trainer", bench_options, &own}, arguments);
+    settings.mixed_recipe = "RandomResizedCrop(224), RandomHorizontalFlip(), Normalize(imagenet)";
 
     double start = seconds_now();
     batch_feed feed;
