@@ -26,8 +26,11 @@ libworkers_la_SOURCES += \
 	%D%/parse/parse.c %D%/parse/parse.h \
 	%D%/parse/scanner.c %D%/parse/scanner.h \
 	%D%/parse/value.c %D%/parse/value.h \
+	%D%/policies/augment.c %D%/policies/augment.h \
+	%D%/policies/learned_policies.c \
+	%D%/policies/policy.c \
+	%D%/policies/timm_policy.c \
 	%D%/steps/affine.c \
-	%D%/steps/augment.c %D%/steps/augment.h \
 	%D%/steps/boxes.c \
 	%D%/steps/bucket.c \
 	%D%/steps/colour.c %D%/steps/colour.h \
@@ -36,13 +39,10 @@ libworkers_la_SOURCES += \
 	%D%/steps/erase.c \
 	%D%/steps/fit.c \
 	%D%/steps/flip.c \
-	%D%/steps/learned_policies.c \
 	%D%/steps/mixup.c %D%/steps/mixup.h \
 	%D%/steps/normalize.c \
 	%D%/steps/perspective.c \
-	%D%/steps/policy.c \
 	%D%/steps/resize.c \
-	%D%/steps/timm_policy.c \
 	%D%/steps/warp_draw.c %D%/steps/warp_draw.h
 
 tests_transform_suite_SOURCES += \

@@ -1,4 +1,4 @@
-#include "workers/transform/steps/augment.h"
+#include "workers/transform/policies/augment.h"
 
 #include "workers/transform/ops/box_blur.h"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "workers/transform/ops/chains.h"
-#include "workers/transform/steps/augment.h"
+#include "workers/transform/policies/augment.h"
 
 enum { CONFIG, INTERPOLATION, FILL, TRANSLATE_PCT };
 enum { FULL_LEVEL = 10, MOST_LEVEL = 1000, UNIFORM_NOISE = -1, OPERATIONS = PF_AUGMENT_BLUR + 1 };

@@ -1,6 +1,6 @@
 /* What AutoAugment's search found for three data sets (Cubuk and others, 2019), and the policy that
  * EfficientNet was trained with. */
-#include "workers/transform/steps/augment.h"
+#include "workers/transform/policies/augment.h"
 
 // clang-format off
 #define DO(operation, chance, level) {PF_AUGMENT_##operation, (float)(chance), level}

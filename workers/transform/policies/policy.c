@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "workers/transform/ops/chains.h"
-#include "workers/transform/steps/augment.h"
+#include "workers/transform/policies/augment.h"
 
 enum { DEFAULT_BINS = 31, MOST_BINS = 65535, FEW_BINS = 10 };
 
