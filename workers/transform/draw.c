@@ -211,6 +211,7 @@ bool pf_recipe_draw_for(const pf_recipe *recipe, uint64_t key, const pf_subject 
             return pf_fail_in(err, "%s", step->transform->name);
     }
     draw->subject = NULL;
+    pf_draw_spare_canvas(draw);
     pf_draw_shrink(draw, subject->max_shrink);
     return pf_draw_narrow(draw, err);
 }

@@ -1,5 +1,6 @@
 libworkers_la_SOURCES += \
 	%D%/apply.c \
+	%D%/canvas.c \
 	%D%/chance.c %D%/chance.h \
 	%D%/draw.c \
 	%D%/mask.c %D%/mask.h \
@@ -47,6 +48,7 @@ libworkers_la_SOURCES += \
 
 tests_transform_suite_SOURCES += \
 	tests/%D%/apply_test.c \
+	tests/%D%/canvas_test.c \
 	tests/%D%/chance_test.c \
 	tests/%D%/colour_test.c \
 	tests/%D%/draw_test.c \
@@ -54,6 +56,7 @@ tests_transform_suite_SOURCES += \
 	tests/%D%/harness.c tests/%D%/harness.h \
 	tests/%D%/mask_test.c \
 	tests/%D%/mix_test.c \
+	tests/%D%/moves_test.c \
 	tests/%D%/recipe_test.c \
 	tests/%D%/reference.c tests/%D%/reference.h \
 	tests/%D%/samples.h \

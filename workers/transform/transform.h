@@ -92,6 +92,7 @@ void pf_draw_channels(pf_draw *draw, int channels);
 
 /* A draw's first and last act, and how it is carried out, for a stage that has draws of its own. */
 void pf_draw_begin(pf_draw *draw, int width, int height, int channels);
+void pf_draw_spare_canvas(pf_draw *draw);
 void pf_draw_shrink(pf_draw *draw, int max_shrink);
 bool pf_draw_narrow(pf_draw *draw, pinfeed_error *err);
 size_t pf_stages_scratch(const pf_draw *draw);
