@@ -6,6 +6,9 @@ libworkers_la_SOURCES += \
 	%D%/colour_loops.h \
 	%D%/colour_vectors.h \
 	%D%/convert.c %D%/convert.h \
+	%D%/floats.c %D%/floats.h \
+	%D%/float_loops.h \
+	%D%/float_vectors.h \
 	%D%/inline.h \
 	%D%/jpeg_color.c %D%/jpeg_color.h \
 	%D%/jpeg_idct.c %D%/jpeg_idct.h \
@@ -22,6 +25,7 @@ libworkers_la_SOURCES += \
 	%D%/arm/cast_neon.c \
 	%D%/arm/colour_neon.c \
 	%D%/arm/convert_neon.c \
+	%D%/arm/floats_neon.c \
 	%D%/arm/jpeg_color_neon.c \
 	%D%/arm/jpeg_idct_neon.c \
 	%D%/arm/jpeg_unstuff_neon.c \
@@ -40,6 +44,7 @@ libavx2_la_SOURCES = \
 	%D%/x86/cast_avx2.c \
 	%D%/x86/colour_avx2.c \
 	%D%/x86/convert_avx2.c \
+	%D%/x86/floats_avx2.c \
 	%D%/x86/jpeg_color_avx2.c \
 	%D%/x86/jpeg_idct_avx2.c \
 	%D%/x86/jpeg_unstuff_avx2.c \
@@ -60,6 +65,7 @@ KERNEL_CHECKS = \
 	tests/%D%/cast_check \
 	tests/%D%/colour_check \
 	tests/%D%/convert_check \
+	tests/%D%/floats_check \
 	tests/%D%/jpeg_color_check \
 	tests/%D%/jpeg_idct_check \
 	tests/%D%/jpeg_unstuff_check \

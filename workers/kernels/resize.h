@@ -16,6 +16,26 @@ enum {
     PF_DOWN_UNIT = 64,
 };
 
+/* In floats: each output has `count` taps, from its `first` on. */
+typedef struct pf_taps {
+    int count;
+    const int32_t *first;
+    const float (*weights)[PF_BLOCK]; /* [block][tap] */
+} pf_taps;
+
+/* An output's weights are PF_BLOCK apart, and each is followed by the next output's in its block.
+ */
+static inline const float *pf_tap_weights(const pf_taps *taps, size_t output)
+{
+    return (const float *)taps->weights + output / PF_BLOCK * PF_BLOCK * (size_t)taps->count +
+           output % PF_BLOCK;
+}
+
+static inline float pf_tap_weight(const pf_taps *taps, size_t output, size_t tap)
+{
+    return pf_tap_weights(taps, output)[tap * PF_BLOCK];
+}
+
 /* Two neighbouring taps of each output in a block: what one multiply-add instruction takes. */
 typedef struct pf_weight_pairs {
     int16_t of[PF_BLOCK][2];

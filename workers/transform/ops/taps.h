@@ -19,18 +19,12 @@ int pf_tap_count(const pf_axis *axis);
 /* The inputs that the outputs depend on. */
 void pf_axis_needs(const pf_axis *axis, int *start, int *count);
 
-/* Taps are numbered from the first needed input. Up to `count` of an output's taps may lie outside
- * the needed inputs, and then stand for the nearest. The last output is repeated to fill its block.
- */
-typedef struct pf_taps {
-    int count;
-    const int32_t *first;
-    const float (*weights)[PF_BLOCK]; /* [block][tap] */
-} pf_taps;
-
 /* For either of the two that follow. */
 size_t pf_taps_scratch(const pf_axis *axis);
 
+/* Taps are numbered from the first needed input. Up to `count` of an output's taps may lie outside
+ * the needed inputs, and then stand for the nearest. The last output is repeated to fill its block.
+ */
 pf_taps pf_make_taps(const pf_axis *axis, int first_needed, pf_arena *scratch);
 
 /* The same in integers, for Pillow's filters: what lies outside weighs nothing. */
