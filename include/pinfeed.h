@@ -453,7 +453,7 @@ typedef struct pinfeed_array_options {
 } pinfeed_array_options;
 
 /* A source of `count` fields, whose arrays agree on the number of steps. A first field of unscaled
- * u8 images ([N,H,W], [N,H,W,C] or [N,C,H,W], C being 1 or 3) takes recipes.
+ * images ([N,H,W], [N,H,W,C] or [N,C,H,W], C being at most 64) takes recipes.
  * `options` may be NULL. */
 PINFEED_API pinfeed_source *pinfeed_source_arrays(const pinfeed_array_field *fields, int count,
                                                   const pinfeed_array_options *options,
@@ -610,7 +610,7 @@ typedef struct pinfeed_config {
     bool ignore_exif;      /* leave photos as stored instead of turning them upright */
     pinfeed_dtype dtype;   /* of the first field; images are u8 unless the recipe makes floats */
     pinfeed_layout layout; /* of images */
-    int channels;          /* of images: 3 or 1; default 3, or what an array of images has */
+    int channels;          /* of images, up to 64; default 3, or what an array of images has */
     int max_recipe_bytes;  /* of `transform`; default 65,536 */
     const char *transform; /* a recipe, spelled as torchvision prints it */
     const pinfeed_custom_transform *custom_transforms;
@@ -772,6 +772,7 @@ typedef struct pinfeed_loader_info {
     double image_scale[3], image_bias[3];
     /* The same for any number of channels, and stored values of any depth. Since 0.2. */
     double band_scale[PINFEED_MAX_CHANNELS], band_bias[PINFEED_MAX_CHANNELS];
+    pinfeed_dtype stored_dtype; /* of the first image: u8, u16, or f32 for any other. Since 0.2. */
 } pinfeed_loader_info;
 
 /* What the loader settled on. These results live as long as the loader. */

@@ -35,7 +35,7 @@ static const option plan_options[] = {
     {"batch", "N,...", read_count_list, offsetof(plan_settings, batch_sizes),
      "samples in a batch (default 64)"},
     {"dtype", "TYPE,...", read_dtype_list, offsetof(plan_settings, dtypes),
-     "u8, f16, bf16 or f32; for arrays also f64, i32, ..."},
+     "u8, u16, f16, bf16 or f32; for arrays any type"},
     {0},
 };
 

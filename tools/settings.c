@@ -293,7 +293,7 @@ static const option output_options[] = {
     {"max-recipe-bytes", "N", read_small_count, AT(config.max_recipe_bytes),
      "refuse a longer recipe (default 65536)"},
     {"dtype", "TYPE", read_dtype, AT(config.dtype),
-     "u8, f16, bf16 or f32; for arrays also f64, i32, ..."},
+     "u8, u16, f16, bf16 or f32; for arrays any type"},
     {"layout", "nchw|nhwc", read_layout, AT(config.layout), "of images (default nchw)"},
     {"channels", "N", read_int, AT(config.channels), "of images, up to 64 (default 3)"},
     {"range", "LOW:HIGH", read_text, AT(config.range), "the stored values that become 0 and 1"},

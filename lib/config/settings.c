@@ -24,6 +24,7 @@ static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
         {"tail", config->tail, 0, PINFEED_TAIL_EXACT},
         {"dtype", config->dtype, 0, PINFEED_BOOL},
         {"layout", config->layout, 0, PINFEED_NHWC},
+        {"channels", config->channels, 0, PINFEED_MAX_CHANNELS},
         {"max_pixels", config->max_pixels, 0, INT64_MAX},
         {"max_file_bytes", config->max_file_bytes, 0, INT64_MAX},
         {"max_recipe_bytes", config->max_recipe_bytes, 0, INT32_MAX},
@@ -49,8 +50,6 @@ static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
     double share = config->max_bad_share;
     if (!(share >= 0 && share <= 1) && share != PINFEED_OFF)
         return pf_fail(err, PINFEED_ERROR_USAGE, "max_bad_share: %g is not between 0 and 1", share);
-    if (config->channels != 0 && config->channels != 1 && config->channels != 3)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "channels: %d is not 1 or 3", config->channels);
     return true;
 }
 

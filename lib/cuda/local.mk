@@ -87,6 +87,7 @@ tests_cuda_suite_SOURCES = \
 	tests/gpu/twins.c \
 	tests/lib/cuda/accounts_test.c \
 	tests/lib/cuda/decoder_test.c \
+	tests/lib/cuda/depth_test.c \
 	tests/lib/cuda/double_trainer.c \
 	tests/lib/cuda/faults_test.c \
 	tests/lib/cuda/link_test.c \

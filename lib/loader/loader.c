@@ -98,6 +98,13 @@ void pf_loader_describe(pinfeed_loader *loader, const pinfeed_pool *pool)
         loader->info.image_scale[c] = map.scale[c];
         loader->info.image_bias[c] = map.bias[c];
     }
+    const pf_output *image = layout->image;
+    loader->info.stored_dtype = image ? PF_MAX(image->depth.dtype, PINFEED_U8) : 0;
+    pf_band_map bands = image ? pf_recipe_band_map(image->recipe, image->depth) : (pf_band_map){0};
+    for (int c = 0; c < PF_MAX_CHANNELS; c++) {
+        loader->info.band_scale[c] = image ? bands.scale[c] : 1;
+        loader->info.band_bias[c] = bands.bias[c];
+    }
 }
 
 static bool fill_buckets(pinfeed_loader *loader, pinfeed_error *err)

@@ -52,6 +52,7 @@ struct pf_output {
     /* An image */
     pf_recipe *recipe;
     int decoded_channels;     /* what the recipe takes */
+    pf_depth depth;           /* of the source's first image, as it is stored */
     pf_conversion conversion; /* its size and type, and the recipe's last step */
     pf_tail_plan tails;       /* if it has that side column */
 

@@ -165,10 +165,15 @@ static bool check_without_images(const pf_pipeline *pipeline, pf_warnings *warni
     const pinfeed_config *config = &pipeline->settings.config;
     const char *name = pipeline->layout.outputs->tensor.name;
     if (!pf_recipe_is_blank(config->transform))
+        return pf_fail(
+            err, PINFEED_ERROR_USAGE,
+            "transform: a recipe needs images, or unscaled arrays of up to 64 channels, and "
+            "the field \"%s\" is neither; if a table lists images by their ids, set "
+            "root to their folder",
+            name);
+    if (config->range)
         return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "transform: a recipe needs images, or u8 arrays with 1 or 3 channels, and "
-                       "the field \"%s\" is neither; if a table lists images by their ids, set "
-                       "root to their folder",
+                       "range: it is for images, and \"%s\" holds none; give its field a scaling",
                        name);
     if (config->channels || config->layout != PINFEED_NCHW)
         pf_warn(warnings, "channels and layout apply only with a recipe: \"%s\" keeps its shape",

@@ -141,7 +141,9 @@ static void size_ring(pf_plan *plan, const pf_pipeline *pipeline)
 static void size_scratch(pf_plan *plan, const pf_pipeline *pipeline)
 {
     pf_worker_needs *workers = &plan->pool.workers;
-    workers->source_scratch = pf_align(pipeline->source->scratch_bytes, PF_PAGE);
+    const pf_output *image = pipeline->layout.image;
+    size_t for_image = image ? pipeline->source->fields[image->input->field].image_scratch : 0;
+    workers->source_scratch = pf_align(pf_add(pipeline->source->scratch_bytes, for_image), PF_PAGE);
     if (is_encoded(pipeline)) {
         workers->read_ahead = image_kind(pipeline) == PF_FIELD_FILES ? USUAL_READ_AHEAD : 0;
         workers->scratch = USUAL_SCRATCH;

@@ -5,6 +5,7 @@
 typedef struct image_entry {
     pf_header header;
     int channels;
+    pinfeed_dtype dtype;
     uint8_t pixels[];
 } image_entry;
 
@@ -84,14 +85,15 @@ bool pf_caches_image(const pf_caches *caches, size_t key, int shrink, pf_image *
         return false;
     int width = pf_shrunk(found->header.width, shrink);
     int height = pf_shrunk(found->header.height, shrink);
-    *image = pf_image_packed(found->pixels, width, height, found->channels,
-                             (ptrdiff_t)width * found->channels);
+    *image = pf_image_packed_as(found->dtype, found->pixels, width, height, found->channels, 0);
+    image->row_stride = width * image->pixel_stride;
     return true;
 }
 
 bool pf_caches_would_take(const pf_caches *caches, size_t key, const pf_decode_job *job)
 {
-    size_t pixels = (size_t)job->region.width * (size_t)job->region.height * (size_t)job->channels;
+    size_t pixels = pf_rect_area(job->region) * (size_t)job->channels *
+                    (size_t)pf_value_size(job->deep ? job->header.dtype : PINFEED_U8);
     return pf_cache_would_take(&caches->decoded, at_scale(key, job->shrink),
                                offsetof(image_entry, pixels) + pixels);
 }
@@ -104,6 +106,7 @@ void pf_caches_add_image(pf_caches *caches, size_t key, const pf_decode_job *job
         return;
     added->header = job->header;
     added->channels = job->channels;
+    added->dtype = job->pixels.dtype;
     pf_cache_publish(&caches->decoded, at_scale(key, job->shrink), added);
 }
 

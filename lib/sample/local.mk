@@ -16,6 +16,7 @@ libinternal_la_SOURCES += \
 	%D%/sizes/sizes.c %D%/sizes/sizes.h \
 	%D%/outputs/array.c \
 	%D%/outputs/image.c \
+	%D%/outputs/image_depth.c %D%/outputs/image_depth.h \
 	%D%/outputs/image_size.c %D%/outputs/image_size.h \
 	%D%/outputs/image_steps.c %D%/outputs/image_steps.h \
 	%D%/outputs/kinds.c %D%/outputs/kinds.h \
@@ -31,6 +32,7 @@ tests_loader_suite_SOURCES += \
 	tests/%D%/transforms_test.c \
 	tests/%D%/sizes/glance_test.c \
 	tests/%D%/outputs/array_test.c \
+	tests/%D%/outputs/image_depth_test.c \
 	tests/%D%/outputs/image_test.c \
 	tests/%D%/outputs/mask_test.c \
 	tests/%D%/outputs/mask_values_test.c

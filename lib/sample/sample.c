@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/sample/keys.h"
+#include "lib/sample/outputs/image_depth.h"
 #include "workers/base/clock.h"
 
 bool pf_sample_blame(const pinfeed_source *source, int64_t index, pinfeed_error *err)
@@ -30,8 +31,9 @@ const pf_draw *pf_sample_draw(pf_sample *sample, const pf_output *image, pinfeed
     sample->drawn = NULL;
     const pf_header *header = pf_sample_image(sample, image->input);
     int max_shrink = sample->pipeline->settings.config.exact ? 1 : header->max_shrink;
-    if (!pf_recipe_draw(image->recipe, key_for(sample, image), header->width, header->height,
-                        max_shrink, draw, err))
+    pf_subject subject = {header->width, header->height, max_shrink};
+    if (!pf_depth_for(image, sample->pipeline, header, &subject.depth, err) ||
+        !pf_recipe_draw_for(image->recipe, key_for(sample, image), &subject, draw, err))
         return NULL;
     const pf_conversion *wanted = &image->conversion;
     if (draw->width != wanted->width || draw->height != wanted->height) {

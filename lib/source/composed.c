@@ -127,6 +127,10 @@ static void describe_part(composed *self, const pinfeed_source *part)
     base->parts_know_labels &= base->label_field && pf_source_knows_labels(part);
     for (int i = 0; i < base->field_count; i++) {
         self->fields[i].castable &= part->fields[i].castable;
+        if (part->fields[i].kind == PF_FIELD_VALUES) /* another part's may pass for pixels */
+            self->fields[i].kind = PF_FIELD_VALUES;
+        self->fields[i].image_scratch =
+            PF_MAX(self->fields[i].image_scratch, part->fields[i].image_scratch);
         self->fields[i].joined |= part->fields[i].joined;
         self->fields[i].most_objects =
             PF_MAX(self->fields[i].most_objects, part->fields[i].most_objects);

@@ -5,9 +5,14 @@
 #include "lib/source/class_union.h"
 #include "lib/source/composed.h"
 
+static bool is_filled(const pf_field *field)
+{
+    return field->kind == PF_FIELD_VALUES || field->kind == PF_FIELD_PIXELS;
+}
+
 static const char *difference(const pf_field *a, const pf_field *b)
 {
-    if (a->kind != b->kind)
+    if (a->kind != b->kind && !(is_filled(a) && is_filled(b)))
         return "is stored in another way";
     if (a->shape.dtype != b->shape.dtype)
         return "has another type";

@@ -16,7 +16,7 @@
 
 typedef enum pf_field_kind {
     PF_FIELD_VALUES,  /* written by `fill` */
-    PF_FIELD_PIXELS,  /* u8 images of one size: from `image` with a recipe, else by `fill` */
+    PF_FIELD_PIXELS,  /* images of one size: from `image` with a recipe, else by `fill` */
     PF_FIELD_FILES,   /* encoded images in files, from `locate` */
     PF_FIELD_ENCODED, /* encoded images in memory, from `image` */
     PF_FIELD_MASK,    /* encoded masks in files, from `locate` */
@@ -33,8 +33,9 @@ typedef struct pf_field {
     pf_shape shape;              /* of a sample as `fill` writes it by default */
     bool castable;               /* `fill` can write it as any other type */
     int width, height, channels; /* of PF_FIELD_PIXELS */
-    const pf_mask_map *map;      /* of a leaf's PF_FIELD_MASK, or NULL */
-    bool joined;                 /* in a composed source, another leaf's fields may begin here */
+    size_t image_scratch;   /* what `image` needs for those, beyond the source's scratch_bytes */
+    const pf_mask_map *map; /* of a leaf's PF_FIELD_MASK, or NULL */
+    bool joined;            /* in a composed source, another leaf's fields may begin here */
     const struct pf_array_table *table; /* that its values come from, or NULL */
     const char *beyond_f32; /* the error for a value that is known not to fit, or NULL */
     uint64_t digest;        /* of values that the source's identity leaves out, or 0 */

@@ -184,6 +184,7 @@ class LoaderInfo(ctypes.Structure):
         (u64, "fingerprint"),
         (c_double * 3, "image_scale image_bias"),
         (c_double * MAX_CHANNELS, "band_scale band_bias"),
+        (c_int, "stored_dtype"),
     )
 
 

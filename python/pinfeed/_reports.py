@@ -25,6 +25,8 @@ class Info:
     fingerprint: int
     image_scale: tuple[float, float, float]
     image_bias: tuple[float, float, float]
+    band_scale: tuple[float, ...]
+    band_bias: tuple[float, ...]
 
 
 @dataclass(frozen=True)

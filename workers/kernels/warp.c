@@ -25,8 +25,7 @@ PF_INLINE uint8_t interpolate(const uint8_t *corner, const pf_warp_line *line, i
 PF_INLINE void sample_line(uint8_t *to, ptrdiff_t plane_stride, pf_warp_line line, int taps)
 {
     for (int i = 0; i < line.count; i++) {
-        pf_point at =
-            line.xs ? (pf_point){line.xs[i], line.ys[i]} : pf_point_step(line.start, line.step, i);
+        pf_point at = pf_line_point(&line, i);
         const uint8_t *corner = line.pixels + (at.y >> PF_POINT_BITS) * line.row_stride +
                                 (at.x >> PF_POINT_BITS) * line.channels;
         for (int c = 0; c < line.channels; c++)

@@ -40,6 +40,14 @@ typedef struct pf_warp_line {
     const int64_t *xs, *ys; /* each point, for a line whose steps are not even; or NULL */
 } pf_warp_line;
 
+static inline pf_point pf_line_point(const pf_warp_line *line, int i)
+{
+    if (!line->xs)
+        return pf_point_step(line->start, line->step, i);
+    pf_point listed = {line->xs[i], line->ys[i]};
+    return listed;
+}
+
 /* Writes `count` values to each channel's plane. They are rounded down, as Pillow's are. */
 typedef void pf_warp_kernel(uint8_t *to, ptrdiff_t plane_stride, const pf_warp_line *line);
 

@@ -18,7 +18,7 @@ static int count_makers(const pf_draw *draw)
 static int count_buffered(const pf_draw *draw)
 {
     int makers = count_makers(draw);
-    return makers - (makers > 0 && !draw->stages[makers - 1].floats);
+    return makers - (makers > 0);
 }
 
 /* Of one of the two buffers that the stages write by turns. */
@@ -47,8 +47,10 @@ size_t pf_stages_scratch(const pf_draw *draw)
 size_t pf_recipe_scratch(const pf_recipe *recipe, const pf_draw *draw)
 {
     size_t kept = pf_arena_cost(sizeof(pf_writer_scratch));
-    if (recipe->options.channels == 1)
+    if (recipe->options.channels == 1 && !pf_is_deep(draw->depth.dtype))
         kept += pf_arena_cost(pf_rect_area(draw->region));
+    if (pf_narrows_by_range(recipe))
+        kept = pf_add(kept, pf_array_cost(pf_rect_area(draw->region), recipe->options.channels));
     return pf_add(kept, pf_stages_scratch(draw));
 }
 
@@ -72,62 +74,86 @@ static pf_image with_channels(pf_image image, int channels, pf_arena *scratch)
     return pf_image_planar(gray, image.width, image.height, 1);
 }
 
-void pf_read_floats(const pf_float_input *input, int c, int y, float *to)
+/* A writer of planes in the scratch, and below, the image that it leaves there. */
+static pf_writer planes_writer(const pf_writer *destination, void *planes, int width, int height,
+                               pinfeed_dtype dtype)
 {
-    const pf_image image = input->image;
-    if (input->planes) {
-        size_t row = (size_t)c * image.height + y;
-        memcpy(to, input->planes + row * image.width, image.width * sizeof *to);
-        return;
-    }
-    const pf_pixel_ops *ops = input->ops;
-    uint8_t levels[3][PF_WRITER_PIXELS];
-    for (int x = 0; x < image.width; x += PF_WRITER_PIXELS) {
-        pf_image part =
-            pf_image_crop(image, (pf_rect){x, y, PF_MIN(image.width - x, PF_WRITER_PIXELS), 1});
-        pf_to_planes(ops->convert, &(pf_planes){(uint8_t *)levels, 0, PF_WRITER_PIXELS}, &part);
-        ops->convert->store_f32(to + x, levels[c], part.width, &ops->plane_maps[c], false);
+    return (pf_writer){planes,          width, height,           dtype,
+                       PINFEED_NCHW,    false, destination->ops, destination->scratch,
+                       destination->map};
+}
+
+static pf_image written_by(const pf_writer *writer, int channels)
+{
+    ptrdiff_t size = pf_value_size(writer->dtype), row = size * writer->width;
+    return (pf_image){writer->data, writer->width,        writer->height, channels,     row,
+                      size,         row * writer->height, false,          writer->dtype};
+}
+
+static pf_image narrowed(const pf_recipe *recipe, pf_image image, const pf_writer *destination,
+                         pf_arena *scratch)
+{
+    void *planes = pf_must_take(scratch, (size_t)image.width * image.height * image.channels);
+    pf_writer writer = planes_writer(destination, planes, image.width, image.height, PINFEED_U8);
+    pf_band_map map = pf_narrowing_map(recipe);
+    pf_copy_floats(&writer, &(pf_float_input){image, &map, recipe->ops.floats});
+    return written_by(&writer, image.channels);
+}
+
+float pf_float_fill(const pf_stage *stage, const pf_writer *out, int c)
+{
+    const pf_recipe_step *step = stage->step;
+    return step->before.tensor ? (float)(step->fill[c] * step->later.scale[c] + step->later.bias[c])
+                               : fmaf((float)step->fill[c], out->map->scale[c], out->map->bias[c]);
+}
+
+void pf_fill_floats(const pf_stage *stage, const pf_writer *out, pf_float_rows row)
+{
+    for (int c = 0; c < stage->channels; c++) {
+        float block[PF_BLOCK], fill = pf_float_fill(stage, out, c);
+        for (int i = 0; i < PF_BLOCK; i++)
+            block[i] = fill;
+        for (int x = 0; x < out->width; x += PF_BLOCK)
+            memcpy(row.data + c * row.stride + x, block, sizeof block);
     }
 }
 
-static bool run_stage(const pf_stage *stage, const pf_image *in, const pf_writer *out,
+static bool run_stage(const pf_stage *stage, const pf_float_input *in, const pf_writer *out,
                       pf_arena scratch, pinfeed_error *err)
 {
-    if (stage->operation->attempt)
-        return stage->operation->attempt(stage, in, out, scratch, err);
-    stage->operation->apply(stage, in, out, scratch);
+    const pf_operation *operation = stage->operation;
+    if (operation->attempt)
+        return operation->attempt(stage, &in->image, out, scratch, err);
+    if (stage->floats)
+        operation->apply_floats(stage, in, out, scratch);
+    else
+        operation->apply(stage, &in->image, out, scratch);
     return true;
 }
 
 static bool run_makers(const pf_draw *draw, pf_image image, const pf_writer *destination,
                        pf_arena scratch, pinfeed_error *err)
 {
-    const float *floats = NULL;
+    pf_float_input in = {image, destination->map, destination->ops->floats};
     void *buffers[2];
     int buffered = count_buffered(draw);
     for (int i = 0; i < buffered; i++) {
         const pf_stage *stage = &draw->stages[i];
-        pf_rect size = stage->view.rect;
         if (i < 2)
             buffers[i] = pf_must_take(&scratch, buffer_size(draw, i));
-        void *planes = buffers[i % 2];
-        if (stage->floats) {
-            pf_float_input input = {floats, image, destination->ops};
-            stage->operation->apply_floats(stage, &input, planes, scratch);
-            floats = planes;
-        } else {
-            pf_writer writer = {planes,       size.width, size.height,      PINFEED_U8,
-                                PINFEED_NCHW, false,      destination->ops, destination->scratch};
-            if (!run_stage(stage, &image, &writer, scratch, err))
-                return false;
-        }
-        image = pf_image_planar(planes, size.width, size.height, stage->channels);
-        image.padded = true;
+        pf_writer writer =
+            planes_writer(destination, buffers[i % 2], stage->view.rect.width,
+                          stage->view.rect.height, stage->floats ? PINFEED_F32 : PINFEED_U8);
+        if (!run_stage(stage, &in, &writer, scratch, err))
+            return false;
+        in.image = written_by(&writer, stage->channels);
+        in.image.padded = true;
+        in.map = stage->floats ? &destination->ops->no_map : in.map;
     }
     if (buffered < count_makers(draw))
-        return run_stage(&draw->stages[buffered], &image, destination, scratch, err);
-    if (floats)
-        pf_write_floats(destination, floats, image.channels);
+        return run_stage(&draw->stages[buffered], &in, destination, scratch, err);
+    if (draw->all_floats)
+        pf_copy_floats(destination, &in);
     else
         pf_write(destination, 0, &image);
     return true;
@@ -149,6 +175,9 @@ bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_imag
                      pf_arena scratch, const pf_destination *out, pinfeed_error *err)
 {
     const pf_recipe_options *options = &recipe->options;
+    pf_band_map map;
+    if (draw->all_floats)
+        map = pf_stages_map(recipe, draw->depth);
     pf_writer destination = {
         .data = out->data,
         .width = draw->width,
@@ -158,10 +187,13 @@ bool pf_recipe_apply(const pf_recipe *recipe, const pf_draw *draw, const pf_imag
         .stream = out->cold,
         .ops = &recipe->ops,
         .scratch = pf_must_take(&scratch, sizeof(pf_writer_scratch)),
+        .map = draw->all_floats ? &map : &recipe->ops.band_map,
     };
     pf_image region = {0};
     if (pf_rect_area(draw->region))
         region = with_channels(*pixels, options->channels, &scratch);
+    if (region.data && pf_narrows_by_range(recipe))
+        region = narrowed(recipe, region, &destination, &scratch);
     bool made = pf_run_stages(draw, region, &destination, scratch, err);
     if (out->cold && !out->unfenced)
         pf_store_fence();

@@ -53,7 +53,8 @@ pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_oper
 {
     pf_stage *stage = &draw->stages[draw->stage_count++];
     stage->operation = operation;
-    stage->floats = step->before.tensor;
+    stage->step = step;
+    stage->floats = step->before.tensor || draw->all_floats;
     stage->in_channels = stage->channels = (uint8_t)draw->channels;
     stage->in_width = draw->width;
     stage->in_height = draw->height;
@@ -183,6 +184,8 @@ void pf_draw_begin(pf_draw *draw, int width, int height, int channels)
     draw->height = height;
     draw->channels = channels;
     draw->shrink = 1;
+    draw->depth = (pf_depth){0};
+    draw->all_floats = false;
     draw->geometry = (pinfeed_geometry){width,
                                         height,
                                         0,
@@ -202,7 +205,11 @@ bool pf_recipe_draw_for(const pf_recipe *recipe, uint64_t key, const pf_subject 
     if (width < 1 || height < 1 || width > PF_MAX_SIDE || height > PF_MAX_SIDE)
         return pf_fail(err, PINFEED_ERROR_DATA, "the image is %dx%d; a side must be from 1 to %d",
                        width, height, PF_MAX_SIDE);
+    if (!pf_recipe_check_depth(recipe, subject->depth, err))
+        return false;
     pf_draw_begin(draw, width, height, recipe->options.channels);
+    draw->depth = subject->depth;
+    draw->all_floats = pf_recipe_is_all_floats(recipe, subject->depth);
     draw->subject = subject;
     for (int i = 0; (i = pf_next_step(recipe, key, i)) < recipe->image_steps; i++) {
         const pf_recipe_step *step = &recipe->steps[i];

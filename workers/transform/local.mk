@@ -2,6 +2,7 @@ libworkers_la_SOURCES += \
 	%D%/apply.c \
 	%D%/canvas.c \
 	%D%/chance.c %D%/chance.h \
+	%D%/depth.c %D%/depth.h \
 	%D%/draw.c \
 	%D%/mask.c %D%/mask.h \
 	%D%/matrix.c %D%/matrix.h \
@@ -16,6 +17,8 @@ libworkers_la_SOURCES += \
 	%D%/ops/box_blur.c %D%/ops/box_blur.h \
 	%D%/ops/chains.c %D%/ops/chains.h \
 	%D%/ops/filter.c %D%/ops/filter.h \
+	%D%/ops/float_blur.c \
+	%D%/ops/float_resample.c %D%/ops/float_resample.h \
 	%D%/ops/gaussian.c %D%/ops/gaussian.h \
 	%D%/ops/pad.c \
 	%D%/ops/resample.c \
@@ -51,6 +54,7 @@ tests_transform_suite_SOURCES += \
 	tests/%D%/canvas_test.c \
 	tests/%D%/chance_test.c \
 	tests/%D%/colour_test.c \
+	tests/%D%/depth_test.c \
 	tests/%D%/draw_test.c \
 	tests/%D%/erase_test.c \
 	tests/%D%/harness.c tests/%D%/harness.h \

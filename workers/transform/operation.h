@@ -5,17 +5,6 @@
 #include "workers/transform/scratch.h"
 #include "workers/transform/stage.h"
 
-/* The input of a stage that works on floats. The first such stage maps its rows as it needs them.
- */
-typedef struct pf_float_input {
-    const float *planes; /* dense; NULL for the first */
-    pf_image image;      /* its size, and the first's pixels */
-    const pf_pixel_ops *ops;
-} pf_float_input;
-
-/* Copies out row `y` of channel `c`. */
-void pf_read_floats(const pf_float_input *input, int c, int y, float *to);
-
 typedef struct pf_operation {
     /* The part of the input that the stage's view depends on. It may be empty. */
     pf_rect (*needs)(const pf_stage *stage);
@@ -25,7 +14,7 @@ typedef struct pf_operation {
     /* Both are given that part, and make the view. */
     void (*apply)(const pf_stage *stage, const pf_image *in, const pf_writer *out,
                   pf_arena scratch);
-    void (*apply_floats)(const pf_stage *stage, const pf_float_input *in, float *planes,
+    void (*apply_floats)(const pf_stage *stage, const pf_float_input *in, const pf_writer *out,
                          pf_arena scratch);
 
     /* In place of `apply`, for an operation that can fail. */
@@ -50,7 +39,21 @@ pf_rect pf_needs_whole(const pf_stage *stage);
 pf_rect pf_grow_within(const pf_stage *stage, pf_rect rect, int radius_x, int radius_y);
 
 extern const pf_operation pf_pad_operation, pf_resample_operation, pf_erase_operation,
-    pf_adjust_operation, pf_blur_operation, pf_box_blur_operation, pf_sharpen_operation;
+    pf_adjust_operation, pf_blur_operation, pf_float_blur_operation, pf_box_blur_operation,
+    pf_sharpen_operation;
+
+/* Channel `c` of the fill of a stage that works on floats, in the output's units. */
+float pf_float_fill(const pf_stage *stage, const pf_writer *out, int c);
+
+/* Sets a row of the stage's view to that, in whole blocks. */
+void pf_fill_floats(const pf_stage *stage, const pf_writer *out, pf_float_rows row);
+
+/* Room for such a row. */
+static inline pf_float_rows pf_take_row(const pf_stage *stage, pf_arena *scratch)
+{
+    size_t stride = pf_align(stage->view.rect.width, PF_BLOCK);
+    return (pf_float_rows){pf_take_floats(scratch, stride * stage->channels), (ptrdiff_t)stride};
+}
 
 /* The column or row of the given input that a padded view shows there; outside it for the fill. */
 int pf_pad_column(const pf_stage *stage, int x);

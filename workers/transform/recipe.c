@@ -13,18 +13,22 @@ static bool choose_dtype(pf_recipe *recipe, pinfeed_error *err)
 {
     pinfeed_dtype *dtype = &recipe->options.dtype;
     bool floats = recipe->flow.tensor || recipe->flow.mixing == PF_MIX_BLEND;
+    pinfeed_dtype named = recipe->flow.dtype;
+    if (!named && !recipe->flow.narrowed)
+        named = recipe->options.usual_dtype;
     if (*dtype == PINFEED_DTYPE_DEFAULT)
-        *dtype = recipe->flow.dtype ? recipe->flow.dtype : floats ? PINFEED_F32 : PINFEED_U8;
-    if (*dtype == PINFEED_U8 && floats)
+        *dtype = floats && !pf_dtype_is_float(named) ? PINFEED_F32 : named ? named : PINFEED_U8;
+    bool whole = *dtype == PINFEED_U8 || *dtype == PINFEED_U16;
+    if (whole && floats)
         return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "dtype: u8 cannot hold what ToTensor, Normalize and MixUp give; take them "
-                       "out of the recipe, or ask for f16, bf16 or f32");
-    if (*dtype == PINFEED_U8 || *dtype == PINFEED_F16 || *dtype == PINFEED_BF16 ||
-        *dtype == PINFEED_F32)
+                       "dtype: %s cannot hold what ToTensor, Normalize and MixUp give; take them "
+                       "out of the recipe, or ask for f16, bf16 or f32",
+                       pinfeed_dtype_name(*dtype));
+    if (whole || *dtype == PINFEED_F16 || *dtype == PINFEED_BF16 || *dtype == PINFEED_F32)
         return true;
     const char *name = pinfeed_dtype_name(*dtype);
-    return pf_fail(err, PINFEED_ERROR_USAGE, "dtype: images can be u8, f16, bf16 or f32, not %s",
-                   name ? name : "that");
+    return pf_fail(err, PINFEED_ERROR_USAGE,
+                   "dtype: images can be u8, u16, f16, bf16 or f32, not %s", name ? name : "that");
 }
 
 static void settle_maps(pf_recipe *recipe)
@@ -33,6 +37,8 @@ static void settle_maps(pf_recipe *recipe)
     for (int c = 0; c < 3; c++) {
         recipe->map.scale[c] = (float)whole->scale[c];
         recipe->map.bias[c] = (float)whole->bias[c];
+    }
+    for (int c = 0; c < PF_MAX_CHANNELS; c++) {
         for (int i = 0; i < recipe->step_count; i++) {
             pf_recipe_step *step = &recipe->steps[i];
             step->later.scale[c] = whole->scale[c] / step->before.map.scale[c];
@@ -46,8 +52,16 @@ static void settle_maps(pf_recipe *recipe)
 static uint64_t digest_of(const pf_recipe *recipe)
 {
     uint64_t digest = pf_digest_bytes(recipe->flow.tensor, &recipe->map, sizeof recipe->map);
+    /* What no 8-bit RGB recipe has, and which therefore leaves the digests of those alone. */
+    bool more = recipe->all_floats || pf_narrows_by_range(recipe);
+    if (more) {
+        pf_band_map map = pf_recipe_band_map(recipe, (pf_depth){0});
+        digest = pf_digest_bytes(digest, &map, sizeof map);
+    }
     for (int i = 0; i < recipe->step_count; i++) {
         const pf_recipe_step *step = &recipe->steps[i];
+        if (more)
+            digest = pf_digest_bytes(digest, step->fill, sizeof step->fill);
         digest = pf_digest_text(digest, step->transform->name);
         digest = pf_digest_bytes(digest, step->arguments, step->transform->arguments_size);
         digest = pf_digest_number(digest, step->before.tensor);
@@ -57,9 +71,9 @@ static uint64_t digest_of(const pf_recipe *recipe)
 
 pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, pinfeed_error *err)
 {
-    if (options->channels != 1 && options->channels != 3) {
-        pf_error_set(err, PINFEED_ERROR_USAGE, "channels: images can have 1 or 3, not %d",
-                     options->channels);
+    if (options->channels < 1 || options->channels > PF_MAX_CHANNELS) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "channels: images can have 1 to %d, not %d",
+                     PF_MAX_CHANNELS, options->channels);
         return NULL;
     }
     text = text ? text : "";
@@ -75,10 +89,12 @@ pf_recipe *pf_recipe_parse(const char *text, const pf_recipe_options *options, p
         return NULL;
     }
     recipe->options = *options;
-    recipe->flow = (pf_flow){options->channels, .map.scale = {1 / 255.0, 1 / 255.0, 1 / 255.0}};
-    recipe->flow.bucket = options->bucket;
+    recipe->flow = (pf_flow){options->channels, .deep = options->deep, .bucket = options->bucket};
+    for (int c = 0; c < PF_MAX_CHANNELS; c++)
+        recipe->flow.map.scale[c] = 1 / 255.0;
     if (!pf_customs_copy(&recipe->customs, options->customs, options->custom_count, err) ||
-        !pf_parse_steps(recipe, text, err) || !choose_dtype(recipe, err)) {
+        !pf_parse_steps(recipe, text, err) || !choose_dtype(recipe, err) ||
+        !pf_settle_depth(recipe, err)) {
         pf_recipe_free(recipe);
         return NULL;
     }

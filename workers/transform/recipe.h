@@ -7,6 +7,7 @@
 #include "workers/base/image.h"
 #include "workers/base/simd.h"
 #include "workers/kernels/convert.h"
+#include "workers/transform/depth.h"
 #include "workers/transform/moves.h"
 #include "workers/transform/stage.h"
 
@@ -20,7 +21,8 @@ enum {
 typedef struct pf_recipe pf_recipe;
 
 typedef struct pf_recipe_options {
-    int channels;        /* of the input: 1 or 3. Input with the other number is converted first. */
+    int channels;        /* of the input. Grey that should be RGB is converted first, and so is
+                            8-bit RGB that should be grey. */
     pinfeed_dtype dtype; /* default: u8, or f32 if the recipe has ToTensor or Normalize */
     pinfeed_layout layout;
     pf_simd simd;
@@ -28,6 +30,9 @@ typedef struct pf_recipe_options {
     int custom_count;
     int max_bytes;                /* of the text; default PF_MAX_RECIPE_BYTES */
     const pinfeed_bucket *bucket; /* for the step Bucket(), or NULL */
+    pf_range range;               /* the stored values that become 0 and 1, or zeros */
+    bool deep;                    /* the images are known to be */
+    pinfeed_dtype usual_dtype;    /* in place of u8 as the default, unless ToDtype names that */
 } pf_recipe_options;
 
 /* NULL or blank `text` is the empty recipe. Float output is scaled to 0..1 with or without
@@ -75,6 +80,8 @@ typedef struct pf_subject {
     int width, height;
     int max_shrink; /* it can be decoded at up to 1/max_shrink; 1 for exact pixels */
 
+    pf_depth depth;
+
     int box_count;
     pf_box (*box_at)(const void *boxes, int number);
     const void *boxes;
@@ -86,6 +93,9 @@ typedef struct pf_draw {
     int shrink;                  /* decode the image at 1/shrink of its size, */
     pf_rect region; /* and only this part of that; empty if the output is all padding */
     pinfeed_geometry geometry;
+
+    pf_depth depth;
+    bool all_floats;
 
     /* The work: flip the region as `source` says, then run the stages. */
     pf_view source;

@@ -16,3 +16,8 @@ static inline void *pf_must_take(pf_arena *scratch, size_t size)
         __builtin_trap();
     return taken;
 }
+
+static inline float *pf_take_floats(pf_arena *scratch, size_t count)
+{
+    return pf_must_take(scratch, count * sizeof(float));
+}

@@ -56,7 +56,7 @@ typedef struct pf_resample {
 /* Channel c of the box becomes value[c], plus spread[c] times normal noise if it is `noisy`. */
 typedef struct pf_erase {
     pf_rect box;
-    bool noisy;
+    bool noisy, coloured;      /* the second: each channel's value is itself normal noise */
     float value[3], spread[3]; /* in the units of a pf_pad's fill */
     uint64_t key;
 } pf_erase;
@@ -78,7 +78,8 @@ typedef struct pf_chains {
 
 typedef struct pf_stage {
     const struct pf_operation *operation;
-    bool floats; /* it comes after ToTensor */
+    const struct pf_recipe_step *step; /* that added it */
+    bool floats;                       /* it comes after ToTensor, or its draw is all floats */
     uint8_t in_channels, channels;
     int in_width, in_height; /* of its whole input, */
     pf_rect in;              /* of which it is given only the part that its view depends on */

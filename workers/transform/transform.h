@@ -12,7 +12,7 @@ enum { PF_MAX_SIDE = 1 << 28 };
 
 /* Channel c's value v becomes v * scale[c] + bias[c]. */
 typedef struct pf_affine {
-    double scale[3], bias[3];
+    double scale[PF_MAX_CHANNELS], bias[PF_MAX_CHANNELS];
 } pf_affine;
 
 /* What may be done to a batch. The later in this list, the more it asks of the images' type. */
@@ -26,6 +26,9 @@ typedef struct pf_flow {
     bool tensor;         /* ToTensor or Normalize has been */
     bool u8_tensor;      /* ToImage or PILToTensor has been, and no ToPILImage since */
     bool floats;         /* a stage may have been added since */
+    bool deep;           /* the images may be, so a fill may be any stored value */
+    bool narrowed;       /* ToDtype has made them u8, */
+    bool unscaled;       /* or floats without scaling */
     pf_affine map;       /* from u8 levels to the values here, once `tensor` is set */
     pinfeed_dtype dtype; /* the one that ToDtype named, if any */
     pf_mixing mixing;
@@ -40,6 +43,8 @@ typedef struct pf_recipe_step {
     /* Normalize commutes with every stage, so the whole map is applied at once. A step that brings
      * values of its own must give them this part of it, which follows the step. */
     pf_affine later;
+    double fill[PF_MAX_CHANNELS]; /* as pf_read_fill found it, for a stage that works on floats */
+    bool needs_levels;
 } pf_recipe_step;
 
 typedef struct pf_transform {
@@ -117,6 +122,8 @@ struct pf_recipe {
     pf_recipe_options options;
     pf_flow flow; /* at the end */
     uint64_t digest;
+    bool all_floats;         /* whatever the image's depth */
+    const char *levels_step; /* the first that needs 8-bit grey or RGB, or NULL */
     pf_pixel_map map;
     pf_pixel_ops ops;
     struct pf_custom *customs;

@@ -3,6 +3,7 @@
 #include "lib/sample/caches.h"
 #include "lib/sample/decoding.h"
 #include "lib/sample/load.h"
+#include "lib/sample/outputs/image_depth.h"
 #include "lib/sample/outputs/image_size.h"
 #include "lib/sample/outputs/image_steps.h"
 #include "lib/sample/outputs/kinds.h"
@@ -23,7 +24,8 @@ static const char *recipe_for(const pf_pipeline *pipeline, const pinfeed_output 
 static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinfeed_output *wanted)
 {
     return field->kind == PF_FIELD_FILES || field->kind == PF_FIELD_ENCODED ||
-           (field->kind == PF_FIELD_PIXELS && !pf_recipe_is_blank(recipe_for(pipeline, wanted)));
+           (field->kind == PF_FIELD_PIXELS &&
+            (!pf_recipe_is_blank(recipe_for(pipeline, wanted)) || pipeline->settings.config.range));
 }
 
 static bool parse_recipe(pf_output *output, const pinfeed_output *wanted,
@@ -35,10 +37,7 @@ static bool parse_recipe(pf_output *output, const pinfeed_output *wanted,
         return pf_fail(err, PINFEED_ERROR_USAGE, "outputs: \"%s\" %s", wanted->name,
                        wanted->follows ? "is an image, and only a mask follows another"
                                        : "is not made from an image");
-    int channels = field->kind == PF_FIELD_PIXELS ? field->channels : 3;
-    output->decoded_channels = config->channels ? config->channels : channels;
     pf_recipe_options options = {
-        .channels = output->decoded_channels,
         .dtype = wanted->dtype,
         .layout = config->layout,
         .simd = pipeline->settings.simd,
@@ -47,6 +46,8 @@ static bool parse_recipe(pf_output *output, const pinfeed_output *wanted,
         .max_bytes = config->max_recipe_bytes,
         .bucket = pipeline->bucket,
     };
+    if (!pf_prepare_depth(output, pipeline, &options, err))
+        return false;
     output->recipe = pf_recipe_parse(recipe_for(pipeline, wanted), &options, err);
     return output->recipe || (wanted->transform && pf_fail_in(err, "%s", wanted->name));
 }
@@ -55,7 +56,8 @@ static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipe
                   pf_warnings *warnings, pinfeed_error *err)
 {
     const pinfeed_config *config = &pipeline->settings.config;
-    if (!parse_recipe(output, wanted, pipeline, err))
+    if (!parse_recipe(output, wanted, pipeline, err) ||
+        !pf_check_first_depth(output, pipeline, err))
         return false;
     pf_conversion *image = &output->conversion;
     *image = (pf_conversion){
@@ -129,10 +131,8 @@ static void begin_image(pf_sample *sample, const pf_input *input, const pf_heade
 static bool write_pixels(pf_sample *sample, const pf_input *input, const pf_image *pixels,
                          pinfeed_error *err)
 {
-    begin_image(
-        sample, input,
-        &(pf_header){
-            .width = pixels->width, .height = pixels->height, .orientation = 1, .max_shrink = 1});
+    pf_header header = pf_pixels_header(&sample->pipeline->source->fields[input->field], pixels);
+    begin_image(sample, input, &header);
     for (const pf_output *view = input->outputs; view < input->outputs + input->output_count;
          view++) {
         if (!pf_sample_draw(sample, view, err) || !apply_to_whole(sample, view, pixels, err))
@@ -232,7 +232,9 @@ static bool plan_work(void *user, pf_bytes file, size_t limit, size_t *need, pin
     pf_sample *sample = image->sample;
     int64_t start = pf_now();
     pf_probe_options options = pf_settings_probe(&sample->pipeline->settings);
-    pf_decode_job job = {.file = file, .channels = image->input->outputs->decoded_channels};
+    pf_decode_job job = {.file = file,
+                         .channels = image->input->outputs->decoded_channels,
+                         .deep = pf_input_is_deep(image->input)};
     if (!pf_probe(file, &options, &job.header, err) ||
         !pf_check_measured(sample, image->input, &job.header, err))
         return false;

@@ -104,8 +104,10 @@ static bool plan_tails(pf_output *image, const pf_pipeline *pipeline, bool level
 }
 
 /* NULL if a GPU may have a part in making images at all. */
-static const char *why_no_steps(const pf_settings *settings)
+static const char *why_no_steps(const pf_output *image, const pf_settings *settings)
 {
+    if (pf_recipe_is_all_floats(image->recipe, image->depth))
+        return "they are deep, or have a range or other channels than RGB";
     return settings->device_count == 0     ? "batches do not go to a GPU"
            : settings->config.manual_copy  ? "manual_copy is set"
            : settings->config.host_convert ? "host_convert is set"
@@ -118,7 +120,7 @@ static void choose_after_decoding(pf_output *image, const pf_pipeline *pipeline,
                                   pf_warnings *warnings)
 {
     pf_output_keep_on_host(image);
-    if (why_no_steps(&pipeline->settings) || !pf_dtype_is_float(image->conversion.dtype))
+    if (why_no_steps(image, &pipeline->settings) || !pf_dtype_is_float(image->conversion.dtype))
         return;
     pinfeed_error why = {.message = "the recipe goes on to work on floats"};
     if (plan_tails(image, pipeline, false, &why) &&
@@ -154,9 +156,11 @@ static const pf_device_steps decoding = {prepare_decoding, pf_scans_send_pixels,
 static const char *why_no_decoding(const pf_output *image, const pf_pipeline *pipeline)
 {
     const pf_input *input = image->input;
-    const char *why = why_no_steps(&pipeline->settings);
+    const char *why = why_no_steps(image, &pipeline->settings);
     if (why)
         return why;
+    if (pf_narrows_by_range(image->recipe))
+        return "they have a range";
     /* A doubted row is read again, and a callback need not give the same bytes twice. */
     if (input->file < 0)
         return "they do not come from files";

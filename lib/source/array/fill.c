@@ -249,7 +249,7 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
     const pf_array_field *field = &self->arrays[0];
     const pf_storage *bytes = &field->array->bytes;
     *image = (pf_image_ref){.pixels = self->image};
-    if (!bytes->in_file) {
+    if (!self->copies_image) {
         image->pixels.data = bytes->data + origin_of(field, run->indices[sample]);
         size_t size = PF_MIN(dense_size(field), SMALL_ROW);
         if (size > 0 && sample + 1 < run->count)
@@ -258,10 +258,10 @@ bool pf_array_image(const pinfeed_source *source, const pf_run *run, int64_t sam
     }
     pf_run one = {
         .count = 1, .indices = &run->indices[sample], .simd = run->simd, .scratch = run->scratch};
-    uint8_t *pixels = pf_arena_take(&one.scratch, (size_t)field->elements);
+    uint8_t *pixels = pf_arena_take(&one.scratch, source->fields[0].image_scratch);
     image->pixels.data = pixels;
-    job work = job_for(field, &one, PINFEED_U8, pixels);
-    return fill_field(&work, err);
+    job work = job_for(field, &one, self->image.dtype, pixels);
+    return fill_within_range(&work, err);
 }
 
 bool pf_array_check(const pinfeed_source *source, pinfeed_error *err)

@@ -9,7 +9,7 @@
 #include "lib/source/corrections.h"
 #include "workers/base/digest.h"
 
-/* An image in a file is read whole into a worker's scratch. */
+/* In values. An image in a file is read whole into a worker's scratch. */
 #define LARGEST_IMAGE (256 * PF_MIB)
 
 enum { IDENTITY_PROBES = 64 };
@@ -100,41 +100,56 @@ static bool place_samples(pf_array_field *field, pf_shape *shape, pinfeed_role r
 
 /* ---- Images and labels ---- */
 
-static bool is_channel_count(int64_t length)
+static bool is_grey_or_rgb(int64_t channels)
 {
-    return length == 1 || length == 3;
+    return channels == 1 || channels == 3;
 }
 
-/* Takes the box before it is simplified. An image from a file reaches the recipe dense. */
+/* Of three axes, whether the first counts the channels, and not the last. */
+static bool is_planar(const pf_box_axis axes[3])
+{
+    int64_t first = axes[0].length, middle = axes[1].length, last = axes[2].length;
+    if (is_grey_or_rgb(first) || is_grey_or_rgb(last))
+        return !is_grey_or_rgb(last);
+    bool either = first <= PF_MAX_CHANNELS && last <= PF_MAX_CHANNELS;
+    bool square = (first == middle) != (middle == last);
+    return either && square ? middle == last : first < last;
+}
+
+/* Takes the box before it is simplified. An image that is copied reaches the recipe dense. */
 static void offer_as_images(pf_array_source *self)
 {
     const pf_array_field *field = &self->arrays[0];
     const pf_box_axis *axes = field->box.axes;
     int ndim = field->box.ndim;
-    bool interleaved = ndim == 3 && is_channel_count(axes[2].length);
-    bool planar = ndim == 3 && !interleaved && is_channel_count(axes[0].length);
-    if ((ndim != 2 && !interleaved && !planar) || (size_t)field->elements > LARGEST_IMAGE)
+    bool planar = ndim == 3 && is_planar(axes);
+    int rows = planar ? 1 : 0, channels = planar ? 0 : 2;
+    if ((ndim != 2 && (ndim != 3 || axes[channels].length > PF_MAX_CHANNELS)) ||
+        (size_t)field->elements > LARGEST_IMAGE)
         return;
 
-    bool in_file = field->array->bytes.in_file;
-    ptrdiff_t strides[3] = {0, 0, 1};
+    pinfeed_dtype stored = field->recast.from;
+    bool as_is = stored == PINFEED_U8 || stored == PINFEED_U16 || stored == PINFEED_I16;
+    pinfeed_dtype dtype = as_is ? stored : PINFEED_F32;
+    self->copies_image = field->array->bytes.in_file || dtype != stored || field->recast.swapped ||
+                         field->recast.replace_nan;
+    ptrdiff_t size = pf_value_size(dtype), strides[3] = {0};
     for (int axis = 0; axis < ndim; axis++)
-        strides[axis] = in_file ? axes[axis].step.to : axes[axis].step.from;
-    int rows = planar ? 1 : 0, channels = planar ? 0 : 2;
+        strides[axis] = self->copies_image ? axes[axis].step.to * size : axes[axis].step.from;
     pf_field *offer = &self->fields[0];
     offer->kind = PF_FIELD_PIXELS;
     offer->height = (int)axes[rows].length;
     offer->width = (int)axes[rows + 1].length;
     offer->channels = ndim == 3 ? (int)axes[channels].length : 1;
+    offer->image_scratch = self->copies_image ? pf_arena_cost((size_t)(field->elements * size)) : 0;
     self->image = (pf_image){NULL,
                              offer->width,
                              offer->height,
                              offer->channels,
                              strides[rows],
                              strides[rows + 1],
-                             offer->channels > 1 ? strides[channels] : 1};
-    if (in_file)
-        self->base.scratch_bytes += pf_arena_cost((size_t)field->elements);
+                             offer->channels > 1 ? strides[channels] : size,
+                             .dtype = dtype};
 }
 
 static bool add_classes(pinfeed_source *source, const pinfeed_array_field *labels,
@@ -243,8 +258,9 @@ static bool add_field(pf_array_source *self, const pinfeed_array_field *wanted, 
 
     self->fits_itself |= field->is_fitted && !fitting.is_stated;
     account_for(self, number);
-    if (number == 0 && !cut->window && !wanted->scaling && view->dtype == PINFEED_U8 &&
-        offer->shape.dtype == PINFEED_U8)
+    pinfeed_dtype kept = view->dtype == PINFEED_F64 ? PINFEED_F32 : view->dtype;
+    if (number == 0 && !cut->window && !wanted->scaling && offer->shape.dtype == kept &&
+        kept != PINFEED_BOOL)
         offer_as_images(self);
     pf_box_simplify(&field->box);
     return true;

@@ -43,7 +43,8 @@ typedef struct pf_array_source {
     pinfeed_source base;
     pf_field *fields;
     pf_array_field *arrays; /* one for each of `fields` */
-    pf_image image;         /* the strides of a PF_FIELD_PIXELS */
+    pf_image image;         /* the strides and the type of a PF_FIELD_PIXELS */
+    bool copies_image;      /* into the run's scratch, as the array's bytes will not do */
     pf_cutting cut;
     bool fits_itself; /* some statistics come from its own samples, and nobody asked for that */
 } pf_array_source;

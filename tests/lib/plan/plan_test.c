@@ -39,7 +39,7 @@ Test(plan, bad_options_are_named)
         {CONFIG(.batch_size = -2), "batch_size: -2"},
         {CONFIG(.batch_size = 11, .drop_last = true), "drop_last leaves no batch"},
         {CONFIG(.threads = 100000), "threads: 100000"},
-        {CONFIG(.channels = 2), "channels: 2"},
+        {CONFIG(.channels = 65), "channels: 65"},
         {CONFIG(.dtype = (pinfeed_dtype)99), "dtype: 99"},
         {CONFIG(.dtype = PINFEED_F32), "\"x\" can only be i64"},
         {CONFIG(.transform = "Resize(8)"), "a recipe needs images"},

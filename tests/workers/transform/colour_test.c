@@ -260,7 +260,7 @@ Test(colour, bad_arguments_are_named)
         {"ToTensor(), ColorJitter(0.4)", "move it before ToTensor"},
         {"ToTensor(), Grayscale()", "move it before ToTensor"},
         {"ToTensor(), RandomInvert()", "move it before ToTensor"},
-        {"Normalize(imagenet), GaussianBlur(3)", "move it before ToTensor"},
+        {"Normalize(imagenet), GaussianBlur(radius=3)", "move it before ToTensor"},
     };
     for (size_t i = 0; i < PF_COUNT(cases); i++) {
         pinfeed_error err;

@@ -234,7 +234,7 @@ static void expect_digest(size_t samples, uint64_t expected)
 Test(recipe, its_digest_is_the_one_that_stored_states_hold)
 {
     expect_digest(20, UINT64_C(0xa2d3064c8aa39415)); /* those of 0.1.0 */
-    expect_digest(PF_COUNT(sample_steps), UINT64_C(0xa8de6336b0b6789a));
+    expect_digest(PF_COUNT(sample_steps), UINT64_C(0x5b11ba7bc93de49d));
 }
 
 Test(recipe, the_samples_use_every_transform)
@@ -320,7 +320,7 @@ Test(recipe, errors_give_the_column_the_cause_and_the_nearest_name)
         {"GaussianBlur(radius=129)", "from 0 to 128"},
         {"Mixup(0)", "above 0, unless cutmix_alpha is"},
         {"RandomApply([Mixup()])", "cannot hold timm's Mixup"},
-        {"Normalize([1] * 1e9, 1)", "more than 32 numbers"},
+        {"Normalize([1] * 1e9, 1)", "more than 64 numbers"},
         {"Normalize((a, 1), 1)", "expected a number, not \"a\""},
         {"FiveCrop(9)", "column 1: pinfeed has no FiveCrop; the nearest is CenterCrop"},
         {"RandomAply([])", "the nearest is RandomApply"},
@@ -372,7 +372,7 @@ Test(recipe, options_must_suit_it)
     expect_error(training, (pf_recipe_options){.channels = 1}, "the images have one channel");
     expect_error(training, (pf_recipe_options){3, PINFEED_U8}, "u8 cannot hold");
     expect_error(NULL, (pf_recipe_options){3, PINFEED_I64}, "not i64");
-    expect_error(NULL, (pf_recipe_options){.channels = 4}, "not 4");
+    expect_error(NULL, (pf_recipe_options){.channels = 65}, "not 65");
 }
 
 Test(recipe, its_text_has_a_limit)

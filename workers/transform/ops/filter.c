@@ -165,10 +165,12 @@ static void add_filter(pf_draw *draw, const pf_recipe_step *step, const pf_opera
 void pf_draw_blur(pf_draw *draw, const pf_recipe_step *step, double sigma, int radius_x,
                   int radius_y)
 {
-    radius_x = pf_gaussian_radius(sigma, radius_x);
-    radius_y = pf_gaussian_radius(sigma, radius_y);
+    bool floats = draw->all_floats || step->before.tensor;
+    radius_x = (floats ? pf_gaussian_float_radius : pf_gaussian_radius)(sigma, radius_x);
+    radius_y = (floats ? pf_gaussian_float_radius : pf_gaussian_radius)(sigma, radius_y);
     if (radius_x || radius_y)
-        add_filter(draw, step, &pf_blur_operation, radius_x, radius_y, sigma);
+        add_filter(draw, step, floats ? &pf_float_blur_operation : &pf_blur_operation, radius_x,
+                   radius_y, sigma);
 }
 
 void pf_draw_sharpness(pf_draw *draw, const pf_recipe_step *step, float factor)

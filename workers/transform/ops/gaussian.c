@@ -57,3 +57,17 @@ void pf_gaussian_taps(double sigma, int radius, pf_blur_taps *taps)
     taps->weights[0] = (int16_t)PF_MIN(PF_BLUR_ONE - 2 * given, INT16_MAX);
     taps->radius = radius;
 }
+
+int pf_gaussian_float_radius(double sigma, int radius)
+{
+    enum { REACH = 6 };
+    return (int)PF_MIN(PF_MIN(radius, PF_MAX_BLUR_RADIUS), REACH * sigma);
+}
+
+void pf_gaussian_weights(double sigma, int radius, float *weights)
+{
+    double heights[PF_MAX_BLUR_RADIUS + 1];
+    double total = sample_bell(sigma, radius, heights);
+    for (int i = 0; i <= radius; i++)
+        weights[radius - i] = weights[radius + i] = (float)(heights[i] / total);
+}

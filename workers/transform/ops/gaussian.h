@@ -12,3 +12,8 @@ int pf_gaussian_radius(double sigma, int radius);
 
 /* For a radius that the above gave. The weights add up to one. */
 void pf_gaussian_taps(double sigma, int radius, pf_blur_taps *taps);
+
+/* The same two for floats, where only taps that no f32 would show are left out. There are
+ * 2 * radius + 1 weights. */
+int pf_gaussian_float_radius(double sigma, int radius);
+void pf_gaussian_weights(double sigma, int radius, float *weights);

@@ -66,14 +66,14 @@ static int *list_columns(const pf_stage *stage, pf_arena *scratch)
 
 static size_t scratch_size(const pf_stage *stage, int channels)
 {
-    size_t pixels = stage->floats ? pf_array_cost(stage->in.width, sizeof(float))
+    size_t floats = pf_align(stage->view.rect.width, PF_BLOCK) + stage->in.width;
+    size_t pixels = stage->floats ? pf_array_cost(floats, channels * sizeof(float))
                                   : pf_array_cost(pf_rect_area(stage->view.rect), channels);
     return pf_add(pixels, pf_array_cost(stage->view.rect.width, sizeof(int)));
 }
 
-/* Copies the part of the view that lies on the input, and returns its place in the output. */
-static pf_rect copy_inside(const pf_stage *stage, const pf_image *in, pf_planes planes,
-                           const pf_convert_kernels *kernels)
+/* Leaves of `image` the part of the view that lies on it, and returns its place in the output. */
+static pf_rect find_inside(const pf_stage *stage, pf_image *image)
 {
     const pf_view *view = &stage->view;
     pf_rect inside = view->rect;
@@ -88,9 +88,17 @@ static pf_rect copy_inside(const pf_stage *stage, const pf_image *in, pf_planes 
         to.x = view->rect.width - to.x - to.width;
     if (view->flip_y)
         to.y = view->rect.height - to.y - to.height;
-    pf_image part = pf_image_flip(pf_image_crop(*in, from), view->flip_x, view->flip_y);
+    *image = pf_image_flip(pf_image_crop(*image, from), view->flip_x, view->flip_y);
+    return to;
+}
+
+static pf_rect copy_inside(const pf_stage *stage, pf_image in, pf_planes planes,
+                           const pf_convert_kernels *kernels)
+{
+    pf_rect to = find_inside(stage, &in);
     planes.data += to.y * planes.row_stride + to.x;
-    pf_to_planes(kernels, &planes, &part);
+    if (pf_rect_area(to))
+        pf_to_planes(kernels, &planes, &in);
     return to;
 }
 
@@ -119,7 +127,7 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     bool constant = stage->pad.border == PF_BORDER_CONSTANT;
     for (int c = 0; constant && c < in->channels; c++)
         memset(planes.data + c * area, (int)stage->pad.fill[c], area);
-    pf_rect inside = copy_inside(stage, in, planes, out->ops->convert);
+    pf_rect inside = copy_inside(stage, *in, planes, out->ops->convert);
     if (!constant)
         copy_around(stage, in, planes, inside, list_columns(stage, &scratch));
 
@@ -127,23 +135,51 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     pf_write(out, 0, &padded);
 }
 
-static void apply_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
-                         pf_arena scratch)
+static void surround_floats(const pf_stage *stage, const pf_float_input *in, const pf_writer *out,
+                            pf_float_rows row)
+{
+    pf_float_input part = *in;
+    pf_rect inside = find_inside(stage, &part.image);
+    for (int y = 0; y < out->height; y++) {
+        if (y == 0 || y == inside.y + inside.height)
+            pf_fill_floats(stage, out, row);
+        if (y >= inside.y && y < inside.y + inside.height)
+            pf_read_floats(&part, y - inside.y, (pf_float_rows){row.data + inside.x, row.stride});
+        pf_write_floats(out, y, row, stage->channels);
+    }
+}
+
+static void extend_floats(const pf_stage *stage, const pf_float_input *in, const pf_writer *out,
+                          pf_float_rows row, pf_arena scratch)
 {
     const int *columns = list_columns(stage, &scratch);
-    float *row = pf_must_take(&scratch, stage->in.width * sizeof(float));
-    for (int c = 0; c < in->image.channels; c++) {
-        for (int y = 0; y < stage->view.rect.height; y++) {
-            int at = pf_pad_row(stage, y);
-            bool on_input = at >= 0 && at < stage->in.height;
-            if (on_input)
-                pf_read_floats(in, c, at, row);
-            for (int x = 0; x < stage->view.rect.width; x++) {
-                bool shown = on_input && columns[x] >= 0 && columns[x] < stage->in.width;
-                *planes++ = shown ? row[columns[x]] : stage->pad.fill[c];
-            }
+    pf_float_rows given = {pf_take_floats(&scratch, (size_t)stage->in.width * stage->channels),
+                           stage->in.width};
+    pf_float_input part = *in;
+    pf_rect inside = find_inside(stage, &part.image);
+    for (int y = 0; y < out->height; y++) {
+        int done = y >= inside.y && y < inside.y + inside.height ? inside.width : 0;
+        if (done)
+            pf_read_floats(&part, y - inside.y, (pf_float_rows){row.data + inside.x, row.stride});
+        pf_read_floats(in, pf_pad_row(stage, y), given);
+        for (int c = 0; c < stage->channels; c++) {
+            for (int x = 0; x < inside.x; x++)
+                row.data[c * row.stride + x] = given.data[c * given.stride + columns[x]];
+            for (int x = inside.x + done; x < out->width; x++)
+                row.data[c * row.stride + x] = given.data[c * given.stride + columns[x]];
         }
+        pf_write_floats(out, y, row, stage->channels);
     }
+}
+
+static void apply_floats(const pf_stage *stage, const pf_float_input *in, const pf_writer *out,
+                         pf_arena scratch)
+{
+    pf_float_rows row = pf_take_row(stage, &scratch);
+    if (stage->pad.border == PF_BORDER_CONSTANT)
+        surround_floats(stage, in, out, row);
+    else
+        extend_floats(stage, in, out, row, scratch);
 }
 
 const pf_operation pf_pad_operation = {needs, scratch_size, apply, apply_floats};

@@ -1,8 +1,7 @@
 /* The resize operation. Input rows enter a ring that holds one output row's taps, and each output
  * row is written as soon as it is made. So the work stays in the first-level cache, and overlaps
  * the stores to memory. The pass across comes on the way into the ring, or on the way out. */
-#include "workers/transform/operation.h"
-#include "workers/transform/ops/taps.h"
+#include "workers/transform/ops/float_resample.h"
 
 enum { PREFETCH_ROWS = 3, CACHE_LINE = 64 };
 
@@ -65,10 +64,8 @@ static size_t scratch_size(const pf_stage *stage, int channels)
     pf_axis rows = rows_of(stage);
     buffers sizes = size_buffers(stage, channels);
     size_t total = pf_add(pf_taps_scratch(&columns), pf_taps_scratch(&rows));
-    if (stage->floats) {
-        total = pf_add(total, pf_array_cost(sizes.in_plane, sizeof(float)));
-        return pf_add(total, pf_array_cost(sizes.ring_rows + 1, sizes.out_plane * sizeof(float)));
-    }
+    if (stage->floats)
+        return pf_add(total, pf_float_resample_scratch(stage, &columns, &rows));
     total = pf_add(total, sizes.in_row + PF_ACROSS_SLACK + sizes.out_row);
     total = pf_add(total, pf_array_cost(sizes.ring_rows, sizes.ring_row));
     return pf_add(total, pf_array_cost(sizes.ring_rows, sizeof(uint8_t *)));
@@ -161,69 +158,12 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     }
 }
 
-/* `line` has margins, which this fills with the edges. */
-static void across_floats(float *restrict to, size_t count, float *restrict line, int length,
-                          const pf_taps *taps)
-{
-    for (int tap = 0; tap < taps->count; tap++) {
-        line[-1 - tap] = line[0];
-        line[length + tap] = line[length - 1];
-    }
-    const float(*weights)[PF_BLOCK] = taps->weights;
-    for (size_t x = 0; x < count; x += PF_BLOCK) {
-        const int32_t *first = taps->first + x;
-        float sums[PF_BLOCK] = {0};
-        for (const float *from = line; from < line + taps->count; from++, weights++) {
-#pragma GCC unroll 16
-            for (int i = 0; i < PF_BLOCK; i++)
-                sums[i] += from[first[i]] * (*weights)[i];
-        }
-        memcpy(to + x, sums, sizeof sums);
-    }
-}
-
-static void add_weighted(float *restrict sums, const float *restrict row, size_t count,
-                         float weight)
-{
-    for (size_t x = 0; x < count; x += PF_BLOCK) {
-        for (int i = 0; i < PF_BLOCK; i++)
-            sums[x + i] += row[x + i] * weight;
-    }
-}
-
-/* The same, a channel at a time, with nothing rounded or clamped. */
-static void apply_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
+static void apply_floats(const pf_stage *stage, const pf_float_input *in, const pf_writer *out,
                          pf_arena scratch)
 {
     pf_axis columns = columns_of(stage);
     pf_axis rows = rows_of(stage);
-    buffers sizes = size_buffers(stage, in->image.channels);
-    pf_taps across = pf_make_taps(&columns, stage->in.x, &scratch);
-    pf_taps down = pf_make_taps(&rows, stage->in.y, &scratch);
-    float *line = (float *)pf_must_take(&scratch, sizes.in_plane * sizeof(float)) + sizes.margin;
-    float *ring = pf_must_take(&scratch, (sizes.ring_rows + 1) * sizes.out_plane * sizeof(float));
-    float *result = ring + sizes.ring_rows * sizes.out_plane;
-
-    int wrap = sizes.ring_rows - 1;
-    for (int c = 0; c < in->image.channels; c++) {
-        int made = -1;
-        for (int y = 0; y < rows.count; y++) {
-            memset(result, 0, sizes.out_plane * sizeof(float));
-            for (int tap = 0; tap < down.count; tap++) {
-                int at = PF_CLAMP(down.first[y] + tap, 0, stage->in.height - 1);
-                float *row = ring + (at & wrap) * sizes.out_plane;
-                if (at > made) {
-                    pf_read_floats(in, c, at, line);
-                    across_floats(row, sizes.out_plane, line, stage->in.width, &across);
-                    made = at;
-                }
-                add_weighted(result, row, sizes.out_plane,
-                             down.weights[(size_t)y / PF_BLOCK * down.count + tap][y % PF_BLOCK]);
-            }
-            size_t row_number = (size_t)c * rows.count + output_row(stage, y);
-            memcpy(planes + row_number * columns.count, result, columns.count * sizeof(float));
-        }
-    }
+    pf_float_resample(stage, &columns, &rows, in, out, scratch);
 }
 
 const pf_operation pf_resample_operation = {needs, scratch_size, apply, apply_floats};

@@ -163,8 +163,9 @@ static size_t band_area(const pf_stage *stage)
 
 static size_t scratch_size(const pf_stage *stage, int channels)
 {
-    if (stage->floats)
-        return pf_array_cost(framed_area(stage), sizeof(float));
+    if (stage->floats) /* the frame, a row, and three lists of its points */
+        return pf_array_cost(framed_area(stage), channels * sizeof(float)) +
+               pf_align(stage->view.rect.width, PF_BLOCK) * (channels + 3) * sizeof(float);
     return pf_arena_cost(framed_area(stage) * channels + PF_PADDING) +
            pf_array_cost(band_area(stage), channels);
 }
@@ -219,41 +220,61 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     }
 }
 
-/* Nearest or bilinear: there is no bicubic warp on floats, as there is none in torchvision. */
-static float sample_floats(const pf_stage *stage, const float *plane, pf_point at)
-{
-    size_t stride = framed(stage, stage->in.width);
-    const float *upper = plane + at.y / PIXEL * stride + at.x / PIXEL;
-    if (stage->warp.taps == 1)
-        return *upper;
-    float above = PF_LINEAR(upper[0], upper[1], pf_fraction(at.x));
-    float below = PF_LINEAR(upper[stride], upper[stride + 1], pf_fraction(at.x));
-    return PF_LINEAR(above, below, pf_fraction(at.y));
-}
+/* The points of a row are worked out once, for all its channels. */
+typedef struct float_warper {
+    const pf_stage *stage;
+    const pf_float_kernels *kernels;
+    pf_float_rows frame, row;
+    int32_t *corners;
+    float *across, *down;
+} float_warper;
 
-static void frame_floats(const pf_stage *stage, const pf_float_input *in, int c, float *plane)
+static float_warper start_floats(const pf_stage *stage, const pf_float_input *in, pf_arena *scratch)
 {
+    size_t area = framed_area(stage), width = stage->view.rect.width;
+    float_warper work = {stage, in->kernels};
+    work.frame = (pf_float_rows){pf_take_floats(scratch, area * stage->channels), (ptrdiff_t)area};
+    work.row = pf_take_row(stage, scratch);
+    work.corners = pf_must_take(scratch, width * sizeof *work.corners);
+    work.across = pf_take_floats(scratch, width);
+    work.down = pf_take_floats(scratch, width);
     for (int y = 0; y < stage->in.height; y++)
-        pf_read_floats(in, c, y, plane + place_in_frame(stage, y));
-    if (pf_rect_area(stage->in))
-        repeat_edges(stage, (uint8_t *)plane, sizeof *plane);
+        pf_read_floats(
+            in, y, (pf_float_rows){work.frame.data + place_in_frame(stage, y), work.frame.stride});
+    for (int c = 0; c < stage->channels && pf_rect_area(stage->in); c++)
+        repeat_edges(stage, (uint8_t *)(work.frame.data + c * area), sizeof(float));
+    return work;
 }
 
-static void apply_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
+/* Of `line`, only the points count. */
+static void sample_floats(const float_warper *work, span columns, pf_warp_line line)
+{
+    const pf_stage *stage = work->stage;
+    int stride = (int)framed(stage, stage->in.width), count = columns.end - columns.start;
+    for (int i = 0; i < count; i++) {
+        pf_point at = pf_line_point(&line, i);
+        work->corners[i] = (int32_t)((at.y >> PF_POINT_BITS) * stride + (at.x >> PF_POINT_BITS));
+        work->across[i] = pf_fraction(at.x);
+        work->down[i] = pf_fraction(at.y);
+    }
+    pf_float_points points = {count,         stage->warp.taps, stride,
+                              work->corners, work->across,     work->down};
+    for (int c = 0; c < stage->channels; c++)
+        work->kernels->sample(work->row.data + c * work->row.stride + columns.start,
+                              work->frame.data + c * work->frame.stride, &points);
+}
+
+static void apply_floats(const pf_stage *stage, const pf_float_input *in, const pf_writer *out,
                          pf_arena scratch)
 {
     pf_grid grid = pf_view_grid(stage);
-    float *plane = pf_must_take(&scratch, framed_area(stage) * sizeof *plane);
-    for (int c = 0; c < in->image.channels; c++) {
-        frame_floats(stage, in, c, plane);
-        for (int y = 0; y < stage->view.rect.height; y++) {
-            span columns = shown(stage, &grid, y);
-            for (int x = 0; x < stage->view.rect.width; x++)
-                *planes++ =
-                    x >= columns.start && x < columns.end
-                        ? sample_floats(stage, plane, first_tap(stage, pf_grid_point(&grid, x, y)))
-                        : stage->warp.fill[c];
-        }
+    float_warper work = start_floats(stage, in, &scratch);
+    for (int y = 0; y < out->height; y++) {
+        span columns = shown(stage, &grid, y);
+        pf_point start = first_tap(stage, pf_grid_point(&grid, columns.start, y));
+        pf_fill_floats(stage, out, work.row);
+        sample_floats(&work, columns, (pf_warp_line){.start = start, .step = grid.across});
+        pf_write_floats(out, y, work.row, stage->channels);
     }
 }
 
@@ -321,20 +342,19 @@ static void apply_perspective(const pf_stage *stage, const pf_image *in, const p
     }
 }
 
-static void apply_perspective_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
-                                     pf_arena scratch)
+static void apply_perspective_floats(const pf_stage *stage, const pf_float_input *in,
+                                     const pf_writer *out, pf_arena scratch)
 {
-    float *plane = pf_must_take(&scratch, framed_area(stage) * sizeof *plane);
-    for (int c = 0; c < in->image.channels; c++) {
-        frame_floats(stage, in, c, plane);
-        for (int y = 0; y < stage->view.rect.height; y++) {
-            for (int x = 0; x < stage->view.rect.width; x++) {
-                pf_point at;
-                *planes++ = pf_project(stage, x, y, &at)
-                                ? sample_floats(stage, plane, first_tap(stage, at))
-                                : stage->warp.fill[c];
-            }
+    float_warper work = start_floats(stage, in, &scratch);
+    int64_t *xs = pf_must_take(&scratch, out->width * sizeof *xs);
+    int64_t *ys = pf_must_take(&scratch, out->width * sizeof *ys);
+    for (int y = 0; y < out->height; y++) {
+        pf_fill_floats(stage, out, work.row);
+        for (span run = {0}; run.end < out->width;) {
+            run = next_run(stage, run.end, y, xs, ys);
+            sample_floats(&work, run, (pf_warp_line){.xs = xs, .ys = ys});
         }
+        pf_write_floats(out, y, work.row, stage->channels);
     }
 }
 

@@ -7,6 +7,13 @@ void pf_pixel_ops_init(pf_pixel_ops *ops, pf_simd simd, const pf_pixel_map *map)
     ops->simd = simd;
     ops->convert = pf_convert_kernels_for(simd);
     ops->resize = pf_resize_kernels_for(simd);
+    ops->floats = pf_float_kernels_for(simd);
+    for (int c = 0; c < PF_MAX_CHANNELS; c++) {
+        ops->band_map.scale[c] = map->scale[c % 3];
+        ops->band_map.bias[c] = map->bias[c % 3];
+        ops->no_map.scale[c] = 1;
+        ops->no_map.bias[c] = -0.0F;
+    }
     for (size_t i = 0; i < PF_COUNT(ops->packed_map.scale); i++) {
         ops->packed_map.scale[i] = map->scale[i % 3];
         ops->packed_map.bias[i] = map->bias[i % 3];
@@ -82,17 +89,56 @@ void pf_write(const pf_writer *writer, int y, const pf_image *rows)
         write_in_bands(writer, y, rows);
 }
 
-void pf_write_floats(const pf_writer *writer, const float *planes, int channels)
+/* ---- Floats ---- */
+
+/* The most pixels whose floats fit one half of the scratch. */
+static int piece_of(int channels)
 {
-    size_t area = (size_t)writer->width * (size_t)writer->height;
-    if (writer->layout == PINFEED_NCHW && writer->dtype == PINFEED_F32) {
-        memcpy(writer->data, planes, area * channels * sizeof(float));
+    return PF_WRITER_PIXELS / channels / PF_BLOCK * PF_BLOCK;
+}
+
+static void store_floats(const pf_writer *writer, size_t at, const float *values, size_t count)
+{
+    uint8_t *to = (uint8_t *)writer->data + at * pf_value_size(writer->dtype);
+    writer->ops->floats->store(to, writer->dtype, values, count, writer->stream);
+}
+
+/* Writes `count` pixels, from pixel `at` on. */
+static void write_float_planes(const pf_writer *writer, size_t at, pf_float_rows planes,
+                               int channels, int count)
+{
+    if (writer->layout == PINFEED_NCHW || channels == 1) {
+        size_t area = (size_t)writer->width * (size_t)writer->height;
+        for (int c = 0; c < channels; c++)
+            store_floats(writer, c * area + at, planes.data + c * planes.stride, count);
         return;
     }
-    for (int c = 0; c < channels; c++) {
-        for (size_t i = 0; i < area; i++) {
-            size_t at = writer->layout == PINFEED_NCHW ? c * area + i : i * channels + c;
-            pf_store_float(writer->data, at, planes[c * area + i], writer->dtype);
+    float *packed = writer->scratch->packed_floats;
+    for (int done = 0, most = piece_of(channels); done < count; done += most) {
+        int part = PF_MIN(count - done, most);
+        writer->ops->floats->merge(packed, (pf_float_rows){planes.data + done, planes.stride},
+                                   channels, part);
+        store_floats(writer, (at + done) * channels, packed, (size_t)part * channels);
+    }
+}
+
+void pf_write_floats(const pf_writer *writer, int y, pf_float_rows row, int channels)
+{
+    write_float_planes(writer, (size_t)y * writer->width, row, channels, writer->width);
+}
+
+void pf_copy_floats(const pf_writer *writer, const pf_float_input *in)
+{
+    const pf_image *image = &in->image;
+    int most = piece_of(image->channels);
+    pf_float_rows planes = {writer->scratch->float_planes, most};
+    for (int y = 0; y < image->height; y++) {
+        for (int x = 0; x < image->width; x += most) {
+            pf_image part =
+                pf_image_crop(*image, (pf_rect){x, y, PF_MIN(image->width - x, most), 1});
+            in->kernels->load(planes, &part, in->map);
+            write_float_planes(writer, (size_t)y * image->width + x, planes, image->channels,
+                               part.width);
         }
     }
 }

@@ -219,14 +219,17 @@ bool pf_read_size(const pf_call *call, int parameter, int *width, int *height)
            pf_fail_argument(call, parameter, "at most %d pixels in all", PF_MAX_MADE_PIXELS);
 }
 
-bool pf_read_channels(const pf_call *call, int parameter, int channels, double result[3])
+bool pf_read_channels(const pf_call *call, int parameter, int channels,
+                      double result[PINFEED_MAX_CHANNELS])
 {
     const pf_value *value = &call->values[parameter];
+    if (value->count != 1 && channels == 1)
+        return pf_fail_argument(call, parameter, "one number, since the images have one channel");
     if (value->count != 1 && value->count != channels)
-        return pf_fail_argument(call, parameter, "%s",
-                                channels == 1 ? "one number, since the images have one channel"
-                                              : "one number, or one for each of 3 channels");
-    for (int c = 0; c < 3; c++)
+        return pf_fail_argument(call, parameter, "one number, or one for each of %d channels%s",
+                                channels,
+                                value->count > channels ? "; for more, set channels" : "");
+    for (int c = 0; c < PINFEED_MAX_CHANNELS; c++)
         result[c] = value->numbers[c % value->count];
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct pf_call {
     pf_value values[PF_MAX_PARAMETERS];
     bool named; /* an argument has its keyword */
     bool typed; /* an argument is positional or quoted, which none is when torchvision prints */
+    struct pf_recipe_step *step; /* that it is read into, if it takes one */
 } pf_call;
 
 /* Fails if there is none of that name. */
@@ -65,5 +66,6 @@ bool pf_read_interpolation(const pf_call *call, int parameter, pf_interpolation 
 /* (height, width), or one number for both. It must be given. */
 bool pf_read_size(const pf_call *call, int parameter, int *width, int *height);
 
-/* One number for each channel, or one for all. It must be given. */
-bool pf_read_channels(const pf_call *call, int parameter, int channels, double result[3]);
+/* One number for each channel, or one for all. It must be given. They repeat to fill the result. */
+bool pf_read_channels(const pf_call *call, int parameter, int channels,
+                      double result[PINFEED_MAX_CHANNELS]);

@@ -85,6 +85,7 @@ static bool parse_step(parser *reader, pf_text name)
     void *arguments = add_step(reader, transform);
     if (!arguments)
         return pf_fail_memory(scanner->err);
+    call.step = &reader->recipe->steps[reader->recipe->step_count - 1];
     flow->stages += transform->draw != NULL;
     return transform->read(&call, arguments, flow) &&
            (flow->stages <= PF_MAX_STAGES ||
@@ -112,7 +113,7 @@ static bool open_branch(parser *reader, const group *open)
 static bool same_values(const pf_flow *a, const pf_flow *b)
 {
     bool same = a->tensor == b->tensor && a->dtype == b->dtype;
-    for (int c = 0; c < 3; c++)
+    for (int c = 0; c < PF_MAX_CHANNELS; c++)
         same &= a->map.scale[c] == b->map.scale[c] && a->map.bias[c] == b->map.bias[c];
     return same;
 }
@@ -139,6 +140,7 @@ static bool close_branch(parser *reader, group *open, int step)
     exit->mixing = PF_MAX(exit->mixing, flow->mixing);
     exit->traits |= flow->traits;
     exit->floats |= flow->floats;
+    exit->narrowed |= flow->narrowed;
     exit->u8_tensor |= flow->u8_tensor;
     return true;
 }

@@ -12,7 +12,7 @@ typedef enum pf_value_kind {
     PF_VALUE_ARRAY /* NumPy's or torch's: arithmetic acts on each of its numbers */
 } pf_value_kind;
 
-enum { PF_MAX_NUMBERS = 32 };
+enum { PF_MAX_NUMBERS = PINFEED_MAX_CHANNELS };
 
 typedef struct pf_value {
     pf_value_kind kind;

@@ -8,6 +8,7 @@
 
 bool pf_check_levels(const pf_call *call, const pf_flow *flow)
 {
+    call->step->needs_levels = true;
     return !flow->tensor ||
            pf_fail_at(call->scanner, call->name.start,
                       "%.*s works on levels from 0 to 255, not on floats; move it before "
@@ -236,7 +237,8 @@ static bool read_blur(const pf_call *call, void *arguments, pf_flow *flow)
         return pf_fail_argument(call, KERNEL_SIZE,
                                 "less than twice the image's size, which is %dx%d", flow->width,
                                 flow->height);
-    return pf_check_levels(call, flow);
+    flow->floats |= flow->tensor;
+    return true;
 }
 
 static bool draw_blur(const pf_recipe_step *step, pf_random *random, pf_draw *draw,

@@ -25,7 +25,8 @@ typedef enum pf_colour_kind {
     PF_SWAP,         /* of two channels: the one of the three that stays */
 } pf_colour_kind;
 
-/* For a transform's `read`: fails, with the remedy, if ToTensor has been. */
+/* For a transform's `read`: notes that the step needs 8-bit grey or RGB, and fails, with the
+ * remedy, if ToTensor has been. */
 bool pf_check_levels(const pf_call *call, const struct pf_flow *flow);
 
 /* Adds at most one stage. So do up to PF_MAX_ADJUSTMENTS calls in a row without PF_SHARPNESS. */

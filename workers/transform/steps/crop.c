@@ -123,12 +123,16 @@ static bool read_border(const pf_call *call, int parameter, pf_flow *flow, pf_bo
 
 bool pf_read_fill(const pf_call *call, int parameter, const pf_flow *flow, double fill[3])
 {
+    double *all = call->step->fill;
+    for (int c = 0; c < PF_MAX_CHANNELS; c++)
+        all[c] = fill[c % 3];
     if (!pf_is_given(call, parameter))
         return true;
-    if (!pf_read_channels(call, parameter, flow->channels, fill))
+    if (!pf_read_channels(call, parameter, flow->channels, all))
         return false;
-    for (int c = 0; c < 3 && !flow->tensor; c++) {
-        if (fill[c] < 0 || fill[c] > 255)
+    memcpy(fill, all, 3 * sizeof *fill);
+    for (int c = 0; c < flow->channels && !flow->tensor && !flow->deep; c++) {
+        if (all[c] < 0 || all[c] > 255)
             return pf_fail_argument(call, parameter, "from 0 to 255");
     }
     return true;

@@ -6,9 +6,11 @@
 
 enum { LARGEST_ENTRY = 16384 };
 
+enum { MOST_NUMBERS = 32 };
+
 typedef struct custom_arguments {
     int count;
-    double numbers[PF_MAX_NUMBERS];
+    double numbers[MOST_NUMBERS];
 } custom_arguments;
 
 static size_t canvas_size(const pf_stage *stage, int channels)
@@ -48,14 +50,15 @@ static const pf_operation custom_operation = {
 static bool read_custom(const pf_call *call, void *arguments, pf_flow *flow)
 {
     custom_arguments *custom = arguments;
+    call->step->needs_levels = true;
     if (flow->tensor)
         return pf_fail_at(call->scanner, call->name.start,
                           "%.*s works on u8, so it must come before ToTensor and Normalize",
                           PF_TEXT(call->name));
     for (int i = 0; i < PF_MAX_PARAMETERS && call->values[i].kind != PF_VALUE_ABSENT; i++) {
         const pf_value *value = &call->values[i];
-        if (value->kind == PF_VALUE_WORD || custom->count + value->count > PF_MAX_NUMBERS)
-            return pf_fail_argument(call, i, "numbers, and at most %d in all", PF_MAX_NUMBERS);
+        if (value->kind == PF_VALUE_WORD || custom->count + value->count > MOST_NUMBERS)
+            return pf_fail_argument(call, i, "numbers, and at most %d in all", MOST_NUMBERS);
         memcpy(custom->numbers + custom->count, value->numbers, value->count * sizeof(double));
         custom->count += value->count;
     }

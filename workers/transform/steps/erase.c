@@ -22,27 +22,34 @@ typedef struct run {
 static void fill_run(const pf_writer *out, run values, float value)
 {
     ptrdiff_t step = values.step;
+    union {
+        uint8_t byte;
+        uint16_t word;
+        float whole;
+    } cast;
+    pf_store_value(&cast, 0, value, out->dtype);
     if (out->dtype == PINFEED_U8) {
         uint8_t *to = (uint8_t *)out->data + values.at;
         for (int i = 0; i < values.count; i++)
-            to[i * step] = (uint8_t)value;
+            to[i * step] = cast.byte;
     } else if (out->dtype == PINFEED_F32) {
         float *to = (float *)out->data + values.at;
         for (int i = 0; i < values.count; i++)
-            to[i * step] = value;
+            to[i * step] = cast.whole;
     } else {
         uint16_t *to = (uint16_t *)out->data + values.at;
-        uint16_t bits = out->dtype == PINFEED_F16 ? pf_to_f16(value) : pf_to_bf16(value);
         for (int i = 0; i < values.count; i++)
-            to[i * step] = bits;
+            to[i * step] = cast.word;
     }
 }
 
 /* A row's noise starts at the box's left edge, wherever a later crop puts the run's. */
-static void fill_with_noise(const pf_writer *out, run values, const pf_erase *erase, int c,
-                            pf_rect row)
+static void fill_with_noise(const pf_writer *out, run values, const pf_stage *stage, int c,
+                            float mean, pf_rect row)
 {
-    pf_random random = {pf_subkey(erase->key, (uint64_t)row.y * 3 + c)};
+    const pf_erase *erase = &stage->erase;
+    float spread = (float)stage->step->later.scale[c];
+    pf_random random = {pf_subkey(erase->key, (uint64_t)row.y * PF_MAX(stage->channels, 3) + c)};
     enum { AT_ONCE = 256 };
     float noise[AT_ONCE] = {0};
     for (int start = erase->box.x - row.x; start < values.count; start += AT_ONCE) {
@@ -55,7 +62,7 @@ static void fill_with_noise(const pf_writer *out, run values, const pf_erase *er
         }
         for (int i = PF_MAX(-start, 0); i < count; i++)
             pf_store_float(out->data, values.at + (start + i) * values.step,
-                           noise[i] * erase->spread[c] + erase->value[c], out->dtype);
+                           noise[i] * spread + mean, out->dtype);
     }
 }
 
@@ -73,6 +80,25 @@ static run place(const pf_stage *stage, const pf_writer *out, int c, pf_rect row
     return (run){pixel * stage->channels + c, step * stage->channels, row.width};
 }
 
+/* In the output's units. The stage itself has room for only three values. */
+static float value_of(const pf_stage *stage, const pf_writer *out, int c)
+{
+    const pf_erase *erase = &stage->erase;
+    if (!stage->floats) {
+        const pf_run_map *map = &out->ops->plane_maps[c];
+        uint8_t level = (uint8_t)erase->value[c];
+        return out->dtype == PINFEED_U8 ? (float)level
+                                        : pf_map_pixel(level, map->scale[0], map->bias[0]);
+    }
+    if (!erase->coloured)
+        return pf_float_fill(stage, out, c);
+    if (c < 3)
+        return erase->value[c];
+    const pf_affine *later = &stage->step->later;
+    double normal = pf_random_normal(&(pf_random){pf_subkey(erase->key, c)});
+    return (float)(normal * later->scale[c] + later->bias[c]);
+}
+
 static void paint(const pf_stage *stage, const pf_writer *out)
 {
     const pf_erase *erase = &stage->erase;
@@ -83,15 +109,11 @@ static void paint(const pf_stage *stage, const pf_writer *out)
     if (out->stream)
         pf_store_fence();
     for (int c = 0; left < right && c < stage->channels; c++) {
-        float value = erase->value[c];
-        if (!stage->floats && out->dtype != PINFEED_U8) {
-            const pf_run_map *map = &out->ops->plane_maps[c];
-            value = pf_map_pixel((uint8_t)value, map->scale[0], map->bias[0]);
-        }
+        float value = value_of(stage, out, c);
         for (pf_rect row = {left, PF_MAX(box.y, view.y), right - left, 1}; row.y < bottom;
              row.y++) {
             if (erase->noisy)
-                fill_with_noise(out, place(stage, out, c, row), erase, c, row);
+                fill_with_noise(out, place(stage, out, c, row), stage, c, value, row);
             else
                 fill_run(out, place(stage, out, c, row), value);
         }
@@ -112,29 +134,12 @@ static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *ou
     paint(stage, out);
 }
 
-static void reverse(float *row, int count)
-{
-    for (float *last = row + count - 1; row < last; row++, last--) {
-        float first = *row;
-        *row = *last;
-        *last = first;
-    }
-}
-
-static void apply_floats(const pf_stage *stage, const pf_float_input *in, float *planes,
+static void apply_floats(const pf_stage *stage, const pf_float_input *in, const pf_writer *out,
                          pf_arena scratch)
 {
     (void)scratch;
-    pf_writer out = {planes,      stage->in.width, stage->in.height,
-                     PINFEED_F32, PINFEED_NCHW,    .ops = in->ops};
-    for (int c = 0; c < stage->channels; c++) {
-        for (int y = 0; y < out.height; y++, planes += out.width) {
-            pf_read_floats(in, c, stage->view.flip_y ? out.height - 1 - y : y, planes);
-            if (stage->view.flip_x)
-                reverse(planes, out.width);
-        }
-    }
-    paint(stage, &out);
+    pf_copy_floats(out, &(pf_float_input){pf_image_view(stage, in->image), in->map, in->kernels});
+    paint(stage, out);
 }
 
 const pf_operation pf_erase_operation = {
@@ -197,13 +202,13 @@ static pf_rect draw_box(const erase_arguments *erase, int boxes, pf_random *rand
 }
 
 static void erase_box(const pf_recipe_step *step, const erase_arguments *erase, int boxes,
-                      pf_random *random, pf_draw *draw)
+                      bool coloured, pf_random *random, pf_draw *draw)
 {
     pf_rect box = draw_box(erase, boxes, random, draw->width, draw->height);
     if (!pf_rect_area(box))
         return;
     pf_stage *stage = pf_draw_stage(draw, step, &pf_erase_operation, draw->width, draw->height);
-    stage->erase = (pf_erase){box, erase->noisy, .key = pf_random_bits(random)};
+    stage->erase = (pf_erase){box, erase->noisy, coloured, .key = pf_random_bits(random)};
     pf_map_fill(step, erase->value, stage->erase.value);
     for (int c = 0; c < 3; c++)
         stage->erase.spread[c] = (float)step->later.scale[c];
@@ -215,7 +220,7 @@ static bool draw_erasing(const pf_recipe_step *step, pf_random *random, pf_draw 
     (void)err;
     const erase_arguments *erase = step->arguments;
     if (pf_random_unit(random) < erase->chance)
-        erase_box(step, erase, 1, random, draw);
+        erase_box(step, erase, 1, false, random, draw);
     return true;
 }
 
@@ -286,7 +291,7 @@ static bool draw_timm_erasing(const pf_recipe_step *step, pf_random *random, pf_
     for (int i = 0; i < boxes; i++) {
         for (int c = 0; c < 3 && timm->coloured; c++)
             erase.value[c] = pf_random_normal(random);
-        erase_box(step, &erase, boxes, random, draw);
+        erase_box(step, &erase, boxes, timm->coloured, random, draw);
     }
     return true;
 }

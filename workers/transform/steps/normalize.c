@@ -31,10 +31,10 @@ static bool read_to_pillow(const pf_call *call, void *arguments, pf_flow *flow)
 
 static bool convert(const pf_call *call, bool scaled, pf_flow *flow)
 {
-    enum { UINT8 };
-    static const char *const names[] = {"uint8", "float32",  "float", "float16",
-                                        "half",  "bfloat16", NULL};
-    static const pinfeed_dtype dtypes[] = {PINFEED_U8,  PINFEED_F32, PINFEED_F32,
+    enum { UINT8, UINT16 };
+    static const char *const names[] = {"uint8",   "uint16", "float32",  "float",
+                                        "float16", "half",   "bfloat16", NULL};
+    static const pinfeed_dtype dtypes[] = {PINFEED_U8,  PINFEED_U16, PINFEED_F32, PINFEED_F32,
                                            PINFEED_F16, PINFEED_F16, PINFEED_BF16};
     if (call->values[DTYPE].kind == PF_VALUE_ABSENT)
         return pf_fail_unprinted(call, DTYPE,
@@ -43,9 +43,13 @@ static bool convert(const pf_call *call, bool scaled, pf_flow *flow)
     int choice = UINT8;
     if (!pf_read_choice(call, DTYPE, names, &choice))
         return false;
-    if (choice == UINT8)
+    if (choice <= UINT16) {
+        flow->narrowed |= choice == UINT8;
+        flow->dtype = choice == UINT16 ? PINFEED_U16 : PINFEED_DTYPE_DEFAULT;
         return !flow->tensor || pf_fail_argument(call, DTYPE, "a float type: floats stay floats");
-    for (int c = 0; c < 3 && !scaled && !flow->tensor; c++)
+    }
+    flow->unscaled |= !scaled && !flow->tensor;
+    for (int c = 0; c < PF_MAX_CHANNELS && !scaled && !flow->tensor; c++)
         flow->map.scale[c] = 1;
     flow->tensor = true;
     flow->dtype = dtypes[choice];
@@ -72,37 +76,45 @@ static bool read_to_tensor(const pf_call *call, void *arguments, pf_flow *flow)
     return true;
 }
 
-static bool read_preset(const pf_call *call, int channels, double mean[3], double std[3])
+static bool read_preset(const pf_call *call, int channels, double *mean, double *std)
 {
     if (!pf_text_resembles(call->values[MEAN].word, "imagenet"))
         return pf_fail_argument(call, MEAN, "numbers, or the word imagenet");
-    if (channels != 3)
+    if (channels == 1)
         return pf_fail_argument(call, MEAN, "one number, since the images have one channel");
+    if (channels != 3)
+        return pf_fail_argument(call, MEAN, "numbers, since the images have %d channels", channels);
     if (call->values[STD].kind != PF_VALUE_ABSENT)
         return pf_fail_argument(call, STD, "left out, since imagenet sets it");
-    memcpy(mean, (double[]){0.485, 0.456, 0.406}, 3 * sizeof *mean);
-    memcpy(std, (double[]){0.229, 0.224, 0.225}, 3 * sizeof *std);
+    for (int c = 0; c < PF_MAX_CHANNELS; c++) {
+        mean[c] = (double[]){0.485, 0.456, 0.406}[c % 3];
+        std[c] = (double[]){0.229, 0.224, 0.225}[c % 3];
+    }
     return true;
 }
 
-static bool read_constants(const pf_call *call, int channels, double mean[3], double std[3])
+static bool read_constants(const pf_call *call, int channels, double *mean, double *std)
 {
     if (call->values[MEAN].kind == PF_VALUE_WORD)
         return read_preset(call, channels, mean, std);
     if (!pf_read_channels(call, MEAN, channels, mean) ||
         !pf_read_channels(call, STD, channels, std))
         return false;
-    return (std[0] && std[1] && std[2]) || pf_fail_argument(call, STD, "other than 0");
+    for (int c = 0; c < channels; c++) {
+        if (std[c] == 0)
+            return pf_fail_argument(call, STD, "other than 0");
+    }
+    return true;
 }
 
 static bool read_normalize(const pf_call *call, void *arguments, pf_flow *flow)
 {
     (void)arguments;
-    double mean[3], std[3];
+    double mean[PF_MAX_CHANNELS], std[PF_MAX_CHANNELS];
     bool inplace;
     if (!read_constants(call, flow->channels, mean, std) || !pf_read_bool(call, INPLACE, &inplace))
         return false;
-    for (int c = 0; c < 3; c++) {
+    for (int c = 0; c < PF_MAX_CHANNELS; c++) {
         double scale = flow->map.scale[c] /= std[c];
         double bias = flow->map.bias[c] = (flow->map.bias[c] - mean[c]) / std[c];
         if (fabs(scale) < FLT_MIN || 255 * fabs(scale) + fabs(bias) > FLT_MAX / 2)
