@@ -13,6 +13,7 @@ from bench.scenarios import (
     coco,
     cold,
     dataloader,
+    deep,
     listing,
     memory,
     photos,
@@ -36,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
         coco,
         python,
         dataloader,
+        deep,
     ):
         name = module.__name__.rpartition(".")[2]
         scenario = scenarios.add_parser(name, help=module.__doc__, description=module.__doc__)
