@@ -20,6 +20,7 @@ from bench.scenarios import (
     python,
     scaling,
     shards,
+    zips,
 )
 
 
@@ -29,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     for module in (
         photos,
         shards,
+        zips,
         scaling,
         arrays,
         memory,
