@@ -212,5 +212,8 @@ include workers/formats/local.mk
 include workers/formats/annotations/local.mk
 include workers/formats/table/local.mk
 include workers/kernels/local.mk
+include workers/codec/baseline/local.mk
+include workers/codec/jpeg/local.mk
+include workers/codec/progressive/local.mk
 include workers/store/local.mk
 include workers/transform/local.mk

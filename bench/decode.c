@@ -16,6 +16,7 @@
 #include "tests/support/files.h"
 #include "workers/base/random.h"
 #include "workers/codec/baseline/baseline.h"
+#include "workers/codec/progressive/progressive.h"
 
 enum { LIBJPEG, FIRST_VISIT, LATER_VISIT, METHOD_COUNT };
 
@@ -70,9 +71,10 @@ static void run_libjpeg(const bench_setup *bench, const timed_file *sample)
     jpeg_destroy_decompress(&jpeg);
 }
 
-static pf_baseline_job run_ours(const bench_setup *bench, const timed_file *sample, test_blob table)
+static bool run_ours(const bench_setup *bench, const timed_file *sample, test_blob table,
+                     pf_visit *visit)
 {
-    pf_baseline_job job = {
+    *visit = (pf_visit){
         .file = {sample->file.data, sample->file.size},
         .shrink = bench->shrink,
         .region = sample->region,
@@ -80,8 +82,8 @@ static pf_baseline_job run_ours(const bench_setup *bench, const timed_file *samp
         .record = true,
         .scratch = bench->scratch,
     };
-    pf_baseline_decode(&job, bench->simd);
-    return job;
+    return pf_baseline_decoder.decode(visit, bench->simd) ||
+           pf_progressive_decoder.decode(visit, bench->simd);
 }
 
 /* False if the fast path does not take the file. */
@@ -94,10 +96,11 @@ static bool load(const bench_setup *bench, const char *path, pf_random *random, 
                  &(pf_probe_options){.ignore_exif = true}, &header, &err)) {
         sample->region = draw_region(random, pf_shrunk(header.width, bench->shrink),
                                      pf_shrunk(header.height, bench->shrink));
-        pf_baseline_job job = run_ours(bench, sample, (test_blob){0});
-        if (job.new_table.size > 0)
-            sample->table = test_blob_copy(job.new_table.data, job.new_table.size);
-        if (job.done)
+        pf_visit visit;
+        bool done = run_ours(bench, sample, (test_blob){0}, &visit);
+        if (visit.new_table.size > 0)
+            sample->table = test_blob_copy(visit.new_table.data, visit.new_table.size);
+        if (done)
             return true;
     }
     free(sample->file.data);
@@ -111,7 +114,8 @@ static void measure(const bench_setup *bench, timed_file *samples, int count, in
         if (method == LIBJPEG)
             run_libjpeg(bench, sample);
         else
-            run_ours(bench, sample, method == LATER_VISIT ? sample->table : (test_blob){0});
+            run_ours(bench, sample, method == LATER_VISIT ? sample->table : (test_blob){0},
+                     &(pf_visit){0});
         sample->best[method] = fmin(sample->best[method], now() - start);
     }
 }

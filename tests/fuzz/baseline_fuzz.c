@@ -1,37 +1,7 @@
-/* Any bytes through the baseline decoder: what it takes, libjpeg-turbo finds flawless and gives the
- * same pixels for, with a seek table and without. An altered table does no harm. */
-#include <string.h>
-
-#include "tests/fuzz/fuzz.h"
-#include "tests/support/baseline.h"
-#include "workers/codec/baseline/frame.h"
-
-/* Bytes after the end of the image mean nothing, but earn a small file a seek table, and now and
- * then the wider look-up tables of a large one. */
-static size_t filler_size(uint64_t seed)
-{
-    return seed % ((seed >> 40 & 15) == 0 ? 400000 : 16000);
-}
+#include "tests/fuzz/visit.h"
+#include "workers/codec/baseline/baseline.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    enum { MOST_BLOCKS = 1 << 14 };
-    pf_frame frame;
-    if (!pf_frame_parse((pf_bytes){data, size}, &frame) ||
-        frame.mcu_count * frame.mcu_blocks > MOST_BLOCKS)
-        return 0;
-    uint64_t seed = fuzz_hash(data, size);
-    test_blob file = {.size = size + filler_size(seed)};
-    file.data = calloc(file.size + PF_PADDING, 1);
-    if (!file.data)
-        abort();
-    memcpy(file.data, data, size);
-
-    int shrink = seed >> 32 & 1 ? 1 : 1 << (seed >> 33 & 3);
-    bool all_done;
-    fuzz_report(test_check_baseline(file, shrink, seed, 1, &all_done));
-    if (all_done)
-        fuzz_report(test_check_altered_table(file, seed));
-    free(file.data);
-    return 0;
+    return fuzz_visit(&pf_baseline_decoder, data, size);
 }

@@ -37,8 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     test_blob table = seed >> 32 & 1 ? test_baseline_table(file) : (test_blob){0};
     fuzz_report(check((test_wire_request){file, table, seed}));
-    if (table.size > PF_SEEK_HEADER_SIZE && seed >> 33 & 1) {
-        table.data[table.size - 1 - (seed >> 40) % (table.size - PF_SEEK_HEADER_SIZE)] ^=
+    if (table.size > PF_SEAL_SIZE && seed >> 33 & 1) {
+        table.data[table.size - 1 - (seed >> 40) % (table.size - PF_SEAL_SIZE)] ^=
             1 << (seed >> 34 & 7);
         test_baseline_reseal(table, file);
         check((test_wire_request){file, table, seed}); /* it may give any pixels */

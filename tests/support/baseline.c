@@ -10,7 +10,9 @@
 #include <jpeglib.h>
 
 #include "tests/support/decoding.h"
-#include "workers/codec/baseline/frame.h"
+#include "workers/codec/baseline/baseline.h"
+#include "workers/codec/progressive/progressive.h"
+#include "workers/codec/progressive/script.h"
 
 static pf_bytes bytes_of(test_blob blob)
 {
@@ -32,28 +34,40 @@ test_jpeg_kind test_draw_ordinary(pf_random *random, int most_side)
     return kind;
 }
 
-void test_baseline_run(pf_baseline_job *job, pf_simd simd)
+const pf_jpeg_decoder *test_decoder_for(pf_bytes file, pf_frame *frame)
 {
-    size_t size = pf_baseline_scratch(job);
-    job->scratch = (pf_arena){size ? aligned_alloc(PF_ARENA_ALIGN, size) : NULL, size};
-    if (job->scratch.next)
-        memset(job->scratch.next, (uint8_t)pf_mix(size), size);
-    pf_baseline_decode(job, simd);
+    if (pf_frame_parse(file, frame))
+        return &pf_baseline_decoder;
+    return pf_script_read_frame(file, frame) ? &pf_progressive_decoder : NULL;
 }
 
-void test_baseline_release(pf_baseline_job *job)
+bool test_visit(pf_visit *visit, pf_simd simd)
 {
-    free(job->scratch.next);
+    const pf_jpeg_decoder *decoder = test_decoder_for(visit->file, &(pf_frame){0});
+    *visit = (pf_visit){visit->file, visit->shrink, visit->region, visit->table, visit->record};
+    if (!decoder)
+        return false;
+    size_t size = decoder->scratch(visit);
+    visit->scratch = (pf_arena){aligned_alloc(PF_ARENA_ALIGN, size), size};
+    if (!visit->scratch.next)
+        abort();
+    memset(visit->scratch.next, (uint8_t)pf_mix(size), size);
+    return decoder->decode(visit, simd);
+}
+
+void test_visit_release(pf_visit *visit)
+{
+    free(visit->scratch.next);
 }
 
 test_blob test_baseline_table(test_blob file)
 {
-    pf_baseline_job job = {bytes_of(file), .shrink = 1, .record = true};
-    test_baseline_run(&job, pf_simd_best());
+    pf_visit visit = {bytes_of(file), .shrink = 1, .record = true};
+    test_visit(&visit, pf_simd_best());
     test_blob table = {0};
-    if (job.new_table.size > 0)
-        table = test_blob_copy(job.new_table.data, job.new_table.size);
-    test_baseline_release(&job);
+    if (visit.new_table.size > 0)
+        table = test_blob_copy(visit.new_table.data, visit.new_table.size);
+    test_visit_release(&visit);
     return table;
 }
 
@@ -124,21 +138,22 @@ static pf_simd any_simd(pf_random *random)
     }
 }
 
-static const char *judge(const pf_baseline_job *job, pf_image whole, test_blob table)
+static const char *judge(const pf_visit *visit, bool done, pf_image whole, test_blob table)
 {
-    if (!job->done)
-        return job->new_table.size > 0 ? "a file that was handed over got a table" : NULL;
+    if (!done)
+        return visit->new_table.size > 0 ? "a file that was handed over got a table" : NULL;
     if (!whole.data)
         return "it took a file that libjpeg-turbo complains of";
-    if (job->region.width > 0 && !test_same_pixels(job->pixels, pf_image_crop(whole, job->region)))
+    if (visit->region.width > 0 &&
+        !test_same_pixels(visit->pixels, pf_image_crop(whole, visit->region)))
         return "its pixels differ from libjpeg-turbo's";
 
-    bool has_table = table.size > 0 && job->table.data == table.data;
-    if (job->used_table != has_table)
+    bool has_table = table.size > 0 && visit->table.data == table.data;
+    if (visit->used_table != has_table)
         return "it used a wrong table, or ignored the right one";
-    size_t expected_size = job->record && !has_table ? table.size : 0;
-    if (job->new_table.size != expected_size ||
-        (expected_size > 0 && memcmp(job->new_table.data, table.data, table.size) != 0))
+    size_t expected_size = visit->record && !has_table ? table.size : 0;
+    if (visit->new_table.size != expected_size ||
+        (expected_size > 0 && memcmp(visit->new_table.data, table.data, table.size) != 0))
         return "its table depends on the visit";
     return NULL;
 }
@@ -147,7 +162,7 @@ const char *test_check_baseline(test_blob file, int shrink, uint64_t seed, int r
                                 bool *all_done)
 {
     pf_frame frame;
-    *all_done = pf_frame_parse(bytes_of(file), &frame);
+    *all_done = test_decoder_for(bytes_of(file), &frame);
     if (!*all_done)
         return NULL;
     pf_random random = {pf_mix(seed)};
@@ -161,15 +176,15 @@ const char *test_check_baseline(test_blob file, int shrink, uint64_t seed, int r
     if (table.size > 0 && !whole.data)
         broken = "a file that libjpeg-turbo complains of got a table";
     for (int i = 0; i <= regions && !broken; i++) {
-        pf_baseline_job job = {bytes_of(file), shrink, all, .record = pf_random_below(&random, 2)};
+        pf_visit visit = {bytes_of(file), shrink, all, .record = pf_random_below(&random, 2)};
         if (i > 0)
-            job.region = test_draw_region(&random, all.width, all.height);
+            visit.region = test_draw_region(&random, all.width, all.height);
         if ((seed + (uint64_t)i) % 2)
-            job.table = bytes_of(table);
-        test_baseline_run(&job, any_simd(&random));
-        broken = judge(&job, whole, table);
-        *all_done &= job.done;
-        test_baseline_release(&job);
+            visit.table = bytes_of(table);
+        bool done = test_visit(&visit, any_simd(&random));
+        broken = judge(&visit, done, whole, table);
+        *all_done &= done;
+        test_visit_release(&visit);
     }
     free(table.data);
     free((void *)whole.data);
@@ -197,7 +212,7 @@ static test_blob altered(test_blob table, pf_random *random)
 const char *test_check_altered_table(test_blob file, uint64_t seed)
 {
     pf_frame frame;
-    if (!pf_frame_parse(bytes_of(file), &frame))
+    if (!test_decoder_for(bytes_of(file), &frame))
         return NULL;
     test_blob table = test_baseline_table(file);
     if (table.size == 0)
@@ -205,15 +220,15 @@ const char *test_check_altered_table(test_blob file, uint64_t seed)
     pf_random random = {pf_mix(seed)};
     pf_image whole = flawless_image(file, 1);
     test_blob wrong = altered(table, &random);
-    pf_baseline_job job = {bytes_of(file), 1, test_draw_region(&random, frame.width, frame.height),
-                           bytes_of(wrong), .record = true};
-    test_baseline_run(&job, any_simd(&random));
-    const char *broken = judge(&job, whole, table);
-    test_baseline_release(&job);
+    pf_visit visit = {bytes_of(file), 1, test_draw_region(&random, frame.width, frame.height),
+                      bytes_of(wrong), .record = true};
+    bool done = test_visit(&visit, any_simd(&random));
+    const char *broken = judge(&visit, done, whole, table);
+    test_visit_release(&visit);
 
     test_baseline_reseal(wrong, file);
-    test_baseline_run(&job, any_simd(&random));
-    test_baseline_release(&job);
+    test_visit(&visit, any_simd(&random));
+    test_visit_release(&visit);
     free(wrong.data);
     free(table.data);
     free((void *)whole.data);

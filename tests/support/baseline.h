@@ -1,16 +1,21 @@
-/* The baseline decoder's promises as checks, for its suite and its fuzz target alike. A check
+/* The promises of our own JPEG decoders as checks, for their suite and fuzz targets alike. A check
  * returns NULL, or the promise that was broken. */
 #pragma once
 
 #include "tests/support/image_files.h"
-#include "workers/codec/baseline/baseline.h"
+#include "workers/codec/baseline/frame.h"
+#include "workers/codec/baseline/visit.h"
 
-/* A kind of file that the decoder must take. */
+/* A kind of file that the baseline decoder must take. */
 test_jpeg_kind test_draw_ordinary(pf_random *random, int most_side);
 
-/* Runs the job in just the scratch that it asks for, which starts out dirty. */
-void test_baseline_run(pf_baseline_job *job, pf_simd simd);
-void test_baseline_release(pf_baseline_job *job);
+/* The decoder that takes the file, going by its header, or NULL. */
+const pf_jpeg_decoder *test_decoder_for(pf_bytes file, pf_frame *frame);
+
+/* Runs that decoder in just the scratch that it asks for, which starts out dirty. False if the file
+ * is handed over. */
+bool test_visit(pf_visit *visit, pf_simd simd);
+void test_visit_release(pf_visit *visit);
 
 /* The table that a first visit records, which may be empty. */
 test_blob test_baseline_table(test_blob file);

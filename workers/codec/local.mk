@@ -14,24 +14,6 @@ libworkers_la_SOURCES += \
 	%D%/upright.c %D%/upright.h \
 	%D%/values.c %D%/values.h \
 	%D%/webp.c \
-	%D%/baseline/baseline.c %D%/baseline/baseline.h \
-	%D%/baseline/bits.h \
-	%D%/baseline/canvas.c %D%/baseline/canvas.h \
-	%D%/baseline/excerpt.c %D%/baseline/excerpt.h \
-	%D%/baseline/frame.c %D%/baseline/frame.h \
-	%D%/baseline/full_walk.c %D%/baseline/full_walk.h \
-	%D%/baseline/huffman.c %D%/baseline/huffman.h \
-	%D%/baseline/lanes.c %D%/baseline/lanes.h \
-	%D%/baseline/lanes_loop.h \
-	%D%/baseline/rows.c %D%/baseline/rows.h \
-	%D%/baseline/scan.c %D%/baseline/scan.h \
-	%D%/baseline/scouts.c %D%/baseline/scouts.h \
-	%D%/baseline/seek.c %D%/baseline/seek.h \
-	%D%/baseline/specimen.c %D%/baseline/specimen.h \
-	%D%/jpeg/jpeg.c \
-	%D%/jpeg/markers.c %D%/jpeg/markers.h \
-	%D%/jpeg/memory.c %D%/jpeg/memory.h \
-	%D%/jpeg/turbo.c %D%/jpeg/turbo.h \
 	%D%/mask/file.c %D%/mask/file.h \
 	%D%/mask/fit.c %D%/mask/fit.h \
 	%D%/mask/map.c %D%/mask/map.h \
@@ -44,8 +26,6 @@ libworkers_la_SOURCES += \
 	%D%/tiff/pixels.c %D%/tiff/pixels.h \
 	%D%/tiff/tags.c %D%/tiff/tags.h \
 	%D%/tiff/tiff.c
-
-tests_baseline_suite_SOURCES += tests/%D%/baseline_test.c
 
 tests_codec_suite_SOURCES += \
 	tests/%D%/bmp_test.c \

@@ -39,7 +39,6 @@ libworkers_la_LIBADD += libavx2.la libavx512.la
 endif
 libavx2_la_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma -mf16c -mbmi -mbmi2
 libavx2_la_SOURCES = \
-	workers/codec/baseline/lanes_avx2.c \
 	%D%/x86/blend_avx2.c \
 	%D%/x86/cast_avx2.c \
 	%D%/x86/colour_avx2.c \

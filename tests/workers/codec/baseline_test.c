@@ -33,10 +33,9 @@ static void check_taken(test_blob file, int shrink, uint64_t seed, int regions)
 
 static void check_handed_over(test_blob file, const char *what)
 {
-    pf_baseline_job job = {{file.data, file.size}, 1, {0, 0, 1, 1}, .record = true};
-    test_baseline_run(&job, pf_simd_best());
-    cr_assert(!job.done && job.new_table.size == 0, "it took %s", what);
-    test_baseline_release(&job);
+    pf_visit job = {{file.data, file.size}, 1, {0, 0, 1, 1}, .record = true};
+    cr_assert(!test_visit(&job, pf_simd_best()) && job.new_table.size == 0, "it took %s", what);
+    test_visit_release(&job);
 }
 
 static uint8_t *find(test_blob file, const char *bytes)
@@ -155,14 +154,14 @@ Test(baseline, other_kinds_are_handed_over)
         {40, 40, TEST_RGB},
         {40, 40, TEST_CMYK},
         {40, 40, TEST_YCCK},
-        {40, 40, .scans = TEST_PROGRESSIVE},
+        {40, 40, .scans = TEST_PROGRESSIVE, .arithmetic = true},
         {40, 40, .scans = TEST_SCAN_PER_COMPONENT},
         {40, 40, .arithmetic = true},
         {40, 40, .sampling_x = 4},
     };
     for (size_t i = 0; i < PF_COUNT(kinds); i++) {
         test_blob file = test_make_jpeg(kinds[i], i);
-        cr_assert_eq(pf_baseline_scratch(&(pf_baseline_job){{file.data, file.size}, 1}), 0);
+        cr_assert_eq(test_decoder_for((pf_bytes){file.data, file.size}, &(pf_frame){0}), NULL);
         check_handed_over(file, "another kind");
         free(file.data);
     }
@@ -226,18 +225,17 @@ Test(baseline, a_stale_table_is_replaced)
     find(file, "\xff\xdb")[9]++; /* the same size, and other pixels */
     test_blob fresh = test_baseline_table(file);
 
-    pf_baseline_job job = {{file.data, file.size}, 1, {0}, {stale.data, stale.size}, true};
-    test_baseline_run(&job, pf_simd_best());
-    cr_assert(job.done && !job.used_table && job.new_table.size == fresh.size && fresh.size > 0);
+    pf_visit job = {{file.data, file.size}, 1, {0}, {stale.data, stale.size}, true};
+    cr_assert(test_visit(&job, pf_simd_best()) && !job.used_table &&
+              job.new_table.size == fresh.size && fresh.size > 0);
     cr_assert_arr_eq(job.new_table.data, fresh.data, fresh.size);
-    test_baseline_release(&job);
+    test_visit_release(&job);
 
     fresh.data[4]++; /* a later version */
     test_baseline_reseal(fresh, file);
     job.table = (pf_bytes){fresh.data, fresh.size};
-    test_baseline_run(&job, pf_simd_best());
-    cr_assert(job.done && !job.used_table);
-    test_baseline_release(&job);
+    cr_assert(test_visit(&job, pf_simd_best()) && !job.used_table);
+    test_visit_release(&job);
     free(file.data);
     free(stale.data);
     free(fresh.data);

@@ -16,15 +16,16 @@ typedef struct decoder_state {
 } decoder_state;
 
 /* Works out all that follows from the header. */
-static bool plan(const pf_baseline_job *job, decoder_state *decoder)
+static bool plan(const pf_visit *visit, decoder_state *decoder)
 {
-    if (!pf_frame_parse(job->file, &decoder->frame))
+    if (!pf_frame_parse(visit->file, &decoder->frame))
         return false;
-    decoder->plan = job->record ? pf_seek_plan_for(job->file, &decoder->frame) : (pf_seek_plan){0};
-    decoder->draws = job->region.width > 0 && job->region.height > 0;
+    decoder->plan =
+        visit->record ? pf_seek_plan_for(visit->file, &decoder->frame) : (pf_seek_plan){0};
+    decoder->draws = visit->region.width > 0 && visit->region.height > 0;
     decoder->row_count = 0;
     if (decoder->draws) {
-        pf_canvas_lay_out(&decoder->canvas, &decoder->frame, job->shrink, job->region);
+        pf_canvas_lay_out(&decoder->canvas, &decoder->frame, visit->shrink, visit->region);
         decoder->row_count = decoder->canvas.mcus.height;
     }
     return true;
@@ -43,10 +44,10 @@ static size_t scratch_size(const decoder_state *decoder)
            PF_MAX(pf_full_walk_scratch(&decoder->frame), canvas);
 }
 
-size_t pf_baseline_scratch(const pf_baseline_job *job)
+static size_t scratch_for(const pf_visit *visit)
 {
     decoder_state decoder;
-    return plan(job, &decoder) ? scratch_size(&decoder) : 0;
+    return plan(visit, &decoder) ? scratch_size(&decoder) : 0;
 }
 
 static int first_mcu_of(const decoder_state *decoder, int row)
@@ -71,22 +72,22 @@ static bool find_starts_by_walking(decoder_state *decoder, uint8_t *new_table, p
     return pf_full_walk_run(&walk, scratch);
 }
 
-static bool decode(pf_baseline_job *job, pf_simd simd)
+static bool decode(pf_visit *visit, pf_simd simd)
 {
     decoder_state decoder;
-    pf_arena scratch = job->scratch;
-    if (!plan(job, &decoder) || scratch.left < scratch_size(&decoder))
+    pf_arena scratch = visit->scratch;
+    if (!plan(visit, &decoder) || scratch.left < scratch_size(&decoder))
         return false;
     decoder.lanes = pf_arena_take(&scratch, sizeof(pf_lanes));
     decoder.starts = pf_arena_take(&scratch, starts_size(&decoder));
     uint8_t *new_table = pf_arena_take(&scratch, decoder.plan.size + PF_PADDING);
 
-    bool table_serves = pf_seek_serves(job->table, job->file, &decoder.frame);
+    bool table_serves = pf_seek_serves(visit->table, visit->file, &decoder.frame);
     if (!pf_scan_read(&decoder.frame, simd, &scratch, &decoder.scan) ||
         !pf_lanes_init(decoder.lanes, &decoder.frame, &decoder.scan, simd))
         return false;
     if (table_serves)
-        find_starts_in_table(&decoder, job->table);
+        find_starts_in_table(&decoder, visit->table);
     else if (!find_starts_by_walking(&decoder, new_table, scratch))
         return false;
 
@@ -94,20 +95,14 @@ static bool decode(pf_baseline_job *job, pf_simd simd)
         pf_canvas_init(&decoder.canvas, simd, &scratch);
         if (!pf_rows_decode(&decoder.scan, decoder.starts, decoder.lanes, &decoder.canvas))
             return false;
-        job->pixels = pf_canvas_image(&decoder.canvas);
+        visit->pixels = pf_canvas_image(&decoder.canvas);
     }
     if (!table_serves && decoder.plan.size > 0) {
-        pf_seek_seal(new_table, decoder.plan, job->file);
-        job->new_table = (pf_bytes){new_table, decoder.plan.size};
+        pf_seek_seal(new_table, decoder.plan, visit->file);
+        visit->new_table = (pf_bytes){new_table, decoder.plan.size};
     }
-    job->used_table = table_serves;
+    visit->used_table = table_serves;
     return true;
 }
 
-void pf_baseline_decode(pf_baseline_job *job, pf_simd simd)
-{
-    job->used_table = false;
-    job->pixels = (pf_image){0};
-    job->new_table = (pf_bytes){0};
-    job->done = decode(job, simd);
-}
+const pf_jpeg_decoder pf_baseline_decoder = {scratch_for, decode};

@@ -35,7 +35,7 @@ void pf_canvas_lay_out(pf_canvas *canvas, const pf_frame *frame, int shrink, pf_
     cover(region.x, region.width, canvas->widen && canvas->smooth, across * side,
           frame->mcu_columns, &mcus->x, &mcus->width);
     cover(region.y, region.height, canvas->heighten && canvas->smooth, down * side,
-          frame->mcu_count / frame->mcu_columns, &mcus->y, &mcus->height);
+          pf_frame_mcu_rows(frame), &mcus->y, &mcus->height);
 
     for (int i = 0; i < frame->component_count; i++) {
         pf_plane *plane = &canvas->planes[i];
@@ -103,7 +103,7 @@ bool pf_canvas_draw(pf_canvas *canvas, const int16_t *coefficients, int column, 
     bool in_range = true;
     for (int i = 0; i < canvas->frame->component_count; i++) {
         const pf_plane *plane = &canvas->planes[i];
-        int across = i == 0 ? canvas->frame->luma_across : 1;
+        int across = pf_frame_across(canvas->frame, i);
         pf_idct_run run = {
             .second = across == 2 ? 64 : mcu_size,
             .third = across == 2 ? mcu_size : 2 * mcu_size,
@@ -120,6 +120,15 @@ bool pf_canvas_draw(pf_canvas *canvas, const int16_t *coefficients, int column, 
         }
     }
     return in_range;
+}
+
+bool pf_canvas_draw_blocks(pf_canvas *canvas, int component, const int16_t *coefficients,
+                           int column, int line, int count)
+{
+    const pf_plane *plane = &canvas->planes[component];
+    uint8_t *out = sample_at(canvas, plane, column * plane->block_side, line * plane->block_side);
+    return plane->idct(
+        &(pf_idct_run){coefficients, 64, 128, count, &plane->quant, out, plane->stride});
 }
 
 /* The two lines of chroma that a line of pixels lies between, the nearer first. */

@@ -43,6 +43,10 @@ void pf_canvas_init(pf_canvas *canvas, pf_simd simd, pf_arena *scratch);
 /* Draws `count` MCUs side by side. False if their coefficients are too large to be sure of. */
 bool pf_canvas_draw(pf_canvas *canvas, const int16_t *coefficients, int column, int row, int count);
 
+/* The same for `count` blocks of a component that follow one another. It counts in blocks. */
+bool pf_canvas_draw_blocks(pf_canvas *canvas, int component, const int16_t *coefficients,
+                           int column, int line, int count);
+
 /* Says that all the rows of MCUs above `row` are drawn. */
 void pf_canvas_finish_above(pf_canvas *canvas, int row);
 

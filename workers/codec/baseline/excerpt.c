@@ -30,7 +30,7 @@ static size_t runs_size(const pf_frame *frame, pf_bytes table)
 
 static size_t pieces_size(const pf_frame *frame)
 {
-    return (size_t)(frame->mcu_count / frame->mcu_columns) * sizeof(pf_bytes);
+    return (size_t)pf_frame_mcu_rows(frame) * sizeof(pf_bytes);
 }
 
 size_t pf_excerpt_scratch(const pf_decode_job *job)

@@ -2,7 +2,7 @@
  * one scan, grey or YCbCr, and nothing that libjpeg-turbo would warn about. */
 #pragma once
 
-#include "workers/codec/codec.h"
+#include "workers/codec/baseline/segments.h"
 
 enum { PF_MOST_COMPONENTS = 3 };
 
@@ -26,10 +26,29 @@ typedef struct pf_frame {
     pf_bytes scan; /* from the first coded byte to the end of the file */
 } pf_frame;
 
+/* Sets all but the components, which is what a progressive file has in common with the others. */
+bool pf_frame_read_geometry(const pf_segments *seen, pf_frame *frame);
+
 bool pf_frame_parse(pf_bytes file, pf_frame *frame);
 
 /* The step by which a component's `index`th coefficient, in zigzag order, was divided. */
 int pf_frame_quant_step(const pf_component *component, int index);
+
+static inline int pf_frame_mcu_rows(const pf_frame *frame)
+{
+    return frame->mcu_count / frame->mcu_columns;
+}
+
+/* How many of a component's blocks an MCU has side by side, and one above the other. */
+static inline int pf_frame_across(const pf_frame *frame, int component)
+{
+    return component == 0 ? frame->luma_across : 1;
+}
+
+static inline int pf_frame_down(const pf_frame *frame, int component)
+{
+    return component == 0 ? frame->luma_down : 1;
+}
 
 /* The component of an MCU's `block`th block. */
 static inline int pf_frame_component_of(const pf_frame *frame, int block)

@@ -2,23 +2,26 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_DC_VALUE = 11, LONGEST_AC_VALUE = 10, SIXTEEN_ZEROS = 0xf0 };
+enum { SIXTEEN_ZEROS = 0xf0 };
 
 static const pf_symbol invalid_symbol = {.length = 1, .advance = PF_NO_ADVANCE};
 
 /* The symbol with the code `bits`. A value's first bit is 1 if it is positive. */
-static void make_symbol(pf_symbol by_sign[2], int meaning, bool is_dc, unsigned bits, int length)
+static void make_symbol(pf_symbol by_sign[2], int meaning, pf_code_use use, unsigned bits,
+                        int length)
 {
-    int value_bits = meaning & 15;
-    int advance = (meaning >> 4) + 1;
-    if (!is_dc && value_bits == 0 && meaning != SIXTEEN_ZEROS)
-        advance = meaning == 0 ? PF_END_OF_BLOCK : PF_NO_ADVANCE;
-    pf_symbol symbol = {(uint8_t)(length + value_bits), (uint8_t)advance,
-                        (uint16_t)(0 - (bits << value_bits))};
-    if (value_bits > (is_dc ? LONGEST_DC_VALUE : LONGEST_AC_VALUE))
-        symbol = invalid_symbol;
-    by_sign[0] = by_sign[1] = symbol;
-    by_sign[0].bias -= (1U << value_bits) - 1;
+    int zeros = meaning >> 4, value_bits = meaning & 15;
+    if (!use.is_dc && value_bits == 0 && meaning != SIXTEEN_ZEROS) {
+        pf_symbol end = {(uint8_t)(length + zeros), PF_END_OF_BLOCK,
+                         (uint16_t)((use.has_runs - bits) << zeros)};
+        by_sign[0] = by_sign[1] = zeros == 0 || use.has_runs ? end : invalid_symbol;
+    } else if (value_bits > use.longest_value) {
+        by_sign[0] = by_sign[1] = invalid_symbol;
+    } else {
+        by_sign[0] = by_sign[1] = (pf_symbol){(uint8_t)(length + value_bits), (uint8_t)(zeros + 1),
+                                              (uint16_t)(0 - (bits << value_bits))};
+        by_sign[0].bias -= (1U << value_bits) - 1;
+    }
 }
 
 static void fill_quick(pf_code *code, const uint8_t *counts)
@@ -59,9 +62,9 @@ bool pf_code_is_valid(const uint8_t *spec, bool is_dc)
     return covered < 1 << 16; /* no code may be all ones */
 }
 
-bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc, int lookup_bits)
+bool pf_code_build(pf_code *code, const uint8_t *spec, pf_code_use use, int lookup_bits)
 {
-    if (!pf_code_is_valid(spec, is_dc))
+    if (!pf_code_is_valid(spec, use.is_dc))
         return false;
     code->lookup_bits = lookup_bits;
     const uint8_t *meanings = spec + 16;
@@ -70,7 +73,7 @@ bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc, int lookup_bi
     for (int length = 1; length <= 16; length++, bits *= 2) {
         code->offsets[length - 1] = index - bits;
         for (int end = index + spec[length - 1]; index < end; index++, bits++)
-            make_symbol(code->symbols[index], meanings[index], is_dc, (unsigned)bits, length);
+            make_symbol(code->symbols[index], meanings[index], use, (unsigned)bits, length);
         code->limits[length - 1] = (uint16_t)(bits << (16 - length));
     }
     code->offsets[16] = PF_INVALID_SYMBOL;

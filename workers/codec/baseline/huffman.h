@@ -15,7 +15,9 @@ enum {
     PF_LOOKUP_SIZE = 1 << PF_MOST_LOOKUP_BITS,
     PF_STEPS_PER_WINDOW = 3,
     PF_LONGEST_STEP = PF_WINDOW_BITS / PF_STEPS_PER_WINDOW, /* in bits */
-    PF_LONGEST_SYMBOL = 16 + 11,
+    PF_LONGEST_DC_VALUE = 11,
+    PF_LONGEST_AC_VALUE = 10,
+    PF_LONGEST_SYMBOL = 16 + PF_LONGEST_DC_VALUE,
     PF_INVALID_SYMBOL = 256, /* its place, after all that a code can have */
 };
 
@@ -54,8 +56,15 @@ typedef struct pf_step {
 size_t pf_code_spec_size(const uint8_t *spec);
 bool pf_code_is_valid(const uint8_t *spec, bool is_dc);
 
+/* What a code's symbols may mean. The others are invalid. */
+typedef struct pf_code_use {
+    bool is_dc;
+    int longest_value; /* in bits */
+    bool has_runs;     /* an end of block has a value: how many blocks it ends */
+} pf_code_use;
+
 /* False if it is not a valid code. */
-bool pf_code_build(pf_code *code, const uint8_t *spec, bool is_dc, int lookup_bits);
+bool pf_code_build(pf_code *code, const uint8_t *spec, pf_code_use use, int lookup_bits);
 
 /* The steps at the start of a block, and those within it. */
 void pf_steps_build(pf_step steps[2][PF_LOOKUP_SIZE], const pf_code *dc, const pf_code *ac);

@@ -41,10 +41,12 @@ static int choose_lookup_bits(size_t scan_size)
 /* Builds a component's DC table as number `first`, and its AC table as the next. */
 static bool build_tables(pf_lanes *lanes, int first, const pf_component *component)
 {
+    const pf_code_use dc_use = {.is_dc = true, .longest_value = PF_LONGEST_DC_VALUE};
+    const pf_code_use ac_use = {.longest_value = PF_LONGEST_AC_VALUE};
     pf_code *dc = &lanes->codes[first];
     pf_code *ac = dc + 1;
-    if (!pf_code_build(dc, component->dc_code, true, lanes->lookup_bits) ||
-        !pf_code_build(ac, component->ac_code, false, lanes->lookup_bits))
+    if (!pf_code_build(dc, component->dc_code, dc_use, lanes->lookup_bits) ||
+        !pf_code_build(ac, component->ac_code, ac_use, lanes->lookup_bits))
         return false;
     pf_steps_build(&lanes->steps[first], dc, ac);
     return true;

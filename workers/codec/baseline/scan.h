@@ -13,6 +13,10 @@ typedef struct pf_scan {
     const uint32_t *restarts; /* where each interval starts, and then `end` */
 } pf_scan;
 
+/* Copies a scan's intervals to position restarts[0] of `data`, and sets the restarts after that.
+ * It leaves `rest` at the marker after the last. False if a restart marker is missing. */
+bool pf_scan_copy(pf_bytes *rest, int intervals, pf_simd simd, uint8_t *data, uint32_t *restarts);
+
 size_t pf_scan_scratch(const pf_frame *frame);
 
 /* False unless the markers are the restarts that the frame promised and then the end of image. */

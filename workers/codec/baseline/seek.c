@@ -1,7 +1,6 @@
 #include "workers/codec/baseline/seek.h"
 
 #include <endian.h>
-#include <libdeflate.h>
 #include <string.h>
 
 enum {
@@ -9,51 +8,26 @@ enum {
     POSITION_BITS = 31,
     DC_RANGE = 1 << PF_SEEK_DC_BITS,
 
-    PERCENT_OF_FILE = 3,
-    KEEPER_ALLOWANCE = 32, /* of those bytes, for the bookkeeping of a cache or an index */
     MOST_POINTS_PER_ROW = 32,
     WIDEST_SPACING = 4096, /* bounds the work that a table can ask for */
 };
-
-/* The header is four 32-bit fields. The checksum is of the file and then of all that follows it. */
-enum { CHECKSUM_AT = 0, VERSION_AT = 4, FILE_SIZE_AT = 8, SPACING_AT = 12 };
-
-static uint32_t read_field(const uint8_t *table, int at)
-{
-    uint32_t field;
-    memcpy(&field, table + at, sizeof field);
-    return le32toh(field);
-}
-
-static void write_field(uint8_t *table, int at, uint32_t value)
-{
-    uint32_t field = htole32(value);
-    memcpy(table + at, &field, sizeof field);
-}
-
-static uint32_t checksum(pf_bytes table, pf_bytes file)
-{
-    uint32_t of_file = libdeflate_crc32(0, file.data, file.size);
-    return libdeflate_crc32(of_file, table.data + VERSION_AT, table.size - VERSION_AT);
-}
 
 /* 0 if the spacing is not allowed. */
 static size_t table_size(const pf_frame *frame, uint32_t spacing)
 {
     if (spacing == 0)
-        return frame->interval <= WIDEST_SPACING ? PF_SEEK_HEADER_SIZE : 0;
+        return frame->interval <= WIDEST_SPACING ? PF_SEAL_SIZE : 0;
     if (spacing > WIDEST_SPACING)
         return 0;
-    return PF_SEEK_HEADER_SIZE + (size_t)(frame->mcu_count - 1) / spacing * PF_SEEK_POINT_SIZE;
+    return PF_SEAL_SIZE + (size_t)(frame->mcu_count - 1) / spacing * PF_SEEK_POINT_SIZE;
 }
 
 pf_seek_plan pf_seek_plan_for(pf_bytes file, const pf_frame *frame)
 {
-    size_t budget = file.size * PERCENT_OF_FILE / 100;
-    if (budget < KEEPER_ALLOWANCE + PF_SEEK_HEADER_SIZE || file.size > UINT32_MAX)
+    size_t budget = pf_seal_budget(file);
+    if (budget == 0)
         return (pf_seek_plan){0};
-    int64_t points =
-        (int64_t)(budget - KEEPER_ALLOWANCE - PF_SEEK_HEADER_SIZE) / PF_SEEK_POINT_SIZE;
+    int64_t points = (int64_t)(budget - PF_SEAL_SIZE) / PF_SEEK_POINT_SIZE;
     int spacing = (int)pf_div_up(frame->mcu_count, points + 1);
     spacing = PF_MAX(spacing, frame->mcu_columns / MOST_POINTS_PER_ROW);
     if (spacing >= frame->interval) /* the restarts are as good */
@@ -64,7 +38,7 @@ pf_seek_plan pf_seek_plan_for(pf_bytes file, const pf_frame *frame)
 
 static size_t point_offset(int spacing, int mcu)
 {
-    return PF_SEEK_HEADER_SIZE + (size_t)(mcu / spacing - 1) * PF_SEEK_POINT_SIZE;
+    return PF_SEAL_SIZE + (size_t)(mcu / spacing - 1) * PF_SEEK_POINT_SIZE;
 }
 
 void pf_seek_put(uint8_t *table, int spacing, const pf_seek_point *point)
@@ -90,24 +64,18 @@ static pf_seek_point get_point(const uint8_t *table, int spacing, int mcu)
 
 void pf_seek_seal(uint8_t *table, pf_seek_plan plan, pf_bytes file)
 {
-    write_field(table, VERSION_AT, TABLE_VERSION);
-    write_field(table, FILE_SIZE_AT, (uint32_t)file.size);
-    write_field(table, SPACING_AT, (uint32_t)plan.spacing);
-    write_field(table, CHECKSUM_AT, checksum((pf_bytes){table, plan.size}, file));
+    pf_seal_write(table, plan.size, TABLE_VERSION, (uint32_t)plan.spacing, file);
 }
 
 bool pf_seek_serves(pf_bytes table, pf_bytes file, const pf_frame *frame)
 {
-    return table.size >= PF_SEEK_HEADER_SIZE &&
-           read_field(table.data, VERSION_AT) == TABLE_VERSION &&
-           read_field(table.data, FILE_SIZE_AT) == file.size &&
-           table.size == table_size(frame, read_field(table.data, SPACING_AT)) &&
-           read_field(table.data, CHECKSUM_AT) == checksum(table, file);
+    return pf_seal_holds(table, TABLE_VERSION, file) &&
+           table.size == table_size(frame, pf_seal_spacing(table));
 }
 
 static int spacing_of(pf_bytes table)
 {
-    return table.size ? (int)read_field(table.data, SPACING_AT) : 0;
+    return table.size ? (int)pf_seal_spacing(table) : 0;
 }
 
 pf_seek_point pf_seek_find(pf_bytes table, const pf_frame *frame, const pf_scan *scan, int mcu)

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "workers/codec/baseline/scan.h"
+#include "workers/codec/baseline/seal.h"
 
-enum { PF_SEEK_HEADER_SIZE = 16, PF_SEEK_POINT_SIZE = 8, PF_SEEK_DC_BITS = 11 };
+enum { PF_SEEK_POINT_SIZE = 8, PF_SEEK_DC_BITS = 11 };
 
 /* All that decoding needs in order to start at an MCU. */
 typedef struct pf_seek_point {

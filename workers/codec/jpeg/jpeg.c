@@ -2,6 +2,7 @@
 #include "workers/codec/baseline/baseline.h"
 #include "workers/codec/format.h"
 #include "workers/codec/jpeg/turbo.h"
+#include "workers/codec/progressive/progressive.h"
 
 static bool recognises(pf_bytes file)
 {
@@ -16,6 +17,11 @@ static int default_max_scans(const pf_jpeg_outline *outline)
     return (int)PF_CLAMP(affordable, FEWEST, PF_DEFAULT_MAX_SCANS);
 }
 
+static const pf_jpeg_decoder *own_decoder(const pf_jpeg_outline *outline)
+{
+    return outline->multi_scan ? &pf_progressive_decoder : &pf_baseline_decoder;
+}
+
 static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *header,
                   pinfeed_error *err)
 {
@@ -28,7 +34,7 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
         .channels = outline.components == 1 ? 1 : 3,
         .orientation = outline.orientation,
         .max_shrink = 8,
-        .seekable = pf_baseline_scratch(&(pf_baseline_job){.file = file, .shrink = 1}) > 0,
+        .seekable = own_decoder(&outline)->scratch(&(pf_visit){.file = file, .shrink = 1}) > 0,
         .colour = outline.components == 4 ? "cmyk" : pf_colour_name(outline.components, 8),
         .depth = 8,
     };
@@ -36,9 +42,9 @@ static bool probe(pf_bytes file, const pf_probe_options *options, pf_header *hea
     return !outline.multi_scan || pf_jpeg_check_scans(&outline, max_scans, err);
 }
 
-static pf_baseline_job as_baseline(const pf_decode_job *job)
+static pf_visit as_visit(const pf_decode_job *job)
 {
-    return (pf_baseline_job){
+    return (pf_visit){
         .file = job->file,
         .shrink = job->shrink,
         .region = job->region,
@@ -54,32 +60,26 @@ static size_t scratch(const pf_decode_job *job)
     pf_jpeg_outline outline;
     if (!pf_jpeg_read_outline(job->file, &outline, NULL))
         return 0;
-    pf_baseline_job baseline = as_baseline(job);
-    size_t ours = job->header.seekable ? pf_baseline_scratch(&baseline) : 0;
+    pf_visit visit = as_visit(job);
+    size_t ours = job->header.seekable ? own_decoder(&outline)->scratch(&visit) : 0;
     size_t turbo = pf_jpeg_turbo_scratch(job, &outline);
     return PF_MAX(ours, turbo);
 }
 
-static bool try_baseline(pf_decode_job *job, pf_simd simd)
-{
-    pf_baseline_job baseline = as_baseline(job);
-    pf_baseline_decode(&baseline, simd);
-    if (!baseline.done)
-        return false;
-    job->ok = true;
-    job->used_table = baseline.used_table;
-    job->pixels = baseline.pixels;
-    job->new_table = baseline.new_table;
-    return true;
-}
-
 static void decode(pf_decode_job *job, pf_simd simd)
 {
-    if (job->header.seekable && try_baseline(job, simd))
-        return;
     pf_jpeg_outline outline;
-    if (pf_jpeg_read_outline(job->file, &outline, job->err))
+    if (!pf_jpeg_read_outline(job->file, &outline, job->err))
+        return;
+    pf_visit visit = as_visit(job);
+    if (!job->header.seekable || !own_decoder(&outline)->decode(&visit, simd)) {
         pf_jpeg_turbo_decode(job, &outline);
+        return;
+    }
+    job->ok = true;
+    job->used_table = visit.used_table;
+    job->pixels = visit.pixels;
+    job->new_table = visit.new_table;
 }
 
 const pf_codec pf_jpeg_codec = {recognises, probe, scratch, decode};

@@ -180,8 +180,7 @@ Test(device_decoder, a_wrong_table_is_ignored_and_a_forged_one_does_no_harm)
     int noticed = 0;
     for (int seed = 0; seed < 100; seed++) {
         test_blob table = test_baseline_table(file);
-        table.data[PF_SEEK_HEADER_SIZE + pf_mix(seed) % (table.size - PF_SEEK_HEADER_SIZE)] ^=
-            1 << seed % 8;
+        table.data[PF_SEAL_SIZE + pf_mix(seed) % (table.size - PF_SEAL_SIZE)] ^= 1 << seed % 8;
         test_wire_request request = {file, table, seed, "Resize(40)"};
         outcome ignored = run_one(request);
         cr_assert(ignored.scans == 1 && ignored.used_tables == 0 && ignored.doubts == 0);
