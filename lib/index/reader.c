@@ -8,7 +8,7 @@
 #include "lib/index/format.h"
 #include "lib/index/saved_shards.h"
 #include "workers/base/size.h"
-#include "workers/store/store.h"
+#include "workers/store/remote/remote.h"
 
 #define REMEDY "delete it and run `pinfeed index` again"
 
@@ -241,15 +241,16 @@ pf_indexed_image pf_index_image(const pf_index *index, size_t file)
     return (pf_indexed_image){(int)known->width, (int)known->height, (int)known->orientation};
 }
 
+/* A table is not worth a request of its own: the first epoch records them again. */
 size_t pf_index_table_size(const pf_index *index, size_t file)
 {
-    return index->records[file].size;
+    return pf_file_is_remote(&index->file) ? 0 : index->records[file].size;
 }
 
 void pf_index_expect_table(const pf_index *index, size_t file)
 {
     const record *place = &index->records[file];
-    if (place->size > 0) /* a length of 0 would mean all the rest */
+    if (pf_index_table_size(index, file) > 0) /* a length of 0 would mean all the rest */
         pf_file_expect(&index->file, place->offset, place->size);
 }
 

@@ -6,6 +6,7 @@
 #include "lib/loader/pool.h"
 #include "lib/loader/state.h"
 #include "lib/ring/turns.h"
+#include "workers/store/remote/remote.h"
 
 #define NEVER INT64_MAX
 #define NS_PER_MS INT64_C(1000000)
@@ -91,6 +92,12 @@ typedef enum outcome { DELIVERED, FAILED, EMPTIED } outcome;
 static outcome take_slot(pinfeed_loader *loader, pf_slot *slot, pinfeed_error *err)
 {
     pf_ring *ring = loader->ring;
+    /* A server may come back, so that batch is not left out but begun again. */
+    if (slot->failed && pf_remote_is_down(&slot->error)) {
+        *err = slot->error;
+        pf_ring_rewind(ring, &loader->client, 0);
+        return FAILED;
+    }
     pf_ring_unqueue(ring, slot);
     loader->delivered = pf_span_end(&loader->pipeline.batching, &slot->span);
     ring->favourite_run += ring->favourite == &loader->client;

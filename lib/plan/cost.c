@@ -2,6 +2,7 @@
 
 #include "lib/plan/variants.h"
 #include "workers/base/threads.h"
+#include "workers/store/remote/remote.h"
 
 static void add(pinfeed_memory_plan *cost, pinfeed_plan_item item)
 {
@@ -47,6 +48,7 @@ pinfeed_memory_plan pf_cost_of_pool(const pf_needs *pool, int device_count)
     add_fixed(&cost, "read-ahead", host, workers->threads, workers->read_ahead);
     add_fixed(&cost, "scratch", host, workers->threads,
               pf_add(workers->scratch, workers->source_scratch));
+    add_cap(&cost, "network", (size_t)workers->threads * pf_remote_bytes(workers->requests));
     return cost;
 }
 

@@ -39,6 +39,7 @@ static pf_worker_needs cover_workers(const pf_worker_needs *a, const pf_worker_n
         .scratch = PF_MAX(a->scratch, b->scratch),
         .source_scratch = PF_MAX(a->source_scratch, b->source_scratch),
         .shared_scratch = PF_MAX(a->shared_scratch, b->shared_scratch),
+        .requests = PF_MAX(a->requests, b->requests),
     };
 }
 
@@ -73,7 +74,8 @@ pf_needs pf_needs_cover(const pf_needs *a, const pf_needs *b)
 bool pf_same_workers(const pf_worker_needs *a, const pf_worker_needs *b)
 {
     return a->threads == b->threads && a->read_ahead == b->read_ahead && a->scratch == b->scratch &&
-           a->source_scratch == b->source_scratch && a->shared_scratch == b->shared_scratch;
+           a->source_scratch == b->source_scratch && a->shared_scratch == b->shared_scratch &&
+           a->requests == b->requests;
 }
 
 bool pf_same_ring(const pf_ring_size *a, const pf_ring_size *b)

@@ -14,6 +14,7 @@ typedef struct pf_worker_needs {
     int threads;
     size_t read_ahead, scratch, source_scratch; /* for each thread */
     size_t shared_scratch;                      /* a cap, for what is too large for the above */
+    int requests;                               /* to servers, in flight for each thread; or 0 */
 } pf_worker_needs;
 
 typedef struct pf_ring_size {

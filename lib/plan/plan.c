@@ -28,6 +28,11 @@
 #define USUAL_SCRATCH (8 * PF_MIB)
 #define LEAST_SCRATCH (512 * PF_KIB)
 
+/* Requests to servers: a reply takes as long as decoding dozens of photos does. */
+#define USUAL_REQUESTS 512 /* of all threads */
+#define FEWEST_REQUESTS 4  /* of one */
+#define REMOTE_TASK_BYTES (2 * PF_MIB)
+
 /* Shared scratch: by default a 200-megapixel photo fits. */
 #define USUAL_SHARED_SCRATCH (1536 * PF_MIB)
 #define ARRAY_SHARED_SCRATCH (32 * PF_MIB)
@@ -76,8 +81,9 @@ static void size_tasks(pf_plan *plan, const pf_pipeline *pipeline)
     if (image_kind(pipeline) == PF_FIELD_PIXELS) /* a large image takes long to make small */
         sample_bytes = PF_MAX(sample_bytes, taken);
     plan->row_slices = 1;
+    size_t task_bytes = pipeline->source->remote ? REMOTE_TASK_BYTES : TASK_BYTES;
     plan->task_rows =
-        is_encoded(pipeline) ? 1 : (int64_t)(TASK_BYTES / PF_CLAMP(sample_bytes, 1, TASK_BYTES));
+        is_encoded(pipeline) ? 1 : (int64_t)(task_bytes / PF_CLAMP(sample_bytes, 1, task_bytes));
     if (pipeline->source->slow || image_kind(pipeline) == PF_FIELD_PIXELS) {
         int64_t share = plan->slot_rows / (2 * (int64_t)plan->pool.workers.threads);
         int64_t most = pipeline->source->slow ? PF_MIN(share, MOST_SLOW_ROWS) : share;
@@ -96,8 +102,8 @@ static int usual_slots(const pf_plan *plan, const pf_pipeline *pipeline)
     slots = PF_MAX(slots, (int64_t)(TINY_RING_BYTES / slot_bytes));
 
     /* Besides the slot in use and a ready one, every thread should find tasks, within reason. */
-    int64_t wanted =
-        (int64_t)plan->pool.workers.threads * (image_kind(pipeline) == PF_FIELD_FILES ? 8 : 2);
+    int each = image_kind(pipeline) == PF_FIELD_FILES ? PF_MAX(plan->pool.workers.requests, 8) : 2;
+    int64_t wanted = (int64_t)plan->pool.workers.threads * each;
     int64_t slot_tasks = pf_div_up(plan->slot_rows, plan->task_rows);
     int64_t filling = pf_div_up(pf_div_up(wanted, plan->row_slices), slot_tasks);
     int64_t busy = PF_MIN(2 + filling, (int64_t)(LARGE_RING_BYTES / slot_bytes));
@@ -146,6 +152,7 @@ static void size_scratch(pf_plan *plan, const pf_pipeline *pipeline)
     workers->source_scratch = pf_align(pf_add(pipeline->source->scratch_bytes, for_image), PF_PAGE);
     if (is_encoded(pipeline)) {
         workers->read_ahead = image_kind(pipeline) == PF_FIELD_FILES ? USUAL_READ_AHEAD : 0;
+        workers->read_ahead *= (size_t)pf_div_up(PF_MAX(workers->requests, 1), PF_MAX_READS);
         workers->scratch = USUAL_SCRATCH;
         workers->shared_scratch = USUAL_SHARED_SCRATCH;
     } else if (image_kind(pipeline) == PF_FIELD_PIXELS) {
@@ -177,6 +184,9 @@ static pf_plan usual_plan(const pf_pipeline *pipeline, int64_t slot_rows)
 {
     pf_plan plan = {.pool.workers.threads = pipeline->settings.config.threads,
                     .slot_rows = slot_rows};
+    if (pipeline->source->remote)
+        plan.pool.workers.requests =
+            PF_CLAMP(USUAL_REQUESTS / plan.pool.workers.threads, FEWEST_REQUESTS, PF_MAX_REQUESTS);
     size_tasks(&plan, pipeline);
     size_ring(&plan, pipeline);
     size_scratch(&plan, pipeline);
@@ -208,7 +218,8 @@ static bool shrink(pf_plan *plan, const pf_pipeline *pipeline)
     }
     workers->read_ahead = halved(workers->read_ahead, LEAST_READ_AHEAD);
     workers->scratch = halved(workers->scratch, LEAST_SCRATCH);
-    if (workers->read_ahead != before.read_ahead || workers->scratch != before.scratch)
+    workers->requests = PF_MIN(PF_MAX(before.requests / 2, FEWEST_REQUESTS), before.requests);
+    if (!pf_same_workers(workers, &before))
         return true;
     *slots -= fewer_slots;
     return fewer_slots;
@@ -300,7 +311,8 @@ static void finish(pf_plan *plan, const pf_pipeline *pipeline)
     if (pipeline->layout.file_count > 0) {
         /* No thread may hoard the ring's tasks while others have none. */
         int64_t share = PF_MAX(ring->slots - 1, 1) * plan->slot_rows / plan->pool.workers.threads;
-        plan->most_reads = (int)PF_CLAMP(share * pipeline->layout.file_count, 1, PF_MAX_READS);
+        int most = pipeline->source->remote ? plan->pool.workers.requests : PF_MAX_READS;
+        plan->most_reads = (int)PF_CLAMP(share * pipeline->layout.file_count, 1, most);
     }
 }
 

@@ -1,14 +1,19 @@
 #include "lib/sample/read_ahead.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "lib/index/reader.h"
 #include "lib/sample/caches.h"
 #include "workers/base/clock.h"
+#include "workers/store/remote/remote.h"
 
 enum {
     LEAST_DEPTH = 2,
     PROMPT_READS_TO_SHRINK = 16,
     PROMPT_NS = 40000, /* a file from the page cache takes less than this, plus its copy */
     COPIED_BYTES_PER_NS = 2,
+    BURSTS_IN_A_QUEUE = 6,
 };
 
 bool pf_read_ahead_init(pf_read_ahead *ahead, size_t bytes, int most_depth, pf_io io,
@@ -16,6 +21,12 @@ bool pf_read_ahead_init(pf_read_ahead *ahead, size_t bytes, int most_depth, pf_i
 {
     ahead->most_depth = most_depth;
     ahead->depth = PF_MIN(LEAST_DEPTH, most_depth);
+    ahead->capacity = most_depth + PF_SPARE_DEPTH;
+    ahead->jobs = calloc((size_t)ahead->capacity, sizeof *ahead->jobs);
+    ahead->files = calloc((size_t)ahead->capacity, sizeof *ahead->files);
+    ahead->rooms = calloc((size_t)ahead->capacity, sizeof *ahead->rooms);
+    if (!ahead->jobs || !ahead->files || !ahead->rooms)
+        return pf_fail_memory(err);
     if (!pf_pages_map(&ahead->memory, bytes, err))
         return false;
     pf_pages_touch(&ahead->memory);
@@ -26,13 +37,17 @@ void pf_read_ahead_destroy(pf_read_ahead *ahead)
 {
     pf_reader_destroy(&ahead->reader);
     pf_pages_unmap(&ahead->memory);
+    free(ahead->jobs);
+    free(ahead->files);
+    free(ahead->rooms);
 }
 
 /* ---- The queues ---- */
 
 static pf_job_file *file_at(pf_read_ahead *ahead, int age)
 {
-    return &ahead->files[(ahead->first_file + age) % PF_MOST_JOB_FILES];
+    int place = ahead->first_file + age;
+    return &ahead->files[place < ahead->capacity ? place : place - ahead->capacity];
 }
 
 pf_job *pf_read_ahead_oldest(pf_read_ahead *ahead)
@@ -40,13 +55,20 @@ pf_job *pf_read_ahead_oldest(pf_read_ahead *ahead)
     return &ahead->jobs[ahead->first_job];
 }
 
-bool pf_read_ahead_wants_more(const pf_read_ahead *ahead)
+/* Only reads that one worker begins together can share a request. So where neighbours in the order
+ * are neighbours on a server too, it takes its tasks in bursts. */
+bool pf_read_ahead_wants_more(const pf_read_ahead *ahead, bool is_adding)
 {
     if (ahead->job_count == 0)
         return true;
-    const pf_job *newest = &ahead->jobs[(ahead->first_job + ahead->job_count - 1) % PF_MAX_READS];
-    int most = newest->task.slot->pipeline->plan.most_reads;
-    return PF_MAX(ahead->job_count, ahead->file_count) < PF_MIN(ahead->depth, most);
+    const pf_job *newest =
+        &ahead->jobs[(ahead->first_job + ahead->job_count - 1) % ahead->capacity];
+    const pf_pipeline *pipeline = newest->task.slot->pipeline;
+    bool is_remote = pipeline->source->remote;
+    int depth = PF_MIN(is_remote ? ahead->most_depth : ahead->depth, pipeline->plan.most_reads);
+    if (is_remote && !is_adding && (!pipeline->sampler.shuffle || pipeline->sampler.block > 1))
+        depth -= depth / BURSTS_IN_A_QUEUE;
+    return PF_MAX(ahead->job_count, ahead->file_count) < depth;
 }
 
 static void open_file(pf_read_ahead *ahead, const pf_job *job, int field, pf_job_file *file)
@@ -62,7 +84,7 @@ void pf_read_ahead_push(pf_read_ahead *ahead, const pf_task *task, pf_arena sour
 {
     const pf_pipeline *pipeline = task->slot->pipeline;
     const pf_layout *layout = &pipeline->layout;
-    pf_job *job = &ahead->jobs[(ahead->first_job + ahead->job_count++) % PF_MAX_READS];
+    pf_job *job = &ahead->jobs[(ahead->first_job + ahead->job_count++) % ahead->capacity];
     job->task = *task;
     job->run = pf_task_begin(task, &job->own_index, source_scratch);
     job->counts = (pf_counts){0};
@@ -86,6 +108,12 @@ static void close_file(pf_read_ahead *ahead, pf_job_file *file)
 {
     if (file->read.state != PF_READ_IDLE)
         pf_reader_cancel(&ahead->reader, &file->read);
+    if (!file->buffer)
+        return;
+    pf_room *room = ahead->rooms, *end = room + --ahead->room_count;
+    while (ahead->memory.base + room->start != file->buffer)
+        room++;
+    memmove(room, room + 1, (size_t)(end - room) * sizeof *room);
     file->buffer = NULL;
 }
 
@@ -108,10 +136,11 @@ void pf_read_ahead_close_all(pf_read_ahead *ahead)
 void pf_read_ahead_pop(pf_read_ahead *ahead)
 {
     pf_read_ahead_close_all(ahead);
-    ahead->first_file = (ahead->first_file + files_of_oldest(ahead)) % PF_MOST_JOB_FILES;
+    ahead->first_file = (ahead->first_file + files_of_oldest(ahead)) % ahead->capacity;
     ahead->file_count -= files_of_oldest(ahead);
-    ahead->first_job = (ahead->first_job + 1) % PF_MAX_READS;
+    ahead->first_job = (ahead->first_job + 1) % ahead->capacity;
     ahead->job_count--;
+    pf_remote_heed(NULL);
 }
 
 /* ---- Reading ---- */
@@ -122,20 +151,18 @@ static size_t room_for(const pf_job_file *file)
 }
 
 /* The lowest gap that is large enough: memory that was just used is still in the cache. */
-static uint8_t *find_room(pf_read_ahead *ahead, size_t size)
+static uint8_t *take_room(pf_read_ahead *ahead, size_t size)
 {
     size_t at = 0;
-    for (int age = 0; age < ahead->file_count && size <= ahead->memory.size - at; age++) {
-        const pf_job_file *other = file_at(ahead, age);
-        if (!other->buffer)
-            continue;
-        size_t start = (size_t)(other->buffer - ahead->memory.base);
-        if (start < at + size && at < start + room_for(other)) {
-            at = start + room_for(other);
-            age = -1;
-        }
-    }
-    return size <= ahead->memory.size - at ? ahead->memory.base + at : NULL;
+    pf_room *next = ahead->rooms, *end = next + ahead->room_count;
+    for (; next < end && size > next->start - at; next++)
+        at = next->end;
+    if (size > ahead->memory.size - at)
+        return NULL;
+    memmove(next + 1, next, (size_t)(end - next) * sizeof *next);
+    *next = (pf_room){at, at + size};
+    ahead->room_count++;
+    return ahead->memory.base + at;
 }
 
 /* Older files first. One that must wait for room holds the younger ones back, or they would keep
@@ -146,7 +173,7 @@ static void start_reads(pf_read_ahead *ahead)
         pf_job_file *file = file_at(ahead, age);
         if (file->read.state != PF_READ_OPEN || room_for(file) > ahead->memory.size)
             continue;
-        file->buffer = find_room(ahead, room_for(file));
+        file->buffer = take_room(ahead, room_for(file));
         if (!file->buffer)
             return;
         pf_reader_read(&ahead->reader, &file->read, file->buffer);
@@ -155,6 +182,7 @@ static void start_reads(pf_read_ahead *ahead)
 
 void pf_read_ahead_advance(pf_read_ahead *ahead)
 {
+    pf_remote_heed(pf_read_ahead_oldest(ahead)->run.dropped);
     if (ahead->file_count == 0)
         return;
     pf_reader_poll(&ahead->reader);
@@ -183,6 +211,8 @@ pf_job_file *pf_read_ahead_await(pf_read_ahead *ahead, const pf_input *input, pi
         open_file(ahead, job, input->field, file);
     start_reads(ahead);
     while (pf_read_busy(&file->read)) {
+        if (!pf_remote_may_wait(err))
+            return NULL;
         pf_reader_wait(&ahead->reader, &file->read);
         start_reads(ahead);
     }
@@ -199,7 +229,13 @@ bool pf_read_ahead_read_into(pf_read_ahead *ahead, pf_job_file *file, uint8_t *b
     int64_t start = pf_now();
     pf_job *job = pf_read_ahead_oldest(ahead);
     pf_reader_read(&ahead->reader, &file->read, buffer);
-    pf_reader_finish(&ahead->reader, &file->read);
+    while (pf_read_busy(&file->read)) {
+        if (!pf_remote_may_wait(err)) {
+            close_file(ahead, file); /* the buffer is about to be given up */
+            return false;
+        }
+        pf_reader_wait(&ahead->reader, &file->read);
+    }
     job->counts.read_time += pf_now() - start;
     job->counts.bytes_read += file->read.filled;
     job->time_judged = job->counts.read_time;

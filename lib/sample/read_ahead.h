@@ -2,7 +2,7 @@
  *
  * A short queue keeps a file in the CPU's cache from read to decode, and leaves tasks to threads
  * that are free. A long one hides a slow disk. So it doubles whenever the worker has had to wait
- * for a file, and shrinks slowly while it has not. */
+ * for a file, and shrinks slowly while it has not. For a server it is always as long as may be. */
 #pragma once
 
 #include "lib/ring/tasks.h"
@@ -23,14 +23,26 @@ typedef struct pf_job_file {
     pf_location location;
 } pf_job_file;
 
-enum { PF_MOST_JOB_FILES = PF_MAX_READS + PF_MOST_FILES - 1 }; /* the last are not open yet */
+/* A taken part of the read-ahead memory. */
+typedef struct pf_room {
+    size_t start, end;
+} pf_room;
+
+/* What the records take for each step of depth. The files go further: the last are not open yet. */
+enum {
+    PF_BYTES_PER_DEPTH = sizeof(pf_job) + sizeof(pf_job_file) + sizeof(pf_room),
+    PF_SPARE_DEPTH = PF_MOST_FILES - 1,
+};
 
 /* Both queues are circular. */
 typedef struct pf_read_ahead {
     pf_reader reader;
     pf_pages memory;
-    pf_job jobs[PF_MAX_READS];
-    pf_job_file files[PF_MOST_JOB_FILES];
+    pf_job *jobs;
+    pf_job_file *files;
+    pf_room *rooms; /* in rising order */
+    int capacity;   /* of each */
+    int room_count;
     int first_job, job_count;
     int first_file, file_count;
     int depth, most_depth;
@@ -47,7 +59,8 @@ bool pf_read_ahead_init(pf_read_ahead *ahead, size_t bytes, int most_depth, pf_i
                         pinfeed_error *err);
 void pf_read_ahead_destroy(pf_read_ahead *ahead);
 
-bool pf_read_ahead_wants_more(const pf_read_ahead *ahead);
+/* `is_adding` says that the caller has just pushed a task. */
+bool pf_read_ahead_wants_more(const pf_read_ahead *ahead, bool is_adding);
 
 /* Queues a task, and starts opening those of its files that are not cached. */
 void pf_read_ahead_push(pf_read_ahead *ahead, const pf_task *task, pf_arena source_scratch);

@@ -18,12 +18,13 @@ void pf_threads_destroy(pf_threads *self)
     pf_budget_destroy(&self->budget);
 }
 
-static int open_files_per_thread(int threads)
+static int open_files_per_thread(const pf_worker_needs *size)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return 1;
-    return (int)PF_CLAMP(limit.rlim_cur / DESCRIPTOR_DIVISOR / (rlim_t)threads, 1, PF_MAX_READS);
+    rlim_t most = size->requests ? (rlim_t)size->requests : PF_MAX_READS;
+    return (int)PF_CLAMP(limit.rlim_cur / DESCRIPTOR_DIVISOR / (rlim_t)size->threads, 1, most);
 }
 
 static bool prepare(pf_threads *self, const pf_worker_needs *size, pf_io io, pinfeed_error *err)
@@ -34,8 +35,8 @@ static bool prepare(pf_threads *self, const pf_worker_needs *size, pf_io io, pin
         return false;
     pf_pages_touch(&worker->source_scratch);
     return pf_scratch_init(&worker->scratch, &self->budget, size->scratch, err) &&
-           pf_read_ahead_init(&worker->ahead, size->read_ahead,
-                              open_files_per_thread(size->threads), io, err);
+           pf_read_ahead_init(&worker->ahead, size->read_ahead, open_files_per_thread(size), io,
+                              err);
 }
 
 bool pf_threads_start(pf_threads *self, const pf_worker_needs *size, pf_io io, pinfeed_error *err)

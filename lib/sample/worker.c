@@ -7,7 +7,9 @@
 
 enum { ATTEMPTS_IN_BUCKET = 16 };
 
-_Static_assert(sizeof(pf_worker) <= PF_WORKER_BYTES, "the plan counts too little");
+_Static_assert(sizeof(pf_worker) + (PF_MAX_READS + PF_SPARE_DEPTH) * (size_t)PF_BYTES_PER_DEPTH <=
+                   PF_WORKER_BYTES,
+               "the plan counts too little");
 
 static bool claim(pf_worker *worker, pf_task *task)
 {
@@ -24,7 +26,8 @@ static bool top_up(pf_worker *worker)
 {
     pf_arena source_scratch = {worker->source_scratch.base, worker->source_scratch.size};
     pf_task task;
-    while (pf_read_ahead_wants_more(&worker->ahead) && claim(worker, &task))
+    for (bool again = false;
+         pf_read_ahead_wants_more(&worker->ahead, again) && claim(worker, &task); again = true)
         pf_read_ahead_push(&worker->ahead, &task, source_scratch);
     return worker->ahead.job_count > 0;
 }

@@ -60,8 +60,9 @@ static void discard(void *place)
     free(((finding *)place)->table);
 }
 
-static bool report(build *self, int64_t done, pinfeed_error *err)
+static bool report(void *user, int64_t done, pinfeed_error *err)
 {
+    build *self = user;
     const pinfeed_index_options *options = self->options;
     self->next_report = pf_now() + PROGRESS_INTERVAL;
     return !options->progress || options->progress(options->user, done, self->total) ||
@@ -104,6 +105,7 @@ static bool write_index(const pinfeed_source *source, const char *path,
         .finding_size = sizeof(finding),
         .examine = examine,
         .take = take,
+        .idle = report,
         .discard = discard,
         .user = &self,
     };

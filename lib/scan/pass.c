@@ -5,11 +5,15 @@
 #include <string.h>
 
 #include "lib/source/source.h"
+#include "workers/base/clock.h"
 #include "workers/base/size.h"
 #include "workers/base/threads.h"
+#include "workers/store/remote/remote.h"
 
 enum {
     MOST_THREADS = 1024,
+    REMOTE_THREADS = 32, /* at least, as each mostly waits */
+    IDLE_NS = 100000000,
     GROUP = 8,             /* files that a thread claims at once, and starts the disk on together */
     GROUPS_PER_THREAD = 4, /* how far the others may get ahead of a slow group */
 };
@@ -20,6 +24,7 @@ typedef struct run {
     int64_t files, groups, window;
     uint8_t *findings; /* GROUP of them for each place */
     pthread_mutex_t turn;
+    atomic_bool has_stopped;
 
     pthread_mutex_t lock;    /* guards all below */
     pthread_cond_t examined; /* a place is ready, or `error` is set */
@@ -51,6 +56,7 @@ static void stop(run *self, const pinfeed_error *cause)
 {
     if (self->error.status == PINFEED_OK)
         self->error = *cause;
+    self->has_stopped = true;
     pthread_cond_broadcast(&self->vacated);
     pthread_cond_signal(&self->examined);
 }
@@ -87,6 +93,7 @@ static void *work(void *argument)
         .max_file_bytes = self->pass->max_file_bytes,
         .turn = &self->turn,
     };
+    pf_remote_heed(&self->has_stopped);
     pthread_mutex_lock(&self->lock);
     while (self->error.status == PINFEED_OK && self->claimed < self->groups) {
         if (self->claimed == self->taken + self->window) {
@@ -119,13 +126,30 @@ static bool take_group(const run *self, int64_t group, pinfeed_error *err)
     return true;
 }
 
+/* With the lock held. A server may keep every thread waiting for long. */
+static void await_group(run *self)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + IDLE_NS) / PF_NS_PER_SECOND;
+    until.tv_nsec = (until.tv_nsec + IDLE_NS) % PF_NS_PER_SECOND;
+    if (pthread_cond_timedwait(&self->examined, &self->lock, &until) == 0 || !self->pass->idle)
+        return;
+    pinfeed_error err;
+    pthread_mutex_unlock(&self->lock);
+    bool ok = self->pass->idle(self->pass->user, self->taken * GROUP, &err);
+    pthread_mutex_lock(&self->lock);
+    if (!ok)
+        stop(self, &err);
+}
+
 /* With the lock held. */
 static void take_groups(run *self)
 {
     while (self->error.status == PINFEED_OK && self->taken < self->groups) {
         int64_t group = self->taken;
         if (!self->ready[group % self->window]) {
-            pthread_cond_wait(&self->examined, &self->lock);
+            await_group(self);
             continue;
         }
         pinfeed_error err;
@@ -180,6 +204,8 @@ bool pf_pass_run(const pf_pass *pass, pinfeed_error *err)
     };
     self.groups = pf_div_up(self.files, GROUP);
     int64_t threads = pass->threads ? pass->threads : pf_usable_cores();
+    if (!pass->threads && pass->source->remote)
+        threads = PF_MAX(threads, REMOTE_THREADS);
     threads = PF_MIN(threads, PF_MIN(self.groups, MOST_THREADS));
     self.window = threads * GROUPS_PER_THREAD;
     self.findings = calloc((size_t)self.window * GROUP, pass->finding_size);

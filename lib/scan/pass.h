@@ -15,12 +15,14 @@ typedef struct pf_pass {
     bool (*examine)(const void *user, pf_examiner *examiner, void *finding, pinfeed_error *err);
     /* On the caller's thread. */
     bool (*take)(void *user, int64_t index, void *finding, pinfeed_error *err);
+    /* Optional: on the caller's thread, now and then while it has nothing to take. */
+    bool (*idle)(void *user, int64_t taken, pinfeed_error *err);
     /* Optional: frees what a finding owns, taken or not. It must accept a zeroed one. */
     void (*discard)(void *finding);
     void *user;
 } pf_pass;
 
-/* Stops at the first failure of `examine` or `take`. `err` must not be NULL. */
+/* Stops at the first failure of one of those. `err` must not be NULL. */
 bool pf_pass_run(const pf_pass *pass, pinfeed_error *err);
 
 bool pf_pass_check_threads(int threads, pinfeed_error *err);

@@ -111,6 +111,7 @@ static void inherit(pinfeed_source *whole, const pinfeed_source *part, size_t re
     whole->resident_bytes = pf_add(whole->resident_bytes, resident_bytes);
     whole->scratch_bytes = PF_MAX(whole->scratch_bytes, part->scratch_bytes);
     whole->streams |= part->streams;
+    whole->remote |= part->remote;
     whole->sliceable &= part->sliceable || !(part->ops->fill || part->ops->resolve);
     whole->slow |= part->slow;
     whole->corrections |= part->corrections;

@@ -11,6 +11,7 @@
 #include "lib/source/mask/masks.h"
 #include "lib/source/splits/training.h"
 #include "lib/source/tar/tar.h"
+#include "workers/store/remote/remote.h"
 #include "workers/store/zip/zip.h"
 
 typedef pinfeed_source *opener(const char *path, const pinfeed_source_options *options,
@@ -145,12 +146,19 @@ static pinfeed_source *open_source(const char *path, const pinfeed_source_option
                      "no folder was named, nor a file; give the dataset's path");
         return NULL;
     }
+    pf_opening remote;
     pf_zip_visit zips;
     pf_zip_visit_begin(&zips, options.memory);
-    pinfeed_source *source = open_kind(path, &options, only, err);
+    pinfeed_source *source = pf_opening_begin(&remote, &path, &options, err)
+                                 ? open_kind(path, &options, only, err)
+                                 : NULL;
     size_t directories = pf_zip_visit_end(&zips);
-    if (source)
-        source->resident_bytes += directories;
+    if (!pf_opening_end(&remote, source, err)) {
+        pinfeed_source_close(source);
+        return NULL;
+    }
+    source->resident_bytes += directories;
+    source->remote |= remote.has_remote_store && pf_source_has_files(source);
     return source;
 }
 

@@ -79,6 +79,21 @@ static bool finish_result(bench_result *result, batch_feed *feed, double start)
     return !feed->failed;
 }
 
+/* The plan has memory for the network only then. */
+static bool is_remote(const batch_feed *feed)
+{
+    pinfeed_config config;
+    pinfeed_error err;
+    pinfeed_memory_plan plan = {.size = sizeof plan};
+    bool found = false;
+    if (settle_config(feed->settings, &config, &err) &&
+        pinfeed_plan(feed->source, &config, &plan, &err) == PINFEED_OK) {
+        for (int i = 0; i < plan.item_count; i++)
+            found |= strcmp(plan.items[i].name, "network") == 0;
+    }
+    return found;
+}
+
 static int run_bench(char **arguments)
 {
     bench_settings own = {0};
@@ -90,9 +105,12 @@ static int run_bench(char **arguments)
     batch_feed feed;
     if (!feed_open(&feed, &settings) || !feed_start_state(&feed))
         return feed_close(&feed);
-    bench_result result = {.info = feed.info,
-                           .open_seconds = seconds_now() - start,
-                           .host_decodes = host_decodes(&settings)};
+    bench_result result = {
+        .info = feed.info,
+        .open_seconds = seconds_now() - start,
+        .setup = {feed.info->threads, feed.info->device_count, host_decodes(&settings),
+                  is_remote(&feed), settings.source.disk_cache != NULL},
+    };
     if (!settings.json)
         print_bench_heading(&result);
 
@@ -115,6 +133,6 @@ const command bench_command = {
     .arguments = "SOURCE [options]",
     .details =
         "Takes batches as a trainer would, prints the rate of each epoch, and ends by naming\n"
-        "the bottleneck: the disk, the CPU, the link, the GPU, or the trainer.",
+        "the bottleneck: the disk, the network, the CPU, the link, the GPU, or the trainer.",
     .run = run_bench,
 };

@@ -50,7 +50,7 @@ static const char *decoding_remedy(const pinfeed_stats *stats, bool gpu_untried)
     return "more --threads, or --cache to keep decoded images";
 }
 
-static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load, bool gpu_untried)
+static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load, bench_setup setup)
 {
     double computing = load.decode + load.transform;
     const char *starved =
@@ -59,6 +59,12 @@ static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load, bo
     if (load.scratch > load.read && load.scratch > computing / 2)
         return blame("memory", "the memory for large images", "the threads wait for it",
                      load.scratch, "a higher --memory");
+    if (setup.is_remote && load.read > computing)
+        return blame(
+            "network", "the network", "the threads wait for the server", load.read,
+            setup.has_disk_cache
+                ? "a --disk-cache-size that holds the data, on a fast disk, or --shuffle-block"
+                : "--disk-cache, --shuffle-block, or a machine nearer to the data");
     /* The statistics cannot tell an array's wait for the disk from the copying of its bytes. */
     if (load.read > computing && stats->bytes_read == 0)
         return blame("disk", "reading the arrays from disk or memory", "the threads read",
@@ -68,7 +74,7 @@ static bottleneck blame_workers(const pinfeed_stats *stats, stage_loads load, bo
                      starved ? starved : "faster storage, more --threads, or --cache");
     if (load.decode >= load.transform)
         return blame("cpu", "decoding on the CPU", "the threads decode", load.decode,
-                     starved ? starved : decoding_remedy(stats, gpu_untried));
+                     starved ? starved : decoding_remedy(stats, setup.gpu_untried));
     return blame("cpu", "transforming on the CPU", "the threads transform", load.transform,
                  starved ? starved : "more --threads, a smaller output or a cheaper recipe");
 }
@@ -80,9 +86,9 @@ static bottleneck blame_link(const pinfeed_stats *stats, stage_loads load)
                                         : "a narrower --dtype, and 'pinfeed h2d' to test the link");
 }
 
-bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices, bool gpu_untried)
+bottleneck find_bottleneck(const pinfeed_stats *stats, bench_setup setup)
 {
-    stage_loads load = measure_loads(stats, threads, devices);
+    stage_loads load = measure_loads(stats, setup.threads, setup.devices);
     double workers = load.read + load.decode + load.transform + load.scratch;
 
     /* The link comes first: a trainer waits for it on the GPU, where no clock of ours sees it. */
@@ -95,5 +101,5 @@ bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices,
     if (workers < STARVED && stats->device_decoded > stats->images_decoded / 2)
         return blame("gpu", "decoding on the GPU", "the threads are idle", 1 - workers,
                      "--decode auto, a larger --batch, or --index from 'pinfeed index'");
-    return blame_workers(stats, load, gpu_untried);
+    return blame_workers(stats, load, setup);
 }

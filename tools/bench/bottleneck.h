@@ -4,7 +4,7 @@
 #include "pinfeed.h"
 
 typedef struct bottleneck {
-    const char *name; /* "disk", "cpu", "memory", "link", "gpu" or "trainer" */
+    const char *name; /* "disk", "network", "cpu", "memory", "link", "gpu" or "trainer" */
     char sentence[256];
 } bottleneck;
 
@@ -17,5 +17,11 @@ typedef struct stage_loads {
 
 stage_loads measure_loads(const pinfeed_stats *stats, int threads, int devices);
 
-/* `gpu_untried` says that the loader was not asked to decode on the GPU. */
-bottleneck find_bottleneck(const pinfeed_stats *stats, int threads, int devices, bool gpu_untried);
+/* What the statistics do not tell. */
+typedef struct bench_setup {
+    int threads, devices;
+    bool gpu_untried; /* the loader was not asked to decode on the GPU */
+    bool is_remote, has_disk_cache;
+} bench_setup;
+
+bottleneck find_bottleneck(const pinfeed_stats *stats, bench_setup setup);

@@ -6,7 +6,6 @@
 #include "../figures.h"
 #include "../progress.h"
 #include "../text.h"
-#include "bottleneck.h"
 
 static double per_second(double amount, double seconds)
 {
@@ -15,8 +14,7 @@ static double per_second(double amount, double seconds)
 
 static bottleneck bottleneck_of(const bench_result *result)
 {
-    return find_bottleneck(&result->stats, result->info->threads, result->info->device_count,
-                           result->host_decodes);
+    return find_bottleneck(&result->stats, result->setup);
 }
 
 /* ---- Text ---- */

@@ -1,7 +1,7 @@
 /* What `pinfeed bench` measured, and how it is shown. */
 #pragma once
 
-#include "pinfeed.h"
+#include "bottleneck.h"
 
 typedef struct epoch_result {
     int64_t number;
@@ -18,7 +18,7 @@ typedef struct bench_result {
     double seconds; /* opening included */
     uint64_t peak_resident_bytes;
     pinfeed_stats stats;
-    bool host_decodes; /* by the options */
+    bench_setup setup;
 } bench_result;
 
 /* The text comes in three pieces, so that each epoch shows as it ends. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "workers/base/size.h"
+#include "workers/base/url.h"
 #include "workers/base/utf8.h"
 
 enum {
@@ -28,14 +29,15 @@ static bool is_continuation(char byte)
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
-/* Formats into `out` as one printable line. What is too long loses its middle, because both the
- * start of a message and its end carry meaning. */
+/* Formats into `out` as one printable line, without the secrets of URLs. What is too long loses its
+ * middle, because both the start of a message and its end carry meaning. */
 __attribute__((format(printf, 3, 0))) static void format_line(char *out, size_t size,
                                                               const char *format, va_list args)
 {
     char raw[RAW_SIZE];
     char line[RAW_SIZE * ESCAPE_LENGTH];
     vsnprintf(raw, sizeof raw, format, args);
+    pf_urls_strip(raw);
 
     size_t used = 0;
     for (const unsigned char *at = (const unsigned char *)raw; *at;) {

@@ -1,7 +1,6 @@
 libinternal_la_SOURCES += \
 	%D%/dictionary.c %D%/dictionary.h \
 	%D%/growth.h \
-	%D%/names.c %D%/names.h \
 	%D%/permutation.c %D%/permutation.h
 
 libworkers_la_SOURCES += \
@@ -12,6 +11,7 @@ libworkers_la_SOURCES += \
 	%D%/error.c %D%/error.h \
 	%D%/image.h \
 	%D%/numa.c %D%/numa.h \
+	%D%/names.c %D%/names.h \
 	%D%/pages.c %D%/pages.h \
 	%D%/random.h \
 	%D%/shared_inline.h \
@@ -21,6 +21,7 @@ libworkers_la_SOURCES += \
 	%D%/size.h \
 	%D%/tensor.c %D%/tensor.h \
 	%D%/threads.c %D%/threads.h \
+	%D%/url.c %D%/url.h \
 	%D%/utf8.h
 
 tests_loader_suite_SOURCES += \

@@ -278,7 +278,6 @@ static void expect(const pf_file *file, uint64_t offset, size_t size)
 }
 
 const pf_store_kind pf_posix_store = {
-    .scheme = "",
     .attach = attach,
     .detach = detach,
     .stat = stat_location,

@@ -32,16 +32,18 @@ static void submit(void *queue, bool wait)
     pf_uring_submit(queue, wait);
 }
 
-static pf_read *reap(void *queue, bool *succeeded)
+static pf_read *reap(void *queue, pf_step_end *end)
 {
     int result;
     pf_read *read = pf_uring_reap(queue, &result);
+    bool succeeded = false;
     if (read && read->state == PF_READ_OPENING) {
-        *succeeded = result >= 0 && pf_posix_adopt(&read->file, result, NULL);
+        succeeded = result >= 0 && pf_posix_adopt(&read->file, result, NULL);
     } else if (read) {
-        *succeeded = result > 0;
+        succeeded = result > 0;
         read->filled += (size_t)PF_MAX(result, 0);
     }
+    *end = succeeded ? PF_STEP_DONE : PF_STEP_GIVEN_UP;
     return read;
 }
 

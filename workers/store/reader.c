@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "workers/base/size.h"
+#include "workers/base/url.h"
 #include "workers/store/posix.h"
 #include "workers/store/zip/zip.h"
 
@@ -97,12 +98,14 @@ static void enqueue(void *queue, pf_read *read)
 static void exchange(const pf_queue_ops *ops, void *queue, bool wait)
 {
     ops->submit(queue, wait);
-    bool succeeded;
-    for (pf_read *read; (read = ops->reap(queue, &succeeded));) {
+    pf_step_end end;
+    for (pf_read *read; (read = ops->reap(queue, &end));) {
         read->is_queued = false;
-        if (!succeeded)
+        if (end == PF_STEP_GIVEN_UP)
             continue;
-        if (read->state == PF_READ_OPENING)
+        if (end == PF_STEP_FAILED)
+            fail(read);
+        else if (read->state == PF_READ_OPENING)
             note_opened(read);
         else if (read->filled == read->size)
             note_filled(read);
@@ -256,7 +259,7 @@ void pf_read_expect(const pf_location *location, size_t most)
 {
     const pf_file_extent *extent = &location->extent;
     pf_file file = {0};
-    if (!pf_kind_at(location)->open(&file, location, NULL))
+    if (pf_is_url(location->path) || !pf_kind_at(location)->open(&file, location, NULL))
         return;
     file.kind = pf_kind_at(location);
     pf_file_expect(&file, extent->offset, extent->edition ? PF_MIN(extent->length, most) : most);

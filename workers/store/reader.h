@@ -7,7 +7,8 @@
 
 #define PF_DEFAULT_MAX_FILE_BYTES (INT64_C(1) << 30)
 
-enum { PF_MAX_READS = 32 }; /* at once, for each reader */
+/* At once, for each reader: from a disk, and from servers. */
+enum { PF_MAX_READS = 32, PF_MAX_REQUESTS = 128 };
 enum { PF_MOST_STORE_KINDS = 4 };
 
 typedef enum pf_io { PF_IO_ANY, PF_IO_URING, PF_IO_PREAD } pf_io;
@@ -60,7 +61,7 @@ void pf_reader_read(pf_reader *reader, pf_read *read, uint8_t *buffer);
 /* Hands what was begun to the kernel, and takes note of what has finished. */
 void pf_reader_poll(pf_reader *reader);
 
-/* Sleeps until a busy `read`, or some other one, has moved on. */
+/* Sleeps until a busy `read`, or some other one, has moved on; or for a moment, if it is remote. */
 void pf_reader_wait(pf_reader *reader, pf_read *read);
 
 /* Sleeps until `read` is no longer busy. */

@@ -7,25 +7,25 @@
 
 #include "workers/base/size.h"
 #include "workers/store/posix.h"
+#include "workers/store/remote/session.h"
 #include "workers/store/zip/zip.h"
 
-/* A path is of the first kind whose scheme it starts with, or else of the last. */
 const pf_store_kind *const pf_store_kinds[PF_MOST_STORE_KINDS + 1] = {
     &pf_posix_store,
+    &pf_remote_store,
 };
 
 static const pf_store_kind *kind_of(const char *path)
 {
-    const pf_store_kind *const *kind = pf_store_kinds;
-    while (kind[1] && strncmp(path, (*kind)->scheme, strlen((*kind)->scheme)) != 0)
-        kind++;
-    return *kind;
+    return pf_is_url(path) ? &pf_remote_store : &pf_posix_store;
 }
 
-/* A name within a store cannot choose another kind. */
+/* A name within a store cannot choose another kind, unless it has been admitted. */
 const pf_store_kind *pf_kind_under(const pf_location *location)
 {
-    return location->store ? location->store->kind : kind_of(location->path);
+    const pf_store *store = location->store;
+    bool is_free = !store || (store->admits_urls && pf_is_url(location->path));
+    return is_free ? kind_of(location->path) : store->kind;
 }
 
 const pf_store_kind *pf_kind_at(const pf_location *location)
@@ -84,11 +84,47 @@ void pf_store_close(pf_store *store)
 {
     if (!store)
         return;
-    store->kind->detach(store);
     pf_zip_unmount_all(store);
     free(store->inside);
+    if (store->kind->detach)
+        store->kind->detach(store);
+    pf_session_release(store->session);
     free(store->prefix);
     free(store);
+}
+
+bool pf_store_join_session(pf_store *store, pinfeed_error *err)
+{
+    if (pf_current_opening())
+        pf_current_opening()->has_remote_store = true;
+    return store->session || (store->session = pf_session_get(err));
+}
+
+static bool leads_out(const char *name)
+{
+    for (const char *dots = name; (dots = strstr(dots, "..")); dots += 2) {
+        if ((dots == name || dots[-1] == '/') && (!dots[2] || dots[2] == '/'))
+            return true;
+    }
+    return *name == '/';
+}
+
+bool pf_store_admit(pf_store *store, const char *name, pinfeed_error *err)
+{
+    pf_scheme list = pf_current_opening() ? pf_current_opening()->scheme : PF_NO_SCHEME;
+    pf_scheme scheme = pf_scheme_of(name, strlen(name));
+    const char *problem = NULL;
+    if (list && !scheme && store->kind != &pf_remote_store && leads_out(name))
+        problem = "a remote manifest cannot name files on this machine outside its root";
+    if (list && list != PF_S3 && scheme == PF_S3)
+        problem = "a manifest on a web server cannot have S3 read with your keys";
+    if (problem)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s; if you trust it, download it and open the copy", problem);
+    if (!scheme)
+        return true;
+    store->admits_urls = pf_store_join_session(store, err);
+    return store->admits_urls;
 }
 
 bool pf_store_locate(const pf_store *store, const char *folder, const char *name,
@@ -96,7 +132,8 @@ bool pf_store_locate(const pf_store *store, const char *folder, const char *name
 {
     location->store = store;
     location->extent = (pf_file_extent){0};
-    bool is_absolute = *(folder ? folder : name) == '/';
+    const char *first = folder ? folder : name;
+    bool is_absolute = *first == '/' || (store && store->admits_urls && pf_is_url(first));
     const pf_store *base = is_absolute ? NULL : store;
     const char *parts[] = {base ? base->prefix : NULL, base ? base->inside : NULL, folder, name};
     char *at = location->path, *end = at + sizeof location->path;

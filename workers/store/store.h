@@ -17,6 +17,10 @@ typedef struct pf_store_kind pf_store_kind;
 pf_store *pf_store_open(const char *folder, pinfeed_error *err);
 void pf_store_close(pf_store *store);
 
+/* For a name that a dataset lists, or for its folder: lets it be a URL, or fails if it would reach
+ * further than a list from a server may. Call it while the source opens. */
+bool pf_store_admit(pf_store *store, const char *name, pinfeed_error *err);
+
 /* Whether the failure of a read says nothing against the sample: the system is short of something,
  * the store is down, or the dataset changed while it was open. Such a sample is never a bad one. */
 bool pf_store_blames_system(const pinfeed_error *err);

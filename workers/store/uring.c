@@ -7,6 +7,7 @@
 
 struct pf_uring {
     struct io_uring ring;
+    unsigned room;      /* for more steps */
     bool lacks_threads; /* each step that needs one would fail again, and only after a delay */
 };
 
@@ -33,6 +34,7 @@ pf_uring *pf_uring_create(unsigned depth, pinfeed_error *err)
         return NULL;
     }
     io_uring_ring_dontfork(&uring->ring);
+    uring->room = depth;
     return uring;
 }
 
@@ -42,11 +44,19 @@ void pf_uring_destroy(pf_uring *uring)
     free(uring);
 }
 
+static struct io_uring_sqe *take_entry(pf_uring *uring)
+{
+    if (uring->lacks_threads || uring->room == 0)
+        return NULL;
+    uring->room--;
+    return io_uring_get_sqe(&uring->ring);
+}
+
 bool pf_uring_open(pf_uring *uring, void *tag, int directory, const char *path, int flags)
 {
-    if (uring->lacks_threads)
+    struct io_uring_sqe *entry = take_entry(uring);
+    if (!entry)
         return false;
-    struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
     io_uring_prep_openat(entry, directory, path, flags, 0);
     io_uring_sqe_set_data(entry, tag);
     return true;
@@ -54,9 +64,9 @@ bool pf_uring_open(pf_uring *uring, void *tag, int directory, const char *path, 
 
 bool pf_uring_read(pf_uring *uring, void *tag, int fd, void *buffer, unsigned size, size_t offset)
 {
-    if (uring->lacks_threads)
+    struct io_uring_sqe *entry = take_entry(uring);
+    if (!entry)
         return false;
-    struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
     io_uring_prep_read(entry, fd, buffer, size, offset);
     io_uring_sqe_set_data(entry, tag);
     return true;
@@ -80,6 +90,7 @@ void *pf_uring_reap(pf_uring *uring, int *result)
     void *tag = io_uring_cqe_get_data(completion);
     *result = completion->res;
     uring->lacks_threads |= *result == -ECANCELED;
+    uring->room++;
     io_uring_cqe_seen(&uring->ring, completion);
     return tag;
 }

@@ -12,6 +12,7 @@
 #include "workers/formats/npy.h"
 #include "workers/formats/npz.h"
 #include "workers/formats/table/text.h"
+#include "workers/store/remote/remote.h"
 
 /* ---- Choosing among the arrays of an .npz ---- */
 
@@ -193,7 +194,9 @@ const char *pf_array_cut_member(char *path, pf_stat *found)
     *found = pf_store_stat(NULL, path);
     if (!found->cause)
         return NULL;
-    for (size_t at = strlen(path); at-- > 0;) {
+    /* Cut at its port, a URL would be another server's. */
+    size_t first = pf_is_url(path) ? (size_t)(pf_url_split(path).path - path) : 0;
+    for (size_t at = strlen(path); at-- > first;) {
         if (path[at] != ':')
             continue;
         path[at] = '\0';
@@ -252,7 +255,15 @@ pinfeed_array *pinfeed_array_open_with(const char *path, const pinfeed_source_op
     pinfeed_source_options ours;
     if (!pf_sized_read(&ours, sizeof ours, options, "pinfeed_source_options", err))
         return NULL;
-    return pf_array_read((pf_array_request){path, false, PF_ARRAY_LOAD_LIMIT, &ours}, err);
+    pf_opening opening;
+    pinfeed_array *array =
+        pf_opening_begin(&opening, &path, &ours, err)
+            ? pf_array_read((pf_array_request){path, false, PF_ARRAY_LOAD_LIMIT, &ours}, err)
+            : NULL;
+    if (pf_opening_end(&opening, array, err))
+        return array;
+    pinfeed_array_close(array);
+    return NULL;
 }
 
 pinfeed_array *pinfeed_array_open(const char *path, pinfeed_error *err)

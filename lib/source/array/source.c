@@ -8,6 +8,7 @@
 #include "lib/source/array/table.h"
 #include "lib/source/corrections.h"
 #include "workers/base/digest.h"
+#include "workers/store/remote/remote.h"
 
 /* In values. An image in a file is read whole into a worker's scratch. */
 #define LARGEST_IMAGE (256 * PF_MIB)
@@ -207,6 +208,7 @@ static void account_for(pf_array_source *self, int number)
     }
     self->base.resident_bytes += array->bytes.owned ? array->bytes.size : 0;
     self->base.streams |= array->bytes.in_file;
+    self->base.remote |= pf_file_is_remote(&array->bytes.file);
     if (array->bytes.in_file)
         self->base.scratch_bytes = PF_MAX(self->base.scratch_bytes, PF_TILE_BYTES);
     for (int n = 0; n < array->warnings.count; n++)

@@ -72,8 +72,7 @@ static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer,
 static bool locate(pf_origin file, pf_location *location)
 {
     char name[PATH_MAX];
-    return pf_paths_print(paths_of(file), (size_t)file.index, "", name, sizeof name) <
-               sizeof name &&
+    return pf_paths_spell(paths_of(file), (size_t)file.index, name) &&
            pf_store_locate(as_manifest(file.source)->root, NULL, name, location);
 }
 

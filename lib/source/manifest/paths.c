@@ -4,6 +4,7 @@
 
 #include "workers/base/digest.h"
 #include "workers/base/growth.h"
+#include "workers/base/url.h"
 #include "workers/codec/extensions.h"
 #include "workers/store/zip/zip.h"
 
@@ -25,6 +26,14 @@ static char *make_plain(char *path)
     return file;
 }
 
+/* With its query. It is empty if the URL has no path. */
+static char *name_in_url(char *url)
+{
+    pf_url parts = pf_url_split(url);
+    char *slash = memrchr(parts.path, '/', (size_t)(parts.query - parts.path));
+    return slash ? slash + 1 : strchr(url, '\0');
+}
+
 bool pf_paths_add(pf_paths *paths, pf_table *table, size_t column)
 {
     char path[PATH_MAX];
@@ -36,14 +45,15 @@ bool pf_paths_add(pf_paths *paths, pf_table *table, size_t column)
         return pf_table_fail(
             table, column,
             "is a place on a Windows machine; make the paths relative, and set root");
-    if (strstr(path, "://"))
-        return pf_table_fail(table, column, "is a URL; download the files, and list their paths");
-    char *file = make_plain(path);
+    bool is_url = pf_is_url(path);
+    if (!is_url && strstr(path, "://"))
+        return pf_table_fail(table, column, "is a URL, but not one of http, https or s3");
+    char *file = is_url ? name_in_url(path) : make_plain(path);
     if (!*file)
         return pf_table_fail(table, column, "is a folder, and each row needs a file");
     /* A path that differs from the first in this is likelier a note or a total than a sample. */
     size_t row = paths->files.count;
-    bool is_stem = !pf_cell_is_image((pf_cell){file, strlen(file)});
+    bool is_stem = !is_url && !pf_cell_is_image((pf_cell){file, strlen(file)});
     if (row > 0 && is_stem != paths->are_stems)
         return pf_table_fail(table, column,
                              "%s like an image, unlike the paths above; remove notes and totals",
@@ -61,13 +71,29 @@ bool pf_paths_add(pf_paths *paths, pf_table *table, size_t column)
     return pf_dictionary_add(&paths->folders, path, &numbers[row], table->err);
 }
 
+static const char *folder_of(const pf_paths *paths, size_t row)
+{
+    const char *folder = pf_names_at(&paths->folders.names, paths->folder_numbers[row]);
+    return folder + (paths->all_in_root && folder[0] == '/');
+}
+
+bool pf_paths_spell(const pf_paths *paths, size_t row, char name[PATH_MAX])
+{
+    return snprintf(name, PATH_MAX, "%s%s%s", folder_of(paths, row),
+                    pf_names_at(&paths->files, row), paths->extension) < PATH_MAX;
+}
+
 size_t pf_paths_print(const pf_paths *paths, size_t row, const char *prefix, char *buffer,
                       size_t size)
 {
-    const char *folder = pf_names_at(&paths->folders.names, paths->folder_numbers[row]);
-    folder += paths->all_in_root && folder[0] == '/';
-    return (size_t)snprintf(buffer, size, "%s%s%s%s", folder[0] == '/' ? "" : prefix, folder,
-                            pf_names_at(&paths->files, row), paths->extension);
+    const char *folder = folder_of(paths, row);
+    if (!pf_is_url(folder))
+        return (size_t)snprintf(buffer, size, "%s%s%s%s", folder[0] == '/' ? "" : prefix, folder,
+                                pf_names_at(&paths->files, row), paths->extension);
+    char url[PATH_MAX];
+    pf_paths_spell(paths, row, url);
+    pf_url_strip(url);
+    return (size_t)snprintf(buffer, size, "%s", url);
 }
 
 /* Gives up to two extensions with which the row's file is there. Any other failure than its absence
@@ -77,9 +103,9 @@ static int find_extensions(pf_paths paths, size_t row, const pf_store *root, con
     int count = 0;
     paths.extension = "";
     for (size_t n = 0; paths.extension && count < 2; n++) {
-        char path[PATH_MAX + PF_EXTENSION_SIZE];
-        pf_paths_print(&paths, row, "", path, sizeof path);
-        pf_file_type type = pf_store_stat(root, path).type;
+        char path[PATH_MAX];
+        pf_file_type type = pf_paths_spell(&paths, row, path) ? pf_store_stat(root, path).type
+                                                              : PF_FILE_UNREACHABLE;
         bool is_there = type == PF_FILE_UNREACHABLE
                             ? !paths.are_stems
                             : type != PF_FILE_MISSING && type != PF_FILE_FOLDER;
@@ -96,8 +122,9 @@ bool pf_paths_try(pf_paths *paths, pf_store *root, const char *prefix, bool need
 {
     for (size_t n = 0; n < paths->folders.names.count; n++) {
         const char *folder = pf_names_at(&paths->folders.names, n);
-        if (!pf_zip_mount(root, folder, err))
-            return pf_fail_in(err, "%s%s", *folder == '/' ? "" : prefix, folder);
+        if (!pf_store_admit(root, folder, err) || !pf_zip_mount(root, folder, err))
+            return pf_fail_in(err, "%s%s", *folder == '/' || pf_is_url(folder) ? "" : prefix,
+                              folder);
     }
     size_t count = paths->files.count, tries = needs_first ? 1 : PF_MIN(count, MOST_TRIES), row = 0;
     const char *found[2];
@@ -122,11 +149,20 @@ bool pf_paths_try(pf_paths *paths, pf_store *root, const char *prefix, bool need
                                    shown, found[0], found[1]);
 }
 
+/* Without a URL's secrets, so that a run resumes with URLs that were signed anew. */
 uint64_t pf_paths_digest(const pf_paths *paths, uint64_t digest)
 {
-    for (size_t number = 0; number < paths->folders.names.count; number++)
-        digest = pf_digest_text(digest, pf_names_at(&paths->folders.names, number));
+    char url[PATH_MAX];
+    for (size_t number = 0; number < paths->folders.names.count; number++) {
+        const char *folder = pf_names_at(&paths->folders.names, number);
+        digest = pf_is_url(folder) ? digest : pf_digest_text(digest, folder);
+    }
     for (size_t row = 0; row < paths->files.count; row++) {
+        if (pf_is_url(folder_of(paths, row))) {
+            pf_paths_print(paths, row, "", url, sizeof url);
+            digest = pf_digest_text(digest, url);
+            continue;
+        }
         digest = pf_digest_number(digest, paths->folder_numbers[row]);
         digest = pf_digest_text(digest, pf_names_at(&paths->files, row));
     }

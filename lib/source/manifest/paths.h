@@ -24,7 +24,10 @@ bool pf_paths_add(pf_paths *paths, pf_table *table, size_t column);
 bool pf_paths_try(pf_paths *paths, pf_store *root, const char *prefix, bool needs_first,
                   pinfeed_error *err);
 
-/* As snprintf. An absolute path gets no prefix. */
+/* The row's name in the root's store. False if it is too long. */
+bool pf_paths_spell(const pf_paths *paths, size_t row, char name[PATH_MAX]);
+
+/* As snprintf, for people. An absolute path gets no prefix, and a URL loses its secrets. */
 size_t pf_paths_print(const pf_paths *paths, size_t row, const char *prefix, char *buffer,
                       size_t size);
 

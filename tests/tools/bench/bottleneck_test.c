@@ -23,7 +23,7 @@ static pinfeed_stats run_with(stage_loads load, int devices)
 
 static void expect(pinfeed_stats stats, int devices, const char *name, const char *words)
 {
-    bottleneck found = find_bottleneck(&stats, THREADS, devices, true);
+    bottleneck found = find_bottleneck(&stats, (bench_setup){THREADS, devices, true});
     cr_expect_str_eq(found.name, name, "not %s: %s", name, found.sentence);
     cr_expect(strstr(found.sentence, words), "no \"%s\" in: %s", words, found.sentence);
     cr_expect_eq(strchr(found.sentence, '.'), found.sentence + strlen(found.sentence) - 1);
@@ -91,7 +91,7 @@ Test(bottleneck, a_gpu_is_offered_the_decoding_and_blamed_once_it_has_it)
     pinfeed_stats stats = run_with((stage_loads){.decode = 0.9}, 1);
     stats.bytes_copied = 1;
     expect(stats, 1, "cpu", "--decode device");
-    cr_expect_null(strstr(find_bottleneck(&stats, THREADS, 1, false).sentence, "--decode"));
+    cr_expect_null(strstr(find_bottleneck(&stats, (bench_setup){THREADS, 1}).sentence, "--decode"));
 
     stats = run_with((stage_loads){.decode = 0.1, .link = 0.05}, 1);
     stats.device_decoded = stats.images_decoded;

@@ -35,8 +35,8 @@ static void close_object(pf_file *file)
     (void)file;
 }
 
-static const pf_store_kind in_memory = {"memory://", .open = open_object, .read = read_object,
-                                        .check = check_object, .close = close_object};
+static const pf_store_kind in_memory = {
+    .open = open_object, .read = read_object, .check = check_object, .close = close_object};
 
 static char part[8];
 static pinfeed_error err;

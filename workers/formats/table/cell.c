@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "workers/base/size.h"
+#include "workers/base/url.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define MINUS_SIGNS "-,\xe2\x88\x92,\xe2\x80\x93"
@@ -103,6 +104,9 @@ unsigned pf_usual_name(pf_cell name)
 
 bool pf_cell_is_image(pf_cell cell)
 {
+    const char *query =
+        pf_scheme_of(cell.text, cell.length) ? memchr(cell.text, '?', cell.length) : NULL;
+    cell.length = query ? (size_t)(query - cell.text) : cell.length;
     size_t tail = PF_MIN(cell.length, LONGEST_EXTENSION + 1);
     const char *dot = tail ? memrchr(cell.text + cell.length - tail, '.', tail) : NULL;
     return dot && pf_cell_is((pf_cell){dot + 1, (size_t)(cell.text + cell.length - dot - 1)},

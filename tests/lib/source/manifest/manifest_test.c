@@ -293,7 +293,7 @@ Test(manifest, bad_rows_are_refused_with_line_and_cause)
          "reach over other rows"},
         {"text,path,label\n\"Hi,a.jpg,cat\nho\",b.jpg,dog\n", "reach over other rows"},
         {"C:\\data\\a.jpg,cat\n", "Windows machine"},
-        {"https://example.org/a.jpg,cat\n", "URL"},
+        {"file:///a.jpg,cat\n", "URL"},
         {"y/a.jpg,cat\ny/b.jpg,cat\n", "set/y/a.jpg, nor any other that was tried; set root"},
         {"{\"path\":\"a.jpg\"}\n{\"path\":\"b.jpg\"", "line 2: JSON: it breaks off"},
         {"[{\"path\":\"a.jpg\"},\n", "breaks off"},
