@@ -197,6 +197,7 @@ include lib/source/local.mk
 include lib/source/annotations/local.mk
 include lib/source/array/local.mk
 include lib/source/callback/local.mk
+include lib/source/fields/local.mk
 include lib/source/folder/local.mk
 include lib/source/listed/local.mk
 include lib/source/manifest/local.mk

@@ -11,7 +11,8 @@ enum { SPARE_PAYLOADS = 4 };
 void pf_layout_destroy(pf_layout *layout)
 {
     for (int i = 0; i < layout->output_count; i++) {
-        pf_recipe_free(layout->outputs[i].recipe);
+        if (!layout->outputs[i].leader)
+            pf_recipe_free(layout->outputs[i].recipe);
         free((char *)layout->outputs[i].tensor.name);
     }
     free(layout->outputs);

@@ -56,7 +56,7 @@ struct pf_output {
     pf_conversion conversion; /* its size and type, and the recipe's last step */
     pf_tail_plan tails;       /* if it has that side column */
 
-    /* A mask */
+    /* A mask; or a pair, which is an image with its leader's recipe */
     const pf_output *leader; /* the image that it follows */
     int64_t fill;            /* the bits of the value where that shows nothing */
     const char *unfillable;  /* if no such value can be assumed, why */

@@ -110,7 +110,7 @@ static bool shape_input(pf_pipeline *pipeline, const wishes *all, pf_input *inpu
 {
     pf_layout *layout = &pipeline->layout;
     const pf_field *field = &pipeline->source->fields[input->field];
-    if (field->kind == PF_FIELD_FILES || field->kind == PF_FIELD_MASK)
+    if (pf_field_is_in_files(field))
         input->file = layout->file_count++;
     if (layout->file_count > PF_MOST_FILES)
         return pf_fail(err, PINFEED_ERROR_USAGE, "a sample may have %d files", PF_MOST_FILES);

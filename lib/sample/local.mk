@@ -22,7 +22,9 @@ libinternal_la_SOURCES += \
 	%D%/outputs/kinds.c %D%/outputs/kinds.h \
 	%D%/outputs/mask.c \
 	%D%/outputs/mask_values.c %D%/outputs/mask_values.h \
-	%D%/outputs/scans.c %D%/outputs/scans.h
+	%D%/outputs/pair.c %D%/outputs/pair.h \
+	%D%/outputs/scans.c %D%/outputs/scans.h \
+	%D%/outputs/text.c
 
 tests_loader_suite_SOURCES += \
 	tests/%D%/bad_samples_test.c \

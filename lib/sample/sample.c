@@ -4,6 +4,7 @@
 
 #include "lib/sample/keys.h"
 #include "lib/sample/outputs/image_depth.h"
+#include "lib/sample/outputs/pair.h"
 #include "workers/base/clock.h"
 
 bool pf_sample_blame(const pinfeed_source *source, int64_t index, pinfeed_error *err)
@@ -28,6 +29,8 @@ const pf_draw *pf_sample_draw(pf_sample *sample, const pf_output *image, pinfeed
     pf_draw *draw = &sample->draw;
     if (sample->drawn == image)
         return draw;
+    if (image->leader)
+        return pf_pair_draw(sample, image, err);
     sample->drawn = NULL;
     const pf_header *header = pf_sample_image(sample, image->input);
     int max_shrink = sample->pipeline->settings.config.exact ? 1 : header->max_shrink;

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "lib/source/fields/vocabulary.h"
 #include "lib/source/images.h"
 #include "workers/base/dictionary.h"
 #include "workers/base/digest.h"
@@ -39,6 +40,8 @@ static void destroy(pinfeed_source *source)
 {
     composed *self = (composed *)source;
     pf_rope_release(source->merged_classes, NULL, NULL);
+    for (int i = 0; i < source->field_count; i++)
+        pf_vocabulary_release(self->fields[i].vocabulary);
     pf_class_list_free(&self->classes);
     free(self->chosen);
     free(self->labels);
@@ -79,6 +82,14 @@ const pinfeed_source *pf_sole_leaf(const pinfeed_source *source)
 
 /* ---- Making one ---- */
 
+static void add_fields(composed *self, const pinfeed_source *from)
+{
+    for (int i = 0; i < from->field_count; i++) {
+        self->fields[self->base.field_count++] = from->fields[i];
+        pf_vocabulary_share(from->fields[i].vocabulary);
+    }
+}
+
 /* With no parts yet, and room for `more` fields than the model's. */
 static composed *create(const pinfeed_source *model, int more, pinfeed_error *err)
 {
@@ -90,8 +101,8 @@ static composed *create(const pinfeed_source *model, int more, pinfeed_error *er
     }
     pinfeed_source *base = &self->base;
     pf_source_init(base, &ops);
-    base->field_count = model->field_count;
-    base->fields = memcpy(self->fields, model->fields, model->field_count * sizeof(pf_field));
+    base->fields = self->fields;
+    add_fields(self, model);
     base->class_count = model->class_count;
     base->class_names = model->class_names;
     base->class_ids = model->class_ids;
@@ -117,7 +128,34 @@ static void inherit(pinfeed_source *whole, const pinfeed_source *part, size_t re
     whole->corrections |= part->corrections;
 }
 
-static void describe_part(composed *self, const pinfeed_source *part)
+/* Makes a field suit the part's too. False if there is no memory. */
+static bool widen(pf_field *field, const pf_field *part, size_t *bytes)
+{
+    field->castable &= part->castable;
+    if (part->kind == PF_FIELD_VALUES) /* another part's may pass for pixels */
+        field->kind = PF_FIELD_VALUES;
+    field->image_scratch = PF_MAX(field->image_scratch, part->image_scratch);
+    field->joined |= part->joined;
+    field->most_objects = PF_MAX(field->most_objects, part->most_objects);
+    field->keypoints = PF_MAX(field->keypoints, part->keypoints);
+    if (part->like_coordinates)
+        field->like_coordinates = part->like_coordinates;
+    if (part->beyond_f32)
+        field->beyond_f32 = part->beyond_f32;
+    if (field->kind == PF_FIELD_TEXT)
+        field->shape.dims[0] = PF_MAX(field->shape.dims[0], part->shape.dims[0]);
+    pf_vocabulary *own = field->vocabulary;
+    if (!own)
+        return true;
+    pf_vocabulary *both = field->vocabulary = pf_vocabulary_union(own, part->vocabulary);
+    *bytes += both == own || both == part->vocabulary ? 0 : pf_vocabulary_bytes(both);
+    pf_vocabulary_release(own);
+    if (both && field->shape.ndim > 0)
+        field->shape.dims[0] = (int64_t)pf_vocabulary_count(both);
+    return both != NULL;
+}
+
+static bool describe_part(composed *self, const pinfeed_source *part)
 {
     pinfeed_source *base = &self->base;
     base->count += part->count;
@@ -126,21 +164,10 @@ static void describe_part(composed *self, const pinfeed_source *part)
     if (part->label_field != base->label_field)
         base->label_field = 0;
     base->parts_know_labels &= base->label_field && pf_source_knows_labels(part);
-    for (int i = 0; i < base->field_count; i++) {
-        self->fields[i].castable &= part->fields[i].castable;
-        if (part->fields[i].kind == PF_FIELD_VALUES) /* another part's may pass for pixels */
-            self->fields[i].kind = PF_FIELD_VALUES;
-        self->fields[i].image_scratch =
-            PF_MAX(self->fields[i].image_scratch, part->fields[i].image_scratch);
-        self->fields[i].joined |= part->fields[i].joined;
-        self->fields[i].most_objects =
-            PF_MAX(self->fields[i].most_objects, part->fields[i].most_objects);
-        self->fields[i].keypoints = PF_MAX(self->fields[i].keypoints, part->fields[i].keypoints);
-        if (part->fields[i].like_coordinates)
-            self->fields[i].like_coordinates = part->fields[i].like_coordinates;
-        if (part->fields[i].beyond_f32)
-            self->fields[i].beyond_f32 = part->fields[i].beyond_f32;
-    }
+    bool ok = true;
+    for (int i = 0; ok && i < base->field_count; i++)
+        ok = widen(&self->fields[i], &part->fields[i], &base->resident_bytes);
+    return ok;
 }
 
 /* With `opened`, that source's own parts are added in its place. */
@@ -148,7 +175,8 @@ static bool add_part(composed *self, pinfeed_source *part, const composed *opene
 {
     size_t bytes = is_repeat ? 0 : part->resident_bytes - (opened ? opened->own_bytes : 0);
     inherit(&self->base, part, pf_add(bytes, opened ? 0 : 2 * sizeof(pf_rope)));
-    describe_part(self, part);
+    if (!describe_part(self, part))
+        return false;
 
     pf_rope *before = self->parts;
     pf_rope *added = opened ? pf_rope_share(opened->parts) : pf_rope_of(part, part->count);
@@ -261,11 +289,10 @@ pinfeed_source *pf_compose_join(pinfeed_source *source, pinfeed_source *more, pi
     pinfeed_source *base = &self->base;
     self->joined = pf_source_retain(more);
     inherit(base, more, more->resident_bytes);
-    memcpy(self->fields + base->field_count, more->fields, more->field_count * sizeof(pf_field));
-    self->fields[base->field_count].joined = true;
-    if (!base->label_field && more->class_count > 0)
+    if (!base->label_field && (more->class_count > 0 || more->ops->label))
         adopt_classes(base, more);
-    base->field_count += more->field_count;
+    add_fields(self, more);
+    self->fields[source->field_count].joined = true;
     return base;
 }
 

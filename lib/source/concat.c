@@ -16,8 +16,11 @@ static const char *difference(const pf_field *a, const pf_field *b)
         return "is stored in another way";
     if (a->shape.dtype != b->shape.dtype)
         return "has another type";
+    if (!a->vocabulary != !b->vocabulary || a->coordinates != b->coordinates)
+        return "has another type";
     bool same = a->shape.ndim == b->shape.ndim;
-    for (int axis = 0; same && axis < a->shape.ndim; axis++)
+    bool may_widen = a->kind == PF_FIELD_TEXT || a->vocabulary;
+    for (int axis = may_widen; same && axis < a->shape.ndim; axis++)
         same = a->shape.dims[axis] == b->shape.dims[axis];
     return same ? NULL : "has another shape";
 }

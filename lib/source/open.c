@@ -5,6 +5,7 @@
 #include "lib/config/sized.h"
 #include "lib/source/annotations/annotated.h"
 #include "lib/source/array/open.h"
+#include "lib/source/fields/join.h"
 #include "lib/source/folder/folder.h"
 #include "lib/source/images.h"
 #include "lib/source/manifest/manifest.h"
@@ -24,6 +25,7 @@ typedef struct source_kind {
                   pinfeed_error *err);
     opener *open;
     const char *options; /* those that it takes, each between spaces */
+    bool has_columns;    /* so `open` sees to the options `fields` and `pairs` */
 } source_kind;
 
 #define OF_IMAGES                                                                                  \
@@ -34,10 +36,11 @@ typedef struct source_kind {
 
 /* The first that knows a path has it. */
 static const source_kind kinds[] = {
-    {"tar shards", pf_tar_probe, pf_tar_open, OF_IMAGES "extensions image_member label_member "},
+    {"tar shards", pf_tar_probe, pf_tar_open, OF_IMAGES "extensions image_member label_member ",
+     true},
     {"a folder of images", pf_folder_probe, pf_folder_open, OF_IMAGES "max_depth extensions "},
     {"a manifest", pf_manifest_probe, pf_manifest_open,
-     OF_IMAGES OF_TABLES "root path_column label_columns mask_column "},
+     OF_IMAGES OF_TABLES "root path_column label_columns mask_column ", true},
     {"array files", pf_arrays_probe, pf_arrays_open,
      OF_TABLES "row_order labels targets time_axis window horizon "},
 };
@@ -68,8 +71,8 @@ static bool refuse_foreign_options(const source_kind *kind, const pinfeed_source
         const char *name;
         bool is_set;
     } all[] = {
-        {"classes", pf_class_list_path(options)},             /* any kind may have its own */
-        {"encoding", options->encoding && !options->classes}, /* it may be the list's */
+        {"classes", pf_class_list_path(options)}, /* any kind may have its own */
+        {"encoding", options->encoding && !options->classes && !options->fields}, /* or theirs */
         OPTION(index_file),
         OPTION(max_depth),
         OPTION(allow_empty_classes),
@@ -123,16 +126,30 @@ static const source_kind *kind_at(const char *path, const pinfeed_source_options
     return NULL;
 }
 
+/* Its pages are compressed many images together, so one cannot be read in place. */
+static bool refuse_parquet(const char *path, pinfeed_error *err)
+{
+    const char *extension = strrchr(path, '.');
+    return !extension || strcasecmp(extension, ".parquet") != 0 ||
+           pf_fail(err, PINFEED_ERROR_USAGE,
+                   "%s: Parquet is opened in Python, as pinfeed.Source(datasets.load_dataset("
+                   "\"parquet\", data_files=\"%s\", split=\"train\"))",
+                   path, path);
+}
+
 static pinfeed_source *open_kind(const char *path, const pinfeed_source_options *options,
                                  opener *only, pinfeed_error *err)
 {
-    const source_kind *kind =
-        pf_zip_check_path(path, err) ? kind_at(path, options, only, err) : NULL;
+    const source_kind *kind = refuse_parquet(path, err) && pf_zip_check_path(path, err)
+                                  ? kind_at(path, options, only, err)
+                                  : NULL;
     if (!kind || !(refuse_foreign_options(kind, options, err) || pf_fail_in(err, "%s", path)))
         return NULL;
     pinfeed_source_options own = options->boxes ? pf_options_under_boxes(options) : *options;
     pinfeed_source *leaf = pf_number_as_training(kind->open(path, &own, err), path, &own, err);
-    return pf_source_with_masks(pf_source_with_boxes(leaf, path, options, err), options, err);
+    pinfeed_source *source =
+        pf_source_with_masks(pf_source_with_boxes(leaf, path, options, err), options, err);
+    return kind->has_columns ? source : pf_source_with_sidecars(source, path, options, err);
 }
 
 static pinfeed_source *open_source(const char *path, const pinfeed_source_options *theirs,

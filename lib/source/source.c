@@ -1,10 +1,12 @@
 #include "lib/source/source.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/index/reader.h"
 #include "lib/source/class_union.h"
 #include "lib/source/composed.h"
+#include "lib/source/fields/vocabulary.h"
 #include "workers/base/digest.h"
 #include "workers/codec/mask/map.h"
 
@@ -65,6 +67,21 @@ const char *pinfeed_source_class_name(const pinfeed_source *source, int64_t labe
         return NULL;
     return source->merged_classes ? pf_rope_at(source->merged_classes, &label)
                                   : source->class_names[label];
+}
+
+const char *pinfeed_source_field_class(const pinfeed_source *source, const char *field,
+                                       int64_t number)
+{
+    for (int i = 0; field && i < source->field_count; i++) {
+        const pf_vocabulary *names = source->fields[i].vocabulary;
+        if (strcmp(source->fields[i].name, field) != 0)
+            continue;
+        if (i > 0 && i == source->label_field)
+            return pinfeed_source_class_name(source, number);
+        if (names && (uint64_t)number < pf_vocabulary_count(names))
+            return pf_vocabulary_at(names, (size_t)number);
+    }
+    return NULL;
 }
 
 int64_t pf_source_renumber(const pinfeed_source *source, const pf_origin *leaf, int64_t label)

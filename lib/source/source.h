@@ -44,7 +44,7 @@ typedef struct pf_field {
     struct pf_vocabulary *vocabulary;
 
     pinfeed_kind coordinates;     /* points, boxes or array, if its values were declared so */
-    const char *like_coordinates; /* otherwise, a name that makes them seem so, or NULL */
+    const char *like_coordinates; /* otherwise why they seem so, as "is named..."; or NULL */
     int most_objects, keypoints;  /* of PF_FIELD_OBJECTS: in a sample, and in each object */
 } pf_field;
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from pinfeed import _abi
 from pinfeed._arrays import Field, Scaling
 from pinfeed._batch import Batch, Tensor
+from pinfeed._columns import Column
 from pinfeed._config import plan
 from pinfeed._errors import (
     DataError,
@@ -40,6 +41,7 @@ __version__: str = _abi.version().decode()
 
 __all__ = [
     "Batch",
+    "Column",
     "DataError",
     "DeviceError",
     "Error",

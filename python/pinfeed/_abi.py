@@ -93,6 +93,17 @@ class ImageList(Sized):
     )
 
 
+class Column(Sized):
+    _fields_ = members(
+        (c_char_p, "name type"),
+        (c_void_p, "array"),
+        (POINTER(c_char_p), "texts"),
+        (c_void_p, "pair"),
+        (i64, "class_count"),
+        (POINTER(c_char_p), "class_names"),
+    )
+
+
 class SplitOptions(Sized):
     _fields_ = members(
         (c_double, "begin end"),
@@ -255,6 +266,7 @@ source_close = function(waiting, "source_close", None, handle)
 source_count = function(quick, "source_count", i64, handle)
 source_class_count = function(quick, "source_class_count", i64, handle)
 source_class_name = function(quick, "source_class_name", c_char_p, handle, i64)
+source_field_class = function(quick, "source_field_class", c_char_p, handle, c_char_p, i64)
 source_sample_path = function(
     quick, "source_sample_path", c_size_t, handle, i64, c_char_p, c_size_t
 )
@@ -262,6 +274,7 @@ source_class_id = function(quick, "source_class_id", i64, handle, i64)
 source_sample_id = function(quick, "source_sample_id", i64, handle, i64)
 source_sample_label = function(quick, "source_sample_label", i64, handle, i64)
 source_warning = function(quick, "source_warning", c_char_p, handle, c_int)
+source_join = function(waiting, "source_join", handle, handle, POINTER(Column), error)
 source_subset = function(waiting, "source_subset", handle, handle, POINTER(i64), i64, error)
 source_split = function(waiting, "source_split", handle, handle, POINTER(SplitOptions), error)
 source_concat = function(waiting, "source_concat", handle, POINTER(handle), c_int, error)

@@ -1,7 +1,9 @@
 """Batches, and their fields as NumPy, torch and DLPack see them."""
 
+import ctypes
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -37,17 +39,27 @@ class Place:
     sample_shape: tuple[int, ...]
     sample_bytes: int
     offset: int
+    is_text: bool
 
     @classmethod
     def of(cls, number: int, tensor: _abi.Tensor) -> Self:
         shape = tuple(tensor.shape[1 : tensor.ndim])
         size = math.prod(shape) * _abi.dtype_size(tensor.dtype)
-        return cls(number, tensor.dtype, shape, size, tensor.offset)
+        is_text = _abi.KINDS[tensor.kind] == "text"
+        return cls(number, tensor.dtype, () if is_text else shape, size, tensor.offset, is_text)
 
     @property
     def is_small(self) -> bool:
         """Whether it is cheaper to copy than to hold a slot for."""
         return self.number > 0 and self.sample_bytes <= SMALL_SAMPLE_BYTES
+
+
+def places_of(tensor_at: Callable[[int], Any], count: int) -> dict[str, Place]:
+    """A str knows its length, so the field that has a text's is left out."""
+    tensors = [tensor_at(number).contents for number in range(count)]
+    places = {os.fsdecode(it.name): Place.of(n, it) for n, it in enumerate(tensors)}
+    lengths = {f"{name}_length" for name, place in places.items() if place.is_text}
+    return {name: place for name, place in places.items() if name not in lengths}
 
 
 class Tensor:
@@ -192,8 +204,8 @@ class HostView:
         }
 
 
-class Batch(Mapping[str, Tensor]):
-    """Tensors by name. pinfeed_batch_info explains the attributes."""
+class Batch(Mapping[str, Tensor | Any]):
+    """Tensors by name, and for text a list of str. pinfeed_batch_info explains the attributes."""
 
     def __init__(
         self,
@@ -214,7 +226,7 @@ class Batch(Mapping[str, Tensor]):
         self._base: int = info.base
         self._lease, self._address, self._places, self._device = lease, address, places, device
         self._zero_copy = zero_copy
-        self._tensors: dict[str, Tensor] = {}
+        self._tensors: dict[str, Tensor | list[str]] = {}
 
     def _view(self, place: Place) -> Tensor:
         host = data = self._base + place.offset
@@ -222,28 +234,40 @@ class Batch(Mapping[str, Tensor]):
             host = _abi.field_at(self._address, place.number).contents.host or 0
         return Tensor(self._lease, place, self.count, data, self._device, host, self._zero_copy)
 
+    def _text(self, place: Place) -> list[str]:
+        first, size = _abi.field_at(self._address, place.number).contents.host, place.sample_bytes
+        return [ctypes.string_at(first + row * size).decode() for row in range(self.count)]
+
     def _leave_ring(self) -> None:
         """Turns a batch in host memory into copies."""
         for name, place in self._places.items():
-            self._tensors[name] = self._view(place)._host_copy()
+            self._tensors[name] = self[name] if place.is_text else self._view(place)._host_copy()
         del self._lease
 
     def _views(self, names: Sequence[str]) -> list[Tensor]:
         """For a consumer that sees to it that they are no longer read when they are gone."""
         return [self._view(self._places[name])._with_zero_copy() for name in names]
 
-    def _torch(self, names: Sequence[str], copy_all: bool) -> "tuple[torch.Tensor, ...]":
-        views = [self._view(self._places[name]) for name in names]
-        return tuple([view._torch(copy_all or view._place.is_small) for view in views])
+    def _torch(self, names: Sequence[str], copy_all: bool) -> tuple[Any, ...]:
+        places = [self._places[name] for name in names]
+        return tuple(
+            [
+                self._text(it) if it.is_text else self._view(it)._torch(copy_all or it.is_small)
+                for it in places
+            ]
+        )
 
-    def __getitem__(self, name: str) -> Tensor:
+    def _field(self, place: Place) -> Tensor | list[str]:
+        if place.is_text:
+            return self._text(place)
+        view = self._view(place)
+        return view._host_copy() if place.is_small and self._device == HOST else view
+
+    def __getitem__(self, name: str) -> Tensor | Any:
         if name not in self._tensors:
             if name not in self._places:
                 raise KeyError(f"there is no field {name!r}, only {', '.join(self._places)}")
-            place = self._places[name]
-            view = self._view(place)
-            copy = place.is_small and self._device == HOST
-            self._tensors[name] = view._host_copy() if copy else view
+            self._tensors[name] = self._field(self._places[name])
         return self._tensors[name]
 
     def __contains__(self, name: object) -> bool:

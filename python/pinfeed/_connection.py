@@ -6,13 +6,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pinfeed import _abi, _native
-from pinfeed._batch import HOST, Batch, Place
+from pinfeed._batch import HOST, Batch, Place, places_of
 from pinfeed._errors import Error, UsageError, call, exception, warn, warnings_of
 from pinfeed._handle import Handle, close_at_exit, copy_of
 from pinfeed._options import first_of
@@ -38,11 +38,6 @@ class Description:
     warnings: list[str]
     buckets: dict[tuple[int, int], int]  # the samples that each has
     bucket_places: list[dict[str, Place]]
-
-
-def places_of(tensor_at: Callable[[int], Any], count: int) -> dict[str, Place]:
-    tensors = [tensor_at(number).contents for number in range(count)]
-    return {os.fsdecode(it.name): Place.of(number, it) for number, it in enumerate(tensors)}
 
 
 def describe(loader: int, config: _abi.Config) -> Description:

@@ -167,7 +167,7 @@ class NativeIterator(_BaseDataLoaderIter):  # type: ignore[misc]
         targets = [] if self._contents.targets is None else [self._targets(indices)]
         if not self._collates:
             return [*columns, *map(default_collate, targets)]
-        samples = list(zip(*(column.unbind() for column in columns), *targets, strict=True))
+        samples = list(zip(*columns, *targets, strict=True))
         if not self._num_workers:
             return self._collate_fn(samples)
         # In a worker its draws, such as MixUp's, would leave the next epoch's order alone.

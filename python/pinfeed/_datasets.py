@@ -5,6 +5,7 @@ edits the list of samples is read, and one that loads them in its own way is ref
 """
 
 import dataclasses
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +29,7 @@ class Files:
     paths: list[Any]
 
     def open(self) -> Source:
-        return Source.from_images(self.paths)
+        return Source.from_images(map(os.fsdecode, self.paths))
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,17 @@ def form_of(value: object) -> str:
     return f"a {type(value).__module__}.{type(value).__name__}"
 
 
+def copy_of(column: Any) -> Any:
+    return column if isinstance(column, list) else column.clone()
+
+
+def one_of(pieces: tuple[Any, ...]) -> Any:
+    """Text comes as lists."""
+    if isinstance(pieces[0], list):
+        return [text for piece in pieces for text in piece]
+    return torch.cat(pieces)
+
+
 class Feed:
     """A source and a recipe. It serves one reader at a time, and lasts from epoch to epoch."""
 
@@ -110,5 +121,5 @@ class Feed:
                 columns = tuple(column[:count] for column in columns)
             count -= len(columns[0])
             # A batch that is made of many must not keep all of their slots.
-            pieces.append(tuple(it.clone() for it in columns) if count else columns)
-        return tuple(map(torch.cat, zip(*pieces, strict=True))) if pieces[1:] else pieces[0]
+            pieces.append(tuple(map(copy_of, columns)) if count else columns)
+        return tuple(map(one_of, zip(*pieces, strict=True))) if pieces[1:] else pieces[0]

@@ -41,11 +41,20 @@ class JaxHandover:
                 ) from error
         return LEGACY_STREAM
 
-    def present(self, batch: Batch, connection: Connection) -> "tuple[jax.Array, ...]":
+    def present(self, batch: Batch, connection: Connection) -> list[object]:
+        texts = {name for name in self._fields if batch._places[name].is_text}
+        arrays = iter(
+            self._arrays(batch, [it for it in self._fields if it not in texts], connection)
+        )
+        return [batch[name] if name in texts else next(arrays) for name in self._fields]
+
+    def _arrays(
+        self, batch: Batch, names: Sequence[str], connection: Connection
+    ) -> "tuple[jax.Array, ...]":
         import jax
 
-        views = batch._views(self._fields)
-        for name, view in zip(self._fields, views, strict=True):
+        views = batch._views(names)
+        for name, view in zip(names, views, strict=True):
             check_integers(name, view)
         if connection.description.device == HOST:
             return tuple(jax.device_put([host_array(view) for view in views]))

@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from typing import Any, Literal, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from pinfeed import _abi
 from pinfeed._arrays import OF_FILES, Arrays, Scaling, open_arrays
+from pinfeed._arrow import is_table, open_table
+from pinfeed._columns import joined, open_images, settled
 from pinfeed._errors import UsageError, warn_of_all
 from pinfeed._handle import Handle
 from pinfeed._history import Step, flattened, replay
@@ -53,6 +54,8 @@ def interruptibly(work: Callable[[], Handle]) -> Handle:
 
 
 def open_source(data: object, options: dict[str, Any]) -> Handle:
+    if is_table(data):
+        return open_table(data, options)
     is_path = isinstance(data, str | bytes | os.PathLike)
     for name in options.keys() - (OF_PATHS if is_path else OF_ARRAYS):
         needed = "arrays, such as {'x': path}" if is_path else "a path"
@@ -65,29 +68,9 @@ def open_source(data: object, options: dict[str, Any]) -> Handle:
     return Handle(_abi.source_open, encoded_path("path", data), struct, close=_abi.source_close)
 
 
-def open_list(paths: list[bytes], label: ArrayLike | None) -> Handle:
-    struct = _abi.ImageList()
-    struct.count, struct.paths = len(paths), (ctypes.c_char_p * len(paths))(*paths)
-    if label is not None:
-        if np.shape(label) != (len(paths),):
-            raise UsageError(
-                f"label: its shape is {np.shape(label)}, but there are {len(paths)} images"
-            )
-        if np.asarray(label).dtype.kind in "UO" and all(
-            isinstance(it, str) for it in np.ravel(label)
-        ):
-            names, label = np.unique(np.asarray(label), return_inverse=True)
-            struct.class_count = len(names)
-            struct.class_names = (ctypes.c_char_p * len(names))(
-                *(encoded("label", it) for it in names)
-            )
-        labels = whole_numbers("label", label)
-        struct.labels = first_of(labels)
-    return Handle(_abi.source_images, struct, close=_abi.source_close)
-
-
 class Source:
-    """Samples: a folder of images, a manifest, tar shards, array files, or arrays in memory.
+    """Samples: a folder of images, a manifest, tar shards, array files, arrays in memory, or a
+    dataset of Hugging Face's or a table of Arrow's.
 
     Arrays in memory are not copied, and must not change while a loader uses them.
     A source is pickled as the call that made it.
@@ -101,15 +84,32 @@ class Source:
         warn_of_all(lambda number: _abi.source_warning(self._handle.address, number))
 
     @staticmethod
-    def from_images(images: Iterable[Path], *, label: ArrayLike | None = None) -> "Source":
-        """The image files at these paths. `label` has each one's class, by number or by name."""
+    def from_images(images: Iterable[Any], /, **fields: object) -> "Source":
+        """Paths, encoded bytes or pixels, and for each of `fields` a column that goes with them.
+
+        A column called `label` has each image's class, by number or by name.
+        """
         if isinstance(images, str | bytes | os.PathLike):
             raise TypeError("images: give a list of paths; a folder is opened by Source(folder)")
-        paths = [encoded("images", path) for path in images]
-        label = None if label is None else np.array(label)
+        if getattr(images, "ndim", 0) < 3:
+            images = list(images)
+        columns = {name: settled(name, it) for name, it in fields.items() if it is not None}
         source = Source.__new__(Source)
-        source._handle = open_list(paths, label)
-        source._made_by = functools.partial(Source.from_images, paths, label=label)
+        source._handle = open_images(images, columns)
+        source._made_by = functools.partial(Source.from_images, images, **columns)
+        return source
+
+    def join(self, **fields: object) -> "Source":
+        """The same samples with more fields: columns, as for `from_images`."""
+        return self._joined({name: settled(name, it) for name, it in fields.items()})
+
+    def _joined(self, columns: Mapping[str, Any]) -> "Source":
+        source = Source.__new__(Source)
+        source._handle = self._handle
+        for name, column in columns.items():
+            source._handle = joined(source._handle, name, column)
+        # Not a Step, which would not keep the memory that the columns were turned into.
+        source._made_by = functools.partial(Source._joined, self, columns)
         return source
 
     @staticmethod
@@ -149,6 +149,14 @@ class Source:
         """By label: what the annotations call each class, such as COCO's `category_id`."""
         ids = (_abi.source_class_id(self._handle.address, n) for n in range(self.class_count))
         return [None if number == -1 else number for number in ids]
+
+    def classes_of(self, field: str) -> list[str]:
+        """The names of a field's classes or tags, by number."""
+        name = encoded("field", field)
+        found = (_abi.source_field_class(self._handle.address, name, n) for n in itertools.count())
+        if names := [os.fsdecode(it) for it in itertools.takewhile(bool, found)]:
+            return names
+        raise UsageError(f"there is no field {field!r} of names or tags")
 
     def _checked(self, index: int) -> int:
         index = whole_number("index", index)

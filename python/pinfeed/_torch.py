@@ -62,7 +62,8 @@ class TorchHandover:
         with cuda.stream(copier):
             tensors = batch._torch(self._fields, copy_all=True)
         for tensor in tensors:
-            tensor.record_stream(trainer)
+            if not isinstance(tensor, list):
+                tensor.record_stream(trainer)
         # A prefetcher drops a tensor while its stream still reads it. By its next request, it has
         # made the trainer's stream wait for that one.
         self._last_tensors = tensors

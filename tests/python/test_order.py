@@ -35,5 +35,3 @@ def test_listed_images_give_their_folders_batches(photos):
         assert_same(epoch(source, transform=RECIPE), epoch(photos, transform=RECIPE))
     with pytest.raises(pinfeed.UsageError, match="there are 30 images"):
         pinfeed.Source.from_images(paths, label=[0, 1])
-    with pytest.raises(TypeError, match="whole numbers"):
-        pinfeed.Source.from_images(paths[:1], label=[0.5])

@@ -1,6 +1,7 @@
 libworkers_la_SOURCES += \
 	%D%/allowance.c %D%/allowance.h \
 	%D%/kind.h \
+	%D%/memory.c %D%/memory.h \
 	%D%/posix.c %D%/posix.h \
 	%D%/posix_queue.c \
 	%D%/posix_stamp.c \

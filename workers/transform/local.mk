@@ -9,6 +9,7 @@ libworkers_la_SOURCES += \
 	%D%/mix.c %D%/mix.h \
 	%D%/moves.c %D%/moves.h \
 	%D%/operation.h \
+	%D%/pair.c %D%/pair.h \
 	%D%/recipe.c %D%/recipe.h \
 	%D%/scratch.h \
 	%D%/stage.h \

@@ -19,6 +19,13 @@ static bool check_may_stay(const pf_field *field, const pf_output *image,
                        "recipe moves; give its kind in outputs: mask to move it too, or array to "
                        "leave it",
                        field->name, image->tensor.name);
+    if (field->like_coordinates)
+        return pf_fail(
+            err, PINFEED_ERROR_USAGE,
+            "the field \"%s\" %s, and would stay still while the recipe moves the pixels "
+            "of \"%s\"; end its columns with :points or :boxes to move it too, or with "
+            ":numbers to leave it (or give that kind in outputs, or array)",
+            field->name, field->like_coordinates, image->tensor.name);
     pf_origin from = pf_resolve(pipeline->source, image->input->field, 0);
     if (field->shape.ndim < 2 || strcmp(field->name, "mask") != 0 || from.source->ops->drawn)
         return true;
@@ -38,7 +45,8 @@ static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipe
     const pf_field *field = &pipeline->source->fields[output->input->field];
     const char *problem = NULL;
     if (field->kind != PF_FIELD_VALUES && field->kind != PF_FIELD_PIXELS)
-        problem = "is encoded, so it cannot be an array";
+        problem = field->kind == PF_FIELD_TEXT ? "is text, so it cannot be an array"
+                                               : "is encoded, so it cannot be an array";
     else if (output->input->output_count > 1)
         problem = "is an array, which has one output";
     else if (!pf_recipe_is_blank(wanted->transform) || wanted->follows)
@@ -57,7 +65,8 @@ static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipe
         output->shape.dtype = wanted->dtype;
     if (field->beyond_f32 && output->shape.dtype == PINFEED_F32)
         return pf_fail(err, PINFEED_ERROR_DATA, "%s", field->beyond_f32);
-    for (int i = 0; !wanted->kind && i < pipeline->layout.output_count; i++) {
+    for (int i = 0; !wanted->kind && !field->coordinates && i < pipeline->layout.output_count;
+         i++) {
         const pf_output *image = &pipeline->layout.outputs[i];
         if (image->recipe && pf_recipe_moves_pixels(image->recipe) &&
             !check_may_stay(field, image, pipeline, err))

@@ -7,6 +7,7 @@
 #include "lib/sample/outputs/image_size.h"
 #include "lib/sample/outputs/image_steps.h"
 #include "lib/sample/outputs/kinds.h"
+#include "lib/sample/outputs/pair.h"
 #include "lib/sample/outputs/scans.h"
 #include "lib/sample/sizes/sizes.h"
 #include "lib/source/runs.h"
@@ -235,8 +236,10 @@ static bool plan_work(void *user, pf_bytes file, size_t limit, size_t *need, pin
     pf_decode_job job = {.file = file,
                          .channels = image->input->outputs->decoded_channels,
                          .deep = pf_input_is_deep(image->input)};
+    const pf_output *first = image->input->outputs;
     if (!pf_probe(file, &options, &job.header, err) ||
-        !pf_check_measured(sample, image->input, &job.header, err))
+        !(first->leader ? pf_pair_fit(sample, first, &job.header, err)
+                        : pf_check_measured(sample, image->input, &job.header, err)))
         return false;
     sample->job->counts.decode_time += pf_now() - start;
     begin_image(sample, image->input, &job.header);

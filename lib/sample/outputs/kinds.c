@@ -1,10 +1,7 @@
 #include "lib/sample/outputs/kinds.h"
 
 const pf_output_kind *const pf_output_kinds[] = {
-    &pf_image_kind,
-    &pf_mask_kind,
-    &pf_array_kind,
-    NULL,
+    &pf_image_kind, &pf_pair_kind, &pf_mask_kind, &pf_text_kind, &pf_array_kind, NULL,
 };
 
 int pf_rows_axis(const pf_shape *shape, const pf_pipeline *pipeline, const pf_output *image)

@@ -83,7 +83,7 @@ static bool shape(pf_output *output, const pinfeed_output *wanted, const pf_pipe
     const pf_layout *layout = &pipeline->layout;
     const pinfeed_config *config = &pipeline->settings.config;
     output->leader = wanted->follows ? pf_outputs_find(layout, wanted->follows) : layout->image;
-    if (!output->leader || !output->leader->recipe || wanted->transform)
+    if (!output->leader || !output->leader->recipe || output->leader->leader || wanted->transform)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "\"%s\" is a mask, so it has no transform of its own, and needs an image "
                        "with one to follow",

@@ -1,4 +1,4 @@
-/* Image files that the caller lists, with their labels. */
+/* Image files that the caller lists, by their paths or in its memory, with their labels. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,14 +6,21 @@
 #include "lib/config/sized.h"
 #include "lib/source/images.h"
 #include "workers/base/digest.h"
+#include "workers/store/memory.h"
 
 enum { MOST_CLASSES = 1 << 24 };
+
+typedef struct held_file {
+    const void *data; /* NULL if the file is at its path */
+    size_t size;
+} held_file;
 
 typedef struct listed_source {
     pinfeed_source base;
     pf_source_ops ops; /* `label` only if there are labels */
     pf_store *here;
     pf_names paths;
+    held_file *held; /* or NULL */
     int64_t *labels;
     pf_class_list classes;
 } listed_source;
@@ -38,12 +45,23 @@ static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer,
 
 static size_t path_of(pf_origin file, char *buffer, size_t size)
 {
-    return name_of(file.source, file.index, buffer, size);
+    /* The names of files in memory need not differ, and a split keeps equal paths together. */
+    const listed_source *self = as_listed(file.source);
+    const char *name = pf_names_at(&self->paths, (size_t)file.index);
+    if (!self->held || !self->held[file.index].data)
+        return name_of(file.source, file.index, buffer, size);
+    return (size_t)snprintf(buffer, size, "%s%s<image %" PRId64 ">", name, *name ? " " : "",
+                            file.index);
 }
 
 static bool locate(pf_origin file, pf_location *location)
 {
     const listed_source *self = as_listed(file.source);
+    const held_file *held = self->held ? &self->held[file.index] : NULL;
+    if (held && held->data) {
+        pf_locate_in_memory(held->data, held->size, location);
+        return true;
+    }
     return pf_store_locate(self->here, NULL, pf_names_at(&self->paths, (size_t)file.index),
                            location);
 }
@@ -53,6 +71,7 @@ static void destroy(pinfeed_source *source)
     listed_source *self = (listed_source *)source;
     pf_store_close(self->here);
     pf_names_free(&self->paths);
+    free(self->held);
     free(self->labels);
     pf_class_list_free(&self->classes);
     free(self);
@@ -62,8 +81,10 @@ static void destroy(pinfeed_source *source)
 
 static bool check_list(const pinfeed_image_list *list, pinfeed_error *err)
 {
-    if (!list->paths || list->count < 1)
+    if (!(list->paths || list->data) || list->count < 1)
         return pf_fail(err, PINFEED_ERROR_USAGE, "a list of images needs at least one path");
+    if (!list->data != !list->sizes)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "`data` and `sizes` go together; set both");
     if (list->class_count < 0 || list->class_count > MOST_CLASSES)
         return pf_fail(err, PINFEED_ERROR_USAGE, "class_count: %" PRId64 " is not from 1 to %d",
                        list->class_count, MOST_CLASSES);
@@ -94,11 +115,14 @@ static bool add_labels(listed_source *self, const pinfeed_image_list *list, pinf
     source->class_count = list->class_count;
     for (int64_t i = 0; i < list->count; i++) {
         int64_t label = self->labels[i] = list->labels[i];
-        if (label < -1 || label >= limit)
+        if (label < -1 || label >= limit) {
+            char path[PATH_MAX];
+            path_of((pf_origin){source, 0, i}, path, sizeof path);
             return pf_fail(err, PINFEED_ERROR_USAGE,
                            "%s has the label %" PRId64 "; classes run from 0 to %" PRId64
                            ", and -1 is none",
-                           list->paths[i], label, limit - 1);
+                           path, label, limit - 1);
+        }
         source->class_count = PF_MAX(source->class_count, label + 1);
         source->identity = pf_digest_number(source->identity, (uint64_t)label);
     }
@@ -108,16 +132,36 @@ static bool add_labels(listed_source *self, const pinfeed_image_list *list, pinf
                                             list->class_count, err);
 }
 
+static bool add_file(listed_source *self, const pinfeed_image_list *list, int64_t index,
+                     pinfeed_error *err)
+{
+    const char *path = list->paths && list->paths[index] ? list->paths[index] : "";
+    bool is_held = list->data && list->data[index];
+    if (is_held ? list->sizes[index] < 0 : !*path)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "%s[%" PRId64 "] is %s",
+                       is_held ? "sizes" : "paths", index, is_held ? "negative" : "empty");
+    /* Without their folders, so that a run resumes wherever the files are mounted. */
+    uint64_t *identity = &self->base.identity;
+    *identity = pf_digest_text(*identity, pf_path_last_name(path));
+    if (is_held) {
+        self->held[index] = (held_file){list->data[index], (size_t)list->sizes[index]};
+        *identity = pf_digest_number(*identity, (uint64_t)list->sizes[index]);
+    }
+    return pf_names_add(&self->paths, path, err);
+}
+
 static bool load(listed_source *self, const pinfeed_image_list *list, pinfeed_error *err)
 {
     pinfeed_source *source = &self->base;
-    if (!copy_names(&self->paths, "paths", list->paths, list->count, err))
-        return false;
+    size_t held = list->data ? (size_t)list->count : 0;
+    if (held && !(self->held = calloc(held, sizeof *self->held)))
+        return pf_fail_memory(err);
+    for (int64_t i = 0; i < list->count; i++) {
+        if (!add_file(self, list, i, err))
+            return false;
+    }
     source->count = list->count;
-    source->resident_bytes = sizeof *self + pf_names_trim(&self->paths);
-    /* Without their folders, so that a run resumes wherever the files are mounted. */
-    for (int64_t i = 0; i < list->count; i++)
-        source->identity = pf_digest_text(source->identity, pf_path_last_name(list->paths[i]));
+    source->resident_bytes = sizeof *self + pf_names_trim(&self->paths) + held * sizeof *self->held;
     self->here = pf_store_open("", err);
     return self->here && (!list->labels || add_labels(self, list, err)) &&
            pf_images_describe(source, list->labels != NULL, &self->classes, err);

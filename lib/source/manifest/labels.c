@@ -13,7 +13,8 @@ enum { MOST_LONE_CLASSES = 20 };
 pf_label_type pf_cut_label_type(pf_cell *columns)
 {
     const char *colon = memrchr(columns->text, ':', columns->length);
-    pf_cell suffix = pf_cell_of(colon);
+    pf_cell suffix =
+        colon ? pf_cell_between(colon, columns->text + columns->length) : pf_cell_of(NULL);
     int type = pf_cell_take(&suffix, ":names,:i64,:f32");
     if (!type || suffix.length > 0)
         return PF_AS_FOUND;

@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+	%D%/columns.c %D%/columns.h \
 	%D%/labels.c %D%/labels.h \
 	%D%/manifest.c %D%/manifest.h \
 	%D%/paths.c %D%/paths.h \

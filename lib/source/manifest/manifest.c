@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "lib/source/corrections.h"
+#include "lib/source/fields/join.h"
+#include "lib/source/fields/leaf.h"
 #include "lib/source/images.h"
 #include "lib/source/indexed.h"
 #include "lib/source/manifest/rows.h"
@@ -55,6 +57,8 @@ static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error 
 static const pf_paths *paths_of(pf_origin file)
 {
     const pf_manifest_rows *rows = &as_manifest(file.source)->rows;
+    if (file.field >= PF_FIRST_COMPANION)
+        return &rows->columns[file.field - PF_FIRST_COMPANION].files;
     return file.source->fields[file.field].kind == PF_FIELD_MASK ? &rows->masks : &rows->images;
 }
 
@@ -91,12 +95,8 @@ static void destroy(pinfeed_source *source)
 static bool read_rows(manifest_source *self, const char *path,
                       const pinfeed_source_options *options, pinfeed_error *err)
 {
-    pf_storage file;
     pf_warnings warnings = {0};
-    pf_allowance allowance = {options->memory};
-    bool ok = pf_contents_open(&file, path, &allowance, err) &&
-              pf_manifest_rows_read(&self->rows, &file, options, &warnings, err);
-    pf_storage_close(&file);
+    bool ok = pf_manifest_rows_load(&self->rows, path, options, &warnings, err);
     for (int n = 0; n < warnings.count; n++)
         pf_warn(&self->base.warnings, "%s: %s", path, warnings.text[n]);
     return ok;
@@ -131,8 +131,27 @@ static bool add_labels(manifest_source *self, pinfeed_error *err)
         source->label_field = LABEL;
         self->ops.label = label_of;
     }
-    if (labels->spellings || labels->values)
-        self->fields[source->field_count++] = (pf_field){"label", PF_FIELD_VALUES, shape};
+    if (!labels->spellings && !labels->values)
+        return true;
+    pf_field *field = &self->fields[source->field_count++];
+    *field = (pf_field){"label", PF_FIELD_VALUES, shape,
+                        .like_coordinates = names ? NULL : self->rows.like_coordinates};
+    return pf_field_declare(field, self->rows.coordinates, err) || pf_fail_in(err, "label_columns");
+}
+
+/* The files that a request's column lists. */
+static bool add_companions(manifest_source *self, pf_requests *requests, pinfeed_error *err)
+{
+    for (size_t i = 0; i < self->rows.request_count; i++) {
+        pf_paths *files = &self->rows.columns[i].files;
+        if (files->files.count == 0)
+            continue;
+        if (!pf_paths_try(files, self->root, self->prefix, false, err))
+            return pf_fail_in(err, "the field `%s`", requests->all[i].name);
+        self->base.resident_bytes += pf_paths_trim(files);
+        requests->all[i].files =
+            (pf_companions){pf_source_retain(&self->base), PF_FIRST_COMPANION + (int)i};
+    }
     return true;
 }
 
@@ -199,12 +218,15 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
         .destroy = destroy,
     };
     pf_source_init(&self->base, &self->ops);
-    if (!load(self, path, &ours, err)) {
+    bool ok = load(self, path, &ours, err);
+    pf_requests requests = self->rows.requests;
+    self->rows.requests = (pf_requests){0};
+    pinfeed_source *source = pf_field_leaf_finish(self, ok && add_companions(self, &requests, err));
+    source = pf_source_with_fields(source, &requests, path, options, err);
+    pf_requests_free(&requests);
+    if (!source)
         pf_error_prefix(err, "%s", path);
-        pinfeed_source_close(&self->base);
-        return NULL;
-    }
-    return &self->base;
+    return source;
 }
 
 const char *pf_table_extension(const char *path)

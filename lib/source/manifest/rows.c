@@ -1,8 +1,10 @@
 #include "lib/source/manifest/rows.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "lib/source/splits/words.h"
+#include "workers/formats/gzip.h"
 
 #define FLAGS "0,1,true,false,yes,no"
 
@@ -40,7 +42,7 @@ static bool find_path(pf_table *table, size_t *path)
     return true;
 }
 
-static bool find_label(pf_table *table, size_t path, bool has_masks, pf_label_type type)
+static bool find_label(pf_table *table, size_t path, bool has_more, pf_label_type type)
 {
     size_t *label = table->chosen, other;
     unsigned with = PF_NAMED_LABEL, without = PF_TAKEN;
@@ -68,7 +70,7 @@ static bool find_label(pf_table *table, size_t path, bool has_masks, pf_label_ty
     }
     table->chosen_count = is_sure;
     table->columns[*label].traits |= is_sure ? PF_TAKEN : 0;
-    return is_sure || ((count == 0 || (has_masks && with == PF_FILLED)) && type == PF_AS_FOUND) ||
+    return is_sure || ((count == 0 || (has_more && with == PF_FILLED)) && type == PF_AS_FOUND) ||
            pf_fail(table->err, PINFEED_ERROR_DATA,
                    "which column holds the labels? Set label_columns, if need be to \"none\"%s; "
                    "there is %s",
@@ -76,28 +78,59 @@ static bool find_label(pf_table *table, size_t path, bool has_masks, pf_label_ty
                    pf_table_list(table, with, without).text);
 }
 
+/* Takes ":numbers", ":points" or ":boxes" off the end of label_columns. */
+static pf_field_type cut_coordinates(pf_cell *labels)
+{
+    const char *colon = memrchr(labels->text, ':', labels->length);
+    pf_field_type type;
+    if (!colon || !pf_field_type_read(pf_cell_of(colon + 1), &type, NULL) ||
+        !pf_type_coordinates(type))
+        return PF_TYPE_AS_FOUND;
+    labels->length = (size_t)(colon - labels->text);
+    return type;
+}
+
+static void take_requested(const pf_manifest_rows *rows, pf_table *table, bool pairs)
+{
+    for (size_t i = 0; i < rows->request_count; i++) {
+        if ((rows->requests.all[i].type == PF_TYPE_PAIR) == pairs)
+            pf_columns_take(&rows->columns[i], table);
+    }
+}
+
 /* What is stated comes first, so that the search is among the rest. */
-static bool choose_columns(pf_table *table, size_t *path, size_t *mask, pf_label_type *type)
+static bool choose_columns(pf_manifest_rows *rows, pf_table *table, size_t *path, size_t *mask,
+                           pf_label_type *type)
 {
     const pinfeed_source_options *options = table->options;
-    pf_cell labels = pf_cell_of(options->label_columns);
+    bool has_label_field = !options->label_columns && pf_requests_have_label(&rows->requests);
+    pf_cell labels = pf_cell_of(has_label_field ? "none" : options->label_columns);
+    rows->coordinates = cut_coordinates(&labels);
     *type = pf_cut_label_type(&labels);
+    *type = rows->coordinates > PF_TYPE_NUMBERS ? PF_AS_F32 : *type;
+    for (size_t i = 0; i < rows->request_count; i++) {
+        if (!pf_columns_find(&rows->columns[i], &rows->requests.all[i], table))
+            return false;
+    }
     bool has_mask = options->mask_column && !pf_cell_is(pf_cell_of(options->mask_column), "none");
     if ((options->path_column && !take(table, "path_column", options->path_column, path)) ||
         (has_mask && !take(table, "mask_column", options->mask_column, mask)) ||
         (!pf_cell_is(labels, "none,@folder") && !pf_table_choose(table, "label_columns", labels)))
         return false;
+    take_requested(rows, table, true);
     /* A column called "mask" may also say who wears one. */
     if (!options->mask_column && !options->masks &&
         pf_table_count(table, PF_NAMED_MASK | PF_IMAGES, PF_TAKEN, mask) == 1)
         table->columns[*mask].traits |= PF_TAKEN;
     if (!options->path_column && !find_path(table, path))
         return false;
+    take_requested(rows, table, false);
     if (pf_cell_is(labels, "@folder")) {
         table->chosen[table->chosen_count++] = *path;
         *type = *type ? *type : PF_AS_NAMES;
     }
-    return labels.length > 0 || find_label(table, *path, *mask != PF_NO_COLUMN, *type);
+    return labels.length > 0 ||
+           find_label(table, *path, *mask != PF_NO_COLUMN || rows->request_count, *type);
 }
 
 /* ---- A column of splits ---- */
@@ -163,7 +196,7 @@ static bool read_table(pf_manifest_rows *rows, pf_table *table)
 {
     size_t path = 0, mask = PF_NO_COLUMN;
     pf_label_type type;
-    if (!choose_columns(table, &path, &mask, &type))
+    if (!choose_columns(rows, table, &path, &mask, &type))
         return false;
     size_t split = find_split(table);
     pf_cell first = split == PF_NO_COLUMN ? pf_cell_of(NULL) : pf_table_cell(table, split);
@@ -179,8 +212,24 @@ static bool read_table(pf_manifest_rows *rows, pf_table *table)
     rows->has_header = table->has_header;
     rows->only_counts =
         !table->wanted && !table->chosen_count && table->columns[0].traits & PF_ROW_NUMBERS;
-    return !table->has_failed &&
-           pf_labels_read(&rows->labels, table, rows->images.files.count, path, type);
+    for (size_t i = 0; i < table->chosen_count && !rows->like_coordinates; i++)
+        rows->like_coordinates = pf_named_like_coordinates(table->columns[table->chosen[i]].name);
+    bool ok = !table->has_failed &&
+              pf_labels_read(&rows->labels, table, rows->images.files.count, path, type);
+    for (size_t i = 0; ok && i < rows->request_count; i++)
+        ok = pf_columns_read(&rows->columns[i], &rows->requests.all[i], table);
+    return ok;
+}
+
+static bool read_requests(pf_manifest_rows *rows, const pinfeed_source_options *options,
+                          pinfeed_error *err)
+{
+    if (!pf_requests_read(&rows->requests, options, NULL, err))
+        return false;
+    size_t count = (size_t)(rows->requests.end - rows->requests.all);
+    rows->columns = calloc(count + 1, sizeof *rows->columns);
+    rows->request_count = rows->columns ? count : 0;
+    return rows->columns || pf_fail_memory(err);
 }
 
 bool pf_manifest_rows_read(pf_manifest_rows *rows, pf_storage *file,
@@ -188,8 +237,21 @@ bool pf_manifest_rows_read(pf_manifest_rows *rows, pf_storage *file,
                            pinfeed_error *err)
 {
     pf_table table = {options, true, options->label_columns, warnings, err};
-    bool ok = pf_table_open(&table, file) && read_table(rows, &table);
+    bool ok = read_requests(rows, options, err) && pf_table_open(&table, file) &&
+              read_table(rows, &table);
     pf_table_close(&table);
+    return ok;
+}
+
+bool pf_manifest_rows_load(pf_manifest_rows *rows, const char *path,
+                           const pinfeed_source_options *options, pf_warnings *warnings,
+                           pinfeed_error *err)
+{
+    pf_allowance allowance = {options->memory};
+    pf_storage file;
+    bool ok = pf_contents_open(&file, path, &allowance, err) &&
+              pf_manifest_rows_read(rows, &file, options, warnings, err);
+    pf_storage_close(&file);
     return ok;
 }
 
@@ -198,4 +260,8 @@ void pf_manifest_rows_free(pf_manifest_rows *rows)
     pf_paths_free(&rows->images);
     pf_paths_free(&rows->masks);
     pf_labels_free(&rows->labels);
+    pf_requests_free(&rows->requests);
+    for (size_t i = 0; i < rows->request_count; i++)
+        pf_columns_free(&rows->columns[i]);
+    free(rows->columns);
 }

@@ -1,5 +1,6 @@
 #include "lib/source/mask/masks.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@ typedef struct mask_source {
     pf_mask_pairs pairs;
     pf_mask_map *map;
     pf_field field;
+    char name[]; /* of a pair's field */
 } mask_source;
 
 static size_t path_of(pf_origin file, char *buffer, size_t size)
@@ -40,21 +42,23 @@ static void destroy(pinfeed_source *source)
     free(self);
 }
 
-static bool load(mask_source *self, pinfeed_source *images, const pinfeed_source_options *options,
-                 pinfeed_error *err)
+static mask_source *create(const pinfeed_source *images, const char *name, pinfeed_error *err)
 {
     static const pf_source_ops ops = {.path = path_of, .locate = locate, .destroy = destroy};
+    mask_source *self = calloc(1, sizeof *self + strlen(name) + 1);
+    if (!self) {
+        pf_error_set_memory(err);
+        return NULL;
+    }
     pinfeed_source *base = &self->base;
     pf_source_init(base, &ops);
     self->images = images;
-    if (options->mask_map && !(self->map = pf_mask_map_parse(options->mask_map, err)))
-        return false;
-    self->field = pf_mask_field(self->map);
+    self->field = (pf_field){memcpy(self->name, name, strlen(name)), PF_FIELD_PAIR, {PINFEED_U8}};
     base->count = images->count;
     base->fields = &self->field;
     base->field_count = 1;
-    base->resident_bytes = sizeof *self + (size_t)base->count + pf_mask_map_bytes(self->map);
-    return pf_mask_pairs_find(&self->pairs, images, options, &images->warnings, err);
+    base->resident_bytes = sizeof *self + (size_t)base->count;
+    return self;
 }
 
 /* A new reference to the samples that are not themselves masks. */
@@ -94,16 +98,45 @@ static bool check_options(const pinfeed_source_options *options, pinfeed_error *
     return true;
 }
 
+static pinfeed_source *join(mask_source *self, pinfeed_source *images, const char *folder,
+                            const char *suffix, pinfeed_error *err)
+{
+    bool found = pf_mask_pairs_find(&self->pairs, images, folder, suffix, &images->warnings, err);
+    pinfeed_source *all = found ? pf_compose_join(images, &self->base, err) : NULL;
+    pinfeed_source *source = all ? images_alone(all, self->pairs.extension_of, err) : NULL;
+    pinfeed_source_close(all);
+    return source;
+}
+
 static pinfeed_source *join_masks(pinfeed_source *images, const pinfeed_source_options *options,
                                   pinfeed_error *err)
 {
-    if (!check_options(options, err))
+    mask_source *self = check_options(options, err) ? create(images, "", err) : NULL;
+    pinfeed_source *source = NULL;
+    if (self && (!options->mask_map || (self->map = pf_mask_map_parse(options->mask_map, err)))) {
+        self->field = pf_mask_field(self->map);
+        self->pairs.are_masks = true;
+        self->base.resident_bytes += pf_mask_map_bytes(self->map);
+        source = join(self, images, options->masks, options->mask_suffix, err);
+    }
+    pinfeed_source_close((pinfeed_source *)self);
+    return source;
+}
+
+pinfeed_source *pf_source_with_pair(pinfeed_source *images, const char *name, const char *from,
+                                    pinfeed_error *err)
+{
+    const char *star = strchrnul(from, '*'), *end = strchr(star, '\0');
+    if (*star && (star == from || star[-1] != '/' || strpbrk(star + 1, "*/"))) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "a star follows a folder, as in targets/*_sharp");
         return NULL;
-    mask_source *self = calloc(1, sizeof *self);
-    bool loaded = self ? load(self, images, options, err) : pf_fail_memory(err);
-    pinfeed_source *all = loaded ? pf_compose_join(images, &self->base, err) : NULL;
-    pinfeed_source *source = all ? images_alone(all, self->pairs.extension_of, err) : NULL;
-    pinfeed_source_close(all);
+    }
+    char folder[PATH_MAX], suffix[NAME_MAX + 1];
+    end = pf_format_of_name(star) != PF_FORMAT_COUNT ? strrchr(star, '.') : end;
+    snprintf(folder, sizeof folder, "%.*s", (int)(star - from), from);
+    snprintf(suffix, sizeof suffix, "%.*s", (int)(end - star) - !!*star, star + !!*star);
+    mask_source *self = create(images, name, err);
+    pinfeed_source *source = self ? join(self, images, folder, suffix, err) : NULL;
     pinfeed_source_close((pinfeed_source *)self);
     return source;
 }

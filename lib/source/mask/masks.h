@@ -1,4 +1,4 @@
-/* Masks from a folder: a leaf that is joined to any source of image files. */
+/* Masks or pairs from a folder: a leaf that is joined to any source of image files. */
 #pragma once
 
 #include "lib/source/source.h"
@@ -12,6 +12,11 @@ static inline pf_field pf_mask_field(const pf_mask_map *map)
  * takes over the caller's reference even if it fails, and passes NULL on. */
 pinfeed_source *pf_source_with_masks(pinfeed_source *images, const pinfeed_source_options *options,
                                      pinfeed_error *err);
+
+/* A new reference to the images with a pair each, from a folder that a star and a suffix may
+ * follow. */
+pinfeed_source *pf_source_with_pair(pinfeed_source *images, const char *name, const char *from,
+                                    pinfeed_error *err);
 
 /* The table for one sample of a field of masks, or NULL. */
 const pf_mask_map *pf_mask_map_at(const pinfeed_source *source, int field, int64_t index);

@@ -28,6 +28,17 @@ typedef struct candidates {
 
 /* ---- Names ---- */
 
+static const char *noun_of(const pf_mask_pairs *pairs)
+{
+    return pairs->are_masks ? "mask" : "pair";
+}
+
+/* Super-resolution sets have "0001x4.png" beside "0001.png". */
+static bool starts_a_word(const pf_mask_pairs *pairs, char letter)
+{
+    return strchr(SEPARATORS, letter) || (!pairs->are_masks && letter == 'x');
+}
+
 static size_t folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -219,7 +230,7 @@ static const char *near_miss(const matcher *m, const candidates *found)
     size_t next = seek(&m->files, found->stem);
     for (size_t i = next - (next > 0); !m->among_images && i <= next && i < m->files.count; i++) {
         const char *file = pf_names_at(&m->files, i);
-        if (strncmp(file, found->stem, length) == 0 && strchr(SEPARATORS, file[length]) &&
+        if (strncmp(file, found->stem, length) == 0 && starts_a_word(m->pairs, file[length]) &&
             !strchr(file + length, '/') && is_readable(file))
             return file;
     }
@@ -228,22 +239,24 @@ static const char *near_miss(const matcher *m, const candidates *found)
 
 static bool explain(const matcher *m, const candidates *found)
 {
-    const char *prefix = m->pairs->prefix;
+    const char *prefix = m->pairs->prefix, *noun = noun_of(m->pairs);
     if (found->count > 1)
-        return pf_fail(m->err, PINFEED_ERROR_DATA, "has two masks, %s%s and %s%s; remove one",
+        return pf_fail(m->err, PINFEED_ERROR_DATA, "has two %ss, %s%s and %s%s; remove one", noun,
                        prefix, pf_names_at(&m->files, found->files[0]), prefix,
                        pf_names_at(&m->files, found->files[1]));
     if (found->unreadable)
         return pf_fail(m->err, PINFEED_ERROR_DATA,
-                       "has no mask: %s%s is in no format that can be read; convert it to PNG",
+                       "has no %s: %s%s is in no format that can be read; convert it to PNG", noun,
                        prefix, found->unreadable);
     const char *file = near_miss(m, found);
     size_t kept = strlen(found->stem) - 1 - strlen(m->pairs->suffix);
     if (file && stem_length(file) >= kept)
-        return pf_fail(m->err, PINFEED_ERROR_DATA,
-                       "has no mask %s%s*; if it is %s%s, set mask_suffix to \"%.*s\"", prefix,
-                       found->stem, prefix, file, (int)(stem_length(file) - kept), file + kept);
-    return pf_fail(m->err, PINFEED_ERROR_DATA, "has no mask %s%s*", prefix, found->stem);
+        return pf_fail(m->err, PINFEED_ERROR_DATA, "has no %s %s%s*; if it is %s%s, %s%s%s%.*s\"",
+                       noun, prefix, found->stem, prefix, file,
+                       m->pairs->are_masks ? "set mask_suffix to \"" : "give the folder as \"",
+                       m->pairs->are_masks ? "" : prefix, m->pairs->are_masks ? "" : "*",
+                       (int)(stem_length(file) - kept), file + kept);
+    return pf_fail(m->err, PINFEED_ERROR_DATA, "has no %s %s%s*", noun, prefix, found->stem);
 }
 
 static bool fail_in_image(const matcher *m, int64_t index)
@@ -318,7 +331,7 @@ static void align_endings(matcher *m)
         return;
     size_t shared = shared_ending(m, first, index);
     for (size_t *cut = &m->pairs->cut; ++*cut <= shared;) {
-        if (strchr(SEPARATORS, first[kept_length(m->pairs, first)]) && has_a_lead(m, first))
+        if (starts_a_word(m->pairs, first[kept_length(m->pairs, first)]) && has_a_lead(m, first))
             return;
     }
     m->pairs->cut = 0;
@@ -342,9 +355,11 @@ static bool pair_all(matcher *m)
     }
     return m->pairs->extensions.count > 0 ||
            pf_fail(m->err, PINFEED_ERROR_DATA,
-                   "%s: every file here counts as a mask, and none as an image; beside their "
-                   "images, masks need a mask_suffix of their own unless the images are JPEGs",
-                   m->pairs->prefix);
+                   "%s: every file here counts as a %s, and none as an image; beside their "
+                   "images, %s unless the images are JPEGs",
+                   m->pairs->prefix, noun_of(m->pairs),
+                   m->pairs->are_masks ? "masks need a mask_suffix of their own"
+                                       : "pairs need a suffix of their own, as in DIR/*_target,");
 }
 
 /* What is taken for a mask, but is no image's, would otherwise vanish without a word. */
@@ -359,18 +374,16 @@ static void warn_of_orphans(const matcher *m, pf_warnings *warnings)
             first = file;
     }
     if (first)
-        pf_warn(warnings, "%s%s: left out as a mask that has no image (%" PRId64 " in all)",
-                m->pairs->prefix, first, count);
+        pf_warn(warnings, "%s%s: left out as a %s that has no image (%" PRId64 " in all)",
+                m->pairs->prefix, first, noun_of(m->pairs), count);
 }
 
 static bool open_root(pf_mask_pairs *pairs, const char *path, const char *suffix,
                       pinfeed_error *err)
 {
-    if (!*path)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "`masks` is empty; give the folder of masks");
     pairs->root = pf_store_open(path, err);
     if (!pairs->root)
-        return pf_fail_in(err, "%s: cannot list this folder of masks", path);
+        return pf_fail_in(err, "%s: cannot list this folder of %ss", path, noun_of(pairs));
     size_t length = strlen(path);
     pairs->prefix = malloc(length + sizeof "/");
     pairs->suffix = strdup(suffix ? suffix : "");
@@ -380,14 +393,12 @@ static bool open_root(pf_mask_pairs *pairs, const char *path, const char *suffix
     return true;
 }
 
-bool pf_mask_pairs_find(pf_mask_pairs *pairs, const pinfeed_source *images,
-                        const pinfeed_source_options *options, pf_warnings *warnings,
-                        pinfeed_error *err)
+bool pf_mask_pairs_find(pf_mask_pairs *pairs, const pinfeed_source *images, const char *folder,
+                        const char *suffix, pf_warnings *warnings, pinfeed_error *err)
 {
-    *pairs = (pf_mask_pairs){.extension_of = malloc((size_t)images->count)};
-    if (!pairs->extension_of)
+    if (!(pairs->extension_of = malloc((size_t)images->count)))
         return pf_fail_memory(err);
-    if (!open_root(pairs, options->masks, options->mask_suffix, err))
+    if (!open_root(pairs, folder, suffix, err))
         return false;
     matcher m = {pairs, images, .err = err};
     align_folders(&m);

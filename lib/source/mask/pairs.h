@@ -1,5 +1,5 @@
-/* Which file in a folder of masks belongs to each image. A mask has its image's relative path and
- * stem, so all that is kept of it is one byte for its extension. */
+/* Which file in a folder of masks, or of pairs, belongs to each image. It has its image's relative
+ * path and stem, so all that is kept of it is one byte for its extension. */
 #pragma once
 
 #include "lib/source/source.h"
@@ -8,6 +8,7 @@
 enum { PF_NOT_AN_IMAGE = UINT8_MAX };
 
 typedef struct pf_mask_pairs {
+    bool are_masks;
     pf_store *root; /* the folder of masks */
     char *prefix;   /* its path as it was given, ending in a slash */
     char *suffix;
@@ -17,10 +18,10 @@ typedef struct pf_mask_pairs {
     uint8_t *extension_of; /* for each sample; PF_NOT_AN_IMAGE if it is itself a mask */
 } pf_mask_pairs;
 
-/* Fails unless every image has exactly one mask. The pairs must be freed either way. */
-bool pf_mask_pairs_find(pf_mask_pairs *pairs, const pinfeed_source *images,
-                        const pinfeed_source_options *options, pf_warnings *warnings,
-                        pinfeed_error *err);
+/* Fails unless every image has exactly one. `pairs` starts zeroed but for `are_masks`, and must be
+ * freed either way. */
+bool pf_mask_pairs_find(pf_mask_pairs *pairs, const pinfeed_source *images, const char *folder,
+                        const char *suffix, pf_warnings *warnings, pinfeed_error *err);
 void pf_mask_pairs_free(pf_mask_pairs *pairs);
 
 /* Writes `prefix` and the mask's path from the root, as snprintf would. */

@@ -15,7 +15,6 @@
 #include "lib/source/tar/series.h"
 #include "lib/source/tar/tar.h"
 #include "lib/source/tar/tree.h"
-#include "workers/formats/gzip.h"
 
 /* The split may be named this far from the path's end, as in "val/images/labels.csv". */
 enum { MOST_LEVELS = 3 };
@@ -26,6 +25,7 @@ typedef struct search {
     pf_sibling_fn *visit;
     void *user;
     pinfeed_error *err;
+    pf_sibling_reader *read; /* NULL for the label's classes */
     bool has_found;
 
     /* The source's path is `parent`, `name` and `rest`. */
@@ -64,16 +64,11 @@ static bool read_tars(const search *self, const char *path, pf_names *classes, p
 static bool read_manifest_with(const pinfeed_source_options *options, const char *path,
                                pf_names *classes, pinfeed_error *err)
 {
-    pf_storage file;
     pf_manifest_rows rows = {0};
-    pf_warnings unheard = {0};
-    pf_allowance allowance = {options->memory};
-    bool ok = pf_contents_open(&file, path, &allowance, err) &&
-              pf_manifest_rows_read(&rows, &file, options, &unheard, err);
+    bool ok = pf_manifest_rows_load(&rows, path, options, &(pf_warnings){0}, err);
     *classes = rows.labels.class_names;
     rows.labels.class_names = (pf_names){0};
     pf_manifest_rows_free(&rows);
-    pf_storage_close(&file);
     return ok || pf_fail_in(err, "%s", path);
 }
 
@@ -148,7 +143,8 @@ static bool try_path(search *self, const char *path, pf_kinship kinship)
 {
     pf_names classes = {0};
     pinfeed_error why;
-    bool ok = read_classes(self, path, &classes, &why);
+    bool ok = self->read ? self->read(self->user, path, &classes, &why)
+                         : read_classes(self, path, &classes, &why);
     if (ok && classes.count > 0) {
         self->has_found = true;
         pf_sibling sibling = {path, kinship, pf_split_word_in(self->name).split, &classes};
@@ -250,15 +246,25 @@ static bool search_path(search *self, const char *path, bool *names_a_split)
     return true;
 }
 
+static bool search_names(search *self, const char *path)
+{
+    bool names_a_split = false;
+    if (strlen(path) >= PATH_MAX || !search_path(self, path, &names_a_split))
+        return strlen(path) >= PATH_MAX;
+    /* "." and links hide the name. */
+    char real[PATH_MAX];
+    return names_a_split || !realpath(path, real) || search_path(self, real, &names_a_split);
+}
+
 bool pf_visit_siblings(const pinfeed_source *source, const char *path,
                        const pinfeed_source_options *options, pf_sibling_fn *visit, void *user,
                        pinfeed_error *err)
 {
-    search self = {source, options, visit, user, err};
-    bool names_a_split = false;
-    if (strlen(path) >= PATH_MAX || !search_path(&self, path, &names_a_split))
-        return strlen(path) >= PATH_MAX;
-    /* "." and links hide the name. */
-    char real[PATH_MAX];
-    return names_a_split || !realpath(path, real) || search_path(&self, real, &names_a_split);
+    return search_names(&(search){source, options, visit, user, err}, path);
+}
+
+bool pf_visit_siblings_by(const pinfeed_source *source, const char *path, pf_sibling_reader *read,
+                          pf_sibling_fn *visit, void *user, pinfeed_error *err)
+{
+    return search_names(&(search){source, NULL, visit, user, err, read}, path);
 }

@@ -21,3 +21,10 @@ typedef bool pf_sibling_fn(void *user, const pf_sibling *sibling, pinfeed_error 
 bool pf_visit_siblings(const pinfeed_source *source, const char *path,
                        const pinfeed_source_options *options, pf_sibling_fn *visit, void *user,
                        pinfeed_error *err);
+
+/* Adds the classes of the dataset at `path`, or none if there is no such dataset. */
+typedef bool pf_sibling_reader(void *user, const char *path, pf_names *classes, pinfeed_error *err);
+
+/* The same for other classes than the label's. */
+bool pf_visit_siblings_by(const pinfeed_source *source, const char *path, pf_sibling_reader *read,
+                          pf_sibling_fn *visit, void *user, pinfeed_error *err);

@@ -136,7 +136,8 @@ static pinfeed_source *renumber(pinfeed_source *source, const pf_dictionary *cla
 pinfeed_source *pf_number_as_training(pinfeed_source *source, const char *path,
                                       const pinfeed_source_options *options, pinfeed_error *err)
 {
-    if (!source || options->classes || !source->class_names || !source->label_field)
+    if (!source || options->classes || !source->class_names || !source->label_field ||
+        source->fields[source->label_field].joined) /* which has numbered itself */
         return source;
     numbering self = {source};
     const char *labelled = options->labels ? options->labels : path;

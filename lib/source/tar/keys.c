@@ -30,15 +30,24 @@ static bool is_member(const char *name, const char *wanted)
            (!suffix[length] || suffix + length == strrchr(suffix, '.'));
 }
 
+static bool is_pair(const char *name, const pf_requests *requests)
+{
+    const pf_request *at = requests->all;
+    while (at < requests->end && !(at->type == PF_TYPE_PAIR && is_member(name, at->from)))
+        at++;
+    return at < requests->end;
+}
+
 pf_member_role pf_member_role_of(const char *name, pf_extensions listed,
-                                 const pinfeed_source_options *options)
+                                 const pinfeed_source_options *options, const pf_requests *requests)
 {
     const char *image = options->image_member, *label = options->label_member;
     const char *extension = strrchr(pf_path_last_name(name), '.');
     if (!extension || !pf_path_is_listed(name))
         return PF_ROLE_IGNORED;
     if (pf_extension_of(name) & listed)
-        return !image || pf_option_is(image, PF_EACH_IMAGE) || is_member(name, image)
+        return (!image || pf_option_is(image, PF_EACH_IMAGE) ? !is_pair(name, requests)
+                                                             : is_member(name, image))
                    ? PF_ROLE_IMAGE
                    : PF_ROLE_OTHER_IMAGE;
     if (label ? is_member(name, label) : pf_label_rank(name) < (int)PF_COUNT(label_extensions))
@@ -123,8 +132,9 @@ static bool refuse_images(const group *key, pinfeed_error *err)
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "%s and %s are images of one sample; name the one to load with image_member "
                    "(--image-member %s), or set that to " PF_EACH_IMAGE
-                   " if every image is a sample",
-                   key->image->name, key->second_image->name, suffix_of(key->image));
+                   " if every image is a sample, or load both (--pair second=%s)",
+                   key->image->name, key->second_image->name, suffix_of(key->image),
+                   suffix_of(key->second_image));
 }
 
 /* ---- Labels ---- */
@@ -228,6 +238,10 @@ static bool take_keys(const member *at, const member *end, const char *wanted, c
     bool takes_each = pf_option_is(wanted, PF_EACH_IMAGE);
     for (group key; at < end; at = key.end) {
         key = group_at(at, end, compare_keys);
+        if (key.images == 0 && key.other_image && (!wanted || takes_each))
+            return pf_fail(err, PINFEED_ERROR_DATA,
+                           "%s is a pair, but its sample has no other image; add one, or remove it",
+                           key.other_image->name);
         if (key.images == 0 && key.other_image)
             return pf_fail(err, PINFEED_ERROR_DATA,
                            "the sample of %s has no member \"%s\"; set image_member to one that "

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/index/shards.h"
+#include "lib/source/fields/requests.h"
 #include "workers/codec/extensions.h"
 
 /* Values of the options image_member and label_member that name no member. */
@@ -29,7 +30,8 @@ typedef struct pf_tar_entry {
 
 /* `listed` are the extensions of images. */
 pf_member_role pf_member_role_of(const char *name, pf_extensions listed,
-                                 const pinfeed_source_options *options);
+                                 const pinfeed_source_options *options,
+                                 const pf_requests *requests);
 
 /* Where a tar has labels of several kinds, those of the lowest rank count. 0 is for ".cls". */
 int pf_label_rank(const char *name);

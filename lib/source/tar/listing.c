@@ -3,26 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/source/together.h"
 #include "workers/base/digest.h"
-#include "workers/base/threads.h"
 #include "workers/codec/extensions.h"
 #include "workers/store/allowance.h"
 #include "workers/store/zip/zip.h"
 
-/* A scan mostly waits for the disk, so more threads than cores pay. Each holds one descriptor. */
-enum { FEWEST_THREADS = 8, MOST_THREADS = 32 };
-
 typedef struct listing {
     pf_shards *set;
-    const pf_store *root;
+    pf_shard *companions;
+    const pf_tar_paths *paths;
     const pinfeed_source_options *options;
+    const pf_requests *requests;
     pf_allowance allowance;
     pf_file_filter filter;
-
-    pthread_mutex_t lock; /* guards all below */
-    size_t next;
-    size_t end; /* the first shard that has failed, or else their count */
-    pinfeed_error error;
 } listing;
 
 /* What a scan finds depends on the options too. */
@@ -44,76 +38,56 @@ static bool is_known(const pf_shard *shard, uint64_t stamp, const pinfeed_source
     return stamp && (is_labelled || shard->stamp == stamp_with(stamp, options));
 }
 
-static bool list_open_shard(listing *self, pf_shard *shard, const pf_file *file, pinfeed_error *err)
+static size_t bytes_of(const pf_shard *list)
 {
-    uint64_t stamp = pf_file_filter_stamp(self->filter, pf_store_stamp(self->root, file));
-    if (!is_known(shard, stamp, self->options)) {
-        pf_shard_free(shard);
-        if (!pf_shard_scan(shard, file, self->options, err))
-            return false;
-    }
-    shard->stamp = stamp_with(stamp, self->options);
-    shard->edition = file->stat.edition;
-    size_t each = sizeof *shard->members + sizeof *shard->images.starts;
-    return pf_allowance_take(&self->allowance, shard->images.text_size + shard->images.count * each,
-                             err);
+    return list->images.text_size +
+           list->images.count * (sizeof *list->members + sizeof *list->images.starts);
 }
 
-static bool list_shard(listing *self, size_t number, pinfeed_error *err)
+static bool list_open_shard(listing *self, size_t number, const pf_file *file, pinfeed_error *err)
 {
+    if (pf_zip_is_deflated(file))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "this tar is compressed within its zip, so it cannot be read in place; "
+                       "unpack the zip");
+    const pf_requests *requests = self->requests;
+    size_t count = (size_t)(requests->end - requests->all), bytes = 0;
+    pf_shard *shard = &self->set->shards[number], *companions = &self->companions[number * count];
+    uint64_t stamp = pf_file_filter_stamp(self->filter, pf_store_stamp(self->paths->root, file));
+    /* An index lists only images, and with a pair among the members, not even the same ones. */
+    bool has_members = false, has_pairs = false;
+    for (const pf_request *at = requests->all; at < requests->end; at++) {
+        has_members |= pf_request_is_member(at);
+        has_pairs |= pf_request_is_member(at) && at->type == PF_TYPE_PAIR;
+    }
+    if (has_members || !is_known(shard, stamp, self->options)) {
+        pf_shard_free(shard);
+        if (!pf_shard_scan(shard, companions, file, self->options, requests, err))
+            return false;
+    }
+    shard->stamp = has_pairs ? 0 : stamp_with(stamp, self->options);
+    shard->edition = file->stat.edition;
+    for (size_t i = 0; i < count; i++)
+        bytes += bytes_of(&companions[i]);
+    return pf_allowance_take(&self->allowance, bytes + bytes_of(shard), err);
+}
+
+static bool list_shard(void *user, size_t number, pinfeed_error *err)
+{
+    listing *self = user;
     const char *name = pf_names_at(&self->set->names, number);
     pf_file file = {0};
-    if (pf_file_open(&file, self->root, name, err)) {
-        bool ok = pf_zip_is_deflated(&file)
-                      ? pf_fail(err, PINFEED_ERROR_DATA,
-                                "this tar is compressed within its zip, so it cannot be read in "
-                                "place; unpack the zip")
-                      : list_open_shard(self, &self->set->shards[number], &file, err);
-        pf_file_close(&file);
-        return ok;
-    }
-    if (pf_store_lacks(err))
+    bool is_open = pf_file_open(&file, self->paths->root, name, err);
+    bool ok = is_open && list_open_shard(self, number, &file, err);
+    pf_file_close(&file);
+    if (!is_open && pf_store_lacks(err))
         pf_error_set(err, PINFEED_ERROR_IO, "%s",
                      strchr(name, '*') ? "* stands only in a file's name, in a folder that exists "
                                          "and in a path without braces"
                      : self->set->names.count > 1
                          ? "this shard is missing; fetch it, or leave it out of the pattern"
                          : "no such file; check the path");
-    return false;
-}
-
-static void *work(void *argument)
-{
-    listing *self = argument;
-    pthread_mutex_lock(&self->lock);
-    while (self->next < self->end) {
-        size_t number = self->next++;
-        pinfeed_error err;
-        pthread_mutex_unlock(&self->lock);
-        bool ok = list_shard(self, number, &err);
-        pthread_mutex_lock(&self->lock);
-        if (!ok && number < self->end) {
-            self->end = number;
-            self->error = err;
-        }
-    }
-    pthread_mutex_unlock(&self->lock);
-    return NULL;
-}
-
-/* The caller works too, so a thread that cannot start costs only time. */
-static void work_together(listing *self)
-{
-    size_t cores = (size_t)pf_usable_cores();
-    size_t wanted = PF_MIN(PF_CLAMP(cores, FEWEST_THREADS, MOST_THREADS), self->end);
-    pthread_t helpers[MOST_THREADS];
-    size_t started = 0;
-    while (started + 1 < wanted &&
-           pf_thread_start(&helpers[started], "pinfeed-list", work, self, NULL))
-        started++;
-    work(self);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    return ok || pf_fail_in(err, "%s%s", self->paths->prefix, name);
 }
 
 typedef struct named_shard {
@@ -147,7 +121,8 @@ static bool take_known(pf_shards *set, pf_shards *known, pinfeed_error *err)
     return true;
 }
 
-bool pf_shards_list(pf_shards *set, const pf_tar_paths *paths, pf_shards *known,
+bool pf_shards_list(pf_shards *set, pf_shard *companions, const pf_tar_paths *paths,
+                    pf_shards *known, const pf_requests *requests,
                     const pinfeed_source_options *options, pinfeed_error *err)
 {
     pf_file_filter filter;
@@ -157,20 +132,9 @@ bool pf_shards_list(pf_shards *set, const pf_tar_paths *paths, pf_shards *known,
     set->shards = calloc(count + 1, sizeof *set->shards);
     if (!set->shards)
         return pf_fail_memory(err);
-    if (!take_known(set, known, err))
+    listing self = {set, companions, paths, options, requests, {options->memory}, filter};
+    if (!take_known(set, known, err) || !pf_do_together(count, list_shard, &self, err))
         return false;
-
-    listing self = {set,         paths->root,
-                    options,     {options->memory},
-                    filter,      .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .end = count};
-    work_together(&self);
-    pthread_mutex_destroy(&self.lock);
-    if (self.end < count) {
-        if (err)
-            *err = self.error;
-        return pf_fail_in(err, "%s%s", paths->prefix, pf_names_at(&set->names, self.end));
-    }
     for (size_t i = 1; i < count; i++)
         set->shards[i].first = set->shards[i - 1].first + set->shards[i - 1].images.count;
     return true;

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "lib/source/corrections.h"
+#include "lib/source/fields/join.h"
+#include "lib/source/fields/leaf.h"
 #include "lib/source/folder/classes.h"
 #include "lib/source/images.h"
 #include "lib/source/indexed.h"
@@ -20,6 +22,8 @@ typedef struct tar_source {
     pinfeed_source base;
     pf_tar_paths paths;
     pf_shards set;
+    pf_shard *companions; /* what pf_shards_list gives */
+    size_t request_count;
     pf_class_list classes;
     pf_tree_sample *tree; /* NULL if the samples are the images, in the shards' order */
     size_t root_length;   /* of the tree's root, at the start of its members' names */
@@ -54,6 +58,21 @@ static tar_image image_at(const tar_source *self, int64_t index)
                        shard, &shard->members[image]};
 }
 
+/* The image, or the member that goes with it. */
+static tar_image file_at(pf_origin file)
+{
+    const tar_source *self = as_tar(file.source);
+    tar_image image = image_at(self, file.index);
+    if (file.field < PF_FIRST_COMPANION)
+        return image;
+    size_t shard = (size_t)(image.shard - self->set.shards);
+    size_t number = (size_t)(image.member - image.shard->members);
+    const pf_shard *list =
+        &self->companions[shard * self->request_count + (size_t)(file.field - PF_FIRST_COMPANION)];
+    return (tar_image){image.shard_name, pf_names_at(&list->images, number), image.shard,
+                       &list->members[number]};
+}
+
 static int64_t label_of(const pinfeed_source *source, int64_t index)
 {
     const tar_source *self = as_tar(source);
@@ -65,7 +84,7 @@ static int64_t label_of(const pinfeed_source *source, int64_t index)
 static size_t path_of(pf_origin file, char *buffer, size_t size)
 {
     const tar_source *self = as_tar(file.source);
-    tar_image image = image_at(self, file.index);
+    tar_image image = file_at(file);
     return (size_t)snprintf(buffer, size, "%s%s:%s", self->paths.prefix, image.shard_name,
                             image.name);
 }
@@ -79,7 +98,7 @@ static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer,
 static bool locate(pf_origin file, pf_location *location)
 {
     const tar_source *self = as_tar(file.source);
-    tar_image image = image_at(self, file.index);
+    tar_image image = file_at(file);
     bool fits = pf_store_locate(self->paths.root, NULL, image.shard_name, location);
     location->extent =
         (pf_file_extent){image.member->offset, image.member->size, image.shard->edition};
@@ -90,6 +109,9 @@ static void destroy(pinfeed_source *source)
 {
     tar_source *self = (tar_source *)source;
     pf_store_close(self->paths.root);
+    for (size_t i = 0; self->companions && i < self->set.names.count * self->request_count; i++)
+        pf_shard_free(&self->companions[i]);
+    free(self->companions);
     pf_shards_free(&self->set);
     pf_class_list_free(&self->classes);
     free(self->tree);
@@ -284,13 +306,39 @@ static uint64_t identity_of(const tar_source *self)
     return digest;
 }
 
-static size_t trim(pf_shards *set)
+static size_t trim_shard(pf_shard *shard)
 {
-    size_t bytes = pf_names_trim(&set->names);
-    for (pf_shard *shard = set->shards; shard < set->shards + set->names.count; shard++)
-        bytes += sizeof *shard + pf_names_trim(&shard->images) + pf_names_trim(&shard->folders) +
-                 shard->images.count * sizeof *shard->members;
+    return sizeof *shard + pf_names_trim(&shard->images) + pf_names_trim(&shard->folders) +
+           shard->images.count * sizeof *shard->members;
+}
+
+static size_t trim(tar_source *self)
+{
+    size_t bytes = pf_names_trim(&self->set.names), count = self->set.names.count;
+    for (size_t i = 0; i < count; i++)
+        bytes += trim_shard(&self->set.shards[i]);
+    for (size_t i = 0; i < count * self->request_count; i++)
+        bytes += trim_shard(&self->companions[i]);
     return bytes;
+}
+
+static bool make_room(tar_source *self, const pf_requests *requests, pinfeed_error *err)
+{
+    self->request_count = (size_t)(requests->end - requests->all);
+    self->companions =
+        calloc(self->set.names.count * self->request_count + 1, sizeof *self->companions);
+    return self->companions || pf_fail_memory(err);
+}
+
+static void add_companions(tar_source *self, pf_request *request, int number)
+{
+    request->files = (pf_companions){pf_source_retain(&self->base), PF_FIRST_COMPANION + number};
+    for (int64_t index = self->base.count - 1; index >= 0; index--) {
+        if (*file_at((pf_origin){&self->base, request->files.field, index}).name)
+            continue;
+        request->cells.absent_count++;
+        request->cells.first_absent = index;
+    }
 }
 
 static bool find_shards(tar_source *self, const char *path, const pinfeed_source_options *options,
@@ -304,22 +352,28 @@ static bool find_shards(tar_source *self, const char *path, const pinfeed_source
 }
 
 static bool load(tar_source *self, const char *path, const pinfeed_source_options *options,
-                 pinfeed_error *err)
+                 pf_requests *requests, pinfeed_error *err)
 {
     pinfeed_source *source = &self->base;
     pf_shards known = {0};
     const char *list = pf_class_list_path(options);
-    bool ok = find_shards(self, path, options, err) &&
-              (!list || pf_classes_read(list, options->encoding, &self->classes.names, err)) &&
-              pf_source_open_index(source, options->index_file, NULL, &known, err) &&
-              pf_shards_list(&self->set, &self->paths, &known, options, err);
+    bool ok =
+        find_shards(self, path, options, err) &&
+        (!list || pf_classes_read(list, options->encoding, &self->classes.names, err)) &&
+        pf_source_open_index(source, options->index_file, NULL, &known, err) &&
+        make_room(self, requests, err) &&
+        pf_shards_list(&self->set, self->companions, &self->paths, &known, requests, options, err);
     pf_shards_free(&known);
     if (!ok || !take_samples(self, path, options, err))
         return false;
     self->paths.within = NULL; /* it is the caller's */
     source->shards = &self->set;
     source->identity = identity_of(self);
-    source->resident_bytes += sizeof *self + trim(&self->set);
+    source->resident_bytes += sizeof *self + trim(self);
+    for (pf_request *at = requests->all; at < requests->end; at++) {
+        if (pf_request_is_member(at))
+            add_companions(self, at, (int)(at - requests->all));
+    }
     return pf_source_match_index(source, NULL, err);
 }
 
@@ -340,9 +394,17 @@ pinfeed_source *pf_tar_open(const char *path, const pinfeed_source_options *opti
         return NULL;
     }
     pf_source_init(&self->base, &ops);
-    if (!load(self, path, options, err)) {
-        pinfeed_source_close(&self->base);
-        return NULL;
-    }
-    return &self->base;
+    /* A key in a member is a field like any other. */
+    const char *label = options->label_member;
+    pinfeed_source_options ours = *options;
+    pf_requests requests = {0};
+    bool has_key = label && pf_key_in(label);
+    bool ok = pf_requests_read(&requests, options, has_key ? label : NULL, err);
+    if (has_key || (ok && !label && pf_requests_have_label(&requests)))
+        ours.label_member = PF_NO_MEMBER;
+    pinfeed_source *source =
+        pf_field_leaf_finish(self, ok && load(self, path, &ours, &requests, err));
+    source = pf_source_with_fields(source, &requests, path, options, err);
+    pf_requests_free(&requests);
+    return source;
 }

@@ -334,7 +334,7 @@ bool pf_table_next(pf_table *table)
 /* ---- Cells ---- */
 
 /* Letter for letter: as the whole of the option, or as one of its items. */
-static bool is_stated_missing(const pf_table *table, pf_cell cell)
+bool pf_table_is_stated_missing(const pf_table *table, pf_cell cell)
 {
     if (!table->options->missing || cell.length == 0)
         return false;
@@ -348,7 +348,7 @@ static bool is_stated_missing(const pf_table *table, pf_cell cell)
 
 pf_cell_kind pf_table_kind(const pf_table *table, pf_cell cell)
 {
-    return is_stated_missing(table, cell) ? PF_CELL_MISSING : pf_cell_kind_of(cell);
+    return pf_table_is_stated_missing(table, cell) ? PF_CELL_MISSING : pf_cell_kind_of(cell);
 }
 
 bool pf_table_text(pf_table *table, size_t column, char text[PATH_MAX])
@@ -385,7 +385,7 @@ void pf_table_look_for_mark(pf_table *table)
         pf_cell cell = pf_table_cell(table, table->chosen[n]);
         double value;
         if (cell.length < 2 || !(has(cell, '.') || has(cell, ',')) ||
-            is_stated_missing(table, cell))
+            pf_table_is_stated_missing(table, cell))
             continue;
         bool by_point = pf_cell_number(cell, '.', &value);
         if (by_point != pf_cell_number(cell, ',', &value))
@@ -399,7 +399,7 @@ bool pf_table_number(pf_table *table, size_t column, double *value)
     pf_cell cell = pf_table_cell(table, column);
     char mark = (char)(table->mark ? table->mark : table->top.delimiter == ';' ? ',' : '.');
     double missing;
-    if (!is_stated_missing(table, cell) && pf_cell_number(cell, mark, value)) {
+    if (!pf_table_is_stated_missing(table, cell) && pf_cell_number(cell, mark, value)) {
         const char *stated = table->options->missing;
         if (stated && pf_cell_number(pf_cell_of(stated), '.', &missing) && *value == missing)
             *value = NAN;

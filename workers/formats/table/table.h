@@ -86,7 +86,10 @@ static inline pf_cell pf_table_cell(const pf_table *table, size_t column)
                                                                                    : (pf_cell){""};
 }
 
-/* With the option `missing` applied. */
+/* Whether the option `missing` lists it. */
+bool pf_table_is_stated_missing(const pf_table *table, pf_cell cell);
+
+/* With that option applied. */
 pf_cell_kind pf_table_kind(const pf_table *table, pf_cell cell);
 
 /* A cell as a path or a name: its quotes undoubled, and with no control character. */
@@ -117,6 +120,13 @@ typedef struct pf_column_list {
 /* The same columns for a message: by name, or else by number and cell. */
 pf_column_list pf_table_list(const pf_table *table, unsigned with, unsigned without);
 
+/* ---- JSON ---- */
+
+/* In place of opening a table, with `top` at a JSON text that may be changed. It puts the rows in
+ * `file`, in place of what that held. */
+bool pf_json_lay_out(pf_table *table, pf_storage *file);
+bool pf_json_next(pf_table *table);
+
 /* ---- Within this folder ---- */
 
 bool pf_table_add_columns(pf_table *table, size_t width);
@@ -125,5 +135,3 @@ bool pf_table_lay_out(pf_table *table);
 bool pf_table_read_where(pf_table *table);
 
 bool pf_json_detect(pf_cursor text);
-bool pf_json_lay_out(pf_table *table, pf_storage *file);
-bool pf_json_next(pf_table *table);

@@ -1,0 +1,12 @@
+libinternal_la_SOURCES += \
+	%D%/array.c \
+	%D%/classes.c \
+	%D%/files.c \
+	%D%/join.c %D%/join.h \
+	%D%/leaf.c %D%/leaf.h \
+	%D%/numbers.c \
+	%D%/requests.c %D%/requests.h \
+	%D%/sidecars.c %D%/sidecars.h \
+	%D%/text.c \
+	%D%/training.c %D%/training.h \
+	%D%/vocabulary.c %D%/vocabulary.h

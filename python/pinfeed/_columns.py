@@ -1,0 +1,155 @@
+"""Columns from NumPy, pandas or lists, as more fields of a source."""
+
+import ctypes
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from pinfeed import _abi
+from pinfeed._arrays import open_array, open_arrays
+from pinfeed._errors import UsageError
+from pinfeed._handle import Handle
+from pinfeed._images import ENCODED, ImageFiles, is_pillows
+from pinfeed._options import fill
+
+Type = Literal[
+    "text", "names", "tags", "i64", "f32", "f64", "numbers", "points", "boxes", "pair", "mask"
+]
+OF_WORDS = ("text", "names", "tags")
+OF_IMAGES = ("pair", "mask")
+LISTS = list | tuple | set | frozenset | np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A value for each sample, and what to take it for. `classes` numbers its names or tags."""
+
+    values: Any
+    type: Type | None = None
+    classes: Sequence[str] | None = None
+
+
+def is_missing(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return (
+        value is None
+        or (isinstance(value, float | np.floating) and bool(np.isnan(value)))
+        or (pandas is not None and value is pandas.NA)
+    )
+
+
+def type_of(name: str, values: Iterable[Any]) -> Type | None:
+    """By the first value that tells. None is for numbers."""
+    for value in values:
+        if isinstance(value, str):
+            return "names" if name == "label" else "text"
+        if isinstance(value, ENCODED | os.PathLike) or is_pillows(value):
+            return "mask" if name == "mask" else "pair"
+        if isinstance(value, LISTS) and np.ndim(value) <= 1:
+            if len(value):
+                return "tags" if isinstance(next(iter(value)), str) else None
+        elif not is_missing(value):
+            break
+    return None
+
+
+def as_numbers(name: str, values: list[Any]) -> Any:
+    try:
+        array = np.array([np.nan if is_missing(it) else it for it in values])
+    except ValueError:
+        array = np.array(None)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(
+            f"{name}: its values are not numbers of one shape; pad them, or give them as "
+            'pinfeed.Column(values, "tags") or "text"'
+        )
+    return array
+
+
+def settled(name: str, given: object) -> Column:
+    """With its type, and with values that are an array of numbers, a list, or image files."""
+    column = given if isinstance(given, Column) else Column(given)
+    values, kind, classes = column.values, column.type, column.classes
+    if isinstance(values, ImageFiles):
+        return column
+    if isinstance(values, str | bytes | os.PathLike | Mapping) or not isinstance(values, Iterable):
+        raise TypeError(f"{name}: give a value for each sample, not a {type(values).__name__}")
+    categories = getattr(getattr(values, "dtype", None), "categories", None)
+    if categories is not None and kind in (None, "names") and classes is None:
+        classes = list(categories)
+    kind = kind or (None if classes is None else "names")
+    if hasattr(values, "__array__"):
+        is_torchs = type(values).__module__ == "torch"  # which may be of a type that NumPy lacks
+        values = values if is_torchs else np.asanyarray(values, object if classes else None)
+        if (is_torchs or values.dtype.kind in "biuf") and kind not in OF_WORDS + OF_IMAGES:
+            return Column(values, kind)
+    values = list(values)
+    found = type_of(name, values)
+    if kind == "names" and found == "tags" and not column.type:
+        kind = found
+    if not found and kind not in OF_WORDS + OF_IMAGES:
+        return Column(as_numbers(name, values), kind)
+    return Column(values, kind or found, classes)
+
+
+def as_text(value: Any, kind: Type | None) -> bytes | None:
+    if is_missing(value):
+        return None
+    if isinstance(value, LISTS):
+        items = value.tolist() if isinstance(value, np.ndarray) else list(value)
+        value = json.dumps(
+            [str(it) for it in items] if kind == "tags" else items, ensure_ascii=False
+        )
+    return str(value).replace("\0", "\ufffd").encode(errors="replace")
+
+
+def texts_of(values: Sequence[Any], kind: Type | None) -> "ctypes.Array[ctypes.c_char_p]":
+    return (ctypes.c_char_p * len(values))(*(as_text(it, kind) for it in values))
+
+
+def joined(source: Handle, name: str, column: Column) -> Handle:
+    values, kind = column.values, column.type
+    struct = fill(_abi.Column(), {"name": name, "type": None if kind == "pair" else kind})
+    count = _abi.source_count(source.address)
+    part = None
+    if kind in OF_IMAGES:
+        part = (values if isinstance(values, ImageFiles) else ImageFiles.of(name, values)).open()
+        struct.pair = part.address
+    elif not isinstance(values, list):
+        part = open_array(name, values, _abi.SourceOptions())
+        struct.array = part.address
+    elif len(values) == count:
+        struct.texts = texts_of(values, kind)
+    else:
+        raise UsageError(f"{name}: it has {len(values)} values, but there are {count} samples")
+    if column.classes is not None:
+        struct.class_count = len(column.classes)
+        struct.class_names = texts_of(column.classes, None)
+    return Handle(
+        _abi.source_join, source.address, struct, close=_abi.source_close, needs=(source, part)
+    )
+
+
+def are_class_numbers(column: Column) -> bool:
+    values = column.values
+    is_array = column.type is None and not isinstance(values, list)
+    return is_array and values.ndim == 1 and np.asarray(values[:1]).dtype.kind in "iu"
+
+
+def open_images(images: Any, columns: Mapping[str, Column]) -> Handle:
+    """Takes settled columns, and a list of images or one array of them all."""
+    rest = dict(columns)
+    label = rest.pop("label") if "label" in rest and are_class_numbers(rest["label"]) else None
+    if isinstance(images, list) or any(it.type in OF_IMAGES for it in rest.values()):
+        labels = None if label is None else np.array(label.values, np.int64)
+        source = ImageFiles.of("images", images).open(labels)
+    else:
+        source = open_arrays({"image": images, **({"label": label.values} if label else {})}, {})
+    for name in sorted(rest, key=lambda name: name != "label"):
+        source = joined(source, name, rest[name])
+    return source
