@@ -37,5 +37,6 @@ tests_loader_suite_SOURCES += \
 	tests/%D%/outputs/image_depth_test.c \
 	tests/%D%/outputs/image_test.c \
 	tests/%D%/outputs/mask_test.c \
-	tests/%D%/outputs/mask_values_test.c
+	tests/%D%/outputs/mask_values_test.c \
+	tests/%D%/outputs/pair_test.c
 tests_loader_suite_SOURCES += tests/%D%/placement_test.c

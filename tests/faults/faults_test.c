@@ -107,6 +107,17 @@ static bool open_annotations(uint64_t *digest, pinfeed_error *err)
     return true;
 }
 
+static bool load_fields(uint64_t *digest, pinfeed_error *err)
+{
+    pinfeed_source_options options = {
+        sizeof options,
+        .fields = (const char *[]){"words", "label=words", "tags=words:tags", "n=.json.a.b"},
+        .field_count = 4, .pairs = (const char *[]){"to=again"}, .pair_count = 1};
+    return drain(pinfeed_source_open(manifest, &options, err),
+                 CONFIG(.transform = TRAINING_RECIPE, .threads = 1, .slots = 1, .memory = 16 << 20),
+                 digest, err);
+}
+
 static bool load_table(uint64_t *digest, pinfeed_error *err)
 {
     pinfeed_source_options options = {sizeof options, .window = 2};
@@ -312,4 +323,14 @@ Test(injected, into_a_manifest)
     manifest = test_path("photos/list.csv");
     test_write(manifest, rows, strlen(rows));
     sweep_all(load_manifest);
+}
+
+Test(injected, into_fields_and_pairs)
+{
+    static const char rows[] = "path,again,words\nclass000/000000.jpg,class000/000000.jpg,a dog\n";
+    static const char sidecar[] = "{\"a\": {\"b\": [1, 2]}}";
+    manifest = test_path("photos/list.csv");
+    test_write(manifest, rows, strlen(rows));
+    test_write(test_path("photos/class000/000000.json"), sidecar, strlen(sidecar));
+    sweep_all(load_fields);
 }

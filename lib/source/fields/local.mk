@@ -10,3 +10,8 @@ libinternal_la_SOURCES += \
 	%D%/text.c \
 	%D%/training.c %D%/training.h \
 	%D%/vocabulary.c %D%/vocabulary.h
+
+tests_loader_suite_SOURCES += \
+	tests/%D%/columns_test.c \
+	tests/%D%/showing.c tests/%D%/showing.h \
+	tests/%D%/sidecars_test.c
