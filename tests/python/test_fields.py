@@ -1,0 +1,153 @@
+"""Fields, pairs, and images that the program lists."""
+
+import io
+import pickle
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import COUNT, RECIPE, assert_same, epoch
+
+import pinfeed
+from pinfeed import Column, Source
+
+CAPTIONS = [f'photo {n}: "é", \x1b[31m🐈\n=1+1' + "!" * n for n in range(COUNT)]
+
+
+@pytest.fixture
+def paths(photos):
+    return sorted(photos.glob("*/*"))
+
+
+def column(source, name):
+    return epoch(source, transform="CenterCrop(4)")[name].tolist()
+
+
+def test_paths_bytes_and_pixels_give_the_same_batches(paths):
+    pillows = [Image.open(path) for path in paths]
+    pixels = [np.asarray(it) for it in pillows]
+    expected = epoch(Source.from_images(paths), transform=RECIPE, exact=True)
+    for images in (
+        (path.read_bytes() for path in paths),
+        [io.BytesIO(path.read_bytes()) if n % 2 else str(path) for n, path in enumerate(paths)],
+        pillows,
+        pixels,
+        [it.transpose(2, 0, 1) for it in pixels],
+    ):
+        source = Source.from_images(images)
+        del images
+        assert_same(epoch(source, transform=RECIPE, exact=True), expected)
+
+
+def test_one_array_of_images_takes_columns_too():
+    pixels = np.arange(3, dtype="u1").repeat(48).reshape(3, 4, 4, 3)
+    source = Source.from_images(pixels, caption=["a", "b", "c"], label=["y", "x", "y"])
+    for options in ({}, {"transform": "RandomCrop(2)"}):
+        batch = epoch(source.subset([2, 1]), **options)
+        assert list(batch) == ["image", "label", "caption", "index"]
+        assert batch["image"].reshape(2, -1)[:, 0].tolist() == [2, 1]
+        assert (batch["label"].tolist(), batch["caption"].tolist()) == ([1, 0], ["c", "b"])
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1, 2], [1, 2]),
+        ([0.5, None], [0.5, np.nan]),
+        (np.eye(2, dtype="f2"), [[1, 0], [0, 1]]),
+        ([np.ones(2), np.zeros(2)], [[1, 1], [0, 0]]),
+        (np.array(["007", "12"]), ["007", "12"]),
+        ([None, "a\0b"], ["", "a\ufffdb"]),
+        ([[], ['a, "b"', "c"]], [[0, 0], [1, 1]]),
+        (Column([[2], {0, 1}], "tags"), [[0, 0, 1], [1, 1, 0]]),
+        (Column(["b", None], classes=["c", "b"]), [1, -1]),
+        (Column([10, 2], "names"), [0, 1]),
+        (Column(np.array([1, 2]), "text"), ["1", "2"]),
+    ],
+)
+def test_a_column_is_taken_for_what_it_holds(paths, values, expected):
+    source = pickle.loads(pickle.dumps(Source.from_images(paths[:2], v=values)))
+    np.testing.assert_equal(column(source, "v"), expected)
+
+
+@pytest.mark.parametrize(
+    ("values", "error", "words"),
+    [
+        (["a"], pinfeed.UsageError, "1 values, but there are 2 samples"),
+        (np.ones(3), pinfeed.UsageError, "3 values, but there are 2 samples"),
+        ("ab", TypeError, "a value for each sample"),
+        ([[1], [1, 2]], TypeError, "not numbers of one shape"),
+        (Column(["a", "b"], classes=["a"]), pinfeed.DataError, 'class "b", which its list lacks'),
+        (Column([1, 2], "nubmers"), pinfeed.UsageError, "is no type"),
+    ],
+)
+def test_a_bad_column_is_named(paths, values, error, words):
+    with pytest.raises(error, match=f"v.*{words}"):
+        Source.from_images(paths[:2], v=values)
+
+
+def test_fields_follow_their_samples_whatever_the_threads_ranks_and_resuming(photos):
+    whole = Source(photos).join(caption=CAPTIONS, number=np.arange(COUNT))
+    source = pickle.loads(pickle.dumps(pinfeed.concat(*whole.split(0.3, 0.7, stratify=True))))
+    options = {"transform": RECIPE, "shuffle": True, "batch_size": 4, "world": 2}
+    seen = [epoch(source, rank=rank, threads=1 + rank, **options) for rank in (0, 1)]
+    for part in seen:
+        assert part["caption"].tolist() == [CAPTIONS[n] for n in part["number"]]
+    assert sorted(n for part in seen for n in part["number"]) == list(range(COUNT))
+
+    first, second = (pinfeed.Loader(source, rank=0, **options) for _ in range(2))
+    next(iter(first))
+    second.load_state_dict(first.state_dict())
+    assert next(iter(second))["caption"] == seen[0]["caption"].tolist()[4:8]
+
+
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_a_framework_gets_text_as_a_list(photos, framework):
+    pytest.importorskip(framework)
+    loader = pinfeed.Loader(Source(photos).join(caption=CAPTIONS), transform=RECIPE, batch_size=3)
+    images, labels, captions = next(iter(getattr(loader, framework)()))
+    assert (len(images), len(labels), captions) == (3, 3, CAPTIONS[:3])
+
+
+def test_the_dataloader_joins_text_over_batches_of_any_size(photos):
+    pytest.importorskip("torch")
+    source, sampler = Source(photos).join(caption=CAPTIONS), [[3, 1], [0], [2, 5], [4, 7]]
+    loader = pinfeed.DataLoader(source, batch_sampler=sampler, options={"transform": RECIPE})
+    assert [list(batch[2]) for batch in loader] == [[CAPTIONS[n] for n in it] for it in sampler]
+
+
+def test_pairs_and_masks_may_be_listed(paths):
+    larger = [Image.open(it) for it in paths]
+    larger = [it.resize((2 * it.width, 2 * it.height), Image.Resampling.NEAREST) for it in larger]
+    masks = [Image.open(it).getchannel("R") for it in paths]
+    source = Source.from_images(paths, sharp=larger, mask=masks)
+    views = {"a": "RandomCrop(16), RandomHorizontalFlip()", "b": "RandomCrop(8)"}
+    outputs = {"sharp": "pair", "sharp_b": pinfeed.Output("sharp", follows="b")}
+    batch = epoch(source, views=views, outputs=outputs)
+    np.testing.assert_array_equal(batch["sharp"], batch["a"].repeat(2, 2).repeat(2, 3))
+    np.testing.assert_array_equal(batch["sharp_b"], batch["b"].repeat(2, 2).repeat(2, 3))
+    np.testing.assert_array_equal(batch["mask"], batch["a"][:, 0])
+
+
+def test_pairs_and_text_go_into_buckets(paths):
+    source = Source.from_images(paths, again=paths, caption=CAPTIONS)
+    shapes = set()
+    for batch in pinfeed.Loader(source, transform="Bucket()", buckets=[(16, 24), (24, 16)]):
+        shapes.add(batch["again"].shape[2:])
+        np.testing.assert_array_equal(batch["again"], batch["image"])
+        assert batch["caption"] == [CAPTIONS[n] for n in batch["index"].numpy()]
+    assert shapes == {(16, 24), (24, 16)}
+
+
+def test_what_would_stay_behind_under_a_flip_must_be_declared(paths):
+    depth = np.zeros((COUNT, 32, 32), "f4")
+    for name, values in {"depth": depth, "nose_x": np.ones(COUNT)}.items():
+        with pytest.raises(pinfeed.UsageError, match=f'"{name}" is .* would stay still'):
+            epoch(Source.from_images(paths, **{name: values}), transform=RECIPE)
+        declared = Source.from_images(paths, **{name: Column(values, "numbers")})
+        np.testing.assert_array_equal(epoch(declared, transform=RECIPE)[name], values)
+
+
+def test_parquet_is_refused_with_the_line_that_opens_it():
+    with pytest.raises(pinfeed.UsageError, match=r'load_dataset\("parquet", data_files="a.parquet"'):
+        Source("a.parquet")
