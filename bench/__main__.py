@@ -14,6 +14,7 @@ from bench.scenarios import (
     cold,
     dataloader,
     deep,
+    detection,
     listing,
     memory,
     photos,
@@ -40,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
         python,
         dataloader,
         deep,
+        detection,
     ):
         name = module.__name__.rpartition(".")[2]
         scenario = scenarios.add_parser(name, help=module.__doc__, description=module.__doc__)

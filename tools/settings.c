@@ -140,14 +140,19 @@ static const char *read_split_by(const char *text, void *value)
 static const char *read_output(const char *text, void *value)
 {
     output_list *list = value;
+    static const char *const kinds[] = {[PINFEED_KIND_ARRAY] = "=array",
+                                        [PINFEED_KIND_MASK] = "=mask",
+                                        [PINFEED_KIND_BOXES] = "=boxes",
+                                        [PINFEED_KIND_POINTS] = "=points"};
     char *kind = strrchr(text, '=');
-    if (!kind || (strcmp(kind, "=mask") != 0 && strcmp(kind, "=array") != 0))
-        return "a field and its kind, such as y=mask or y=array";
+    pinfeed_kind number = PINFEED_KIND_AUTO;
+    for (size_t i = 0; kind && i < COUNT(kinds); i++)
+        number = kinds[i] && strcmp(kind, kinds[i]) == 0 ? (pinfeed_kind)i : number;
+    if (!number)
+        return "a field and its kind, such as y=mask or y=array, y=boxes or y=points";
     if (list->count == (int)COUNT(list->items))
         return "to be given at most 64 times";
-    list->items[list->count++] =
-        (pinfeed_output){sizeof(pinfeed_output), text,
-                         .kind = kind[1] == 'm' ? PINFEED_KIND_MASK : PINFEED_KIND_ARRAY};
+    list->items[list->count++] = (pinfeed_output){sizeof(pinfeed_output), text, .kind = number};
     *kind = '\0';
     return NULL;
 }
@@ -375,7 +380,7 @@ static const option policy_options[] = {
 static const option array_options[] = {
     {"labels", "FILE", read_another_text, AT(labels), "one label or target for each sample"},
     {"outputs", "FIELD=KIND", read_output, AT(outputs),
-     "a `mask` moves with the image; an `array` does not"},
+     "`mask`, `boxes` and `points` move; an `array` stays"},
     {"window", "N", read_count, AT(source.window), "cut windows of N steps"},
     {"horizon", "N", read_whole_or_off, AT(source.horizon),
      "steps from a window's last to its target (default 1)"},

@@ -31,6 +31,7 @@ static bool check_ranges(const pinfeed_config *config, pinfeed_error *err)
         {"max_scans", config->max_scans, 0, INT32_MAX},
         {"on_error", config->on_error, 0, PINFEED_REPLACE},
         {"output_count", config->output_count, 0, PINFEED_MAX_OUTPUTS},
+        {"max_boxes", config->max_boxes, 0, INT32_MAX},
         {"threads", config->threads, 0, PF_MOST_THREADS},
         {"slots", config->slots, 0, MOST_SLOTS},
         {"device_slots", config->device_slots, 0, MOST_SLOTS},

@@ -85,10 +85,10 @@ void pf_layout_arrange(pf_layout *layout, int64_t rows)
 {
     for (int i = 0; i < layout->output_count; i++) {
         pf_output *output = &layout->outputs[i];
-        const char *name = output->tensor.name;
+        pinfeed_tensor named = output->tensor;
         output->tensor = pf_tensor_of(&output->shape, pf_div_up(rows, layout->parts));
-        output->tensor.name = name;
-        output->tensor.kind = output->input ? output->input->kind->number : PINFEED_KIND_ARRAY;
+        output->tensor.name = named.name;
+        output->tensor.kind = output->input ? output->input->kind->number : named.kind;
     }
     place_all(layout, rows, layout->outputs);
 }

@@ -25,6 +25,7 @@ typedef struct pf_layout {
 
     const pf_output *image; /* whose geometry a batch tells; NULL if there is no recipe */
     const pf_output *index;
+    const pf_input *boxes; /* those that recipes look at, if any does */
     pf_mix_outputs mix;
 } pf_layout;
 

@@ -1,5 +1,6 @@
 libinternal_la_SOURCES += \
 	%D%/cost.c %D%/cost.h \
+	%D%/detection.c %D%/detection.h \
 	%D%/device_steps.h \
 	%D%/layout.c %D%/layout.h \
 	%D%/mixing.c %D%/mixing.h \

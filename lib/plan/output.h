@@ -35,7 +35,13 @@ typedef struct pf_output_kind {
 
     /* Writes a sample's outputs of one input. NULL if the source fills the slot itself. */
     bool (*write)(pf_sample *sample, const pf_input *input, pinfeed_error *err);
+    bool in_place; /* the source fills the first output all the same, and `write` changes it */
 } pf_output_kind;
+
+/* Those that go with an annotation's boxes. The last is NULL if it has none. */
+typedef struct pf_object_outputs {
+    const pf_output *labels, *crowd, *length, *keypoints;
+} pf_object_outputs;
 
 struct pf_output {
     const pf_input *input;        /* NULL if the loader makes it up, as it does `index` */
@@ -51,10 +57,13 @@ struct pf_output {
 
     /* An image */
     pf_recipe *recipe;
-    int decoded_channels;     /* what the recipe takes */
-    pf_depth depth;           /* of the source's first image, as it is stored */
-    pf_conversion conversion; /* its size and type, and the recipe's last step */
-    pf_tail_plan tails;       /* if it has that side column */
+    int decoded_channels;      /* what the recipe takes */
+    pf_depth depth;            /* of the source's first image, as it is stored */
+    pf_conversion conversion;  /* its size and type, and the recipe's last step */
+    pf_tail_plan tails;        /* if it has that side column */
+    const pf_output *geometry; /* the output that tells its draws, or NULL */
+
+    pf_object_outputs objects; /* of an annotation's boxes */
 
     /* A mask; or a pair, which is an image with its leader's recipe */
     const pf_output *leader; /* the image that it follows */

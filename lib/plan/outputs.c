@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/config/sized.h"
+#include "lib/plan/detection.h"
 #include "lib/plan/mixing.h"
 
 /* The caller's outputs. */
@@ -78,7 +79,8 @@ pf_output *pf_outputs_add(pf_layout *layout, const char *name, pf_shape shape, p
         return NULL;
     }
     pf_output *added = &layout->outputs[layout->output_count];
-    *added = (pf_output){.shape = shape, .wire = shape, .tensor.name = strdup(name)};
+    *added = (pf_output){
+        .shape = shape, .wire = shape, .tensor = {strdup(name), .kind = PINFEED_KIND_ARRAY}};
     layout->output_count += added->tensor.name != NULL;
     if (!added->tensor.name)
         pf_error_set_memory(err);
@@ -213,10 +215,11 @@ bool pf_outputs_choose(pf_pipeline *pipeline, const pf_output_kind *const *kinds
     if (!read_wishes(&all, pipeline, err))
         return false;
     size_t fields = (size_t)pipeline->source->field_count;
+    size_t most = (fields + (size_t)all.count) * (1 + PF_MOST_BESIDE) + PF_MIX_OUTPUTS + 1;
     pf_layout *layout = &pipeline->layout;
     *layout = (pf_layout){
         .parts = PF_MAX(pipeline->settings.device_count, 1),
-        .outputs = calloc(fields + (size_t)all.count + PF_MIX_OUTPUTS + 1, sizeof(pf_output)),
+        .outputs = calloc(most, sizeof(pf_output)),
         .inputs = calloc(fields, sizeof(pf_input)),
     };
     pf_input *of_field = calloc(fields, sizeof *of_field);
@@ -228,6 +231,7 @@ bool pf_outputs_choose(pf_pipeline *pipeline, const pf_output_kind *const *kinds
     ok = ok &&
          (layout->image ? pf_mixing_add_outputs(pipeline, err)
                         : check_without_images(pipeline, warnings, err)) &&
+         pf_detection_add_outputs(pipeline, warnings, err) &&
          (layout->index = pf_outputs_add(layout, "index", (pf_shape){PINFEED_I64}, err));
     for (int i = 0; ok && i < layout->output_count; i++)
         fit_budgets(pipeline, &layout->outputs[i], warnings);

@@ -83,9 +83,9 @@ static void start_part(pinfeed_batch *part, const pf_layout *layout, int64_t row
     for (const pf_input *input = layout->inputs; input < layout->inputs + layout->input_count;
          input++) {
         const pf_output *output = input->outputs;
-        part->columns[input->field] =
-            (pf_column){input->kind->write ? NULL : pf_part_column(part, output),
-                        output->wire_bytes, output->wire.dtype};
+        bool is_filled = !input->kind->write || input->kind->in_place;
+        part->columns[input->field] = (pf_column){is_filled ? pf_part_column(part, output) : NULL,
+                                                  output->wire_bytes, output->wire.dtype};
     }
 }
 

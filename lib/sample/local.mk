@@ -15,6 +15,7 @@ libinternal_la_SOURCES += \
 	%D%/sizes/glance.c %D%/sizes/glance.h \
 	%D%/sizes/sizes.c %D%/sizes/sizes.h \
 	%D%/outputs/array.c \
+	%D%/outputs/boxes.c %D%/outputs/boxes.h \
 	%D%/outputs/image.c \
 	%D%/outputs/image_depth.c %D%/outputs/image_depth.h \
 	%D%/outputs/image_size.c %D%/outputs/image_size.h \
@@ -35,6 +36,7 @@ tests_loader_suite_SOURCES += \
 	tests/%D%/sizes/glance_test.c \
 	tests/%D%/outputs/array_test.c \
 	tests/%D%/outputs/image_depth_test.c \
+	tests/%D%/outputs/boxes_test.c \
 	tests/%D%/outputs/image_test.c \
 	tests/%D%/outputs/mask_test.c \
 	tests/%D%/outputs/mask_values_test.c \

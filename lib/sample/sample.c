@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/sample/keys.h"
+#include "lib/sample/outputs/boxes.h"
 #include "lib/sample/outputs/image_depth.h"
 #include "lib/sample/outputs/pair.h"
 #include "workers/base/clock.h"
@@ -35,7 +36,9 @@ const pf_draw *pf_sample_draw(pf_sample *sample, const pf_output *image, pinfeed
     const pf_header *header = pf_sample_image(sample, image->input);
     int max_shrink = sample->pipeline->settings.config.exact ? 1 : header->max_shrink;
     pf_subject subject = {header->width, header->height, max_shrink};
+    pf_objects objects;
     if (!pf_depth_for(image, sample->pipeline, header, &subject.depth, err) ||
+        !pf_show_boxes(sample, image, &objects, &subject, err) ||
         !pf_recipe_draw_for(image->recipe, key_for(sample, image), &subject, draw, err))
         return NULL;
     const pf_conversion *wanted = &image->conversion;

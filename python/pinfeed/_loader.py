@@ -18,6 +18,7 @@ from pinfeed._options import LoaderOptions, whole_number, whole_numbers
 from pinfeed._pool import Pool, SharedPool
 from pinfeed._reports import Info, Plan, Stats, read
 from pinfeed._selection import Selection
+from pinfeed._targets import Targets
 from pinfeed._torch import TorchLoader
 
 
@@ -142,6 +143,13 @@ class Loader:
         With keywords, as in `torch(pixel_values="image")`, it gives dictionaries.
         """
         return TorchLoader(self, Selection.of(self.fields, fields, keyed))
+
+    def torch_detection(self, first_label: int = 1) -> TorchLoader:
+        """Gives images and a list of target dictionaries, as torchvision's detection models take
+        them. Those keep label 0 for the background, so the first class is `first_label`."""
+        return TorchLoader(
+            self, Targets.among(self.fields, whole_number("first_label", first_label))
+        )
 
     def jax(self, /, *fields: str, **keyed: str) -> JaxLoader:
         """As `torch()`, with JAX's arrays: on the loader's GPU, or else on JAX's default device."""

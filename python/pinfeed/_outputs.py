@@ -9,7 +9,7 @@ from pinfeed._errors import UsageError
 from pinfeed._options import fill
 from pinfeed._recipe import recipe
 
-Kind = Literal["array", "image", "mask"]
+Kind = Literal["array", "image", "mask", "boxes", "points"]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -13,6 +13,7 @@ from pinfeed._recipe_timm import timm_text
 from pinfeed._recipe_transformers import processor_text
 
 UNUSED_ARGUMENTS = {"inplace", "labels_getter"}
+ATTRIBUTES = {"sampler_options": "options"}  # where an argument is kept under another name
 
 # v2 lets these arguments have a value for each type of input. A mask's is one of our options.
 BY_TYPE = {"fill", "dtype"}
@@ -36,9 +37,10 @@ def arguments_of(step: Any) -> dict[str, Any]:
         variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         if variadic or parameter.name in UNUSED_ARGUMENTS:
             continue
-        if not hasattr(step, parameter.name):
+        attribute = ATTRIBUTES.get(parameter.name, parameter.name)
+        if not hasattr(step, attribute):
             raise refusal(step, f"it does not tell its {parameter.name}")
-        value = getattr(step, parameter.name)
+        value = getattr(step, attribute)
         if parameter.name in BY_TYPE and isinstance(value, dict):
             value = entry_for(step, parameter.name, IMAGE_TYPES)
         if parameter.name == "interpolation":

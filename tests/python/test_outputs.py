@@ -45,8 +45,8 @@ def test_views_have_their_own_recipes_and_draws(photos):
 
 
 def test_a_kind_that_there_is_not(photos):
-    with pytest.raises(pinfeed.UsageError, match="'boxes' is not one of"):
-        pinfeed.Loader(photos, outputs={"image": "boxes"})
+    with pytest.raises(pinfeed.UsageError, match="'polygons' is not one of"):
+        pinfeed.Loader(photos, outputs={"image": "polygons"})
 
 
 def test_views_by_their_recipes_alone(photos):

@@ -3,6 +3,7 @@
 #include "lib/sample/caches.h"
 #include "lib/sample/decoding.h"
 #include "lib/sample/load.h"
+#include "lib/sample/outputs/boxes.h"
 #include "lib/sample/outputs/image_depth.h"
 #include "lib/sample/outputs/image_size.h"
 #include "lib/sample/outputs/image_steps.h"
@@ -92,6 +93,8 @@ static void note_geometry(const pf_sample *sample, const pf_output *view)
     const pf_task *task = &sample->job->task;
     if (view == sample->pipeline->layout.image)
         task->slot->geometry[task->row + sample->row] = sample->draw.geometry;
+    if (view->geometry)
+        pf_write_geometry(sample, view, &sample->draw.geometry);
 }
 
 /* `pixels` are the part of the image, at the draw's scale, that starts at (x, y). */

@@ -1,7 +1,9 @@
 #include "lib/sample/outputs/kinds.h"
 
+/* Boxes are the last to write, as a draw may look at those that have yet to be moved in place. */
 const pf_output_kind *const pf_output_kinds[] = {
-    &pf_image_kind, &pf_pair_kind, &pf_mask_kind, &pf_text_kind, &pf_array_kind, NULL,
+    &pf_image_kind, &pf_pair_kind, &pf_mask_kind,  &pf_points_kind,
+    &pf_boxes_kind, &pf_text_kind, &pf_array_kind, NULL,
 };
 
 int pf_rows_axis(const pf_shape *shape, const pf_pipeline *pipeline, const pf_output *image)

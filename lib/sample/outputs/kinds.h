@@ -4,6 +4,7 @@
 #include "lib/plan/pipeline.h"
 
 extern const pf_output_kind pf_image_kind, pf_pair_kind, pf_mask_kind, pf_text_kind, pf_array_kind;
+extern const pf_output_kind pf_points_kind, pf_boxes_kind;
 
 /* In the order in which they are shaped and written; those that write nothing come last. */
 extern const pf_output_kind *const pf_output_kinds[];

@@ -17,6 +17,8 @@
 static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinfeed_output *wanted)
 {
     const pf_output *image = pipeline->layout.image;
+    if (field->kind == PF_FIELD_OBJECTS || field->coordinates)
+        return false;
     return field->kind == PF_FIELD_MASK || wanted->follows ||
            (image && strcmp(field->name, "mask") == 0 &&
             pf_rows_axis(&field->shape, pipeline, image) >= 0);

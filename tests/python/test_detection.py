@@ -1,0 +1,106 @@
+"""Boxes, as fields and as torchvision's targets."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import ROOT, epoch
+
+import pinfeed
+
+MANUAL = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/detection.md").read_text(), re.S | re.M)
+
+
+@pytest.fixture(scope="module")
+def coco(tmp_path_factory):
+    """Image n is 100 x 60, and has the first n of two objects."""
+    root = tmp_path_factory.mktemp("detection") / "coco"
+    (root / "images").mkdir(parents=True)
+    objects = [
+        {"category_id": 90, "bbox": [0, 0, 10, 20], "iscrowd": 1, "keypoints": [5, 6, 2]},
+        {"category_id": 3, "bbox": [20, 10, 40, 30], "iscrowd": 0, "keypoints": [50, 30, 1]},
+    ]
+    for number in range(3):
+        Image.new("RGB", (100, 60)).save(root / "images" / f"{number}.jpg")
+    contents = {
+        "images": [
+            {"id": n, "file_name": f"{n}.jpg", "width": 100, "height": 60} for n in range(3)
+        ],
+        "annotations": [{"image_id": n, **it} for n in range(3) for it in objects[:n]],
+        "categories": [{"id": 3, "name": "car"}, {"id": 90, "name": "toothbrush"}],
+    }
+    (root / "instances.json").write_text(json.dumps(contents))
+    return root
+
+
+def annotated(coco, **options):
+    return pinfeed.Loader(coco / "images", boxes=coco / "instances.json", **options)
+
+
+def test_targets_are_torchvisions(coco):
+    pytest.importorskip("torch")
+    loader = annotated(coco, transform="Letterbox(50)", geometry=True)
+    ((images, targets),) = loader.torch_detection()
+    assert images.shape == (3, 3, 50, 50)
+    assert targets[0]["boxes"].shape == (0, 4) and targets[1]["labels"].tolist() == [2]
+    assert {key: value.tolist() for key, value in targets[2].items()} == {
+        "boxes": [[0, 10, 5, 20], [10, 15, 30, 30]],
+        "labels": [2, 1],
+        "iscrowd": [True, False],
+        "keypoints": [[[2.5, 13, 2]], [[25, 25, 1]]],
+        "area": [50, 300],
+        "index": 2,
+        "geometry": [0.5, 0, 0, 0, 0.5, 10, 100, 60],
+    }
+    ((_, targets),) = loader.torch_detection(first_label=0)
+    assert targets[2]["labels"].tolist() == [1, 0]
+
+
+def test_an_arrays_targets_lack_padding_and_removed_boxes():
+    pytest.importorskip("torch")
+    arrays = {
+        "image": np.zeros((1, 60, 100), "u1"),
+        "boxes": np.array([[[0, 0, 10, 20], [20, 10, 60, 40], [0, 0, 0, 0]]]),
+        "box_labels": np.array([[4, 5, -1]], "i1"),
+    }
+    recipe = "CenterCrop((60, 50)), SanitizeBoundingBoxes()"
+    loader = pinfeed.Loader(arrays, transform=recipe, outputs={"boxes": "boxes"})
+    ((_, (target,)),) = loader.torch_detection()
+    assert (target["boxes"].tolist(), target["labels"].tolist()) == ([[0, 10, 35, 40]], [6])
+
+
+def test_targets_need_boxes(photos):
+    with pytest.raises(pinfeed.UsageError, match="give the source boxes="):
+        pinfeed.Loader(photos, transform="CenterCrop(9)").torch_detection()
+
+
+def test_torchvisions_objects_mean_what_their_text_does(coco):
+    v2 = pytest.importorskip("torchvision.transforms.v2")
+    tv_tensors = pytest.importorskip("torchvision.tv_tensors")
+    steps = [
+        v2.RandomPhotometricDistort(p=0.9),
+        v2.RandomZoomOut({tv_tensors.Image: (9, 8, 7), "others": 0}, (1, 2), 0.8),
+        v2.RandomIoUCrop(sampler_options=[0.1, 0.3]),
+        v2.ScaleJitter((40, 30)),
+        v2.RandomShortestSize([20, 24], 30),
+        v2.ConvertBoundingBoxFormat(tv_tensors.BoundingBoxFormat.XYXY),
+        v2.SanitizeBoundingBoxes(2, labels_getter=lambda sample: sample[1]["labels"]),
+    ]
+    text = (
+        "RandomPhotometricDistort(p=0.9), RandomZoomOut((9, 8, 7), (1, 2), 0.8), "
+        "RandomIoUCrop(sampler_options=[0.1, 0.3]), ScaleJitter((40, 30)), "
+        "RandomShortestSize([20, 24], 30), SanitizeBoundingBoxes(2)"
+    )
+    source = pinfeed.Source(coco / "images", boxes=coco / "instances.json").subset([2] * 9)
+    given, typed = (epoch(source, transform=[it, "PadToSize(30)"]) for it in (steps, text))
+    assert all(np.array_equal(given[name], typed[name]) for name in typed)
+
+
+@pytest.mark.parametrize("code", MANUAL, ids=range(len(MANUAL)))
+def test_the_manuals_code_runs(code, coco, monkeypatch):
+    if "torch" in code:
+        pytest.importorskip("torch")
+    monkeypatch.chdir(coco.parent)
+    exec(code, {})
