@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "lib/source/classes.h"
+#include "lib/source/subset.h"
 #include "workers/base/digest.h"
 #include "workers/base/permutation.h"
 
@@ -163,14 +164,7 @@ bool pf_sampler_check_list(const pf_sampler *sampler, const pinfeed_config *conf
                        "order: it has %" PRId64 " indices, and the config's max_order is %" PRId64
                        "; raise that",
                        count, config->max_order);
-    for (int64_t i = 0; i < count; i++) {
-        if (indices[i] < 0 || indices[i] >= sampler->count)
-            return pf_fail(err, PINFEED_ERROR_USAGE,
-                           "order: indices[%" PRId64 "] is %" PRId64
-                           ", and the samples run from 0 to %" PRId64,
-                           i, indices[i], sampler->count - 1);
-    }
-    return true;
+    return pf_check_indices("order", indices, count, sampler->count, err);
 }
 
 void pf_sampler_set_list(pf_sampler *sampler, const int64_t *indices, int64_t count)

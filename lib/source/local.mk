@@ -11,6 +11,7 @@ libinternal_la_SOURCES += \
 	%D%/source.c %D%/source.h \
 	%D%/subset.c \
 	%D%/together.c %D%/together.h
+	%D%/subset.c %D%/subset.h
 
 tests_folder_suite_SOURCES += tests/%D%/trees.c tests/%D%/trees.h
 

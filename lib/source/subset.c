@@ -1,21 +1,20 @@
-/* The samples of a source that the caller lists. */
+#include "lib/source/subset.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/source/composed.h"
 
-static bool check_indices(const pinfeed_source *source, const int64_t *indices, int64_t count,
-                          pinfeed_error *err)
+bool pf_check_indices(const char *subject, const int64_t *indices, int64_t count, int64_t samples,
+                      pinfeed_error *err)
 {
-    if (!source || !indices || count < 1)
-        return pf_fail(err, PINFEED_ERROR_USAGE, "a subset needs a source and at least one index");
     for (int64_t i = 0; i < count; i++) {
-        if (indices[i] < 0 || indices[i] >= source->count)
+        if (indices[i] < 0 || indices[i] >= samples)
             return pf_fail(err, PINFEED_ERROR_USAGE,
-                           "subset: indices[%" PRId64 "] is %" PRId64
+                           "%s: indices[%" PRId64 "] is %" PRId64
                            ", and the samples run from 0 to %" PRId64,
-                           i, indices[i], source->count - 1);
+                           subject, i, indices[i], samples - 1);
     }
     return true;
 }
@@ -23,7 +22,11 @@ static bool check_indices(const pinfeed_source *source, const int64_t *indices, 
 pinfeed_source *pinfeed_source_subset(pinfeed_source *source, const int64_t *indices, int64_t count,
                                       pinfeed_error *err)
 {
-    if (!check_indices(source, indices, count, err))
+    if (!source || !indices || count < 1) {
+        pf_error_set(err, PINFEED_ERROR_USAGE, "a subset needs a source and at least one index");
+        return NULL;
+    }
+    if (!pf_check_indices("subset", indices, count, source->count, err))
         return NULL;
     int64_t *chosen = calloc((size_t)count, sizeof *chosen);
     if (!chosen) {

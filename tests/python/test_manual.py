@@ -5,13 +5,9 @@ import re
 import pytest
 from support import ROOT
 
-PAGES = [
-    ROOT / "README.md",
-    ROOT / "docs/buckets.md",
-    ROOT / "docs/dataloader.md",
-    ROOT / "docs/python.md",
-    ROOT / "docs/views.md",
-]
+# The other pages with Python need data or frameworks of their own, and have their own tests.
+NAMES = "buckets classification dataloader forecasting many-ranks python segmentation views".split()
+PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in NAMES)]
 BLOCKS = {
     f"{page.name}-{number}": code
     for page in PAGES
