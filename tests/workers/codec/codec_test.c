@@ -90,7 +90,7 @@ static bool decodes_within(pf_decode_job job, size_t size)
 Test(codec, the_libraries_live_in_the_scratch_and_need_most_of_it)
 {
     test_blob files[] = {
-        test_make_jpeg((test_jpeg_kind){700, 500, .scans = TEST_PROGRESSIVE, .sampling_x = 2}, 0),
+        test_make_jpeg((test_jpeg_kind){700, 500, .scans = TEST_PROGRESSIVE, .sampling_x = 4}, 0),
         test_make_jpeg((test_jpeg_kind){9000, 40, TEST_YCCK, .sampling_x = 2, .sampling_y = 2}, 0),
         test_make_png((test_png_kind){20000, 9, 6, 16, .interlaced = true}, 0, NULL),
     };
