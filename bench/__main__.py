@@ -15,6 +15,7 @@ from bench.scenarios import (
     dataloader,
     deep,
     detection,
+    hub,
     listing,
     memory,
     photos,
@@ -40,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
         coco,
         python,
         dataloader,
+        hub,
         deep,
         detection,
     ):

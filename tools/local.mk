@@ -81,6 +81,7 @@ SHELL_TESTS += \
 	tests/%D%/demo.sh \
 	tests/%D%/dump.sh \
 	tests/%D%/faults.sh \
+	tests/%D%/fields.sh \
 	tests/%D%/gpu.sh \
 	tests/%D%/h2d.sh \
 	tests/%D%/index.sh \

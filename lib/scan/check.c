@@ -2,6 +2,7 @@
 #include <libdeflate.h>
 
 #include "lib/config/sized.h"
+#include "lib/sample/outputs/pair.h"
 #include "lib/scan/channel_sums.h"
 #include "lib/scan/pass.h"
 #include "lib/source/annotations/objects.h"
@@ -64,6 +65,34 @@ static bool examine_mask(const check *self, pf_examiner *examiner, int field, fi
     return blame(&examiner->problem, found, err);
 }
 
+/* The file in hand. If it is bad, the job is not `ok`. */
+static bool decode_whole(pf_examiner *examiner, pf_decode_job *job, pinfeed_error *err)
+{
+    *job = (pf_decode_job){.file = examiner->file, .shrink = 1, .err = &examiner->problem};
+    if (!pf_examiner_probe(examiner, &job->header))
+        return true;
+    job->region = (pf_rect){0, 0, job->header.width, job->header.height};
+    job->channels = job->header.channels;
+    return pf_examiner_decode(examiner, job, err);
+}
+
+static bool examine_pair(const check *self, pf_examiner *examiner, int field,
+                         const pf_header *image, finding *found, pinfeed_error *err)
+{
+    pf_decode_job job;
+    if (!pf_examiner_read(examiner, field, examiner->index, err) ||
+        !decode_whole(examiner, &job, err))
+        return false;
+    if (job.ok && pf_pair_scale(image, &job.header, &examiner->problem)) {
+        found->report.damaged |= job.damaged;
+        return true;
+    }
+    char path[PATH_MAX];
+    pf_source_path(self->source, field, examiner->index, path, sizeof path);
+    pf_error_prefix(&examiner->problem, "its pair %s", path);
+    return blame(&examiner->problem, found, err);
+}
+
 static bool examine(const void *user, pf_examiner *examiner, void *place, pinfeed_error *err)
 {
     const check *self = user;
@@ -78,13 +107,9 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
     if (self->options.checksums_only)
         return true;
 
-    pf_decode_job job = {.file = file, .shrink = 1, .err = &examiner->problem};
-    if (pf_examiner_probe(examiner, &job.header)) {
-        job.region = (pf_rect){0, 0, job.header.width, job.header.height};
-        job.channels = job.header.channels;
-        if (!pf_examiner_decode(examiner, &job, err))
-            return false;
-    }
+    pf_decode_job job;
+    if (!decode_whole(examiner, &job, err))
+        return false;
     if (!job.ok)
         return blame(&examiner->problem, found, err);
     describe(&job, found);
@@ -94,8 +119,16 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
         return blame(&examiner->problem, found, err);
     found->report.boxes = found->objects.count;
     found->report.boxes_without_area = found->objects.without_area;
-    int masks = pf_source_find(self->source, PF_FIELD_MASK);
-    return masks < 0 || examine_mask(self, examiner, masks, found, err);
+    bool ok = true;
+    for (int field = 0; ok && !found->problem.status && field < self->source->field_count;
+         field++) {
+        pf_field_kind kind = self->source->fields[field].kind;
+        if (kind == PF_FIELD_MASK)
+            ok = examine_mask(self, examiner, field, found, err);
+        else if (kind == PF_FIELD_PAIR)
+            ok = examine_pair(self, examiner, field, &job.header, found, err);
+    }
+    return ok;
 }
 
 static bool take(void *user, int64_t index, void *place, pinfeed_error *err)

@@ -123,7 +123,8 @@ def test_the_images_are_not_copied_and_outlive_the_table(paths):
     before = pa.total_allocated_bytes()
     source = pinfeed.Source(table.slice(3))
     assert pa.total_allocated_bytes() - before < sum(map(len, files)) / 100
-    assert pinfeed.plan(source, transform=RECIPE).items[0].bytes < sum(map(len, files)) / 10
+    items = pinfeed.plan(source, transform=RECIPE).items
+    assert next(it.bytes for it in items if it.name == "source") < sum(map(len, files)) / 10
     del table
     gc.collect()
     expected = epoch(pinfeed.Source.from_images(paths[3:7]), transform=RECIPE)
@@ -141,7 +142,7 @@ def test_columns_are_chosen_by_the_options_of_a_manifest(paths):
     with pytest.warns(pinfeed.LoaderWarning, match="left out the columns annotation, words"):
         pinfeed.Source(dataset, **options)
     batch = epoch(
-        dataset.select([0]),
+        dataset.select([0, 0]),
         **options,
         label_columns="kind",
         mask_column="annotation",
@@ -151,7 +152,7 @@ def test_columns_are_chosen_by_the_options_of_a_manifest(paths):
     )
     np.testing.assert_array_equal(batch["again"], batch["image"])
     np.testing.assert_array_equal(batch["mask"], batch["image"][:, 0])
-    assert [batch[it].tolist() for it in ("label", "both", "words")] == [[1], [[1, 3]], [[1]]]
+    assert [batch[it][0].tolist() for it in ("label", "both", "words")] == [1, [1, 3], [1]]
 
 
 def test_what_cannot_be_read_is_refused_with_a_remedy(dataset):

@@ -2,11 +2,12 @@
 
 import io
 import pickle
+import re
 
 import numpy as np
 import pytest
 from PIL import Image
-from support import COUNT, RECIPE, assert_same, epoch
+from support import COUNT, RECIPE, ROOT, assert_same, epoch
 
 import pinfeed
 from pinfeed import Column, Source
@@ -149,5 +150,19 @@ def test_what_would_stay_behind_under_a_flip_must_be_declared(paths):
 
 
 def test_parquet_is_refused_with_the_line_that_opens_it():
-    with pytest.raises(pinfeed.UsageError, match=r'load_dataset\("parquet", data_files="a.parquet"'):
+    with pytest.raises(
+        pinfeed.UsageError, match=r'load_dataset\("parquet", data_files="a.parquet"'
+    ):
         Source("a.parquet")
+
+
+@pytest.mark.parametrize("page", ["fields.md", "pairs.md"])
+def test_the_guides_code_runs(page, paths, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.chdir(tmp_path)
+    for folder, side in {"captioned": 40, "small": 40, "large": 80}.items():
+        (tmp_path / folder).mkdir()
+        Image.open(paths[0]).resize((side, side)).save(f"{folder}/a.png")
+    (tmp_path / "captioned/a.txt").write_text("a cat")
+    code = re.search(r"^```python\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M)[1]
+    exec(code.replace('device="cuda"', 'device="cpu"'), {})

@@ -8,6 +8,7 @@ typedef struct check_settings {
     const char *path, *against;
     pinfeed_source_options source;
     pinfeed_config config; /* for its threads, limits and how masks were drawn */
+    text_list fields, pairs;
     bool json;
 } check_settings;
 
@@ -16,6 +17,9 @@ typedef struct check_settings {
 static const option check_options[] = {
     {"against", "SOURCE", read_text, AT(against), "also find the files that this one has too"},
     {"boxes", "PATH", read_text, AT(source.boxes), "COCO, YOLO, Pascal VOC or a table"},
+    {"field", "NAME=COLUMN[:TYPE]", read_another_text, AT(fields),
+     "from a column, a shard's member or a sidecar file"},
+    {"pair", "NAME=DIR", read_another_text, AT(pairs), "a second image that follows the first"},
     {"threads", "N", read_small_count, AT(config.threads),
      "workers (default: the cores that it may use)"},
     {"json", NULL, NULL, AT(json), "print the result as one JSON object"},
@@ -92,6 +96,10 @@ static int check_sources(const check_settings *settings, const pinfeed_source *s
 static pinfeed_source *open_own(const check_settings *settings, pinfeed_error *err)
 {
     pinfeed_source_options options = settings->source;
+    options.fields = settings->fields.count ? settings->fields.items : NULL;
+    options.field_count = settings->fields.count;
+    options.pairs = settings->pairs.count ? settings->pairs.items : NULL;
+    options.pair_count = settings->pairs.count;
     pinfeed_source *source = open_source(settings->path, &options, err);
     if (source || err->status != PINFEED_ERROR_USAGE)
         return source;

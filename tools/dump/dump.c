@@ -56,6 +56,21 @@ static void write_image_keys(json *out, const pinfeed_source *source,
     json_bool(out, "warped", geometry->warped);
 }
 
+/* Under a key of their own, so that no field's name can pass for one of ours. */
+static void write_texts(json *out, const pinfeed_batch *batch, int64_t row)
+{
+    int count = 0;
+    const pinfeed_tensor *field;
+    for (int number = 0; (field = pinfeed_field_at(batch, number)); number++) {
+        if (field->kind == PINFEED_KIND_TEXT && count++ == 0)
+            json_object(out, "text");
+        if (field->kind == PINFEED_KIND_TEXT)
+            json_string(out, field->name, (const char *)field->host + row * field->strides[0]);
+    }
+    if (count > 0)
+        json_end(out);
+}
+
 /* earlier_dump.c knows a list by these keys. */
 static bool write_samples(const dump *self, const pinfeed_batch *batch)
 {
@@ -85,6 +100,7 @@ static bool write_samples(const dump *self, const pinfeed_batch *batch)
             json_integer(&out, NULL, bucket->width);
             json_end(&out);
         }
+        write_texts(&out, batch, row);
         json_end(&out);
         if (!pending_file_check(list))
             return false;

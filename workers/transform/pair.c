@@ -76,6 +76,7 @@ static bool fits(const pf_stage *stage, int scale)
 
 static bool add_stage(pf_draw *draw, pf_stage stage, int scale, pinfeed_error *err)
 {
+    stage.floats = stage.step->before.tensor || draw->all_floats;
     stage.in_width *= scale;
     stage.in_height *= scale;
     stage.view.rect = times(stage.view.rect, scale);
@@ -100,13 +101,15 @@ static bool add_stage(pf_draw *draw, pf_stage stage, int scale, pinfeed_error *e
     return true;
 }
 
-bool pf_draw_for_pair(pf_draw *draw, int scale, int max_shrink, pinfeed_error *err)
+bool pf_draw_for_pair(const pf_recipe *recipe, const pf_subject *pair, pf_draw *draw,
+                      pinfeed_error *err)
 {
     restore(draw);
-    int count = draw->stage_count;
+    int count = draw->stage_count, scale = pair->width / draw->geometry.source_width;
     pf_view source = draw->source;
-    pf_draw_begin(draw, draw->geometry.source_width * scale, draw->geometry.source_height * scale,
-                  draw->channels);
+    pf_draw_begin(draw, pair->width, pair->height, draw->channels);
+    draw->depth = pair->depth;
+    draw->all_floats = pf_recipe_is_all_floats(recipe, pair->depth);
     pf_draw_crop(draw, times(source.rect, scale));
     pf_draw_flip(draw, source.flip_x, source.flip_y);
     for (int i = 0; i < count; i++) {
@@ -116,6 +119,6 @@ bool pf_draw_for_pair(pf_draw *draw, int scale, int max_shrink, pinfeed_error *e
         if (!add_stage(draw, draw->stages[i], scale, err))
             return false;
     }
-    pf_draw_shrink(draw, max_shrink);
+    pf_draw_shrink(draw, pair->max_shrink);
     return pf_draw_narrow(draw, err);
 }

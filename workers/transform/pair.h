@@ -6,6 +6,7 @@
 
 enum { PF_MOST_PAIR_SCALE = 16 };
 
-/* Turns an image's draw into that of a pair which is `scale` times as wide and as high, and can be
- * decoded at up to 1/max_shrink. The result does not depend on whether the image was shrunk. */
-bool pf_draw_for_pair(pf_draw *draw, int scale, int max_shrink, pinfeed_error *err);
+/* Turns an image's draw into that of a pair, whose sides are a whole multiple of the image's. The
+ * result does not depend on whether the image was shrunk on load. */
+bool pf_draw_for_pair(const pf_recipe *recipe, const pf_subject *pair, pf_draw *draw,
+                      pinfeed_error *err);

@@ -35,7 +35,8 @@ static bool parse_recipe(pf_output *output, const pinfeed_output *wanted,
 {
     const pinfeed_config *config = &pipeline->settings.config;
     const pf_field *field = &pipeline->source->fields[output->input->field];
-    if (field->kind == PF_FIELD_VALUES || field->kind == PF_FIELD_MASK || wanted->follows)
+    if (field->kind == PF_FIELD_VALUES || field->kind == PF_FIELD_MASK ||
+        field->kind == PF_FIELD_TEXT || wanted->follows)
         return pf_fail(err, PINFEED_ERROR_USAGE, "outputs: \"%s\" %s", wanted->name,
                        wanted->follows ? "is an image, and only a mask follows another"
                                        : "is not made from an image");

@@ -55,7 +55,7 @@ bool pf_probe_sample(pf_examiner *examiner, const pf_pipeline *pipeline, int num
         *header = (pf_header){.width = field->width, .height = field->height};
         return true;
     }
-    if (!(field->kind == PF_FIELD_FILES
+    if (!(pf_field_is_in_files(field)
               ? take_from_file(examiner, number, index, err)
               : take_from_source(examiner, pipeline, number, epoch, index, err)))
         return false;

@@ -3,7 +3,8 @@
 
 #include "lib/plan/outputs.h"
 #include "lib/sample/bad_samples.h"
-#include "lib/sample/examiner.h"
+#include "lib/sample/outputs/image_depth.h"
+#include "lib/sample/outputs/image_size.h"
 #include "lib/sample/outputs/image_steps.h"
 #include "lib/sample/outputs/kinds.h"
 #include "workers/codec/upright.h"
@@ -23,8 +24,7 @@ static bool blame_pair(const pinfeed_source *source, int field, int64_t index, p
     return false;
 }
 
-/* How many times the image's size the pair has, whichever way it lies. 0 if no whole number. */
-static int scale_between(const pf_header *image, const pf_header *pair, pinfeed_error *err)
+int pf_pair_scale(const pf_header *image, const pf_header *pair, pinfeed_error *err)
 {
     int shorter = PF_MIN(image->width, image->height), longer = PF_MAX(image->width, image->height);
     int scale = PF_MIN(pair->width, pair->height) / shorter;
@@ -47,21 +47,8 @@ static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinf
     return field->kind == PF_FIELD_PAIR;
 }
 
-static bool probe(pf_examiner *examiner, int field, int64_t index, pf_header *header,
-                  pinfeed_error *err)
-{
-    bool is_read = pf_examiner_read(examiner, field, index, err);
-    if (examiner->problem.status == PINFEED_ERROR_MEMORY && examiner->bytes > 0)
-        is_read = pf_examiner_read_ends(examiner, err);
-    bool is_good = is_read && pf_examiner_probe(examiner, header);
-    if (is_read && !is_good)
-        *err = examiner->problem;
-    pf_examiner_put_down(examiner);
-    return is_good;
-}
-
-/* That of the first good sample, which all must have. */
-static int find_scale(const pf_output *pair, const pf_pipeline *pipeline, pinfeed_error *err)
+/* That of the first good sample, which all must have. It also gives the pair its depth. */
+static int find_scale(pf_output *pair, const pf_pipeline *pipeline, pinfeed_error *err)
 {
     const pinfeed_source *source = pipeline->source;
     const pinfeed_config *config = &pipeline->settings.config;
@@ -71,10 +58,14 @@ static int find_scale(const pf_output *pair, const pf_pipeline *pipeline, pinfee
     int scale = 0;
     for (int64_t index = 0; !scale && index < tries; index++) {
         pf_header first, second;
-        bool has_image = probe(&examiner, pair->leader->input->field, index, &first, err);
-        if (has_image && probe(&examiner, pair->input->field, index, &second, err) &&
-            (scale = scale_between(&first, &second, err)))
+        bool has_image =
+            pf_probe_sample(&examiner, pipeline, pair->leader->input->field, 0, index, &first, err);
+        if (has_image &&
+            pf_probe_sample(&examiner, pipeline, pair->input->field, 0, index, &second, err) &&
+            (scale = pf_pair_scale(&first, &second, err))) {
+            pair->depth = (pf_depth){second.dtype, second.white};
             break;
+        }
         pf_sample_blame(source, index, err);
         if (has_image)
             blame_pair(source, pair->input->field, index, err);
@@ -127,7 +118,7 @@ bool pf_pair_fit(pf_sample *sample, const pf_output *pair, pf_header *header, pi
 {
     const pinfeed_config *config = &sample->pipeline->settings.config;
     const pf_header *image = pf_sample_image(sample, pair->leader->input);
-    int scale = scale_between(image, header, err);
+    int scale = pf_pair_scale(image, header, err);
     if (scale != scale_of(pair))
         return scale && pf_fail(err, PINFEED_ERROR_DATA,
                                 "it is %d times the image's size, but the first pair is %d times; "
@@ -149,10 +140,12 @@ bool pf_pair_fit(pf_sample *sample, const pf_output *pair, pf_header *header, pi
 
 const pf_draw *pf_pair_draw(pf_sample *sample, const pf_output *pair, pinfeed_error *err)
 {
-    bool is_exact = sample->pipeline->settings.config.exact;
-    int max_shrink = is_exact ? 1 : pf_sample_image(sample, pair->input)->max_shrink;
-    bool ok = pf_sample_draw(sample, pair->leader, err) &&
-              pf_draw_for_pair(&sample->draw, scale_of(pair), max_shrink, err);
+    const pf_header *header = pf_sample_image(sample, pair->input);
+    pf_subject subject = {header->width, header->height,
+                          sample->pipeline->settings.config.exact ? 1 : header->max_shrink};
+    bool ok = pf_depth_for(pair, sample->pipeline, header, &subject.depth, err) &&
+              pf_sample_draw(sample, pair->leader, err) &&
+              pf_draw_for_pair(pair->recipe, &subject, &sample->draw, err);
     sample->drawn = ok ? pair : NULL;
     return ok ? &sample->draw : NULL;
 }
