@@ -39,6 +39,7 @@ static bool refuse_options_of_tables(const reading *self)
 
 /* ---- One file for all the images ---- */
 
+/* JSON Lines, and a JSON list, are tables. */
 static bool is_coco(const reading *self, const pf_storage *file, bool *found)
 {
     char lead[256] = "";
@@ -47,7 +48,9 @@ static bool is_coco(const reading *self, const pf_storage *file, bool *found)
     size_t start = 0;
     while (start < sizeof lead - 1 && strchr(" \t\r\n\xef\xbb\xbf\xff\xfe", lead[start]))
         start++;
-    *found = lead[start] == '{' && !strcasestr(pf_path_last_name(self->options->boxes), ".jsonl");
+    const char *path = self->options->boxes;
+    *found = lead[start] == '{' ? !strcasestr(pf_path_last_name(path), ".jsonl")
+                                : lead[start] != '[' && has_extension(path, ".json");
     if (lead[start] == '<')
         return pf_fail(self->err, PINFEED_ERROR_USAGE,
                        "XML is read as Pascal VOC, with a file for each image; give their folder");
@@ -187,7 +190,8 @@ static bool read_yolo(const reading *self, folder *found, const char *descriptio
 {
     pf_yolo yolo = {0};
     self->leaf->has_numbered_classes = true;
-    bool ok = pf_yolo_describe(self->leaf, &yolo, description, self->options, self->err) &&
+    bool ok = pf_yolo_describe(self->leaf, &yolo, description, self->options,
+                               self->request->warnings, self->err) &&
               read_each(self, found, &found->texts, &yolo) &&
               pf_yolo_check_long_lines(self->leaf, &yolo, self->err);
     pf_names_free(&yolo.classes);

@@ -105,7 +105,7 @@ static bool try_yaml(search *self, const char *path, file_rank rank)
         read_yaml(&found, path, self->options->encoding, self->err) ||
         (rank == OTHER_YAML && !found.is_described && self->err->status == PINFEED_ERROR_DATA);
     const pf_names *ours = &self->yolo->classes;
-    if (ok && found.is_described && !self->yolo->is_described) {
+    if (ok && (found.is_described || rank == DATA_YAML) && !self->yolo->is_described) {
         *self->yolo = found;
         return note_list(self->leaf, path, self->err);
     }
@@ -172,7 +172,8 @@ static bool search_upwards(search *self)
 }
 
 bool pf_yolo_describe(pf_objects_leaf *leaf, pf_yolo *yolo, const char *description,
-                      const pinfeed_source_options *options, pinfeed_error *err)
+                      const pinfeed_source_options *options, pf_warnings *warnings,
+                      pinfeed_error *err)
 {
     search self = {leaf, yolo, options, err};
     if (description ? !read_yaml(yolo, description, options->encoding, err) ||
@@ -184,6 +185,10 @@ bool pf_yolo_describe(pf_objects_leaf *leaf, pf_yolo *yolo, const char *descript
         list = self.list;
     if (list && !read_list(leaf, yolo, list, options->encoding, err))
         return false;
+
+    if (yolo->classes.count == 0 && leaf->class_list)
+        pf_warn(warnings, "%s: it has no `names`, so the classes have only numbers",
+                leaf->class_list);
 
     pf_annotations *all = &leaf->annotations;
     all->lists_categories = yolo->classes.count > 0;

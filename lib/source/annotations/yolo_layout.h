@@ -10,7 +10,8 @@ const char *pf_yolo_labels_of(const pf_annotated_images *request, char buffer[st
 /* Reads `description`, or if that is NULL, the data.yaml or the class list that lies with the
  * leaf's folder, and lists its classes as the leaf's categories. There may be none. */
 bool pf_yolo_describe(pf_objects_leaf *leaf, pf_yolo *yolo, const char *description,
-                      const pinfeed_source_options *options, pinfeed_error *err);
+                      const pinfeed_source_options *options, pf_warnings *warnings,
+                      pinfeed_error *err);
 
 /* Once all is read: fails if lines were taken for polygons that may as well have keypoints. */
 bool pf_yolo_check_long_lines(const pf_objects_leaf *leaf, const pf_yolo *yolo, pinfeed_error *err);

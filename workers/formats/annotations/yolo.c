@@ -12,6 +12,7 @@ enum { BOX = 4, SCORED_BOX = 5, TRIANGLE = 6 };
 typedef struct line {
     pf_annotations *out;
     pf_annotation object;
+    int64_t class_id;
     pf_cursor numbers; /* those after the class that are still to be taken */
     size_t count;
 } line;
@@ -31,6 +32,13 @@ static double take(line *self)
     return next_word(&self->numbers, &word) ? pf_annotation_number(word) : NAN;
 }
 
+/* Only now is the class known to be one: other text files have lines that start with numbers. */
+static bool add(line *self, const double box[4])
+{
+    return pf_annotations_category_by_id(self->out, self->class_id, &self->object.category) &&
+           pf_annotations_add(self->out, self->object, box);
+}
+
 static bool add_polygon(line *self)
 {
     double box[4] = {INFINITY, INFINITY, -INFINITY, -INFINITY};
@@ -39,7 +47,7 @@ static bool add_polygon(line *self)
         *least = isnan(value) ? -INFINITY : fmin(*least, value);
         *most = fmax(*most, value);
     }
-    return pf_annotations_add(self->out, self->object, box);
+    return add(self, box);
 }
 
 /* Without a visibility, a point that is not labelled is negative, or at the origin. */
@@ -59,7 +67,7 @@ static bool add_box(line *self, int keypoints, int numbers_a_point)
         if (!pf_annotations_add_point(self->out, x, y, visibility))
             return false;
     }
-    return pf_annotations_add(self->out, self->object, box);
+    return add(self, box);
 }
 
 static bool add_object(pf_yolo *yolo, line *self)
@@ -98,14 +106,13 @@ static bool read_line(pf_yolo *yolo, line *self, pf_cursor *text)
         has_ended |= word.length > 0 && word.text[0] == '#';
     if (is_comment || (class.length == 0 && self->count == 0))
         return true;
-    int64_t id;
-    if (!pf_annotation_id(class, &id) || id < 0 || id >= PF_MOST_CATEGORIES)
+    if (!pf_annotation_id(class, &self->class_id) || self->class_id < 0 ||
+        self->class_id >= PF_MOST_CATEGORIES)
         return pf_annotations_fault(self->out, self->object.image, self->object.entry,
                                     "\"%.*s\" is not a class's number; a line is that, x, y, width "
                                     "and height, with blanks between them",
                                     PF_SHOWN(class));
-    return pf_annotations_category_by_id(self->out, id, &self->object.category) &&
-           add_object(yolo, self);
+    return add_object(yolo, self);
 }
 
 bool pf_yolo_read(pf_yolo *yolo, pf_annotations *annotations, uint32_t image, pf_cell text)

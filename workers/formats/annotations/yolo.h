@@ -15,7 +15,7 @@ typedef struct pf_yolo {
     uint32_t long_line_image;
 } pf_yolo;
 
-/* YAML with neither `names` nor `kpt_shape` describes nothing. */
+/* YAML with none of `names`, `nc` and `kpt_shape` describes nothing. */
 bool pf_yolo_read_description(pf_yolo *yolo, pf_cell yaml, pinfeed_error *err);
 
 bool pf_yolo_read(pf_yolo *yolo, pf_annotations *annotations, uint32_t image, pf_cell text);

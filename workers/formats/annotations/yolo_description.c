@@ -15,7 +15,7 @@ typedef struct parser {
 
 static bool fail(const parser *self, size_t line, const char *cause)
 {
-    return pf_fail(self->err, PINFEED_ERROR_DATA, "line %zu: %s", line + 1, cause);
+    return pf_fail(self->err, PINFEED_ERROR_DATA, "line %zu: YAML: %s", line + 1, cause);
 }
 
 static bool fail_here(const parser *self, const char *cause)
@@ -123,7 +123,7 @@ static bool read_members(parser *self, pf_yolo *yolo)
     while (advance(self) && self->depth > 0) {
         bool is_names = pf_cell_is(scalar(self), "names");
         bool is_shape = pf_cell_is(scalar(self), "kpt_shape");
-        yolo->is_described |= is_names || is_shape;
+        yolo->is_described |= is_names || is_shape || pf_cell_is(scalar(self), "nc");
         if (!skip_value(self) || !advance(self) ||
             (is_names && !read_names(self, &yolo->classes)) ||
             (is_shape && !read_keypoint_shape(self, yolo)) || !skip_value(self))

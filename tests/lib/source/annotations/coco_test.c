@@ -147,6 +147,7 @@ Test(coco, a_broken_file_is_refused_with_its_place)
     static const char *const cases[][2] = {
         {"{" IMAGES ",\n'annotations': [{'id': 1,}]}", "c.json: line 2, byte"},
         {"{" IMAGES ", 'annotations': [", "breaks off"},
+        {"// a note\n{" IMAGES "}", "c.json: line 1, byte"},
         {"{'shapes': []}", "no list \"images\""},
         {"{'images': [{'id': 1}]}", "image number 1 has no file_name"},
         {"{'images': [{'id': 1, 'file_name': 'a'}, {'id': 1}]}", "the id of an earlier one, 1"},

@@ -18,6 +18,7 @@ Test(yolo, an_image_with_no_file_or_an_empty_one_has_no_object)
 {
     put_labels(LINE);
     put_images(NAMES("d/images/train/b.jpg", "d/images/train/c.png", "d/labels/train/b.txt"));
+    put_text("d/labels/train/ids.txt", "002007\n");
     pinfeed_source *source = open_annotated(IMAGES, LABELS);
     cr_assert_str_eq(objects_text(source), "a.jpg: 1 40 15 60 35\nb.jpg:\nc.png:\n");
     cr_assert_eq(pinfeed_source_class_count(source), 2);
@@ -46,6 +47,11 @@ Test(yolo, names_come_from_any_form_of_yaml)
     assert_open_fails(IMAGES, LABELS,
                       NAMES("d/coco8.yaml and d/other.yml", "set boxes to the right"));
     assert_objects(IMAGES, BOXES("d/coco8.yaml"), DOG);
+
+    put_text("d/data.yaml", "nc: 2");
+    pinfeed_source *source = open_annotated(IMAGES, LABELS);
+    assert_mentions(pinfeed_source_warning(source, 0), "d/data.yaml: it has no `names`");
+    pinfeed_source_close(source);
 
     put_text("d/data.yaml", "names: {0: cat, 2: dog}");
     assert_open_fails(IMAGES, LABELS, NAMES("d/data.yaml: `names` has no class 1"));
