@@ -119,6 +119,7 @@ AS_IF([test "$with_cuda" != no], [
      AS_IF([test -n "$with_cuda"], [missing="$missing
   the CUDA Toolkit 11.3 or later ($cuda_packages)"])])])
 AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" = yes])
+AM_CONDITIONAL([HAVE_NVTX], [test "$have_cuda" = yes && test -f "$folder/nvtx3/nvToolsExt.h"])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 

@@ -43,12 +43,16 @@ pinfeed_SOURCES = \
 
 check_LTLIBRARIES += tests/tools/bad_disk.la tests/tools/preempt.la tests/tools/slow_disk.la \
 	tests/tools/stop_at.la
+if HAVE_NVTX
+check_LTLIBRARIES += tests/tools/profiler.la
+endif
 check_PROGRAMS += tests/tools/slow_photo
 tests_tools_slow_photo_LDADD = $(JPEG_LIBS)
 
 # Without -rpath, libtool would not make these shared libraries. Nothing installs them.
 tests_tools_bad_disk_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 tests_tools_preempt_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+tests_tools_profiler_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 tests_tools_slow_disk_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 tests_tools_stop_at_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
@@ -92,6 +96,7 @@ SHELL_TESTS += \
 	tests/%D%/mpi.sh \
 	tests/%D%/plan.sh \
 	tests/%D%/preview.sh \
+	tests/%D%/ranges.sh \
 	tests/%D%/ranks.sh \
 	tests/%D%/replacing.sh \
 	tests/%D%/stopping.sh \

@@ -6,6 +6,7 @@
 #include "lib/loader/pool.h"
 #include "lib/loader/state.h"
 #include "lib/ring/turns.h"
+#include "workers/base/trace.h"
 #include "workers/store/remote/remote.h"
 
 #define NEVER INT64_MAX
@@ -138,6 +139,7 @@ static pf_slot *await_batch(pinfeed_loader *loader, int64_t deadline, pinfeed_er
 
 static pf_slot *next_slot(pinfeed_loader *loader, pinfeed_error *err)
 {
+    PF_TRACE("wait");
     pf_ring *ring = loader->ring;
     int64_t start = pf_now();
     int64_t deadline = loader->timeout_ms < 0 ? NEVER : start + loader->timeout_ms * NS_PER_MS;

@@ -1,6 +1,7 @@
 #include "lib/ring/copier.h"
 
 #include "workers/base/threads.h"
+#include "workers/base/trace.h"
 
 /* The oldest part that has yet to be copied, once its slot is filled, or before that one whose
  * doubted rows have been written again. */
@@ -55,6 +56,7 @@ static bool run_steps(const pf_device_part *sent, const pf_layout *layout, pinfe
 
 static bool enqueue(pf_device_part *sent, const pinfeed_batch *part, pinfeed_error *err)
 {
+    PF_TRACE("copy");
     const pf_layout *layout = &part->slot->pipeline->layout;
     const pf_device_slot *target = part->device_slot;
     pf_device *device = sent->device;

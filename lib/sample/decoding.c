@@ -3,6 +3,7 @@
 #include "lib/index/reader.h"
 #include "lib/sample/caches.h"
 #include "workers/base/clock.h"
+#include "workers/base/trace.h"
 
 enum { TABLE_SHARE = 32 }; /* a seek table takes less than this part of its file */
 
@@ -75,6 +76,7 @@ static void feed_caches(const pf_decoding *self, const pf_sample *sample, const 
 bool pf_decoding_run(pf_decoding *self, const pf_sample *sample, const pf_input *input,
                      pf_arena *scratch, pinfeed_error *err)
 {
+    PF_TRACE("decode");
     int64_t start = pf_now();
     if (!pf_decoding_read_table(self, sample, input, scratch, err))
         return false;

@@ -6,6 +6,7 @@
 #include "lib/index/reader.h"
 #include "lib/sample/caches.h"
 #include "workers/base/clock.h"
+#include "workers/base/trace.h"
 #include "workers/store/remote/remote.h"
 
 enum {
@@ -204,6 +205,7 @@ static void adapt_depth(pf_read_ahead *ahead, pf_job *job, size_t size)
 
 pf_job_file *pf_read_ahead_await(pf_read_ahead *ahead, const pf_input *input, pinfeed_error *err)
 {
+    PF_TRACE("read");
     int64_t start = pf_now();
     pf_job *job = pf_read_ahead_oldest(ahead);
     pf_job_file *file = file_at(ahead, input->file);
@@ -226,6 +228,7 @@ pf_job_file *pf_read_ahead_await(pf_read_ahead *ahead, const pf_input *input, pi
 bool pf_read_ahead_read_into(pf_read_ahead *ahead, pf_job_file *file, uint8_t *buffer,
                              pinfeed_error *err)
 {
+    PF_TRACE("read");
     int64_t start = pf_now();
     pf_job *job = pf_read_ahead_oldest(ahead);
     pf_reader_read(&ahead->reader, &file->read, buffer);

@@ -7,6 +7,7 @@
 #include "lib/sample/outputs/image_depth.h"
 #include "lib/sample/outputs/pair.h"
 #include "workers/base/clock.h"
+#include "workers/base/trace.h"
 
 bool pf_sample_blame(const pinfeed_source *source, int64_t index, pinfeed_error *err)
 {
@@ -80,6 +81,7 @@ static int64_t time_counted(const pf_counts *counts)
 /* Whatever time is not counted as something else is the transforms'. */
 bool pf_samples_write(pf_worker *worker, pf_job *job, pinfeed_error *err)
 {
+    PF_TRACE("sample");
     pf_sample sample; /* too large to be cleared for nothing */
     sample.worker = worker;
     sample.pipeline = job->task.slot->pipeline;

@@ -4,6 +4,7 @@
 #include "lib/sample/sample.h"
 #include "lib/source/runs.h"
 #include "workers/base/clock.h"
+#include "workers/base/trace.h"
 
 enum { ATTEMPTS_IN_BUCKET = 16 };
 
@@ -32,6 +33,17 @@ static bool top_up(pf_worker *worker)
     return worker->ahead.job_count > 0;
 }
 
+static bool fill(pf_worker *worker, pf_job *job, pinfeed_error *err)
+{
+    PF_TRACE("read");
+    int64_t start = pf_now();
+    pf_read_ahead_advance(&worker->ahead);
+    bool filled =
+        job->task.doubted || pf_source_fill(job->task.slot->pipeline->source, &job->run, err);
+    job->counts.read_time += pf_now() - start;
+    return filled;
+}
+
 static bool run_job(pf_worker *worker, pf_job *job, pinfeed_error *err)
 {
     const pf_pipeline *pipeline = job->task.slot->pipeline;
@@ -39,11 +51,8 @@ static bool run_job(pf_worker *worker, pf_job *job, pinfeed_error *err)
         return true;
     if (!pipeline->layout.image)
         pf_scratch_repay(&worker->scratch);
-    int64_t start = pf_now();
-    pf_read_ahead_advance(&worker->ahead);
-    bool filled = job->task.doubted || pf_source_fill(pipeline->source, &job->run, err);
-    job->counts.read_time += pf_now() - start;
-    return filled && (!pipeline->layout.image || pf_samples_write(worker, job, err));
+    return fill(worker, job, err) &&
+           (!pipeline->layout.image || pf_samples_write(worker, job, err));
 }
 
 /* Writes another sample in the place of a job's one bad row. */

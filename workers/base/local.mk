@@ -22,6 +22,7 @@ libworkers_la_SOURCES += \
 	%D%/tensor.c %D%/tensor.h \
 	%D%/threads.c %D%/threads.h \
 	%D%/url.c %D%/url.h \
+	%D%/trace.c %D%/trace.h \
 	%D%/utf8.h
 
 tests_loader_suite_SOURCES += \

@@ -9,6 +9,7 @@
 #include "lib/sample/outputs/mask_values.h"
 #include "lib/source/mask/masks.h"
 #include "workers/base/clock.h"
+#include "workers/base/trace.h"
 #include "workers/codec/mask/fit.h"
 #include "workers/codec/upright.h"
 
@@ -208,6 +209,7 @@ static bool obtain(mask_work *mask, pf_arena *scratch, pinfeed_error *err)
     if (!pf_load_file(sample, &(pf_load){mask->input, .least = loan, probe, mask}, &all, err))
         return false;
     *scratch = (pf_arena){pf_arena_take(&all, mask->for_transform), mask->for_transform};
+    PF_TRACE("decode");
     int64_t start = pf_now();
     bool ok = pf_mask_decode(&mask->job, all, sample->pipeline->settings.simd, err);
     if (ok && !mask->job.plane.damaged)
