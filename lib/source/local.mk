@@ -9,9 +9,8 @@ libinternal_la_SOURCES += \
 	%D%/open.c \
 	%D%/runs.c %D%/runs.h \
 	%D%/source.c %D%/source.h \
-	%D%/subset.c \
+	%D%/subset.c %D%/subset.h \
 	%D%/together.c %D%/together.h
-	%D%/subset.c %D%/subset.h
 
 tests_folder_suite_SOURCES += tests/%D%/trees.c tests/%D%/trees.h
 
