@@ -177,6 +177,7 @@ EXTRA_DIST = \
 	$(SHELL_TESTS) tests/gpu/on_double.sh tests/gpu-report tests/workers/kernels/levels.h \
 	tests/docs/context.h tests/fuzz tests/planted tests/released \
 	tests/lib/index/folder-v1.index tests/lib/index/tar-v1.index \
+	tests/lib/index/folder-v2.index tests/lib/index/tar-v2.index \
 	tests/oracle/README.md tests/oracle/requirements.txt tests/oracle/run \
 	$(srcdir)/tests/oracle/*.py \
 	$(srcdir)/examples/*.py
