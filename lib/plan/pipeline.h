@@ -23,7 +23,15 @@ struct pf_pipeline {
     pf_pipeline *variants;
     const pinfeed_bucket *bucket; /* that the layout is for */
     const pf_size *sizes;         /* of the layout's `image` in each sample */
+    const pf_layout *model;       /* see pf_output_model */
 };
+
+/* While a later bucket's outputs are chosen: the first bucket's counterpart of one, which knows
+ * what the source's files have to tell. Otherwise NULL. */
+static inline const pf_output *pf_output_model(const pf_pipeline *pipeline, const pf_output *output)
+{
+    return pipeline->model ? &pipeline->model->outputs[output - pipeline->layout.outputs] : NULL;
+}
 
 /* Without buckets, a pipeline is its own only variant. */
 static inline int pf_variant_count(const pf_pipeline *pipeline)

@@ -42,6 +42,7 @@ bool pf_variants_choose(pf_pipeline *pipeline, const pf_output_kind *const *kind
     for (int i = 0; i < buckets->count; i++) {
         variants[i] = bare;
         variants[i].bucket = &buckets->list[i];
+        variants[i].model = i ? &variants->layout : NULL;
         if (!pf_outputs_choose(&variants[i], kinds, warnings, err) ||
             !check_step_is_used(&variants[i].layout, err))
             return false;

@@ -67,6 +67,36 @@ def test_torch_gets_each_shape(photos):
         assert np.array_equal(images.numpy(), array)
 
 
+def test_pairs_boxes_and_captions_follow(tmp_path):
+    """Each image is black, with a white box."""
+    for folder in ("images", "large", "labels"):
+        (tmp_path / folder).mkdir()
+    for number, (width, height) in enumerate([(80, 40), (40, 96), (56, 48), (96, 40)]):
+        image = Image.new("L", (width, height))
+        image.paste(255, (width // 4, height // 4, width // 2, height // 2))
+        image.save(tmp_path / f"images/{number}.png")
+        image.resize((2 * width, 2 * height), 0).save(tmp_path / f"large/{number}.png")
+        (tmp_path / f"images/{number}.txt").write_text(f"photo {number}")
+        (tmp_path / f"labels/{number}.txt").write_text("0 0.375 0.375 0.25 0.25")
+    loader = pinfeed.Loader(
+        tmp_path / "images",
+        pairs={"large": tmp_path / "large"},
+        boxes=tmp_path / "labels",
+        fields={"caption": "txt"},
+        transform="Bucket(random_crop=True), RandomHorizontalFlip()",
+        **USUAL,
+    )
+    shapes = set()
+    for batch in loader:
+        shapes.add(batch["image"].shape[2:])
+        assert batch["caption"] == [f"photo {index}" for index in order([batch])]
+        for name, scale in ("image", 1), ("large", 2):
+            for pixels, boxes in zip(batch[name].numpy(), batch["boxes"].numpy(), strict=True):
+                white = Image.fromarray(pixels[0] > 127).getbbox()
+                assert np.abs(np.divide(white, scale) - boxes[0]).max() <= 1
+    assert shapes == set(SIZES)
+
+
 def test_a_side_gives_sizes_of_its_area(photos):
     buckets = pinfeed.Loader(photos, buckets=64).buckets
     assert {(64, 64), (32, 128), (72, 56)} < buckets.keys()

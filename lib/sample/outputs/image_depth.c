@@ -42,6 +42,8 @@ static pf_depth first_depth(const pf_output *output, const pf_pipeline *pipeline
 {
     const pinfeed_config *config = &pipeline->settings.config;
     const pf_field *field = field_of(output, pipeline);
+    if (pf_output_model(pipeline, output))
+        return pf_output_model(pipeline, output)->depth;
     if (output != output->input->outputs)
         return output->input->outputs->depth;
     if (field->kind != PF_FIELD_FILES)

@@ -50,6 +50,9 @@ static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinf
 /* That of the first good sample, which all must have. It also gives the pair its depth. */
 static int find_scale(pf_output *pair, const pf_pipeline *pipeline, pinfeed_error *err)
 {
+    const pf_output *model = pf_output_model(pipeline, pair);
+    if (model)
+        return model->conversion.width / model->leader->conversion.width;
     const pinfeed_source *source = pipeline->source;
     const pinfeed_config *config = &pipeline->settings.config;
     pf_examiner examiner = {source, config->max_file_bytes, pf_settings_probe(&pipeline->settings),
