@@ -10,6 +10,7 @@ from bench.errors import BenchError
 from bench.options import count
 from bench.scenarios import (
     arrays,
+    buckets,
     coco,
     cold,
     dataloader,
@@ -22,6 +23,7 @@ from bench.scenarios import (
     python,
     scaling,
     shards,
+    views,
     zips,
 )
 
@@ -42,6 +44,8 @@ def parse_arguments() -> argparse.Namespace:
         python,
         dataloader,
         hub,
+        views,
+        buckets,
         deep,
         detection,
     ):
