@@ -38,6 +38,8 @@ pinfeed_SOURCES = \
 	%D%/h2d/h2d.c %D%/h2d/h2d.h \
 	%D%/h2d/report.c \
 	%D%/preview/font.c %D%/preview/font.h \
+	%D%/preview/marks.c %D%/preview/marks.h \
+	%D%/preview/pictures.c %D%/preview/pictures.h \
 	%D%/preview/preview.c \
 	%D%/preview/sheet.c %D%/preview/sheet.h
 

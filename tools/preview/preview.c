@@ -1,75 +1,45 @@
 /* pinfeed preview: a contact sheet of one batch, as the trainer would get it. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../feed.h"
 #include "../figures.h"
 #include "../progress.h"
-#include "sheet.h"
+#include "marks.h"
+#include "pictures.h"
 
 #define DEFAULT_RECIPE "Resize(128), CenterCrop(128)"
 
-enum { DEFAULT_COUNT = 32, IGNORED = 255 };
+enum { DEFAULT_COUNT = 32, IGNORED = 255, LINES_OF_TEXT = 4 };
 
 typedef struct preview {
     const char *out;
     int64_t count;
+    value_list bands;
     batch_feed feed;
     const pinfeed_batch *batch;
     int64_t mask_fill;
+    picture_row pictures;
+    const pinfeed_tensor *text; /* the first field of text, or NULL */
     sheet sheet;
     pending_file *file;
 } preview;
 
+static const char *read_bands(const char *text, void *value)
+{
+    const value_list *bands = value;
+    if (read_count_list(text, value) || (bands->count != 1 && bands->count != 3))
+        return "one band or three, counted from 1, such as 4,3,2";
+    return NULL;
+}
+
 static const option preview_options[] = {
     {"out", "FILE", read_text, offsetof(preview, out), "the PNG file to write"},
     {"batch", "N", read_count, offsetof(preview, count), "samples on the sheet (default 32)"},
+    {"bands", "R,G,B", read_bands, offsetof(preview, bands), "to show, from 1; one alone is grey"},
     {0},
 };
-
-/* ---- Pictures ---- */
-
-/* The background is left clear, what a loss ignores is white, and other classes get hues that lie
- * far from their neighbours'. */
-static void lay_over(double rgb[3], int64_t class, int64_t fill)
-{
-    if (class == 0)
-        return;
-    double hue = (double)class * 2.39996; /* the golden angle */
-    for (int c = 0; c < 3; c++) {
-        double tint = class == fill ? 255 : 127.5 * (1 + cos(hue - c * 2 * M_PI / 3));
-        rgb[c] = (rgb[c] + tint) / 2;
-    }
-}
-
-static void draw_sample(const preview *self, int row)
-{
-    const pinfeed_loader_info *info = self->feed.info;
-    const pinfeed_tensor *image = pinfeed_field_at(self->batch, 0);
-    const pinfeed_tensor *mask = pinfeed_field(self->batch, "mask");
-    bool has_mask = mask && mask->dtype == PINFEED_I64 && mask->ndim == 3 &&
-                    mask->shape[1] == image->shape[1] && mask->shape[2] == image->shape[2];
-    int channels = (int)image->shape[3];
-    const float *values = (const float *)image->host + row * image->strides[0];
-    const int64_t *classes = has_mask ? (const int64_t *)mask->host + row * mask->strides[0] : NULL;
-    for (int y = 0; y < image->shape[1]; y++) {
-        for (int x = 0; x < image->shape[2]; x++, values += channels) {
-            double levels[3];
-            for (int c = 0, from = 0; c < 3; c++, from = c % channels) {
-                double level = (values[from] - info->image_bias[from]) / info->image_scale[from];
-                levels[c] = fmin(fmax(level, 0), 255);
-            }
-            if (classes)
-                lay_over(levels, *classes++, self->mask_fill);
-            uint8_t rgb[3];
-            for (int c = 0; c < 3; c++)
-                rgb[c] = (uint8_t)(levels[c] + 0.5);
-            sheet_set_pixel(&self->sheet, row, x, y, rgb);
-        }
-    }
-}
 
 /* ---- Captions ---- */
 
@@ -101,7 +71,7 @@ static int64_t mixed_into(const preview *self, int64_t row, int64_t own)
 }
 
 /* Its class, or else the name of its file, or else its number. */
-static caption caption_of(const preview *self, int64_t row)
+static caption describe_sample(const preview *self, int64_t row)
 {
     int64_t index = index_of(self, row);
     int64_t label = pinfeed_source_sample_label(self->feed.source, index);
@@ -120,20 +90,43 @@ static caption caption_of(const preview *self, int64_t row)
     return result;
 }
 
+/* Its own text, if it has any. The result may lie in `room`. */
+static const char *caption_of(const preview *self, int64_t row, caption *room)
+{
+    if (self->text)
+        return (const char *)self->text->host + row * self->text->strides[0];
+    *room = describe_sample(self, row);
+    return room->text;
+}
+
+static const pinfeed_tensor *find_text(const pinfeed_batch *batch)
+{
+    const pinfeed_tensor *field;
+    for (int i = 0; (field = pinfeed_field_at(batch, i)) && field->kind != PINFEED_KIND_TEXT; i++)
+        continue;
+    return field;
+}
+
 /* ---- The command ---- */
 
 static bool draw_sheet(preview *self)
 {
     self->batch = self->feed.parts[0];
-    const pinfeed_tensor *image = pinfeed_field_at(self->batch, 0);
+    self->text = find_text(self->batch);
+    if (!find_pictures(&self->pictures, &self->feed, &self->bands))
+        return false;
+    const pinfeed_tensor *image = self->pictures.pictures->field;
     self->count = image->shape[0];
-    if (!sheet_create(&self->sheet, self->count, (int)image->shape[2], (int)image->shape[1])) {
+    self->sheet = (sheet){self->pictures.width, self->pictures.height, (int)image->shape[2],
+                          self->text ? LINES_OF_TEXT : 1};
+    if (!sheet_create(&self->sheet, self->count)) {
         complain("the sheet would be too large; give a smaller --batch, or resize the images");
         return false;
     }
     for (int row = 0; row < self->count; row++) {
-        draw_sample(self, row);
-        sheet_set_caption(&self->sheet, row, caption_of(self, row).text);
+        draw_pictures(&self->pictures, &self->sheet, self->batch, row, self->mask_fill);
+        draw_marks(&self->sheet, self->feed.source, self->batch, image, row);
+        sheet_set_caption(&self->sheet, row, caption_of(self, row, &(caption){0}));
     }
     return true;
 }
@@ -175,6 +168,28 @@ static bool save(preview *self)
     return pending_file_replace(self->file) && feed_publish_state(&self->feed);
 }
 
+static void print_stretch(const picture *first)
+{
+    for (int c = 0; c < 3; c++) {
+        if (c == 0 || first->bands[c] != first->bands[c - 1])
+            printf("Band %d is stretched from %g to %g\n", first->bands[c] + 1, first->black[c],
+                   first->white[c]);
+    }
+}
+
+static void write_stretch(json *out, const picture *first)
+{
+    json_array(out, "stretch");
+    for (int c = 0; c < 3; c++) {
+        json_object(out, NULL);
+        json_integer(out, "band", first->bands[c] + 1);
+        json_number(out, "black", first->black[c]);
+        json_number(out, "white", first->white[c]);
+        json_end(out);
+    }
+    json_end(out);
+}
+
 static void print_summary(const preview *self, bool as_json)
 {
     progress_clear();
@@ -182,17 +197,21 @@ static void print_summary(const preview *self, bool as_json)
         printf("Wrote %s sample%s to ", format_count(self->count).text, plural(self->count));
         print_text(stdout, self->out);
         putchar('\n');
+        if (self->pictures.stretched)
+            print_stretch(self->pictures.pictures);
         return;
     }
     json out = {.file = stdout};
     json_object(&out, NULL);
     json_string(&out, "path", self->out);
     json_integer(&out, "columns", self->sheet.columns);
+    if (self->pictures.stretched)
+        write_stretch(&out, self->pictures.pictures);
     json_array(&out, "samples");
     for (int64_t row = 0; row < self->count; row++) {
         json_object(&out, NULL);
         json_integer(&out, "index", index_of(self, row));
-        json_string(&out, "caption", caption_of(self, row).text);
+        json_string(&out, "caption", caption_of(self, row, &(caption){0}));
         json_end(&out);
     }
     json_end(&out);
@@ -213,7 +232,7 @@ static void ask_for_floats_on_the_host(pinfeed_config *config)
 /* Only a source without images can refuse the default recipe, which the user never wrote. */
 static bool open_images(batch_feed *feed, loader_settings *settings)
 {
-    if (settings->config.transform)
+    if (settings->config.transform || settings->config.buckets || has_views(settings))
         return feed_open(feed, settings);
     settings->config.transform = DEFAULT_RECIPE;
     if (feed_open(feed, settings))
@@ -244,6 +263,7 @@ static int run_preview(char **arguments)
     if (done)
         print_summary(&self, settings.json);
     free(self.sheet.rgb);
+    free(self.pictures.pictures);
     int status = feed_close(&self.feed);
     return status == EXIT_DONE && !done ? EXIT_FAILED : status;
 }
@@ -253,8 +273,9 @@ const command preview_command = {
     .summary = "Draw a contact sheet of augmented samples",
     .arguments = "SOURCE --out FILE.png [options]",
     .details =
-        "Draws the first batch as the trainer would get it, but not normalised, with class names\n"
-        "and with masks laid over the images. --shuffle shows more than the first class. Without\n"
-        "--transform, the images are cut to 128 x 128.",
+        "Draws the first batch as the trainer would get it, but not normalised. Views and pairs\n"
+        "stand side by side, under masks, boxes and points, and over a caption or the class.\n"
+        "Images of more than 8 bits are stretched. --shuffle shows more than the first class.\n"
+        "Without a recipe, the images are cut to 128 x 128.",
     .run = run_preview,
 };

@@ -7,14 +7,21 @@
 #include "../text.h"
 #include "font.h"
 
+#define BLANKS " \t\r\n"
+
 enum {
     GAP = 4,
-    CAPTION_HEIGHT = FONT_HEIGHT + GAP,
+    LINE_HEIGHT = FONT_HEIGHT + 1,
     LEAST_TILE_WIDTH = 96,
     MOST_PIXELS = 1 << 28,
     PAPER = 32,
     INK = 235,
 };
+
+static int caption_height(const sheet *self)
+{
+    return (self->caption_lines - 1) * LINE_HEIGHT + FONT_HEIGHT;
+}
 
 static int64_t cell_width(const sheet *self)
 {
@@ -23,16 +30,18 @@ static int64_t cell_width(const sheet *self)
 
 static int64_t cell_height(const sheet *self)
 {
-    return (int64_t)self->tile_height * self->zoom + CAPTION_HEIGHT + GAP;
+    return (int64_t)self->tile_height * self->zoom + GAP + caption_height(self) + GAP;
 }
 
-bool sheet_create(sheet *self, int64_t count, int tile_width, int tile_height)
+bool sheet_create(sheet *self, int64_t count)
 {
-    *self = (sheet){tile_width, tile_height, (LEAST_TILE_WIDTH + tile_width - 1) / tile_width, 1};
+    self->zoom = (LEAST_TILE_WIDTH + self->picture_width - 1) / self->picture_width;
     if ((double)count * (double)cell_width(self) * (double)cell_height(self) > MOST_PIXELS)
         return false;
     /* About twice as wide as it is high. */
-    while (self->columns < count && (int64_t)self->columns * self->columns < 2 * count)
+    double across = 2.0 * (double)count * self->picture_width / self->tile_width;
+    self->columns = 1;
+    while (self->columns < count && (double)self->columns * self->columns < across)
         self->columns++;
     int64_t rows = (count + self->columns - 1) / self->columns;
     self->width = (int)(GAP + self->columns * cell_width(self));
@@ -56,19 +65,47 @@ void sheet_set_pixel(const sheet *self, int tile, int x, int y, const uint8_t rg
             memcpy(pixel_at(self, tile, x * self->zoom + across, y * self->zoom + down), rgb, 3);
 }
 
+void sheet_fill(const sheet *self, sheet_area area, sheet_colour colour)
+{
+    for (int y = area.top; y < area.bottom; y++)
+        for (int x = area.left; x < area.right; x++)
+            memcpy(pixel_at(self, area.tile, x, y), colour.rgb, 3);
+}
+
+/* Writes one character at the area's corner, and returns the text after it. */
+static const char *write_character(const sheet *self, sheet_area at, const char *text,
+                                   sheet_colour ink)
+{
+    uint32_t code;
+    size_t length = utf8_decode(text, &code);
+    code = strchr(BLANKS, *text) ? ' ' : length ? code : 0;
+    for (int y = 0; y < FONT_HEIGHT; y++)
+        for (int x = 0; x < FONT_WIDTH; x++)
+            if (font_has_ink(code, x, y))
+                memcpy(pixel_at(self, at.tile, at.left + x, at.top + y), ink.rgb, 3);
+    return text + (length ? length : 1);
+}
+
+void sheet_write(const sheet *self, sheet_area area, const char *text, sheet_colour ink)
+{
+    for (; area.top + FONT_HEIGHT <= area.bottom; area.top += LINE_HEIGHT) {
+        bool has_next_line = area.top + LINE_HEIGHT + FONT_HEIGHT <= area.bottom;
+        for (sheet_area at = area; *text && at.left + FONT_WIDTH <= at.right;
+             at.left += FONT_WIDTH) {
+            size_t room = (size_t)(at.right - at.left) / FONT_WIDTH;
+            if (has_next_line && strchr(BLANKS, *text) && strcspn(text + 1, BLANKS) >= room)
+                break;
+            text = write_character(self, at, text, ink);
+        }
+        text += strspn(text, BLANKS);
+    }
+}
+
 void sheet_set_caption(const sheet *self, int tile, const char *text)
 {
     int top = self->tile_height * self->zoom + GAP;
-    for (int left = 0; *text && left + FONT_WIDTH <= self->tile_width * self->zoom;
-         left += FONT_WIDTH) {
-        uint32_t code;
-        size_t length = utf8_decode(text, &code);
-        text += length ? length : 1;
-        for (int y = 0; y < FONT_HEIGHT; y++)
-            for (int x = 0; x < FONT_WIDTH; x++)
-                if (font_has_ink(length ? code : 0, x, y))
-                    memset(pixel_at(self, tile, left + x, top + y), INK, 3);
-    }
+    sheet_area below = {tile, 0, top, self->tile_width * self->zoom, top + caption_height(self)};
+    sheet_write(self, below, text, (sheet_colour){{INK, INK, INK}});
 }
 
 bool sheet_write_png(const sheet *self, FILE *file)
