@@ -363,7 +363,7 @@ static const option field_options[] = {
     {"field", "NAME=COLUMN[:TYPE]", read_another_text, AT(fields),
      "from a column, a shard's member or a sidecar file"},
     {"pair", "NAME=DIR", read_another_text, AT(pairs), "a second image that follows the first"},
-    {"boxes", "FILE|DIR", read_another_text, AT(boxes), "COCO, YOLO, Pascal VOC or a table"},
+    {"boxes", "PATH", read_another_text, AT(boxes), "COCO, YOLO, Pascal VOC or a table"},
     {"max-boxes", "N", read_count, AT(config.max_boxes),
      "in a sample (default: the most there are)"},
     {0},
