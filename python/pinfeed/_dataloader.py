@@ -31,7 +31,7 @@ Sample_co = TypeVar("Sample_co", covariant=True)
 OPTIONS = {"exact", "ignore_exif", "decode", "host_convert", "threads", "slots", "simd", "io"}
 OPTIONS |= {"memory", "cache", "seek_cache", "max_pixels", "max_file_bytes", "max_scans"}
 FOR_SOURCES = {"transform", "outputs", "dtype", "layout", "channels", "max_recipe_bytes"}
-FOR_SOURCES |= {"mask_dtype", "mask_fill", "upright_masks", "stored_masks"}
+FOR_SOURCES |= {"range", "mask_dtype", "mask_fill", "upright_masks", "stored_masks"}
 
 
 def moved(batch: Any, device: torch.device | None) -> Any:

@@ -1,5 +1,5 @@
-/* Any text is refused with a place and a cause, or is a recipe that keeps its promises: a region
- * inside the image, a true size, enough scratch, and the same bytes on every SIMD level. */
+/* Any text is refused with a cause and its place or step, or is a recipe that keeps its promises: a
+ * region inside the image, a true size, enough scratch, and the same bytes on every SIMD level. */
 #include "tests/fuzz/fuzz.h"
 #include "workers/transform/mix.h"
 
@@ -25,8 +25,10 @@ static uint8_t *apply(const pf_recipe *recipe, const pf_draw *draw, int channels
 {
     int width = draw->region.width;
     int height = draw->region.height;
-    uint8_t *pixels = noise((size_t)width * height * channels, 0);
-    pf_image image = pf_image_packed(pixels, width, height, channels, width * channels);
+    int row = width * channels * pf_value_size(draw->depth.dtype);
+    uint8_t *pixels = noise((size_t)row * height, 0);
+    pf_image image = pf_image_packed_as(draw->depth.dtype, pixels, width, height, channels, row);
+    image.padded = false;
     size_t scratch_size = pf_recipe_scratch(recipe, draw);
     uint8_t *scratch = aligned_alloc(PF_ARENA_ALIGN, scratch_size);
     uint8_t *out = noise(size, (uintptr_t)recipe);
@@ -55,7 +57,7 @@ static const char *check_draw(const pf_recipe *recipe, const pf_draw *draw)
     if (!(mix.weight >= 0 && mix.weight <= 1) || mix.box.x < 0 || mix.box.y < 0 ||
         mix.box.x + mix.box.width > draw->width || mix.box.y + mix.box.height > draw->height)
         return "the mix is out of range";
-    if (pf_recipe_ends_in_map(recipe) && draw->stage_count > 0 &&
+    if (pf_recipe_ends_in_map(recipe) && !draw->all_floats && draw->stage_count > 0 &&
         draw->stages[draw->stage_count - 1].floats)
         return "a stage follows the final map";
     return NULL;
@@ -66,8 +68,11 @@ static void run(const char *text, pf_recipe_options options, const pf_recipe *sc
 {
     int width = 1 + (int)pf_random_below(random, MAX_SIDE);
     int height = 1 + (int)pf_random_below(random, MAX_SIDE / 4);
+    static const pf_depth depths[] = {{0}, {PINFEED_U16, UINT16_MAX}, {PINFEED_I16}, {PINFEED_F32}};
+    pf_subject subject = {width, height, 8};
+    subject.depth = depths[options.deep ? pf_random_below(random, PF_COUNT(depths)) : 0];
     pf_draw draw;
-    if (!pf_recipe_draw(scalar, pf_random_bits(random), width, height, 8, &draw, NULL))
+    if (!pf_recipe_draw_for(scalar, pf_random_bits(random), &subject, &draw, NULL))
         return;
     fuzz_report(check_draw(scalar, &draw));
     size_t size = (size_t)draw.width * draw.height * draw.channels *
@@ -75,7 +80,7 @@ static void run(const char *text, pf_recipe_options options, const pf_recipe *sc
     if (pf_add(size, pf_recipe_scratch(scalar, &draw)) > MAX_BYTES)
         return;
 
-    int channels = pf_random_below(random, 4) ? 3 : 1;
+    int channels = options.deep ? options.channels : pf_random_below(random, 4) ? 3 : 1;
     uint8_t *expected = apply(scalar, &draw, channels, size);
     for (options.simd = PF_SIMD_SCALAR + 1; options.simd < PF_SIMD_COUNT; options.simd++) {
         if (!pf_simd_supported(options.simd))
@@ -103,13 +108,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .customs = &own,
         .custom_count = 1,
     };
+    if (choices >> 6 & 1) {
+        options.deep = true;
+        options.channels = 1 + (int)pf_random_below(&random, 10);
+        options.range.high = choices >> 7 & 1 ? 200 : 0;
+    }
     char *text = strndup((const char *)data, size);
 
     pinfeed_error err;
     pf_recipe *recipe = pf_recipe_parse(text, &options, &err);
     if (recipe)
         run(text, options, recipe, &random);
-    else if (err.status != PINFEED_ERROR_USAGE || !strstr(err.message, "column "))
+    else if (err.status != PINFEED_ERROR_USAGE ||
+             !(strstr(err.message, "column ") || strstr(err.message, "8-bit") ||
+               strstr(err.message, "dtype: ")))
         fuzz_report("an error has no column");
     pf_recipe_free(recipe);
     free(text);

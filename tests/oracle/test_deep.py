@@ -91,9 +91,7 @@ def test_tiffs_of_every_compression_and_layout(dtype, bands, tmp_path):
         for ours, sample in result:
             x, y, width, height = whole_box(sample)
             theirs = stored[sample["index"]][:, y : y + height, x : x + width]
-            across, down = (
-                -1 if sample[f"flip_{way}"] else 1 for way in ("horizontal", "vertical")
-            )
+            across, down = (-1 if sample[key] else 1 for key in ("flip", "flip_vertical"))
             assert np.array_equal(ours, theirs[:, ::down, ::across].astype(delivered)), sample
 
 
