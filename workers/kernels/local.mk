@@ -6,9 +6,9 @@ libworkers_la_SOURCES += \
 	%D%/colour_loops.h \
 	%D%/colour_vectors.h \
 	%D%/convert.c %D%/convert.h \
-	%D%/floats.c %D%/floats.h \
-	%D%/float_loops.h \
-	%D%/float_vectors.h \
+	%D%/floats/floats.c %D%/floats/floats.h \
+	%D%/floats/loops.h \
+	%D%/floats/vectors.h \
 	%D%/inline.h \
 	%D%/jpeg_color.c %D%/jpeg_color.h \
 	%D%/jpeg_idct.c %D%/jpeg_idct.h \
@@ -25,7 +25,7 @@ libworkers_la_SOURCES += \
 	%D%/arm/cast_neon.c \
 	%D%/arm/colour_neon.c \
 	%D%/arm/convert_neon.c \
-	%D%/arm/floats_neon.c \
+	%D%/floats/floats_neon.c \
 	%D%/arm/jpeg_color_neon.c \
 	%D%/arm/jpeg_idct_neon.c \
 	%D%/arm/jpeg_unstuff_neon.c \
@@ -43,7 +43,7 @@ libavx2_la_SOURCES = \
 	%D%/x86/cast_avx2.c \
 	%D%/x86/colour_avx2.c \
 	%D%/x86/convert_avx2.c \
-	%D%/x86/floats_avx2.c \
+	%D%/floats/floats_avx2.c \
 	%D%/x86/jpeg_color_avx2.c \
 	%D%/x86/jpeg_idct_avx2.c \
 	%D%/x86/jpeg_unstuff_avx2.c \

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "workers/base/error.h"
-#include "workers/kernels/floats.h"
+#include "workers/kernels/floats/floats.h"
 #include "workers/transform/chance.h"
 
 struct pf_draw;

@@ -2,7 +2,7 @@
 #include "tests/support/guarded.h"
 #include "tests/workers/kernels/levels.h"
 #include "workers/base/random.h"
-#include "workers/kernels/floats.h"
+#include "workers/kernels/floats/floats.h"
 
 enum { CASES = 3000, LONGEST = 70, MOST_TAPS = 9, SIDE = 24 };
 

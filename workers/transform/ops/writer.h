@@ -3,7 +3,7 @@
 #pragma once
 
 #include "workers/kernels/convert.h"
-#include "workers/kernels/floats.h"
+#include "workers/kernels/floats/floats.h"
 
 /* A recipe's kernels, and its map as they take it. */
 typedef struct pf_pixel_ops {

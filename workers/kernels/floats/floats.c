@@ -1,4 +1,4 @@
-#include "workers/kernels/floats.h"
+#include "workers/kernels/floats/floats.h"
 
 #include "workers/kernels/warp.h"
 

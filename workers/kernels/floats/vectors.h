@@ -1,8 +1,8 @@
-/* What float_loops.h needs of an instruction set, beyond C's operators. The file that includes this
+/* What loops.h needs of an instruction set, beyond C's operators. The file that includes this
  * sets LANES first, and then defines these functions. No address need be aligned. */
 #pragma once
 
-#include "workers/kernels/floats.h"
+#include "workers/kernels/floats/floats.h"
 #include "workers/kernels/inline.h"
 
 typedef float floats __attribute__((vector_size(4 * LANES)));
