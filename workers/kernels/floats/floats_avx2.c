@@ -2,7 +2,7 @@
 
 enum { LANES = 8 };
 
-#include "workers/kernels/float_vectors.h"
+#include "workers/kernels/floats/vectors.h"
 
 PF_INLINE floats repeat(float value)
 {
@@ -86,6 +86,6 @@ PF_INLINE void narrow_to_f16(void *to, floats values, bool stream)
     put_words(to, _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT), stream);
 }
 
-#include "workers/kernels/float_loops.h"
+#include "workers/kernels/floats/loops.h"
 
 const pf_float_kernels pf_floats_avx2 = FLOAT_KERNELS;

@@ -2,7 +2,7 @@
 
 enum { LANES = 4 };
 
-#include "workers/kernels/float_vectors.h"
+#include "workers/kernels/floats/vectors.h"
 
 PF_INLINE floats repeat(float value)
 {
@@ -65,6 +65,6 @@ PF_INLINE void narrow_to_f16(void *to, floats values, bool stream)
     vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(values)));
 }
 
-#include "workers/kernels/float_loops.h"
+#include "workers/kernels/floats/loops.h"
 
 const pf_float_kernels pf_floats_neon = FLOAT_KERNELS;

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "workers/kernels/float_vectors.h"
+#include "workers/kernels/floats/vectors.h"
 #include "workers/kernels/warp.h"
 
 #define UNROLLED _Pragma("GCC unroll 8")
