@@ -112,8 +112,17 @@ def texts_of(values: Sequence[Any], kind: Type | None) -> "ctypes.Array[ctypes.c
     return (ctypes.c_char_p * len(values))(*(as_text(it, kind) for it in values))
 
 
+def are_class_numbers(name: str, column: Column) -> bool:
+    """The library takes an array for plain numbers, so those of a label go as texts."""
+    if name != "label" or column.type or isinstance(column.values, list):
+        return False
+    return bool(column.values.ndim == 1 and "int" in str(column.values.dtype))
+
+
 def joined(source: Handle, name: str, column: Column) -> Handle:
     values, kind = column.values, column.type
+    if are_class_numbers(name, column):
+        values = values.tolist()
     struct = fill(_abi.Column(), {"name": name, "type": None if kind == "pair" else kind})
     count = _abi.source_count(source.address)
     part = None
@@ -135,21 +144,12 @@ def joined(source: Handle, name: str, column: Column) -> Handle:
     )
 
 
-def are_class_numbers(column: Column) -> bool:
-    values = column.values
-    is_array = column.type is None and not isinstance(values, list)
-    return is_array and values.ndim == 1 and np.asarray(values[:1]).dtype.kind in "iu"
-
-
 def open_images(images: Any, columns: Mapping[str, Column]) -> Handle:
     """Takes settled columns, and a list of images or one array of them all."""
-    rest = dict(columns)
-    label = rest.pop("label") if "label" in rest and are_class_numbers(rest["label"]) else None
-    if isinstance(images, list) or any(it.type in OF_IMAGES for it in rest.values()):
-        labels = None if label is None else np.array(label.values, np.int64)
-        source = ImageFiles.of("images", images).open(labels)
+    if isinstance(images, list) or any(it.type in OF_IMAGES for it in columns.values()):
+        source = ImageFiles.of("images", images).open()
     else:
-        source = open_arrays({"image": images, **({"label": label.values} if label else {})}, {})
-    for name in sorted(rest, key=lambda name: name != "label"):
-        source = joined(source, name, rest[name])
+        source = open_arrays({"image": images}, {})
+    for name in sorted(columns, key=lambda name: name != "label"):
+        source = joined(source, name, columns[name])
     return source

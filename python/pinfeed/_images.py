@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pinfeed import _abi
-from pinfeed._errors import UsageError
 from pinfeed._handle import Handle
 from pinfeed._options import encoded, first_of
 
@@ -77,10 +76,6 @@ class ImageFiles:
             struct.data = self.addresses.ctypes.data_as(ctypes.POINTER(ctypes.c_void_p))
             struct.sizes = first_of(self.sizes)
         if labels is not None:
-            if len(labels) != count:
-                raise UsageError(
-                    f"label: it has {len(labels)} values, but there are {count} images"
-                )
             struct.labels = first_of(labels)
         if classes:
             struct.class_count = len(classes)

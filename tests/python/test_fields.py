@@ -166,3 +166,39 @@ def test_the_guides_code_runs(page, paths, tmp_path, monkeypatch):
     (tmp_path / "captioned/a.txt").write_text("a cat")
     code = re.search(r"^```python\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M)[1]
     exec(code.replace('device="cuda"', 'device="cpu"'), {})
+
+
+def test_a_tables_coordinates_beside_an_array_of_images_must_be_declared_too(tmp_path):
+    (tmp_path / "eyes.csv").write_text("eye_x,eye_y\n1,2\n")
+    source = Source((np.zeros((1, 8, 8), "u1"), tmp_path / "eyes.csv"))
+    with pytest.raises(pinfeed.UsageError, match='"eye_x" of "y" is named like coordinates'):
+        epoch(source, transform="RandomHorizontalFlip(1)")
+    for kind, expected in {"points": [[6, 2]], "array": [[1, 2]]}.items():
+        batch = epoch(source, transform="RandomHorizontalFlip(1)", outputs={"y": kind})
+        assert batch["y"].tolist() == expected
+
+
+def test_declared_points_and_boxes_move_with_their_image(tmp_path):
+    Image.new("RGB", (30, 20)).save(tmp_path / "a.png")
+    (tmp_path / "m.csv").write_text("path,x,y,x2,y2\na.png,1,2,5,6\n")
+    options = {"label_columns": "x,y:points", "fields": {"box": "2-5:boxes"}}
+    source = Source(tmp_path / "m.csv", **options).join(eye=Column([[3, 4]], "points"))
+    batch = epoch(source, transform="RandomHorizontalFlip(1)")
+    moved = [batch[name][0].tolist() for name in ("label", "box", "eye")]
+    assert moved == [[[28, 2]], [[25, 2, 29, 6]], [[26, 4]]]
+
+
+def test_a_split_that_would_lose_a_joined_field_is_refused():
+    scaled = Source({"x": pinfeed.Field(np.arange(10.0), scaling=pinfeed.Scaling())})
+    with pytest.raises(pinfeed.UsageError, match="join it after the split"):
+        scaled.join(n=np.arange(10)).split(0.7, 0.3)
+    assert scaled.split(0.7, 0.3)[1].join(label=[4, 0, 1]).class_count == 5
+
+
+def test_a_pair_has_a_depth_of_its_own(paths):
+    grey = [np.asarray(Image.open(it))[..., 0] for it in paths]
+    deep = [it.astype("u2") * 257 for it in grey]
+    for first, second in (grey, deep), (deep, grey):
+        source = Source.from_images(first, other=Column(second, "pair"))
+        batch = epoch(source, transform="RandomResizedCrop(8), Pad(2), ToTensor()")
+        assert 0 < np.abs(batch["image"] - batch["other"]).max() < 1.01 / 255

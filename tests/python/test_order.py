@@ -33,5 +33,5 @@ def test_listed_images_give_their_folders_batches(photos):
     assert named.classes == CLASSES
     for source in (named, pickle.loads(pickle.dumps(numbered))):
         assert_same(epoch(source, transform=RECIPE), epoch(photos, transform=RECIPE))
-    with pytest.raises(pinfeed.UsageError, match="there are 30 images"):
+    with pytest.raises(pinfeed.UsageError, match="there are 30 samples"):
         pinfeed.Source.from_images(paths, label=[0, 1])

@@ -2,10 +2,28 @@
 #include <string.h>
 
 #include "lib/sample/outputs/kinds.h"
+#include "lib/source/array/table.h"
+#include "lib/source/fields/requests.h"
 
 static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinfeed_output *wanted)
 {
     (void)pipeline, (void)field, (void)wanted;
+    return true;
+}
+
+/* A table of arrays takes no types, so only `outputs` can declare its columns. */
+static bool check_table(const pf_field *field, const pf_output *image, pinfeed_error *err)
+{
+    for (size_t at = 0; field->table && at < field->table->width; at++) {
+        const char *name = field->table->columns[at].name;
+        if (pf_named_like_coordinates(pf_cell_of(name)))
+            return pf_fail(
+                err, PINFEED_ERROR_USAGE,
+                "the column \"%s\" of \"%s\" is named like coordinates, and would stay "
+                "still while the recipe moves the pixels of \"%s\"; give the field's kind "
+                "in outputs: points or boxes to move it too, or array to leave it",
+                name, field->name, image->tensor.name);
+    }
     return true;
 }
 
@@ -26,6 +44,8 @@ static bool check_may_stay(const pf_field *field, const pf_output *image,
             "of \"%s\"; end its columns with :points or :boxes to move it too, or with "
             ":numbers to leave it (or give that kind in outputs, or array)",
             field->name, field->like_coordinates, image->tensor.name);
+    if (!check_table(field, image, err))
+        return false;
     pf_origin from = pf_resolve(pipeline->source, image->input->field, 0);
     if (field->shape.ndim < 2 || strcmp(field->name, "mask") != 0 || from.source->ops->drawn)
         return true;

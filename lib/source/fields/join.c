@@ -80,12 +80,13 @@ static pinfeed_source *join_leaf(pinfeed_source *source, pinfeed_source *leaf, p
 static void blame(const pinfeed_source *source, const pf_request *request, pinfeed_error *err)
 {
     char path[PATH_MAX];
-    if (err && err->index >= 0 && pinfeed_source_sample_path(source, err->index, path, sizeof path))
-        pf_error_prefix(err, "the field `%s` of %s", request->name, path);
-    else if (err && err->index >= 0)
-        pf_error_prefix(err, "the field `%s` of sample %" PRId64, request->name, err->index);
-    else
+    bool has_path = err && pinfeed_source_sample_path(source, err->index, path, sizeof path);
+    if (!err || err->index < 0 || (has_path && strncmp(err->message, path, strlen(path)) == 0))
         pf_error_prefix(err, "the field `%s`", request->name);
+    else if (has_path)
+        pf_error_prefix(err, "the field `%s` of %s", request->name, path);
+    else
+        pf_error_prefix(err, "the field `%s` of sample %" PRId64, request->name, err->index);
 }
 
 /* ---- The options ---- */

@@ -76,6 +76,15 @@ static bool choose(const splitting *self, const pinfeed_split_options *split, pf
 
 static pinfeed_source *rescale(const splitting *self, const pf_samples *share, pinfeed_error *err)
 {
+    for (int i = 0; i < self->source->field_count; i++) {
+        if (!self->source->fields[i].joined)
+            continue;
+        pf_error_set(err, PINFEED_ERROR_USAGE,
+                     "split: fitting the scaling anew would lose the joined field `%s`; give it to "
+                     "the source as one of its arrays, or join it after the split",
+                     self->source->fields[i].name);
+        return NULL;
+    }
     pinfeed_split_options training = self->options;
     if (is_training(&training))
         return pf_share_rescaled(self->source, share, share, err);

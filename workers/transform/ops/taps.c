@@ -72,7 +72,7 @@ static int nearest(const pf_axis *axis, nearest_walk *walk, int output)
         double offset = axis->filter == PF_TORCH_NEAREST_EXACT ? 0.5 : 0;
         input = (int)(float)((output + offset) * (float)axis->scaling.scale);
     }
-    return PF_MIN(input, axis->in_length - 1);
+    return PF_CLAMP(input, 0, axis->in_length - 1);
 }
 
 void pf_axis_needs(const pf_axis *axis, int *start, int *count)

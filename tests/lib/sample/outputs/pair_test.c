@@ -130,6 +130,27 @@ Test(pairs, of_a_whole_multiple_show_the_same_places)
     pinfeed_source_close(source);
 }
 
+/* The first pixels that show the image have parts that lie outside it. */
+Test(pairs, of_a_small_zoom_read_nothing_before_their_edge)
+{
+    write_ramp("from/a.ppm", WIDTH, HEIGHT);
+    write_ramp("to/a.ppm", 8 * WIDTH, 8 * HEIGHT);
+    pinfeed_source *source = open_pairs("from", "to", 4);
+    pinfeed_loader *loader = must_open(
+        source, CONFIG(.transform = "RandomAffine(0, scale=(0.1, 0.3))", .layout = PINFEED_NHWC));
+    pinfeed_batch *batch = must_get(loader);
+    const pinfeed_tensor *pair = pinfeed_field(batch, "to");
+    int falls = 0, shown = 0;
+    for (const uint8_t *at = pair->data, *end = at + pair->bytes - 3; at < end; at += 3) {
+        shown += at[2] == 255;
+        falls += at[2] == 255 && at[5] == 255 && at[3] < at[0];
+    }
+    cr_expect(shown > 1000 && falls == 0, "red falls %d times", falls);
+    pinfeed_release(batch, NULL);
+    pinfeed_close(loader);
+    pinfeed_source_close(source);
+}
+
 static uint64_t digest_of(pinfeed_source *source, const char *recipe, const char *name)
 {
     pinfeed_loader *loader = must_open(source, CONFIG(.transform = recipe));
