@@ -20,7 +20,7 @@ def objects_of(source):
     """For each sample in order, its fields with the padding cut off."""
     with pinfeed.Loader(source, batch_size=1, device="cpu") as loader:
         for batch in loader:
-            fields = {name: np.array(batch[name][0]) for name in batch if name != "image"}
+            fields = {name: np.array(batch[name].numpy()[0]) for name in batch if name != "image"}
             count = fields.pop("boxes_length")
             yield {name: rows[:count] for name, rows in fields.items() if rows.ndim}
 
