@@ -122,7 +122,7 @@ static bool load(pf_objects_leaf *self, pinfeed_source *images, const char *path
         .path = path,
         .is_list = !images->listing && !images->shards,
         .is_their_table = pf_same_file(&dataset, &boxes) && boxes.type == PF_FILE_REGULAR,
-        .may_be_missing = pf_option_is(options->classes, PF_OWN_CLASSES),
+        .is_taken_as_it_is = pf_option_is(options->classes, PF_OWN_CLASSES),
         .warnings = &images->warnings,
     };
     pinfeed_source_options ours =

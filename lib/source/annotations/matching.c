@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/source/splits/words.h"
 #include "workers/base/growth.h"
 
 typedef enum likeness { SAME_PATH, LONGER_IN_SOURCE, LONGER_IN_ANNOTATION } likeness;
@@ -72,13 +73,33 @@ static bool add_endings(matcher *m, const char *path, uint32_t image)
     return true;
 }
 
+/* Where annotations and images have one root, each kind has its own folder under that. */
+static bool add_twin(matcher *m, const char *path, uint32_t image)
+{
+    static const char *const twins[][2] = {{"labels/", "images/"}, {"Annotations/", "JPEGImages/"}};
+    for (size_t n = 0; n < PF_COUNT(twins); n++) {
+        for (const char *at = path; at; at = without_first_folder(at)) {
+            char twin[PATH_MAX];
+            size_t length = strlen(twins[n][0]);
+            if (strncmp(at, twins[n][0], length) != 0)
+                continue;
+            snprintf(twin, sizeof twin, "%.*s%s%s", (int)(at - path), path, twins[n][1],
+                     at + length);
+            return add_path(m, twin, image);
+        }
+    }
+    return true;
+}
+
 static bool list_paths(matcher *m, likeness pass)
 {
     pf_dictionary_free(&m->paths);
     for (uint32_t image = 0; image < pf_annotations_image_count(m->all); image++) {
         const char *path = name_of(m, image);
-        if (path && !m->claims[image] &&
-            !(pass == LONGER_IN_ANNOTATION ? add_endings : add_path)(m, path, image))
+        if (!path || m->claims[image])
+            continue;
+        if (!(pass == LONGER_IN_ANNOTATION ? add_endings : add_path)(m, path, image) ||
+            (pass != LONGER_IN_ANNOTATION && m->leaf->in_folder && !add_twin(m, path, image)))
             return false;
     }
     return true;
@@ -182,7 +203,7 @@ static bool check_missing_images(const matcher *m)
         return pf_fail(m->err, PINFEED_ERROR_DATA,
                        "%s, and no image there is annotated; open the images that belong to it",
                        loss.message);
-    if (count && !m->request->may_be_missing)
+    if (count && !m->request->is_taken_as_it_is)
         return pf_fail(m->err, PINFEED_ERROR_DATA,
                        "%s (missing images: %" PRIu32
                        "); put it there or remove its annotation, or "
@@ -199,6 +220,24 @@ static const char *folder_of(const matcher *m, int64_t sample, char name[static 
     pf_source_name(m->request->images, sample, name, PATH_MAX);
     name[pf_path_last_name(name) - name] = '\0';
     return name;
+}
+
+/* A file that lists its images says which belong together; a folder of files does not. */
+static bool refuse_mixed_splits(const matcher *m)
+{
+    char name[PATH_MAX], found[2][PATH_MAX] = {"", ""};
+    if (m->request->is_list || !m->leaf->in_folder || m->request->is_taken_as_it_is)
+        return true;
+    for (int64_t i = 0; i < m->leaf->base.count; i++) {
+        pf_split split = pf_split_word_in(folder_of(m, i, name)).split;
+        if (split && m->leaf->annotated[i] < PF_LEFT_OUT && !*found[pf_is_held_out(split)])
+            memcpy(found[pf_is_held_out(split)], name, sizeof name);
+    }
+    return !*found[0] || !*found[1] ||
+           pf_fail(m->err, PINFEED_ERROR_DATA,
+                   "%s: its folders %s and %s look like a dataset's splits, but would be mixed; "
+                   "open one with its annotations, or " PF_SET_OWN_CLASSES,
+                   m->request->path, found[0], found[1]);
 }
 
 /* In YOLO's layout an image with no file has no object, unless its whole folder has no file: that
@@ -240,7 +279,7 @@ bool pf_match_annotations(pf_objects_leaf *leaf, const pf_annotated_images *requ
         memset(leaf->annotated, 0xff, size);
     bool ok = ((m.claims && leaf->annotated) || pf_fail_memory(err)) && match(&m, SAME_PATH) &&
               match(&m, LONGER_IN_SOURCE) && match(&m, LONGER_IN_ANNOTATION) &&
-              check_missing_images(&m) && leave_out_the_rest(&m);
+              check_missing_images(&m) && refuse_mixed_splits(&m) && leave_out_the_rest(&m);
     pf_dictionary_free(&m.paths);
     free(m.meanings);
     free(m.claims);

@@ -8,10 +8,10 @@
 
 typedef struct pf_annotated_images {
     const pinfeed_source *images;
-    const char *path;    /* that they were opened from */
-    bool is_list;        /* a manifest, which may well name only some of the annotated images */
-    bool is_their_table; /* and it is the table of boxes, so it repeats them */
-    bool may_be_missing; /* an annotation for a missing image is only worth a warning */
+    const char *path;       /* that they were opened from */
+    bool is_list;           /* a manifest, which may well name only some of the annotated images */
+    bool is_their_table;    /* and it is the table of boxes, so it repeats them */
+    bool is_taken_as_it_is; /* so images may be missing, and splits mixed */
     pf_warnings *warnings;
 } pf_annotated_images;
 

@@ -33,6 +33,9 @@ static bool find_path(pf_table *table, size_t *path)
         found = 1;
         *path = 0;
     }
+    if (found != 1 && pf_dictionary_find(&table->keys, "categories") != PF_NO_ENTRY)
+        return pf_fail(table->err, PINFEED_ERROR_USAGE,
+                       "this is a COCO file; open its folder of images, and set boxes to it");
     if (found != 1)
         return pf_fail(table->err, PINFEED_ERROR_DATA,
                        "which column holds the images' paths? Set path_column, and for masks "

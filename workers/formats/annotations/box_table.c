@@ -27,7 +27,8 @@ static const struct {
 typedef struct reader {
     pf_table table;
     pf_annotations *out;
-    size_t path, class_name, class_id, crowd, width, height;
+    size_t path, class_name, class_id, crowd, width, height, split;
+    pf_cell first_split;
     size_t box[4], list; /* the second has all four numbers in one cell */
     box_form form;
 } reader;
@@ -196,6 +197,12 @@ static bool find_class(reader *self)
 static bool find_columns(reader *self)
 {
     pf_table *table = &self->table;
+    if (table->width == 1)
+        return pf_fail(table->err, PINFEED_ERROR_DATA,
+                       "it has one column, and so no boxes; open a list of images as the source, "
+                       "with root for their folder, and set boxes to their annotations");
+    self->split = PF_NO_COLUMN;
+    pf_table_count(table, PF_NAMED_SPLIT, PF_SELECTS, &self->split);
     if (!find_path(self))
         return false;
     take(table, self->path);
@@ -208,6 +215,19 @@ static bool find_columns(reader *self)
 }
 
 /* ---- Rows ---- */
+
+static bool check_split(reader *self)
+{
+    pf_cell split = cell_at(self, self->split);
+    if (!self->first_split.text)
+        self->first_split = split;
+    if (pf_cells_match(split, self->first_split))
+        return true;
+    pf_cell name = self->table.columns[self->split].name;
+    return pf_table_fail(&self->table, self->split,
+                         "is another split than the rows above; set where to %.*s=%.*s, or to both",
+                         PF_SHOWN(name), PF_SHOWN(self->first_split));
+}
 
 static bool read_image(reader *self, uint32_t *image)
 {
@@ -272,7 +292,7 @@ static bool read_row(reader *self)
         return false;
     if (self->table.is_left_out)
         return true;
-    if (!read_image(self, &object.image))
+    if (!check_split(self) || !read_image(self, &object.image))
         return false;
     if (!is_whole)
         return count == 0 ||

@@ -54,6 +54,7 @@ Test(box_table, rows_that_are_not_chosen_still_number_the_classes)
 {
     put_table("image,x1,y1,x2,y2,class,split\na.jpg,1,2,3,4,10,train\nb.jpg,1,2,3,4,20,val\n"
               "a.jpg,1,2,3,4,9,train\n");
+    assert_open_fails("i", BOXES("t.csv"), NAMES("line 3", "set where to split=train"));
     assert_objects("i", BOXES("t.csv", .where = "split=val"), "b.jpg: 2 20 1 2 3 4\n");
     assert_objects("t.csv", BOXES("t.csv", .root = "i", .where = "split=train"),
                    "a.jpg: 1 10 1 2 3 4, 0 9 1 2 3 4\n");

@@ -34,6 +34,7 @@ Test(coco, classes_follow_their_ids_and_crowds_are_flagged)
     cr_assert_eq(pinfeed_source_sample_label(source, 0), -1);
     cr_assert_null(pinfeed_source_warning(source, 0));
     pinfeed_source_close(source);
+    assert_open_fails("c.json", NULL, NAMES("c.json: this is a COCO file", "set boxes to it"));
 }
 
 Test(coco, is_read_as_tools_save_it)

@@ -25,6 +25,13 @@ Test(voc, parts_are_no_objects_and_an_image_set_keeps_every_class)
     put_text("v/ImageSets/Main/val.txt", "02\n03\n");
     assert_objects("v/ImageSets/Main/val.txt", BOXES("v/Annotations", .root = "v/JPEGImages"),
                    "02.jpg: 1 zebra 1 2 30 40\n03.jpg:\n");
+    assert_open_fails("v/JPEGImages", BOXES("v/ImageSets/Main/val.txt"), NAMES("as the source"));
+
+    put_images(NAMES("v/SegmentationClass/02.png"));
+    pinfeed_source *source = open_annotated("v", BOXES("v"));
+    cr_assert_eq(source->count, 3);
+    assert_mentions(objects_text(source), "JPEGImages/02.jpg: 1 zebra");
+    pinfeed_source_close(source);
 }
 
 Test(voc, validation_is_numbered_as_training)

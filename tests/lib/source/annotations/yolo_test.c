@@ -133,3 +133,16 @@ Test(yolo, a_broken_line_spoils_only_its_image)
             NAMES(DOG "b.jpg: its annotation in d/labels/train/b.txt: line 3: ", cases[i][1]));
     }
 }
+
+Test(yolo, a_root_may_stand_for_both_folders_but_not_for_two_splits)
+{
+    put_images(NAMES("train/images/a.jpg", "valid/images/a.jpg"));
+    put_text("train/labels/a.txt", LINE);
+    put_text("valid/labels/a.txt", "0 0.5 0.5 1 1");
+    put_text("data.yaml", "names: [cat, dog]");
+    assert_objects("train", BOXES("train"), "images/" DOG);
+    assert_objects("train", BOXES("data.yaml"), "images/" DOG);
+    assert_open_fails(".", BOXES("."), NAMES("train/images/ and valid/images/ look like", "own"));
+    assert_objects(".", BOXES(".", .classes = "own"),
+                   "train/images/" DOG "valid/images/a.jpg: 0 cat 0 0 100 50\n");
+}
