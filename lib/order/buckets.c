@@ -125,6 +125,8 @@ static int64_t merit(const pinfeed_bucket *bucket, pf_size image)
 
 int pf_buckets_nearest(const pf_buckets *buckets, pf_size image)
 {
+    if (!image.width)
+        return buckets->fullest;
     const pinfeed_bucket *best = buckets->list;
     double most = share_kept(best, image);
     for (const pinfeed_bucket *each = best + 1; each < buckets->list + buckets->count; each++) {
@@ -137,19 +139,19 @@ int pf_buckets_nearest(const pf_buckets *buckets, pf_size image)
     return (int)(best - buckets->list);
 }
 
-/* An image that cannot be read joins the fullest bucket, where it is easiest to replace. */
 static void assign(pf_buckets *buckets, const pf_size *images, int64_t count, uint8_t *homes)
 {
     for (int64_t i = 0; i < count; i++) {
         if (images[i].width)
             buckets->list[homes[i] = (uint8_t)pf_buckets_nearest(buckets, images[i])].samples++;
     }
-    int fullest = 0;
-    for (int i = 1; i < buckets->count; i++)
-        fullest = buckets->list[i].samples > buckets->list[fullest].samples ? i : fullest;
+    for (int i = 1; i < buckets->count; i++) {
+        if (buckets->list[i].samples > buckets->list[buckets->fullest].samples)
+            buckets->fullest = i;
+    }
     for (int64_t i = 0; i < count; i++) {
         if (!images[i].width)
-            buckets->list[homes[i] = (uint8_t)fullest].samples++;
+            buckets->list[homes[i] = (uint8_t)buckets->fullest].samples++;
     }
 }
 

@@ -20,6 +20,7 @@ typedef struct pf_buckets {
     uint64_t seed;
     bool shuffle;
     uint64_t digest;
+    int fullest;      /* it takes the images that cannot be read, as it can best replace them */
     int64_t *members; /* the samples, bucket by bucket, and in the source's order within each */
     int64_t starts[PF_MOST_BUCKETS + 1]; /* of each bucket's members, and so of its positions */
 } pf_buckets;
@@ -30,7 +31,7 @@ pf_buckets *pf_buckets_parse(const char *text, pinfeed_error *err);
 /* Accepts NULL. */
 void pf_buckets_free(pf_buckets *buckets);
 
-/* The one that cuts off the least of such an image. */
+/* The one that cuts off the least of such an image, or for one of no size, the fullest. */
 int pf_buckets_nearest(const pf_buckets *buckets, pf_size image);
 
 /* Gives each of `count` samples its bucket. */

@@ -51,6 +51,13 @@ static bool load_photos(uint64_t *digest, pinfeed_error *err)
     return ok;
 }
 
+static bool load_buckets(uint64_t *digest, pinfeed_error *err)
+{
+    return drain(pinfeed_source_folder(folder, NULL, err),
+                 CONFIG(.buckets = "4x8,8x8", .threads = 1, .slots = 1, .memory = 16 << 20), digest,
+                 err);
+}
+
 static bool index_photos(uint64_t *digest, pinfeed_error *err)
 {
     unlink(index_file);
@@ -245,6 +252,11 @@ static void sweep_all(job *run)
 Test(injected, into_loaders_on_a_pool)
 {
     sweep_all(load_photos);
+}
+
+Test(injected, into_buckets)
+{
+    sweep_all(load_buckets);
 }
 
 Test(injected, into_writing_and_using_an_index)

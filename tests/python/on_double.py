@@ -300,6 +300,17 @@ def decoding():
         assert 0 < loader.stats().device_decoded <= loader.stats().images_decoded
 
 
+def shapes_that_vary():
+    options = {"buckets": "8x8,6x10,10x6", "transform": "Bucket(), ToTensor()", "batch_size": 4}
+    with pinfeed.Loader(os.environ["PHOTOS"], shuffle=True, **options) as loader:
+        expected = [np.array(batch["image"]) for batch in loader]
+    with pinfeed.Loader(os.environ["PHOTOS"], shuffle=True, device="cuda", **options) as loader:
+        seen = [read(batch["image"], new_stream()) for batch in loader]
+    for ours, hosts in zip(seen, expected, strict=True):
+        assert ours.shape == hosts.shape
+        check([ours], hosts)
+
+
 def copying_with_no_room():
     with loader_of() as loader, pytest.raises(MemoryError, match=r"32000 bytes.*OUT_OF_MEMORY"):
         batch = next(iter(loader))

@@ -71,6 +71,12 @@ def test_the_gpu_decodes_to_the_hosts_bytes_with_no_warning(photos, monkeypatch)
 
 
 @needs_double
+def test_buckets_have_their_own_shapes_there(photos, monkeypatch):
+    monkeypatch.setenv("PHOTOS", str(photos))
+    assert_passes(HERE / "on_double.py", "shapes_that_vary")
+
+
+@needs_double
 def test_a_full_gpu_and_one_that_cannot_register_memory():
     assert_passes(HERE / "on_double.py", "copying_with_no_room", memory=1e6)
     assert_passes(HERE / "on_double.py", "each_kind_of_stream", "manual_copies", register=0)

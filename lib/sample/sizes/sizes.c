@@ -1,6 +1,7 @@
 #include "lib/sample/sizes/sizes.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "lib/index/reader.h"
@@ -143,6 +144,26 @@ const pf_size *pf_measure_images(pinfeed_source *source, const pf_pipeline *pipe
     return kept; /* another thread's, or NULL */
 }
 
+/* The sample is not to blame, so no policy may pass over it: the ranks may not agree on the order.
+ */
+static bool fail_stale(const pf_sample *sample, const pf_input *input, pf_size then, pf_size now,
+                       pinfeed_error *err)
+{
+    const pinfeed_source *leaf =
+        pf_resolve(sample->pipeline->source, input->field, sample->index).source;
+    bool indexed = leaf->index && then.width;
+    char before[48] = "could not be read";
+    if (then.width)
+        snprintf(before, sizeof before, "had %d x %d", then.width, then.height);
+    pf_error_set(err, PINFEED_ERROR_IO,
+                 "it is %d x %d pixels, but %s when %s, so it is in the wrong bucket; %s",
+                 now.width, now.height, before,
+                 indexed ? "the index was written" : "the source was measured",
+                 indexed ? "run `pinfeed index` again" : "open the source again");
+    err->system_error = ESTALE;
+    return false;
+}
+
 bool pf_check_measured(const pf_sample *sample, const pf_input *input, const pf_header *header,
                        pinfeed_error *err)
 {
@@ -150,15 +171,7 @@ bool pf_check_measured(const pf_sample *sample, const pf_input *input, const pf_
     if (!pipeline->sizes || input != pipeline->layout.image->input || input->file < 0)
         return true;
     pf_size then = pipeline->sizes[sample->index], now = {header->width, header->height};
-    if (!then.width ||
-        pf_buckets_nearest(pipeline->buckets, then) == pf_buckets_nearest(pipeline->buckets, now))
-        return true;
-    bool indexed = pf_resolve(pipeline->source, input->field, sample->index).source->index;
-    pf_error_set(err, PINFEED_ERROR_IO,
-                 "it is %d x %d pixels, but had %d x %d when %s, so it is in the wrong bucket; %s",
-                 now.width, now.height, then.width, then.height,
-                 indexed ? "the index was written" : "the source was measured",
-                 indexed ? "run `pinfeed index` again" : "open the source again");
-    err->system_error = ESTALE; /* the sample is not to blame */
-    return false;
+    return pf_buckets_nearest(pipeline->buckets, then) ==
+               pf_buckets_nearest(pipeline->buckets, now) ||
+           fail_stale(sample, input, then, now, err);
 }

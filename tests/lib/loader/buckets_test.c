@@ -291,6 +291,18 @@ Test(buckets, notice_a_file_whose_shape_is_no_longer_the_indexs, .init = write_p
     cr_expect_eq(drain(open_indexed(), &err), PINFEED_END, "%s", err.message);
 }
 
+Test(buckets, notice_a_file_that_could_not_be_measured_and_now_loads, .init = write_photos)
+{
+    test_write(photo_path(1), "", 0);
+    pinfeed_source *source = open_photos();
+    pinfeed_close(must_open(source, BUCKETED()));
+    write_photo(1, TALL);
+    pinfeed_error err;
+    drain(source, &err);
+    expect_error(&err, PINFEED_ERROR_IO, "could not be read when the source was measured");
+    cr_expect_eq(drain(open_photos(), &err), PINFEED_END, "%s", err.message);
+}
+
 Test(buckets, are_planned_for_the_largest, .init = write_photos)
 {
     pinfeed_source *source = open_photos();
