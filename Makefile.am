@@ -11,9 +11,11 @@ AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir) $(DEPENDENCY_CFLAGS) $(CUDA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNINGS)
 AM_LDFLAGS = -pthread
 
-include_HEADERS = include/pinfeed.h
+include_HEADERS = include/pinfeed.h include/pinfeed_torch.hpp
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = pinfeed.pc
+cmakedir = $(libdir)/cmake/pinfeed
+cmake_DATA = cmake/pinfeed-config.cmake cmake/pinfeed-config-version.cmake
 
 # ---- The library ----
 
@@ -175,7 +177,7 @@ EXTRA_DIST = \
 	$(srcdir)/bench/*.py $(srcdir)/bench/peers/*.py $(srcdir)/bench/scenarios/*.py \
 	lib/libpinfeed.abi lib/libpinfeed.map \
 	$(SHELL_TESTS) tests/gpu/on_double.sh tests/gpu-report tests/workers/kernels/levels.h \
-	tests/docs/context.h tests/fuzz tests/planted tests/released \
+	examples/libtorch tests/cpp tests/docs/context.h tests/fuzz tests/planted tests/released \
 	tests/lib/index/folder-v1.index tests/lib/index/tar-v1.index \
 	tests/lib/index/folder-v2.index tests/lib/index/tar-v2.index \
 	tests/oracle/README.md tests/oracle/requirements.txt tests/oracle/run \

@@ -139,7 +139,7 @@ static_libs="$static_libs $YAML_LIBS $GIF_LIBS $AVIF_LIBS $URING_LIBS"
 AC_SUBST([STATIC_DEPENDENCY_LIBS],
   ["$($PKG_CONFIG --static --libs $static_modules 2>/dev/null) $static_libs"])
 
-AC_CONFIG_FILES([Makefile pinfeed.pc])
+AC_CONFIG_FILES([Makefile pinfeed.pc cmake/pinfeed-config.cmake cmake/pinfeed-config-version.cmake])
 AC_OUTPUT
 
 AC_MSG_RESULT([

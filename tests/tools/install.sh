@@ -27,14 +27,32 @@ build_and_run() {
     exits 0 ./train shapes 1
 }
 
-# The manual's project, which finds the library under the prefix that its .pc file names.
+# The manual's project. The installation is not where it was configured to be.
 build_with_cmake() {
-    awk '/^```/ { inside = /cmake/; next } inside' "$srcdir/docs/getting-started.md" >CMakeLists.txt
-    mkdir moved
-    sed "s|^prefix=|&$work/root|" "$PKG_CONFIG_PATH/pinfeed.pc" >moved/pinfeed.pc
-    PKG_CONFIG_PATH=$work/moved exits 0 cmake -S . -B cmake
+    awk '/^```/ { inside = /cmake/; next } inside' "$srcdir/docs/cpp.md" >CMakeLists.txt
+    rm -rf cmake
+    exits 0 cmake -S . -B cmake -DCMAKE_PREFIX_PATH="${includedir%/*}"
     MAKEFLAGS='' exits 0 cmake --build cmake
     exits 0 cmake/train shapes 1
+
+    sed -i 's/(pinfeed REQUIRED/(pinfeed 99 REQUIRED/' CMakeLists.txt
+    exits 1 cmake cmake
+    has err "version: $(pkg-config --modversion pinfeed)"
+}
+
+# The README's loop, as it stands.
+build_as_cxx20() {
+    {
+        printf '%s\n' '#include <pinfeed.h>' 'static int steps; static pinfeed_stream stream;' \
+            'static int fail(const pinfeed_error *) { return 1; }' \
+            'static void train_step(const void *, const void *, void *) { steps++; }' 'int main() {'
+        awk '/^```/ { if (inside) exit; inside = /```c$/; next } inside' "$srcdir/README.md" |
+            sed 's/"cuda"/"cpu"/; s/"[a-z_]*photos"/"shapes"/; s/epoch < [0-9]*/epoch < 2/'
+        echo 'return steps != 2; }'
+    } >loop.cpp
+    exits 0 "${cxx[@]}" -std=c++20 -Wall -pedantic-errors -Werror -I"$includedir" -o loop loop.cpp \
+        -L"$libdir" -lpinfeed
+    exits 0 ./loop
 }
 
 cp "$srcdir/tests/tools/installed.c" user.c
@@ -48,6 +66,7 @@ has "$(find root -name pinfeed.3)" .SH 'pinfeed_next('
 
 if [[ -e $libdir/libpinfeed.so ]]; then
     build_and_run
+    build_as_cxx20
     if command -v cmake >/dev/null; then build_with_cmake; fi
     # It exports what the headers declare, and nothing else.
     nm -D --defined-only "$libdir/libpinfeed.so" | awk '$2 != "A" { print $3 }' | sed 's/@.*//' |
@@ -60,4 +79,5 @@ if [[ -e $libdir/libpinfeed.so ]]; then
 fi
 if [[ -e $libdir/libpinfeed.a ]]; then
     build_and_run --static
+    if command -v cmake >/dev/null; then build_with_cmake; fi
 fi
