@@ -1,5 +1,6 @@
 /* pinfeed_check: a pass that decodes each file whole. */
 #include <libdeflate.h>
+#include <math.h>
 
 #include "lib/config/sized.h"
 #include "lib/sample/outputs/pair.h"
@@ -10,10 +11,12 @@
 #include "workers/codec/extensions.h"
 #include "workers/codec/mask/fit.h"
 #include "workers/store/reader.h"
+#include "workers/transform/depth.h"
 
 typedef struct check {
     const pinfeed_source *source;
     pinfeed_check_options options;
+    pf_range range; /* zeros if none is stated */
 } check;
 
 typedef struct finding {
@@ -21,7 +24,63 @@ typedef struct finding {
     pf_format format;
     pinfeed_error problem;
     pf_objects objects;
+    double sums[PF_MAX_CHANNELS], sums_of_squares[PF_MAX_CHANNELS];
 } finding;
+
+static int delivered_channels(int wanted, const pf_header *header)
+{
+    if (wanted)
+        return wanted;
+    return header->multiband ? PF_MIN(header->channels, PF_MAX_CHANNELS) : 3;
+}
+
+/* Grey is not copied to three channels only to be summed three times. */
+static int decoded_channels(int wanted, const pf_header *header)
+{
+    int channels = delivered_channels(wanted, header);
+    return channels == 3 && header->channels == 1 ? 1 : channels;
+}
+
+/* The stored values that a loader makes 0 and 1 of. */
+static pf_range unit_range(const check *self, const pf_header *header)
+{
+    if (self->range.low < self->range.high)
+        return self->range;
+    return (pf_range){0, header->white ? header->white : 1};
+}
+
+static void describe_values(const check *self, const pf_decode_job *job, finding *found)
+{
+    const pf_header *header = &job->header;
+    pinfeed_file_report *report = &found->report;
+    pf_channel_sums sums[PF_MAX_CHANNELS];
+    pf_sum_channels(job->pixels, header->white, sums);
+
+    int colours = PF_MIN(job->channels, header->channels); /* alpha comes after them */
+    report->least = INFINITY;
+    report->most = -INFINITY;
+    for (int c = 0; c < colours; c++) {
+        report->least = fmin(report->least, sums[c].least);
+        report->most = fmax(report->most, sums[c].most);
+    }
+    for (int c = 0; c < 3; c++) {
+        report->sums[c] = sums[c % colours].level_sum;
+        report->sums_of_squares[c] = sums[c % colours].level_sum_of_squares;
+    }
+
+    pf_range range = unit_range(self, header);
+    double low = range.low, span = range.high - low;
+    double pixels = (double)header->width * header->height;
+    report->channels = delivered_channels(self->options.channels, header);
+    report->channel_sums = found->sums;
+    report->channel_sums_of_squares = found->sums_of_squares;
+    for (int c = 0; c < report->channels; c++) {
+        const pf_channel_sums *stored = &sums[c % job->channels];
+        found->sums[c] = (stored->sum - pixels * low) / span;
+        found->sums_of_squares[c] =
+            (stored->sum_of_squares - low * (2 * stored->sum - pixels * low)) / (span * span);
+    }
+}
 
 static void describe(const pf_decode_job *job, finding *found)
 {
@@ -35,7 +94,8 @@ static void describe(const pf_decode_job *job, finding *found)
     report->height = header->height;
     report->orientation = header->orientation;
     report->damaged = job->damaged;
-    pf_sum_channels(job->pixels, report->sums, report->sums_of_squares);
+    report->dtype = header->stored;
+    report->bands = header->channels;
 }
 
 /* Any problem but a lack of memory is the sample's, and the pass goes on. */
@@ -65,14 +125,16 @@ static bool examine_mask(const check *self, pf_examiner *examiner, int field, fi
     return blame(&examiner->problem, found, err);
 }
 
-/* The file in hand. If it is bad, the job is not `ok`. */
-static bool decode_whole(pf_examiner *examiner, pf_decode_job *job, pinfeed_error *err)
+/* The file in hand. If it is bad, the job is not `ok`. `channels` may be 0, for its own. */
+static bool decode_whole(pf_examiner *examiner, int channels, pf_decode_job *job,
+                         pinfeed_error *err)
 {
-    *job = (pf_decode_job){.file = examiner->file, .shrink = 1, .err = &examiner->problem};
+    *job = (pf_decode_job){
+        .file = examiner->file, .shrink = 1, .deep = true, .err = &examiner->problem};
     if (!pf_examiner_probe(examiner, &job->header))
         return true;
     job->region = (pf_rect){0, 0, job->header.width, job->header.height};
-    job->channels = job->header.channels;
+    job->channels = decoded_channels(channels, &job->header);
     return pf_examiner_decode(examiner, job, err);
 }
 
@@ -81,7 +143,7 @@ static bool examine_pair(const check *self, pf_examiner *examiner, int field,
 {
     pf_decode_job job;
     if (!pf_examiner_read(examiner, field, examiner->index, err) ||
-        !decode_whole(examiner, &job, err))
+        !decode_whole(examiner, 0, &job, err))
         return false;
     if (job.ok && pf_pair_scale(image, &job.header, &examiner->problem)) {
         found->report.damaged |= job.damaged;
@@ -108,11 +170,12 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
         return true;
 
     pf_decode_job job;
-    if (!decode_whole(examiner, &job, err))
+    if (!decode_whole(examiner, self->options.channels, &job, err))
         return false;
     if (!job.ok)
         return blame(&examiner->problem, found, err);
     describe(&job, found);
+    describe_values(self, &job, found);
     int boxes = pf_source_find(self->source, PF_FIELD_OBJECTS);
     if (boxes >= 0 && !pf_objects_find(&found->objects, self->source, boxes, examiner->index,
                                        &job.header, &examiner->problem))
@@ -166,6 +229,9 @@ static bool check_arguments(const check *self, pinfeed_error *err)
     if (options->max_pixels < 0 || options->max_file_bytes < 0 || options->max_scans < 0)
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "max_pixels, max_file_bytes and max_scans cannot be negative");
+    if (options->channels < 0 || options->channels > PF_MAX_CHANNELS)
+        return pf_fail(err, PINFEED_ERROR_USAGE, "channels is %d; it must be from 1 to %d",
+                       options->channels, PF_MAX_CHANNELS);
     return pf_pass_check_threads(options->threads, err);
 }
 
@@ -177,7 +243,7 @@ pinfeed_status pinfeed_check(const pinfeed_source *source, const pinfeed_check_o
         err = &unheard;
     check self = {source};
     if (!pf_sized_read(&self.options, sizeof self.options, options, "pinfeed_check_options", err) ||
-        !check_arguments(&self, err))
+        !check_arguments(&self, err) || !pf_read_stated_range(self.options.range, &self.range, err))
         return err->status;
 
     int64_t max_file_bytes = self.options.max_file_bytes;

@@ -22,6 +22,39 @@ read -r expected_mean expected_std < <(od -An -v -j128 -tu1 -w1 pixels/image.npy
 holds "(${mean//[[,]/} - $expected_mean)^2 + (${std//[[,]/} - $expected_std)^2 < 1e-10"
 exits 0 pinfeed bench one --device cpu --transform "ToTensor(), $recipe"
 
+# npy FILE TYPE SHAPE BYTES
+npy() {
+    mkdir -p "${1%/*}"
+    printf "\x93NUMPY\1\0\x76\0%-117s\n$4" "{'descr': '$2', 'fortran_order': False, 'shape': ($3)}" >"$1"
+}
+
+# Deep values are reported as they are stored, and the recipe is in the units that are delivered.
+npy dim/a.npy '>u2' '1, 2' '\0\144\1\54'
+exits 0 pinfeed check dim
+has out "16-bit grey (1)" "100 to 300, as stored" "mean=[0.0030518, " "std=[0.0015259, " \
+    "dim/a.npy: u16 from 100 to 300" "1 unfit for u8"
+exits 1 pinfeed bench dim --device cpu --transform ''
+has err "dim/a.npy" "--range 0:4095" "--dtype f32"
+exits 0 pinfeed bench dim --device cpu --transform '' --range 0:4095
+exits 0 pinfeed bench dim --device cpu --transform '' --dtype f32
+exits 0 pinfeed check dim --channels 1 --range 100:500 --json
+has out '"flattened": []' '"least": 100, "most": 300, "channels": 1, "mean": [0.25], "std": [0.25]'
+exits 0 pinfeed dump dim --out unit --device cpu --channels 1 --range 100:500 --transform "$(value normalize)"
+read -r low high < <(od -An -j128 -tf4 unit/image.npy)
+holds "($low + 1)^2 + ($high - 1)^2 < 1e-12"
+exits 2 pinfeed check dim --range 5:1
+
+npy holes/a.npy '>f4' '1, 3' '\xc0\0\0\0\x7f\xc0\0\0\x40\xc0\0\0' # -2, NaN and 6
+exits 0 pinfeed check holes --channels 1
+has out "32-bit float grey (1)" "-2 to 6" "Normalize(mean=[2], std=[4])"
+
+# Bands need not be stated, and the file that has others than most is the bad one.
+npy bands/a.npy '|u1' '2, 2' abcd
+npy bands/b.npy '|u1' '2, 2, 2' abcdefgh
+npy bands/c.npy '|u1' '2, 2, 2' hgfedcba
+exits 1 pinfeed check bands
+has out "8-bit 2-band (2)" "with --channels 2" "Bad files: 1" "bands/a.npy: the image has 1 band"
+
 # One of each finding.
 mkdir -p set/oval val/ring
 echo '<!DOCTYPE html><html></html>' >set/ring/$'page\e\xff.jpg'

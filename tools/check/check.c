@@ -7,7 +7,7 @@
 typedef struct check_settings {
     const char *path, *against;
     pinfeed_source_options source;
-    pinfeed_config config; /* for its threads, limits and how masks were drawn */
+    pinfeed_config config; /* for its threads, limits, channels, range and how masks were drawn */
     text_list fields, pairs;
     bool json;
 } check_settings;
@@ -20,6 +20,9 @@ static const option check_options[] = {
     {"field", "NAME=COLUMN[:TYPE]", read_another_text, AT(fields),
      "from a column, a shard's member or a sidecar file"},
     {"pair", "NAME=DIR", read_another_text, AT(pairs), "a second image that follows the first"},
+    {"channels", "N", read_int, AT(config.channels),
+     "to be delivered (default: the images' bands, or 3)"},
+    {"range", "LOW:HIGH", read_text, AT(config.range), "the stored values that become 0 and 1"},
     {"threads", "N", read_small_count, AT(config.threads),
      "workers (default: the cores that it may use)"},
     {"json", NULL, NULL, AT(json), "print the result as one JSON object"},
@@ -49,6 +52,21 @@ static bool take_foreign_file(void *user, const pinfeed_file_report *report)
     return true;
 }
 
+/* A loader has one number of channels. If the files differ, a second pass finds those that cannot
+ * have the commonest. */
+static bool check_own_files(findings *found, pinfeed_check_options options, pinfeed_error *err)
+{
+    found->range = options.range;
+    if (pinfeed_check(found->source, &options, err) != PINFEED_OK)
+        return false;
+    options.channels = commonest_channels(found);
+    if (found->values.files_by_channels[options.channels] == found->good)
+        return true;
+    findings_free(found);
+    findings_init(found, found->source, found->against);
+    return check_own_files(found, options, err);
+}
+
 static bool gather(findings *found, const pinfeed_config *config, pinfeed_error *err)
 {
     pinfeed_check_options options = {
@@ -61,8 +79,10 @@ static bool gather(findings *found, const pinfeed_config *config, pinfeed_error 
         .max_scans = config->max_scans,
         .max_pixels = config->max_pixels,
         .max_file_bytes = config->max_file_bytes,
+        .channels = config->channels,
+        .range = config->range,
     };
-    if (pinfeed_check(found->source, &options, err) != PINFEED_OK)
+    if (!check_own_files(found, options, err))
         return false;
     summarise_classes(found);
     summarise_sizes(found);
@@ -156,7 +176,8 @@ const command check_command = {
     .arguments = "SOURCE [options]",
     .details =
         "Decodes every image. Reports bad, damaged, misnamed and rotated files, exact duplicates,\n"
-        "classes, sizes, formats, and the mean and deviation of each channel. Exits with 1 if a\n"
-        "file is bad. An image is also bad if its mask or its annotation is. Nothing is changed.",
+        "classes, sizes, formats, depths, bands, the range of values, and the mean and deviation\n"
+        "of each channel. Exits with 1 if a file is bad. An image is also bad if its mask or its\n"
+        "annotation is. Nothing is changed.",
     .run = run_check,
 };

@@ -15,14 +15,15 @@ void findings_init(findings *found, const pinfeed_source *source, const pinfeed_
         .source = source,
         .against = against,
         .files = allocated(calloc((size_t)files, sizeof *found->files)),
+        .values = {.least = INFINITY, .most = -INFINITY},
     };
 }
 
 void findings_free(findings *found)
 {
     remark_list *lists[] = {
-        &found->bad,     &found->damaged, &found->misnamed,
-        &found->rotated, &found->unread,  &found->without_area,
+        &found->bad,    &found->damaged,      &found->misnamed,  &found->rotated,
+        &found->unread, &found->without_area, &found->flattened,
     };
     for (size_t i = 0; i < COUNT(lists); i++) {
         for (int64_t item = 0; item < lists[i]->count; item++)
@@ -92,6 +93,63 @@ static void count_boxes(findings *found, const pinfeed_file_report *report)
         add_remark(&found->without_area, report->index, report->without_area);
 }
 
+static bool is_float(pinfeed_dtype dtype)
+{
+    return dtype == PINFEED_F16 || dtype == PINFEED_F32 || dtype == PINFEED_F64;
+}
+
+static bool is_signed(pinfeed_dtype dtype)
+{
+    return dtype == PINFEED_I8 || dtype == PINFEED_I16 || dtype == PINFEED_I32 ||
+           dtype == PINFEED_I64;
+}
+
+static void count_color_type(findings *found, const pinfeed_file_report *report)
+{
+    const char *type = report->color_type;
+    char bands[16] = "", name[sizeof found->color_types.items->name];
+    if (strcmp(type, "bands") == 0 || strcmp(type, "pages") == 0) {
+        snprintf(bands, sizeof bands, "%d", report->bands);
+        type = strcmp(type, "pages") == 0 ? "-band pages" : "-band";
+    }
+    snprintf(name, sizeof name, "%d-bit %s%s%s", report->depth,
+             is_float(report->dtype)    ? "float "
+             : is_signed(report->dtype) ? "signed "
+                                        : "",
+             bands, type);
+    count_name(&found->color_types, name);
+}
+
+/* Such a file is sound as floats, so the check itself does not refuse it. */
+static void note_if_flattened(findings *found, const pinfeed_file_report *report)
+{
+    bool has_scale = !is_float(report->dtype) && !is_signed(report->dtype);
+    bool is_dim = pinfeed_dtype_size(report->dtype) > 1 && report->most > 0 &&
+                  report->most < ldexp(1, report->depth) / 16;
+    if (found->range || (has_scale && !is_dim))
+        return;
+    char text[80];
+    snprintf(text, sizeof text, "%s from %.10g to %.10g", pinfeed_dtype_name(report->dtype),
+             report->least, report->most);
+    add_remark(&found->flattened, report->index, text);
+}
+
+static void add_values(value_summary *values, const pinfeed_file_report *report)
+{
+    values->least = fmin(values->least, report->least);
+    values->most = fmax(values->most, report->most);
+    values->files_by_channels[report->channels]++;
+    if (!values->channels)
+        values->channels = report->channels;
+    if (report->channels != values->channels)
+        return;
+    values->pixels += (double)report->width * report->height;
+    for (int channel = 0; channel < values->channels; channel++) {
+        values->sums[channel] += report->channel_sums[channel];
+        values->sums_of_squares[channel] += report->channel_sums_of_squares[channel];
+    }
+}
+
 void add_own_file(findings *found, const pinfeed_file_report *report)
 {
     found->bytes += report->bytes;
@@ -110,15 +168,10 @@ void add_own_file(findings *found, const pinfeed_file_report *report)
     if (report->orientation != 1)
         add_remark(&found->rotated, report->index, turns[report->orientation]);
 
-    char color_type[sizeof found->color_types.items->name];
-    snprintf(color_type, sizeof color_type, "%d-bit %s", report->depth, report->color_type);
-    count_name(&found->color_types, color_type);
+    note_if_flattened(found, report);
+    count_color_type(found, report);
     count_name(&found->formats, report->format);
-    found->pixels += (double)report->width * report->height;
-    for (int channel = 0; channel < 3; channel++) {
-        found->sums[channel] += (double)report->sums[channel];
-        found->sums_of_squares[channel] += (double)report->sums_of_squares[channel];
-    }
+    add_values(&found->values, report);
 }
 
 void add_foreign_file(findings *found, const pinfeed_file_report *report)
@@ -204,29 +257,47 @@ void summarise_sizes(findings *found)
     }
 }
 
+int commonest_channels(const findings *found)
+{
+    const int64_t *files = found->values.files_by_channels;
+    int commonest = 3;
+    for (int channels = 1; channels <= PINFEED_MAX_CHANNELS; channels++)
+        commonest = files[channels] > files[commonest] ? channels : commonest;
+    return commonest;
+}
+
 double channel_mean(const findings *found, int channel)
 {
-    return found->sums[channel] / found->pixels / 255;
+    return found->values.sums[channel] / found->values.pixels;
 }
 
 double channel_deviation(const findings *found, int channel)
 {
-    double mean = found->sums[channel] / found->pixels;
-    return sqrt(fmax(found->sums_of_squares[channel] / found->pixels - mean * mean, 0)) / 255;
+    double mean = channel_mean(found, channel);
+    double square = found->values.sums_of_squares[channel] / found->values.pixels;
+    return sqrt(fmax(square - mean * mean, 0));
+}
+
+/* Four decimals would not do for dim images, nor for values as they are stored. */
+static char *print_list(char *end, const findings *found, bool deviations)
+{
+    for (int channel = 0; channel < found->values.channels; channel++) {
+        double mean = channel_mean(found, channel), deviation = channel_deviation(found, channel);
+        if (deviation <= 1e-5 * fabs(mean))
+            deviation = 1; /* it is a divisor */
+        double value = deviations ? deviation : mean;
+        bool is_usual = deviation >= 0.01 && deviation <= 1 && fabs(mean) < 10;
+        end = stpcpy(end, channel ? ", " : "");
+        end += snprintf(end, sizeof "-1.23456e+100", is_usual ? "%.4f" : "%.6g", value);
+    }
+    return end;
 }
 
 recipe_text format_normalize(const findings *found)
 {
-    double deviations[3];
-    for (int channel = 0; channel < 3; channel++) {
-        double deviation = channel_deviation(found, channel);
-        deviations[channel] = deviation < 0.0001 ? 1 : deviation; /* it is a divisor */
-    }
     recipe_text recipe;
-    snprintf(recipe.text, sizeof recipe.text,
-             "Normalize(mean=[%.4f, %.4f, %.4f], std=[%.4f, %.4f, %.4f])", channel_mean(found, 0),
-             channel_mean(found, 1), channel_mean(found, 2), deviations[0], deviations[1],
-             deviations[2]);
+    char *end = print_list(stpcpy(recipe.text, "Normalize(mean=["), found, false);
+    stpcpy(print_list(stpcpy(end, "], std=["), found, true), "])");
     return recipe;
 }
 

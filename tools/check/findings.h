@@ -27,7 +27,7 @@ typedef struct remark_list {
 } remark_list;
 
 typedef struct name_count {
-    char name[32];
+    char name[48];
     int64_t count;
 } name_count;
 
@@ -64,11 +64,20 @@ typedef struct class_summary {
     int64_t empty_count;
 } class_summary;
 
+/* Of the floats that a loader delivers. */
+typedef struct value_summary {
+    int channels; /* of the first good file, which the sums are of */
+    double pixels, sums[PINFEED_MAX_CHANNELS], sums_of_squares[PINFEED_MAX_CHANNELS];
+    int64_t files_by_channels[PINFEED_MAX_CHANNELS + 1];
+    double least, most; /* as stored */
+} value_summary;
+
 typedef struct findings {
     const pinfeed_source *source, *against; /* the second may be NULL */
     int64_t good;                           /* files of the source that decode */
     uint64_t bytes;
     double seconds;
+    const char *range; /* the option, or NULL */
 
     checked_file *files; /* the good ones of both sources, in no lasting order */
     int64_t file_count;
@@ -77,9 +86,10 @@ typedef struct findings {
     bool has_boxes;
     int64_t boxes, most_boxes, files_without_boxes, boxes_without_area;
     remark_list without_area;
-    remark_list unread; /* in the second source */
+    remark_list flattened; /* a loader would refuse them as u8 */
+    remark_list unread;    /* in the second source */
     name_counts formats, color_types;
-    double pixels, sums[3], sums_of_squares[3];
+    value_summary values;
 
     class_summary classes;
     size_summary sizes; /* if any file is good */
@@ -96,12 +106,15 @@ void summarise_classes(findings *found);
 void summarise_sizes(findings *found);
 void add_foreign_file(findings *found, const pinfeed_file_report *report);
 
-/* Over every pixel of the good files, from 0 to 1. */
+/* The number of channels that most good files have. */
+int commonest_channels(const findings *found);
+
+/* Over every pixel of the good files, in the units of the floats that a loader delivers. */
 double channel_mean(const findings *found, int channel);
 double channel_deviation(const findings *found, int channel);
 
 typedef struct recipe_text {
-    char text[96];
+    char text[32 + 2 * PINFEED_MAX_CHANNELS * sizeof "-1.23456e+100, "];
 } recipe_text;
 
 /* Those as a Normalize(...) that can be pasted into a recipe. */

@@ -66,7 +66,8 @@ static void write_size(json *out, const findings *found, const char *key, const 
 static void write_pixel_keys(json *out, const findings *found)
 {
     if (found->good == 0) {
-        for (const char *const *key = (const char *[]){"sizes", "mean", "std", "normalize", NULL};
+        for (const char *const *key = (const char *[]){"sizes", "least", "most", "channels", "mean",
+                                                       "std", "normalize", NULL};
              *key; key++)
             json_string(out, *key, NULL);
         return;
@@ -81,12 +82,15 @@ static void write_pixel_keys(json *out, const findings *found)
     json_integer(out, "commonest_count", sizes->commonest_count);
     json_end(out);
 
+    json_number(out, "least", found->values.least);
+    json_number(out, "most", found->values.most);
+    json_integer(out, "channels", found->values.channels);
     json_array(out, "mean");
-    for (int channel = 0; channel < 3; channel++)
+    for (int channel = 0; channel < found->values.channels; channel++)
         json_number(out, NULL, channel_mean(found, channel));
     json_end(out);
     json_array(out, "std");
-    for (int channel = 0; channel < 3; channel++)
+    for (int channel = 0; channel < found->values.channels; channel++)
         json_number(out, NULL, channel_deviation(found, channel));
     json_end(out);
     json_string(out, "normalize", format_normalize(found).text);
@@ -144,6 +148,7 @@ void print_check_json(const findings *found)
     write_remarks(&out, found, "damaged", &found->damaged, NULL);
     write_remarks(&out, found, "misnamed", &found->misnamed, "format");
     write_remarks(&out, found, "rotated", &found->rotated, "turn");
+    write_remarks(&out, found, "flattened", &found->flattened, "values");
     write_classes(&out, found);
     if (found->has_boxes)
         write_boxes(&out, found);

@@ -50,6 +50,19 @@ static void print_sizes(const findings *found)
     print_size(found, "largest", &sizes->largest);
 }
 
+static void print_recipe(const findings *found)
+{
+    const value_summary *values = &found->values;
+    if (values->least <= values->most)
+        printf(LABEL "%.10g to %.10g, as stored\n", "values", values->least, values->most);
+    printf(LABEL "%s\n", "recipe", format_normalize(found).text);
+    if (values->channels == 3 && !found->range)
+        return;
+    printf(LABEL "with --channels %d%s", "", values->channels, found->range ? " --range " : "");
+    print_text(stdout, found->range ? found->range : "");
+    putchar('\n');
+}
+
 static void print_class(const findings *found, class_size size, const char *note)
 {
     printf("%16s  ", format_count(size.count).text);
@@ -165,7 +178,7 @@ void print_check_text(const findings *found)
         print_counts("formats", &found->formats);
         print_counts("colours", &found->color_types);
         print_sizes(found);
-        printf(LABEL "%s\n", "recipe", format_normalize(found).text);
+        print_recipe(found);
     }
 
     print_remarks(found, "Rotated by EXIF, which the loader applies", &found->rotated, MOST_OTHERS);
@@ -177,6 +190,8 @@ void print_check_text(const findings *found)
     print_remarks(found, "Not compared, in the second source", &found->unread, MOST_OTHERS);
     print_remarks(found, "Images with boxes of no area, which the loader leaves out",
                   &found->without_area, MOST_OTHERS);
+    print_remarks(found, "Need floats or --range, since 8 bits would flatten them",
+                  &found->flattened, MOST_OTHERS);
     print_remarks(found, "Damaged files that still decode", &found->damaged, MOST_OTHERS);
     print_remarks(found, "Bad files", &found->bad, MOST_BAD);
 
@@ -186,5 +201,7 @@ void print_check_text(const findings *found)
            format_count(duplicates).text, plural(duplicates));
     if (found->against)
         printf(", %s leak%s", format_count(leaks).text, plural(leaks));
+    if (found->flattened.count > 0)
+        printf("; %s unfit for u8 without --range", format_count(found->flattened.count).text);
     puts(".");
 }

@@ -202,9 +202,14 @@ Test(check, sums_do_not_overflow_in_a_long_row)
     test_blob white = {.size = 3 * 2200001};
     white.data = memset(malloc(white.size), 255, white.size);
     for (int channels = 1; channels <= 3; channels += 2) {
-        uint64_t sums[3], squares[3];
+        pf_channel_sums each[3];
         pf_sum_channels(pf_image_packed(white.data, (int)white.size / channels, 1, channels, 0),
-                        sums, squares);
+                        255, each);
+        uint64_t sums[3], squares[3];
+        for (int c = 0; c < 3; c++) {
+            sums[c] = each[c % channels].level_sum;
+            squares[c] = each[c % channels].level_sum_of_squares;
+        }
         assert_sums(sums, squares, white, (size_t)channels);
     }
     free(white.data);
