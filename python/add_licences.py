@@ -13,8 +13,11 @@ import zipfile
 from pathlib import Path
 
 # Each is under a permissive licence, or offers one beside the GPL or the LGPL.
-PERMISSIVE = set("Lerc deflate jpeg lzma png16 sharpyuv tiff uring webp yajl z zstd".split())
-OUR_OWN = "libpinfeed_absent.so"
+PERMISSIVE = {
+    *"deflate expat lzma uring yajl yaml-0 z zstd".split(),
+    *"avif dav1d gif jpeg Lerc png16 sharpyuv tiff webp yuv".split(),
+}
+OUR_OWN = "libpinfeed_absent"
 
 
 def output_of(*command: str | Path) -> str:
@@ -51,7 +54,7 @@ def main() -> None:
     libraries = linked_libraries(plain)
     (metadata,) = tree.glob("*.dist-info")
     for copy in sorted(tree.glob("pinfeed.libs/*")):
-        if copy.name == OUR_OWN:
+        if copy.name.startswith(OUR_OWN):
             continue
         name = copy.name.partition(".")[0].rpartition("-")[0]
         if name.removeprefix("lib") not in PERMISSIVE:
