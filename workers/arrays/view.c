@@ -55,3 +55,17 @@ bool pf_array_view_fill_file(pf_array_view *view, bool column_major, uint64_t fi
                        pf_shape_text_of(view).text, stated, found);
     return true;
 }
+
+static bool is_grey_or_rgb(int64_t channels)
+{
+    return channels == 1 || channels == 3;
+}
+
+bool pf_has_channels_first(int64_t first, int64_t middle, int64_t last)
+{
+    if (is_grey_or_rgb(first) || is_grey_or_rgb(last))
+        return !is_grey_or_rgb(last);
+    bool either = first <= PINFEED_MAX_CHANNELS && last <= PINFEED_MAX_CHANNELS;
+    bool square = (first == middle) != (middle == last);
+    return either && square ? middle == last : first < last;
+}

@@ -21,6 +21,9 @@ typedef struct pf_shape_text {
 /* "[60000, 28, 28]", for messages. */
 pf_shape_text pf_shape_text_of(const pf_array_view *view);
 
+/* Of an image's three axes, whether the first counts the channels, and not the last. */
+bool pf_has_channels_first(int64_t first, int64_t middle, int64_t last);
+
 /* Sets the strides of an array with no gaps, and gives its size. Refuses one that is empty, or so
  * large that arithmetic on its offsets could overflow. */
 bool pf_array_view_make_dense(pf_array_view *view, bool column_major, uint64_t *size,

@@ -9,14 +9,6 @@ typedef struct outline {
     ptrdiff_t row_step, band_step;
 } outline;
 
-/* The bands are what stands beside a square, or else the shorter of the two outer axes. */
-static bool has_bands_first(const int64_t shape[3])
-{
-    if (shape[0] == shape[1] && shape[2] <= PINFEED_MAX_CHANNELS)
-        return false;
-    return (shape[1] == shape[2] && shape[0] <= PINFEED_MAX_CHANNELS) || shape[0] < shape[2];
-}
-
 static bool read_outline(pf_bytes bytes, outline *file, pinfeed_error *err)
 {
     pf_array_view view;
@@ -27,7 +19,7 @@ static bool read_outline(pf_bytes bytes, outline *file, pinfeed_error *err)
                        "the array's shape is %s, and an image's is [H, W], [H, W, C] or [C, H, W]; "
                        "to read it as an array of samples, give the file's own path",
                        pf_shape_text_of(&view).text);
-    int rows = view.ndim == 3 && has_bands_first(view.shape);
+    int rows = view.ndim == 3 && pf_has_channels_first(view.shape[0], view.shape[1], view.shape[2]);
     int bands = rows ? 0 : 2;
     *file = (outline){
         .values = {bytes.data + view.origin, view.strides[rows + 1], view.dtype, view.swapped},

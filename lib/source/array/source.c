@@ -101,29 +101,14 @@ static bool place_samples(pf_array_field *field, pf_shape *shape, pinfeed_role r
 
 /* ---- Images and labels ---- */
 
-static bool is_grey_or_rgb(int64_t channels)
-{
-    return channels == 1 || channels == 3;
-}
-
-/* Of three axes, whether the first counts the channels, and not the last. */
-static bool is_planar(const pf_box_axis axes[3])
-{
-    int64_t first = axes[0].length, middle = axes[1].length, last = axes[2].length;
-    if (is_grey_or_rgb(first) || is_grey_or_rgb(last))
-        return !is_grey_or_rgb(last);
-    bool either = first <= PF_MAX_CHANNELS && last <= PF_MAX_CHANNELS;
-    bool square = (first == middle) != (middle == last);
-    return either && square ? middle == last : first < last;
-}
-
 /* Takes the box before it is simplified. An image that is copied reaches the recipe dense. */
 static void offer_as_images(pf_array_source *self)
 {
     const pf_array_field *field = &self->arrays[0];
     const pf_box_axis *axes = field->box.axes;
     int ndim = field->box.ndim;
-    bool planar = ndim == 3 && is_planar(axes);
+    bool planar =
+        ndim == 3 && pf_has_channels_first(axes[0].length, axes[1].length, axes[2].length);
     int rows = planar ? 1 : 0, channels = planar ? 0 : 2;
     if ((ndim != 2 && (ndim != 3 || axes[channels].length > PF_MAX_CHANNELS)) ||
         (size_t)field->elements > LARGEST_IMAGE)
