@@ -26,7 +26,8 @@ static uint8_t *put_chunk(uint8_t *out, const char type[4], const uint8_t *paylo
 /* The input is the colour type, the width, and scanlines, whose filters are mostly made valid. */
 static test_blob pack(const uint8_t *data, size_t size)
 {
-    static const uint8_t types[][2] = {{0, 1}, {2, 3}, {3, 1}, {4, 2}, {6, 4}};
+    static const uint8_t types[][3] = {{0, 1, 8}, {2, 3, 8},  {3, 1, 8}, {4, 2, 8},
+                                       {6, 4, 8}, {0, 2, 16}, {4, 4, 16}};
     static uint8_t scanlines[MOST_SCANLINE_BYTES], deflated[2 * MOST_SCANLINE_BYTES];
     static uint8_t file[3 * MOST_SCANLINE_BYTES] = "\x89PNG\r\n\x1a\n";
     static struct libdeflate_compressor *deflater;
@@ -43,7 +44,7 @@ static test_blob pack(const uint8_t *data, size_t size)
     size_t deflated_size =
         libdeflate_zlib_compress(deflater, scanlines, height * stride, deflated, sizeof deflated);
 
-    uint8_t header[13] = {[8] = 8, [9] = type[0]};
+    uint8_t header[13] = {[8] = type[2], [9] = type[0]};
     put32(put32(header, width), (uint32_t)height);
     uint8_t *end = put_chunk(file + 8, "IHDR", header, sizeof header);
     end = put_chunk(end, "PLTE", data, PF_MIN(size / 3, 256) * 3);

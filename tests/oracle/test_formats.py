@@ -18,6 +18,7 @@ CAUSES = {
     "x12_": "12-bit JPEG",
     "_dnl": "DNL",
     "pngsuite/x": "PNG",
+    "tm3n3p02": "only in its alpha",
 }
 
 
@@ -49,9 +50,9 @@ def folder_of(tmp_path):
     return make
 
 
-def assert_exact(folder, expected):
+def assert_exact(folder, expected, *options):
     assert expected is not None
-    np.testing.assert_array_equal(dump(folder, "").images[0], expected)
+    np.testing.assert_array_equal(dump(folder, "", *options).images[0], expected)
 
 
 def refusal(folder):
@@ -71,7 +72,7 @@ def test_conformance(path, folder_of):
     if path.name == "rgb32bf.bmp":  # Pillow lacks its bit fields
         expected = expected_pixels(path.with_name("rgb32.bmp").read_bytes())
 
-    if expected is not None and "/lossless_" not in str(path):
+    if expected is not None and not any(part in str(path) for part in ("/lossless_", "tm3n3p02")):
         assert_exact(folder, expected)
     else:
         message = refusal(folder)
@@ -112,6 +113,8 @@ WRITTEN = [
     *cases("PPM", "1 L I;16 RGB"),
     *cases("WEBP", "L RGB RGBA", quality=70),
     *cases("WEBP", "P RGB RGBA", lossless=True),
+    *cases("GIF", "1 L P RGB RGBA"),
+    *cases("GIF", "P", interlace=False, transparency=3),
     *cases("TIFF", EVERY_TIFF_MODE),
     *cases("TIFF", "RGB", big_tiff=True),
     *cases("TIFF", EVERY_TIFF_MODE, compression="tiff_lzw", strip_size=1000),
@@ -128,10 +131,45 @@ WRITTEN = [
 @pytest.mark.parametrize(("kind", "mode", "options"), WRITTEN)
 def test_what_pillow_writes(kind, mode, options, folder_of):
     data = saved(picture(mode), kind, **options)
-    assert_exact(folder_of(data), expected_pixels(data))
+    folder = folder_of(data)
+    if mode not in ("I", "F"):
+        assert_exact(folder, expected_pixels(data))
+        return
+    assert "--range" in refusal(folder)
+    clamped = dump(folder, "", "--range", "0:255", "--dtype", "u8").images[0]
+    np.testing.assert_allclose(clamped, expected_pixels(data), atol=mode == "F")  # Pillow truncates
 
 
-@pytest.mark.parametrize("kind", ["WEBP", "TIFF"])
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [
+        *cases("PNG", "L LA P RGB RGBA"),
+        *cases("PNG", "L P", transparency=15),
+        *cases("GIF", "P", transparency=15),
+        *cases("WEBP", "RGB RGBA", quality=70),
+        *cases("WEBP", "RGBA", lossless=True),
+        *cases("TIFF", "LA PA RGBA CMYK"),
+        *cases("JPEG", "L RGB"),
+        *cases("BMP", "RGB"),
+    ],
+)
+def test_four_channels_are_rgba(kind, mode, options, folder_of):
+    data = saved(picture(mode), kind, **options)
+    expected = planes(Image.open(io.BytesIO(data)).convert("RGBA"))
+    assert_exact(folder_of(data), expected, "--channels", 4)
+
+
+@pytest.mark.parametrize("subsampling", ["4:0:0", "4:2:0", "4:2:2", "4:4:4"])
+@pytest.mark.parametrize("levels", ["full", "limited"])
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_avif(mode, levels, subsampling, folder_of):
+    data = saved(picture(mode), "AVIF", subsampling=subsampling, range=levels)
+    folder = folder_of(data)
+    assert_exact(folder, expected_pixels(data))
+    assert_exact(folder, planes(Image.open(io.BytesIO(data)).convert("RGBA")), "--channels", 4)
+
+
+@pytest.mark.parametrize("kind", ["WEBP", "GIF", "AVIF"])
 @pytest.mark.parametrize("mode", ["RGB", "RGBA"])
 def test_the_first_of_several_frames(kind, mode, folder_of):
     first = Image.new(mode, (75, 53))
@@ -140,7 +178,7 @@ def test_the_first_of_several_frames(kind, mode, folder_of):
     assert_exact(folder_of(data), expected_pixels(data))
 
 
-@pytest.mark.parametrize("kind", ["WEBP", "TIFF"])
+@pytest.mark.parametrize("kind", ["WEBP", "TIFF", "AVIF"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_orientation(kind, orientation, folder_of):
     exif = Image.Exif()
@@ -185,6 +223,5 @@ def test_harmless_oddities_in_the_rest(kind, folder_of):
     assert_exact(folder_of(data), expected_pixels(saved(picture("RGB"), kind)))
 
 
-@pytest.mark.parametrize(("kind", "name"), [("GIF", "a GIF image"), ("AVIF", "an AVIF image")])
-def test_other_formats_are_named(kind, name, folder_of):
-    assert name in refusal(folder_of(saved(picture("RGB"), kind)))
+def test_other_formats_are_named(folder_of):
+    assert "a JPEG 2000 image" in refusal(folder_of(saved(picture("RGB"), "JPEG2000")))

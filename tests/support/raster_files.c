@@ -296,3 +296,103 @@ test_blob test_make_webp(uint64_t seed, test_blob *rgb)
     return finish(&d, rgb);
 }
 #endif
+
+/* ---- GIF ---- */
+
+#ifdef HAVE_GIFLIB
+#include <gif_lib.h>
+
+static int put_gif_bytes(GifFileType *gif, const GifByteType *bytes, int size)
+{
+    put_bytes(gif->UserData, bytes, size);
+    return size;
+}
+
+test_blob test_make_gif(uint64_t seed, test_blob *rgb)
+{
+    maker d;
+    start(&d, seed);
+    ColorMapObject *map = GifMakeMapObject(2 << below(&d, 8), NULL);
+    GifFileType *gif = EGifOpen(&d, put_gif_bytes, &(int){0});
+    if (!map || !gif)
+        abort();
+    for (int i = 0; i < map->ColorCount; i++)
+        map->Colors[i] = (GifColorType){below(&d, 256), below(&d, 256), below(&d, 256)};
+    bool is_local = seed & 1, is_transparent = seed & 2;
+
+    uint8_t indices[MOST_SIDE * MOST_SIDE];
+    GifImageDesc *place = &(GifImageDesc){.Interlace = seed & 4};
+    place->Left = seed & 8 ? (int)below(&d, d.width) / 2 : 0;
+    place->Top = seed & 8 ? (int)below(&d, d.height) / 2 : 0;
+    place->Width = d.width - place->Left;
+    place->Height = d.height - place->Top;
+    for (int y = 0, at = 0; y < d.height; y++) {
+        for (int x = 0; x < d.width; x++) {
+            int index = is_transparent;
+            if (x >= place->Left && y >= place->Top)
+                index = indices[at++] = (uint8_t)below(&d, map->ColorCount);
+            memcpy(d.rgb + 3 * (y * d.width + x), &map->Colors[index], 3);
+        }
+    }
+
+    static const int starts[] = {0, 4, 2, 1}, steps[] = {8, 8, 4, 2};
+    EGifSetGifVersion(gif, true);
+    EGifPutScreenDesc(gif, d.width, d.height, 8, 0, is_local ? NULL : map);
+    EGifPutComment(gif, "made for a test");
+    EGifPutExtension(gif, GRAPHICS_EXT_FUNC_CODE, 4, (uint8_t[]){is_transparent, 0, 0, 1});
+    EGifPutImageDesc(gif, place->Left, place->Top, place->Width, place->Height, place->Interlace,
+                     is_local ? map : NULL);
+    for (int pass = 0; pass < (place->Interlace ? 4 : 1); pass++)
+        for (int y = starts[pass]; y < place->Height; y += place->Interlace ? steps[pass] : 1)
+            EGifPutLine(gif, indices + y * place->Width, place->Width);
+    EGifCloseFile(gif, NULL);
+    GifFreeMapObject(map);
+    return finish(&d, rgb);
+}
+#endif
+
+/* ---- AVIF ---- */
+
+#ifdef HAVE_LIBAVIF
+#include <avif/avif.h>
+
+test_blob test_make_avif(uint64_t seed, test_blob *rgb)
+{
+    maker d;
+    start(&d, seed);
+    int depth = 8 + 2 * (int)(seed % 3);
+    avifImage *image = avifImageCreate(d.width, d.height, depth, AVIF_PIXEL_FORMAT_YUV444);
+    avifEncoder *encoder = avifEncoderCreate();
+    if (!image || !encoder)
+        abort();
+    image->matrixCoefficients = AVIF_MATRIX_COEFFICIENTS_IDENTITY;
+    encoder->speed = AVIF_SPEED_FASTEST;
+#if AVIF_VERSION_MAJOR >= 1
+    encoder->quality = encoder->qualityAlpha = AVIF_QUALITY_LOSSLESS;
+#endif
+
+    uint16_t words[4 * MOST_SIDE * MOST_SIDE];
+    for (int i = 0; i < 4 * d.width * d.height; i++) {
+        unsigned value = below(&d, 1 << depth) | (i ? 0 : 1 << (depth - 1));
+        if (depth > 8)
+            words[i] = (uint16_t)value;
+        else
+            ((uint8_t *)words)[i] = (uint8_t)value;
+        if (i % 4 < 3)
+            d.rgb[i / 4 * 3 + i % 4] = (uint8_t)(value >> (depth - 8));
+    }
+    avifRGBImage pixels;
+    avifRGBImageSetDefaults(&pixels, image);
+    pixels.ignoreAlpha = seed & 1;
+    pixels.pixels = (uint8_t *)words;
+    pixels.rowBytes = d.width * avifRGBImagePixelSize(&pixels);
+    avifRWData file = {0};
+    if (avifImageRGBToYUV(image, &pixels) || avifEncoderWrite(encoder, image, &file))
+        abort();
+    put_bytes(&d, file.data, file.size);
+    avifRWDataFree(&file);
+    avifEncoderDestroy(encoder);
+    avifImageDestroy(image);
+    return finish(&d, rgb);
+}
+#endif

@@ -8,7 +8,7 @@
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
-enum { WIDTH = 37, HEIGHT = 35, TILE = 16 };
+enum { WIDTH = TEST_TIFF_WIDTH, HEIGHT = TEST_TIFF_HEIGHT, TILE = 16 };
 
 static const test_tiff_kind kinds[] = {
     {PHOTOMETRIC_MINISWHITE, 1, 1},  {PHOTOMETRIC_MINISBLACK, 1, 4},
@@ -122,6 +122,106 @@ test_blob test_make_tiff(uint64_t seed, test_blob *rgb)
         pixels[i] = level(kind, i / 3 % WIDTH, i / 3 / WIDTH, i % 3);
     if (rgb)
         *rgb = test_blob_copy(pixels, sizeof pixels);
+    return finish(tiff);
+}
+
+/* ---- Bands of any type ---- */
+
+enum { MOST_SAMPLES = 13 };
+
+test_banded_kind test_draw_banded_kind(uint64_t seed)
+{
+    static const int types[][2] = {{SAMPLEFORMAT_UINT, 8},   {SAMPLEFORMAT_UINT, 16},
+                                   {SAMPLEFORMAT_UINT, 32},  {SAMPLEFORMAT_INT, 8},
+                                   {SAMPLEFORMAT_INT, 16},   {SAMPLEFORMAT_INT, 32},
+                                   {SAMPLEFORMAT_IEEEFP, 32}};
+    static const int samples[] = {1, 2, 3, MOST_SAMPLES};
+    uint64_t choice = pf_mix(seed + 1);
+    return (test_banded_kind){
+        .format = types[seed % PF_COUNT(types)][0],
+        .bits = types[seed % PF_COUNT(types)][1],
+        .samples = samples[choice % 4],
+        .pages = choice & 4 ? 1 : 3,
+        .compression = choice & 8 ? COMPRESSION_NONE : COMPRESSION_ADOBE_DEFLATE,
+        .big_endian = choice & 16,
+        .tiled = choice & 32,
+        .planar = choice & 64,
+        .has_overviews = choice & 128,
+    };
+}
+
+static uint32_t banded_bits(test_banded_kind kind, int x, int y, int band)
+{
+    uint32_t bits = (uint32_t)pf_mix((y * 64 + x) * 64 + band + 1) >> (32 - kind.bits);
+    return kind.format == SAMPLEFORMAT_IEEEFP ? bits & ~(1U << 23) : bits; /* finite */
+}
+
+double test_banded_value(test_banded_kind kind, int x, int y, int band)
+{
+    uint32_t bits = banded_bits(kind, x, y, band);
+    float real;
+    memcpy(&real, &bits, sizeof real);
+    if (kind.format == SAMPLEFORMAT_IEEEFP)
+        return real;
+    bool is_negative = kind.format == SAMPLEFORMAT_INT && bits >> (kind.bits - 1);
+    return (double)(bits - ((int64_t)is_negative << kind.bits));
+}
+
+static void write_banded_block(TIFF *tiff, test_banded_kind kind, pf_rect place, int plane,
+                               int first_band)
+{
+    uint8_t block[WIDTH * TILE * MOST_SAMPLES * sizeof(uint32_t)];
+    uint8_t *end = block;
+    int samples = kind.planar ? 1 : kind.samples;
+    for (int i = 0; i < place.width * place.height * samples; i++) {
+        uint32_t bits =
+            banded_bits(kind, place.x + i / samples % place.width,
+                        place.y + i / samples / place.width, first_band + plane + i % samples);
+        end = mempcpy(end, &bits, kind.bits / 8);
+    }
+    if (kind.tiled)
+        TIFFWriteTile(tiff, block, place.x, place.y, 0, plane);
+    else
+        TIFFWriteEncodedStrip(tiff, TIFFComputeStrip(tiff, place.y, plane), block, end - block);
+}
+
+static void write_banded_page(TIFF *tiff, test_banded_kind kind, int shrink, int first_band)
+{
+    int width = WIDTH / shrink, height = HEIGHT / shrink;
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, width);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, height);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, kind.samples);
+    TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, kind.samples - 1, (uint16_t[MOST_SAMPLES]){0});
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, kind.bits);
+    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, kind.format);
+    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG,
+                 kind.planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
+    TIFFSetField(tiff, TIFFTAG_COMPRESSION, kind.compression);
+    if (kind.tiled)
+        TIFFSetField(tiff, TIFFTAG_TILEWIDTH, TILE);
+    TIFFSetField(tiff, kind.tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, TILE);
+    for (int plane = 0; plane < (kind.planar ? kind.samples : 1); plane++) {
+        for (int y = 0; y < height; y += TILE) {
+            pf_rect strip = {0, y, width, PF_MIN(TILE, height - y)};
+            for (int x = 0; x < width; x += kind.tiled ? TILE : width)
+                write_banded_block(tiff, kind, kind.tiled ? (pf_rect){x, y, TILE, TILE} : strip,
+                                   plane, first_band);
+        }
+    }
+    TIFFWriteDirectory(tiff);
+}
+
+test_blob test_make_banded_tiff(test_banded_kind kind)
+{
+    TIFF *tiff = TIFFOpen(test_path("made.tif"), kind.big_endian ? "wb" : "wl");
+    if (!tiff)
+        abort();
+    for (int page = 0; page < kind.pages; page++) {
+        write_banded_page(tiff, kind, 1, page * kind.samples);
+        if (kind.has_overviews)
+            write_banded_page(tiff, kind, 4, 0);
+    }
     return finish(tiff);
 }
 

@@ -28,10 +28,13 @@ libworkers_la_SOURCES += \
 	%D%/tiff/tiff.c
 
 tests_codec_suite_SOURCES += \
+	tests/%D%/avif_test.c \
 	tests/%D%/bmp_test.c \
 	tests/%D%/codec_test.c \
 	tests/%D%/expect.c tests/%D%/expect.h \
+	tests/%D%/gif_test.c \
 	tests/%D%/jpeg_test.c \
+	tests/%D%/loss_test.c \
 	tests/%D%/mask_test.c \
 	tests/%D%/png_test.c \
 	tests/%D%/pnm_test.c \

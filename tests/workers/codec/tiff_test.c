@@ -3,6 +3,7 @@
 
 #include "tests/support/tiff_files.h"
 #include "tests/workers/codec/expect.h"
+#include "workers/codec/values.h"
 
 #ifdef HAVE_LIBTIFF
 
@@ -59,6 +60,79 @@ Test(tiff, its_orientation_is_read)
     test_tiff_kind bilevel = {PHOTOMETRIC_MINISWHITE, 1, 1};
     test_blob file = test_make_hollow_tiff(bilevel, 9, TIFFTAG_ORIENTATION, ORIENTATION_RIGHTTOP);
     cr_expect_eq(test_job(file, (pf_probe_options){0}, NULL).header.orientation, 6);
+    free(file.data);
+}
+
+static pf_decode_job deep_job(test_blob file, pinfeed_error *err)
+{
+    pf_decode_job job = test_job(file, (pf_probe_options){0}, err);
+    cr_assert(job.ok);
+    job.channels = job.header.channels;
+    job.deep = true;
+    return job;
+}
+
+Test(tiff, bands_and_pages_give_their_stored_values)
+{
+    for (int seed = 0; seed < 56; seed++) {
+        test_banded_kind kind = test_draw_banded_kind(seed);
+        test_blob file = test_make_banded_tiff(kind);
+        pinfeed_error err;
+        pf_decode_job job = deep_job(file, &err);
+        cr_assert_eq(job.channels, kind.samples * kind.pages);
+        const char *broken = test_check_regions(&job, seed, 2);
+        cr_assert_null(broken, "seed %d: %s", seed, broken);
+
+        test_decode(&job, pf_simd_best());
+        cr_assert(job.ok, "seed %d: %s", seed, err.message);
+        pf_image pixels = job.pixels;
+        int wrong = 0;
+        for (int i = 0; i < pixels.width * pixels.height * job.channels; i++) {
+            int band = i % job.channels, x = i / job.channels % pixels.width;
+            int y = i / job.channels / pixels.width;
+            const uint8_t *pixel = pf_image_crop(pixels, (pf_rect){x, y, 1, 1}).data;
+            wrong += pf_value_at(pixel + band * pixels.channel_stride, pixels.dtype) !=
+                     (float)test_banded_value(kind, x, y, band);
+        }
+        cr_assert_eq(wrong, 0, "seed %d", seed);
+        test_release(&job);
+        free(file.data);
+    }
+}
+
+Test(tiff, a_stack_loses_no_page)
+{
+    test_blob file =
+        test_make_banded_tiff((test_banded_kind){SAMPLEFORMAT_UINT, 8, 1, 5, COMPRESSION_NONE});
+    expect_refusal(
+        file,
+        "has 5 pages, which cannot be delivered as 3 channels; set channels to 5 (--channels 5)");
+    file.size = file.size * 7 / 10;
+    expect_refusal(file, "truncated or damaged");
+    free(file.data);
+}
+
+Test(tiff, a_table_vouches_only_for_the_bytes_that_it_saw)
+{
+    test_blob file = test_make_banded_tiff(
+        (test_banded_kind){SAMPLEFORMAT_UINT, 16, 2, 1, COMPRESSION_ADOBE_DEFLATE, .tiled = true});
+    pinfeed_error err;
+    pf_decode_job job = deep_job(file, &err);
+    cr_assert(job.header.seekable);
+    job.region = (pf_rect){1, 1, 2, 2};
+    job.record = true;
+    test_decode(&job, pf_simd_best());
+    cr_assert(job.ok && !job.used_table && job.new_table.size);
+    test_blob table = test_blob_copy(job.new_table.data, job.new_table.size);
+    job.table = (pf_bytes){table.data, table.size};
+    pf_decode(&job, pf_simd_best());
+    cr_assert(job.ok && job.used_table && !job.new_table.size);
+
+    file.data[file.size / 2] ^= 0x55; /* in a tile outside the region */
+    pf_decode(&job, pf_simd_best());
+    cr_assert(!job.ok && !job.used_table);
+    test_release(&job);
+    free(table.data);
     free(file.data);
 }
 
