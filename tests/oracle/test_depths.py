@@ -111,7 +111,7 @@ def test_png(dtype, bands, tmp_path):
     arrays = []
     for number, name in enumerate(["NONE", "SUB", "UP", "AVG", "PAETH", "ALL"]):
         arrays.append(noise(dtype, bands, number))
-        pixels = np.ascontiguousarray(arrays[-1].transpose(1, 2, 0))
+        pixels = np.ascontiguousarray(arrays[-1].transpose(1, 2, 0).squeeze())
         data = imagecodecs.png_encode(pixels, filter=imagecodecs.PNG.FILTER[name])
         (tmp_path / f"{number}.png").write_bytes(data)
     assert_arrive(tmp_path, arrays)

@@ -20,8 +20,9 @@ static bool check_result(const avifDecoder *decoder, avifResult result, pinfeed_
     if (result == AVIF_RESULT_NO_CODEC_AVAILABLE)
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "this libavif has no AV1 decoder; install one that was built with dav1d");
+    bool has_cause = result == AVIF_RESULT_BMFF_PARSE_FAILED && *decoder->diag.error;
     return pf_fail(err, PINFEED_ERROR_DATA, "the AVIF file is truncated or damaged: %s",
-                   *decoder->diag.error ? decoder->diag.error : avifResultToString(result));
+                   has_cause ? decoder->diag.error : avifResultToString(result));
 }
 
 /* A frame of more than `most_pixels` is refused, whatever size the container gives it. */

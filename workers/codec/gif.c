@@ -54,10 +54,18 @@ static bool read_extension(reader *self)
     return true;
 }
 
+/* As in Pillow, stray bytes between records do no harm. */
+static bool next_record(reader *self, GifRecordType *type)
+{
+    while (self->rest.size > 0 && !memchr(",!;", self->rest.data[0], 3))
+        self->rest = pf_bytes_from(self->rest, 1);
+    return DGifGetRecordType(self->gif, type);
+}
+
 static bool find_frame(reader *self)
 {
     GifRecordType type;
-    while (DGifGetRecordType(self->gif, &type)) {
+    while (next_record(self, &type)) {
         if (type == IMAGE_DESC_RECORD_TYPE)
             return DGifGetImageDesc(self->gif);
         if (type != EXTENSION_RECORD_TYPE || !read_extension(self))

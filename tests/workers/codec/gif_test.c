@@ -17,6 +17,16 @@ Test(gif, faults_are_noticed_in_every_region)
     expect_faults_are_noticed(test_make_gif, 32, "GIF file is truncated");
 }
 
+Test(gif, stray_bytes_between_records_are_harmless)
+{
+    enum { SCREEN_END = 13 }; /* of a file whose only palette is its frame's */
+    test_blob file = test_make_gif(1, NULL), clean = test_make_gif(1, NULL);
+    splice_bytes(&file, SCREEN_END, 0, BYTES("\0\0"));
+    expect_same_image(file, clean);
+    free(file.data);
+    free(clean.data);
+}
+
 Test(gif, the_limit_on_pixels_holds)
 {
     test_blob file = test_make_gif(0, NULL);
