@@ -33,8 +33,10 @@ static pf_storage copy_of(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static const char *const fields[] = {"t=2:tags", "v=2", "w=1-2:f32"};
     static const pinfeed_source_options choices[] = {
         {0},
+        {.fields = fields, .field_count = PF_COUNT(fields)},
         {.label_columns = ":names"},
         {.label_columns = "2:i64"},
         {.path_column = "path", .label_columns = "2-3"},

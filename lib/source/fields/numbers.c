@@ -48,7 +48,7 @@ static bool read_number(pf_cell word, number *found, numbers *all)
         found->is_whole = errno == 0;
     }
     all->is_code |= found->in_digits && (!found->is_whole || (*digits == '0' && length > 1));
-    all->has_fraction |= !found->in_digits && !pf_cell_is(word, "true,false");
+    all->has_fraction |= !found->is_whole || memchr(word.text, '.', word.length);
     return true;
 }
 

@@ -186,6 +186,11 @@ static uint8_t *allocate(void *bytes, size_t size, pinfeed_error *err)
     return NULL;
 }
 
+static bool is_space(char letter)
+{
+    return letter == ' ' || letter == '\t' || pf_ends_line(letter);
+}
+
 static bool add_text(const reading *self, pf_cells *cells, pf_storage *file, pinfeed_error *err)
 {
     const char *start, *end, *key = pf_key_in(self->request->from);
@@ -193,9 +198,9 @@ static bool add_text(const reading *self, pf_cells *cells, pf_storage *file, pin
     bool is_wide = file->size >= 2 && file->data[0] + file->data[1] == 0xff + 0xfe;
     if (!pf_text_load(file, is_wide ? "UTF-16" : self->encoding, &start, &end, err))
         return false;
-    while (start < end && (uint8_t)*start <= ' ')
+    while (start < end && is_space(*start))
         start++;
-    while (start < end && (uint8_t)end[-1] <= ' ')
+    while (start < end && is_space(end[-1]))
         end--;
     pf_cell text = {start, (size_t)(end - start)};
     return key ? add_member(cells, file, text, key, err)

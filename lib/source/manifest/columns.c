@@ -1,5 +1,6 @@
 #include "lib/source/manifest/columns.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -46,8 +47,12 @@ static bool spell_plainly(pf_table *table, size_t column, pf_cell *cell,
         return true;
     if (!pf_table_number(table, column, &value))
         return false;
+    bool has_decimals = table->mark && memchr(cell->text, table->mark, cell->length);
     *cell = (pf_cell){digits, (size_t)snprintf(digits, LONGEST_NUMBER, "%#.17g", value)};
-    digits[strspn(digits, "-0123456789")] = '.'; /* whatever the locale's is */
+    size_t point = strspn(digits, "-0123456789");
+    digits[point] = '.'; /* whatever the locale's is */
+    if (!has_decimals && value == floor(value) && !strchr(digits, 'e'))
+        cell->length = point;
     return true;
 }
 
