@@ -167,7 +167,7 @@ def image_column(table: Table) -> str:
 
 def label_column(table: Table, taken: set[str]) -> str:
     others = [it for it in table.names if it not in taken and not table.holds_images(it)]
-    named = [it for it in ("label", "labels") if it in others]
+    named: list[str] = [it for it in ("label", "labels") if it in others]
     found = named[:1] or [it for it in others if table.classes(it) is not None]
     return found[0] if len(found) == 1 else "none"
 

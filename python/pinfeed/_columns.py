@@ -22,7 +22,7 @@ Type = Literal[
 ]
 OF_WORDS = ("text", "names", "tags")
 OF_IMAGES = ("pair", "mask")
-LISTS = list | tuple | set | frozenset | np.ndarray
+LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def type_of(name: str, values: Iterable[Any]) -> Type | None:
             return "names" if name == "label" else "text"
         if isinstance(value, ENCODED | os.PathLike) or is_pillows(value):
             return "mask" if name == "mask" else "pair"
-        if isinstance(value, LISTS) and np.ndim(value) <= 1:
+        if isinstance(value, LISTS) and getattr(value, "ndim", 1) == 1:
             if len(value):
                 return "tags" if isinstance(next(iter(value)), str) else None
         elif not is_missing(value):
@@ -85,8 +85,9 @@ def settled(name: str, given: object) -> Column:
     kind = kind or (None if classes is None else "names")
     if hasattr(values, "__array__"):
         is_torchs = type(values).__module__ == "torch"  # which may be of a type that NumPy lacks
-        values = values if is_torchs else np.asanyarray(values, object if classes else None)
-        if (is_torchs or values.dtype.kind in "biuf") and kind not in OF_WORDS + OF_IMAGES:
+        array: Any = values if is_torchs else np.asanyarray(values, object if classes else None)
+        values = array
+        if (is_torchs or array.dtype.kind in "biuf") and kind not in OF_WORDS + OF_IMAGES:
             return Column(values, kind)
     values = list(values)
     found = type_of(name, values)

@@ -53,7 +53,8 @@ static mask_source *create(const pinfeed_source *images, const char *name, pinfe
     pinfeed_source *base = &self->base;
     pf_source_init(base, &ops);
     self->images = images;
-    self->field = (pf_field){memcpy(self->name, name, strlen(name)), PF_FIELD_PAIR, {PINFEED_U8}};
+    self->field =
+        (pf_field){memcpy(self->name, name, strlen(name) + 1), PF_FIELD_PAIR, {PINFEED_U8}};
     base->count = images->count;
     base->fields = &self->field;
     base->field_count = 1;

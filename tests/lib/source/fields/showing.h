@@ -21,7 +21,7 @@ const char *write_manifest(const char *name, const char *text);
 pinfeed_source *open_with(const char *path, const pinfeed_source_options *options);
 
 /* The field's type, its shape and each sample's values are as in "f32[2] 1 2|3 4" or "text a|b". */
-void expect_field(pinfeed_source *source, const char *field, const char *expected);
+void expect_field(pinfeed_source *source, const char *name, const char *expected);
 
 /* Opening fails with each of `words`. */
 void expect_refusal(const char *path, const pinfeed_source_options *options,

@@ -151,7 +151,7 @@ static void write_npy(const char *name, const char *form, const char *shape, con
 {
     char file[200];
     int length = snprintf(file + 10, sizeof file - 10, "{'descr': %s, 'shape': %s}\n", form, shape);
-    memcpy(file, "\x93NUMPY\1\0", 8);
+    memcpy(file, "\x93NUMPY\1", sizeof "\x93NUMPY\1");
     memcpy(file + 8, &(uint16_t){(uint16_t)length}, 2);
     test_write(test_path("set/%s", name), file,
                (size_t)(stpcpy(file + 10 + length, values) - file));
