@@ -13,7 +13,7 @@ from bench.peers import Job
 
 @dataclass(frozen=True)
 class ShardJob(Job):
-    shards: Sequence[Path] = ()
+    shards: Sequence[Path | str] = ()
 
 
 def deal(samples: Sequence[Sample], count: int) -> list[Sequence[Sample]]:

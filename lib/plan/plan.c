@@ -4,6 +4,7 @@
 
 #include "lib/plan/cost.h"
 #include "workers/base/pages.h"
+#include "workers/store/remote/remote.h"
 
 /* Tasks: long enough that locking does not show, and short enough to share out. */
 #define TASK_BYTES (256 * PF_KIB)
@@ -31,7 +32,6 @@
 /* Requests to servers: a reply takes as long as decoding dozens of photos does. */
 #define USUAL_REQUESTS 512 /* of all threads */
 #define FEWEST_REQUESTS 4  /* of one */
-#define REMOTE_TASK_BYTES (2 * PF_MIB)
 
 /* Shared scratch: by default a 200-megapixel photo fits. */
 #define USUAL_SHARED_SCRATCH (1536 * PF_MIB)
@@ -81,7 +81,11 @@ static void size_tasks(pf_plan *plan, const pf_pipeline *pipeline)
     if (image_kind(pipeline) == PF_FIELD_PIXELS) /* a large image takes long to make small */
         sample_bytes = PF_MAX(sample_bytes, taken);
     plan->row_slices = 1;
-    size_t task_bytes = pipeline->source->remote ? REMOTE_TASK_BYTES : TASK_BYTES;
+    /* A task's remote rows are fetched together, for two fields of one file. */
+    size_t task_bytes =
+        pipeline->source->remote
+            ? PF_MIN(pf_mul(PF_MAX(sample_bytes, 1), PF_STASH_PIECES), PF_STASH_BYTES) / 2
+            : TASK_BYTES;
     plan->task_rows =
         is_encoded(pipeline) ? 1 : (int64_t)(task_bytes / PF_CLAMP(sample_bytes, 1, task_bytes));
     if (pipeline->source->slow || image_kind(pipeline) == PF_FIELD_PIXELS) {

@@ -12,7 +12,6 @@
 
 enum {
     MOST_THREADS = 1024,
-    REMOTE_THREADS = 32, /* at least, as each mostly waits */
     IDLE_NS = 100000000,
     GROUP = 8,             /* files that a thread claims at once, and starts the disk on together */
     GROUPS_PER_THREAD = 4, /* how far the others may get ahead of a slow group */
@@ -205,7 +204,7 @@ bool pf_pass_run(const pf_pass *pass, pinfeed_error *err)
     self.groups = pf_div_up(self.files, GROUP);
     int64_t threads = pass->threads ? pass->threads : pf_usable_cores();
     if (!pass->threads && pass->source->remote)
-        threads = PF_MAX(threads, REMOTE_THREADS);
+        threads = PF_MAX(threads, PF_REMOTE_THREADS);
     threads = PF_MIN(threads, PF_MIN(self.groups, MOST_THREADS));
     self.window = threads * GROUPS_PER_THREAD;
     self.findings = calloc((size_t)self.window * GROUP, pass->finding_size);

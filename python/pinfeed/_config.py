@@ -23,7 +23,7 @@ from pinfeed._outputs import as_plain, set_outputs, with_views
 from pinfeed._placement import Placement
 from pinfeed._recipe import mask_options, recipe
 from pinfeed._reports import Plan, read_plan
-from pinfeed._source import Source
+from pinfeed._source import Source, interruptibly
 
 Data = Source | Path | Arrays
 
@@ -111,9 +111,21 @@ def configure(data: Data, keywords: LoaderOptions) -> Request:
     return Request(source, config, Placement(rank, world, options.get("launcher")), options)
 
 
+def is_remote(source: Source) -> bool:
+    """Whether the images that a loader looks at while it opens are on a server."""
+    return any("://" in (source.path(index) or "") for index in (0, len(source) - 1))
+
+
 def plan_of(source: Source, config: _abi.Config) -> Plan:
     struct = _abi.MemoryPlan()
-    call(_abi.plan, source._handle.address, config, struct)
+
+    def make() -> None:
+        call(_abi.plan, source._handle.address, config, struct)
+
+    if is_remote(source):
+        interruptibly(make)
+    else:
+        make()
     return read_plan(struct)
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pinfeed import _abi, _native
 from pinfeed._batch import HOST, Batch, Place, places_of
+from pinfeed._config import is_remote, plan_of
 from pinfeed._errors import Error, UsageError, call, exception, warn, warnings_of
 from pinfeed._handle import Handle, close_at_exit, copy_of
 from pinfeed._options import first_of
@@ -71,6 +72,8 @@ class Connection:
         self._bad_samples: list[bytes] = []
         self._closed, self._calls, self._copying = False, 0, False
         self.config = config = copy_of(config)
+        if is_remote(source):  # it waits for the same files as opening does, but heeds Ctrl-C
+            plan_of(source, config)
         if config.on_error:  # otherwise they are raised
             config.on_bad_sample, config.user = _native.bad_sample_callback(), id(self._bad_samples)
         with self._ring.turn:

@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, TypeVar, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -33,13 +33,14 @@ from pinfeed._options import (
     whole_numbers,
 )
 
+Result = TypeVar("Result")
 OF_PATHS = member_names(_abi.SourceOptions)
 OF_ARRAYS = member_names(_abi.ArrayOptions) | OF_FILES | {"time_axis"}
 
 
-def interruptibly(work: Callable[[], Handle]) -> Handle:
+def interruptibly(work: Callable[[], Result]) -> Result:
     """Listing a folder can take minutes. After Ctrl-C it goes on unseen, and is thrown away."""
-    outcome: Future[Handle] = Future()
+    outcome: Future[Result] = Future()
 
     def run() -> None:
         try:

@@ -9,6 +9,7 @@ for folder in photos flowers data/train data/val; do draw "$folder" 2; done
 # A command whose files we have not made must at least get as far as missing them.
 count=0
 while IFS= read -r command; do
+    [[ $command != *://* ]] || continue # tests/remote has servers for those
     status=0
     (eval "$command") >out 2>err </dev/null || status=$?
     ((status == 0)) || { ((status == 1)) && grep -qiE 'no such|is missing|without CUDA' err; } ||

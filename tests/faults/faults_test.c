@@ -12,6 +12,7 @@
 #include "tests/support/masks.h"
 #include "tests/support/photos.h"
 #include "tests/support/tar_files.h"
+#include "tests/support/web_server.h"
 #include "workers/base/random.h"
 
 TestSuite(injected, .timeout = 300);
@@ -312,6 +313,46 @@ Test(injected, into_a_tar_and_its_index)
     tar = test_tar_save(&tree, "tree.tar");
     sweep_all(index_tar);
 }
+
+#ifdef HAVE_LIBCURL
+static char site[sizeof((test_server *)0)->url];
+
+static bool load_remote(uint64_t *digest, pinfeed_error *err)
+{
+    pinfeed_config *config = CONFIG(.threads = 1, .slots = 1, .memory = 24 << 20);
+    pinfeed_source_options cached = {sizeof cached, .disk_cache = index_file};
+    char url[64];
+    snprintf(url, sizeof url, "%s/list.csv", site);
+    return drain(pinfeed_source_open(url, &cached, err), config, digest, err) &&
+           drain(pinfeed_source_open("s3://bucket/a.tar", NULL, err), config, digest, err);
+}
+
+/* The server has a process of its own, where no fault strikes it, and ends with this one. */
+Test(injected, into_remote_sources)
+{
+    test_tar shard = {0};
+    test_blob photo = test_jpeg(40, 40, 1);
+    test_tar_add(&shard, '0', "a.jpg", photo.data, photo.size);
+    test_tar_save(&shard, "bucket/a.tar");
+    test_write(test_path("a.jpg"), photo.data, photo.size);
+    test_write(test_path("list.csv"), "a.jpg\n", strlen("a.jpg\n"));
+    free(photo.data);
+    index_file = test_path("cache");
+
+    int ends[2], life[2];
+    cr_assert(pipe(ends) == 0 && pipe(life) == 0);
+    if (fork() == 0) {
+        close(life[1]);
+        _exit(write(ends[1], test_server_start(test_path("."))->url, sizeof site) < 0 ||
+              read(life[0], site, 1) < 0);
+    }
+    test_server address;
+    cr_assert_eq(read(ends[0], address.url, sizeof site), sizeof site);
+    memcpy(site, address.url, sizeof site);
+    test_isolate_network(&address);
+    sweep(load_remote, FAULT_ALLOCATION, "memory");
+}
+#endif
 
 Test(injected, into_composed_sources)
 {

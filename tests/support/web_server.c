@@ -231,13 +231,18 @@ test_server *test_server_start(const char *root)
     return &self->public;
 }
 
+void test_server_settle(const test_server *busy)
+{
+    while (((const server *)busy)->threads > 0)
+        usleep(1000);
+}
+
 void test_server_stop(test_server *stopped)
 {
     server *self = (server *)stopped;
     close(self->stop[1]);
     pthread_join(self->acceptor, NULL);
-    while (self->threads > 0)
-        usleep(1000);
+    test_server_settle(stopped);
     close(self->stop[0]);
     close(self->listener);
     close(self->root);

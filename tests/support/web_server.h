@@ -29,6 +29,10 @@ struct test_server {
 
 /* Serves the files under `root`. */
 test_server *test_server_start(const char *root);
+
+/* Waits until every connection has been closed, so that the counts stand still. */
+void test_server_settle(const test_server *server);
+
 void test_server_stop(test_server *server);
 
 /* The server's URL and then that. The string lasts for the next few calls of this thread. */

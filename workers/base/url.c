@@ -1,5 +1,6 @@
 #include "workers/base/url.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const char *const schemes[] = {
@@ -54,6 +55,15 @@ void pf_url_strip(char *text)
     size_t kept = (size_t)(url.query - url.host);
     memmove(login, url.host, kept);
     login[kept] = '\0';
+}
+
+size_t pf_print_stripped(const char *text, char *buffer, size_t size)
+{
+    if (!pf_is_url(text))
+        return (size_t)snprintf(buffer, size, "%s", text);
+    pf_url url = pf_url_split(text);
+    return (size_t)snprintf(buffer, size, "%.*s%.*s", (int)(url.login - text), text,
+                            (int)(url.query - url.host), url.host);
 }
 
 void pf_urls_strip(char *sentence)

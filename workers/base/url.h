@@ -31,5 +31,8 @@ bool pf_same_origin(const char *a, const char *b);
 /* Cuts the login, the query and the fragment out of a URL. A path stays as it is. */
 void pf_url_strip(char *text);
 
-/* The same for each URL within a sentence. */
+/* As snprintf, of what that leaves. */
+size_t pf_print_stripped(const char *text, char *buffer, size_t size);
+
+/* Cuts them out of each URL within a sentence. */
 void pf_urls_strip(char *sentence);

@@ -61,3 +61,4 @@ bench_serve_SOURCES = bench/serve.c tests/support/web_server.c
 bench_serve_CPPFLAGS = $(AM_CPPFLAGS)
 bench_serve_LDADD =
 tests_faults_suite_SOURCES += tests/faults/scarcity_test.c
+EXTRA_DIST += tests/remote/real_servers.sh

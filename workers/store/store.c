@@ -127,14 +127,22 @@ bool pf_store_admit(pf_store *store, const char *name, pinfeed_error *err)
     return store->admits_urls;
 }
 
+/* A location's own path is one, so that it can be opened as a name again. */
+static bool is_absolute(const pf_store *store, const char *name)
+{
+    if (!pf_is_url(name))
+        return *name == '/';
+    size_t length = store->prefix ? strlen(store->prefix) : 0;
+    return store->admits_urls ||
+           (length > 0 && strncmp(name, store->prefix, length) == 0 && name[length] == '/');
+}
+
 bool pf_store_locate(const pf_store *store, const char *folder, const char *name,
                      pf_location *location)
 {
     location->store = store;
     location->extent = (pf_file_extent){0};
-    const char *first = folder ? folder : name;
-    bool is_absolute = *first == '/' || (store && store->admits_urls && pf_is_url(first));
-    const pf_store *base = is_absolute ? NULL : store;
+    const pf_store *base = store && !is_absolute(store, folder ? folder : name) ? store : NULL;
     const char *parts[] = {base ? base->prefix : NULL, base ? base->inside : NULL, folder, name};
     char *at = location->path, *end = at + sizeof location->path;
     for (const char **part = parts; part < parts + PF_COUNT(parts); part++) {

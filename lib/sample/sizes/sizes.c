@@ -10,6 +10,7 @@
 #include "lib/sample/sizes/glance.h"
 #include "workers/base/threads.h"
 #include "workers/codec/upright.h"
+#include "workers/store/remote/remote.h"
 
 enum { GROUP = 16 };                   /* samples that a thread claims at once */
 #define MOST_FILE_BYTES (256 * PF_MIB) /* a larger one is probed by its ends */
@@ -133,7 +134,8 @@ const pf_size *pf_measure_images(pinfeed_source *source, const pf_pipeline *pipe
     pass self = {
         .pipeline = pipeline,
         .field = pipeline->layout.image->input->field,
-        .threads = (int)PF_MIN(config->threads, pf_div_up(source->count, GROUP)),
+        .threads = (int)PF_MIN(PF_MAX(config->threads, source->remote ? PF_REMOTE_THREADS : 0),
+                               pf_div_up(source->count, GROUP)),
         .sizes = calloc((size_t)source->count, sizeof(pf_size)),
     };
     bool ok = self.sizes ? run(&self, err) : pf_fail_memory(err);

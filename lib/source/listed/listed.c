@@ -6,6 +6,7 @@
 #include "lib/config/sized.h"
 #include "lib/source/images.h"
 #include "workers/base/digest.h"
+#include "workers/base/url.h"
 #include "workers/store/memory.h"
 
 enum { MOST_CLASSES = 1 << 24 };
@@ -40,7 +41,7 @@ static int64_t label_of(const pinfeed_source *source, int64_t index)
 static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer, size_t size)
 {
     const char *path = pf_names_at(&as_listed(source)->paths, (size_t)index);
-    return (size_t)snprintf(buffer, size, "%s", path);
+    return pf_print_stripped(path, buffer, size);
 }
 
 static size_t path_of(pf_origin file, char *buffer, size_t size)
@@ -142,12 +143,16 @@ static bool add_file(listed_source *self, const pinfeed_image_list *list, int64_
                        is_held ? "sizes" : "paths", index, is_held ? "negative" : "empty");
     /* Without their folders, so that a run resumes wherever the files are mounted. */
     uint64_t *identity = &self->base.identity;
-    *identity = pf_digest_text(*identity, pf_path_last_name(path));
+    char shown[PATH_MAX];
+    bool is_url = pf_is_url(path) && pf_print_stripped(path, shown, sizeof shown);
+    *identity = pf_digest_text(*identity, pf_path_last_name(is_url ? shown : path));
+    self->base.remote |= is_url && !is_held;
     if (is_held) {
         self->held[index] = (held_file){list->data[index], (size_t)list->sizes[index]};
         *identity = pf_digest_number(*identity, (uint64_t)list->sizes[index]);
     }
-    return pf_names_add(&self->paths, path, err);
+    return (is_held || pf_store_admit(self->here, path, err)) &&
+           pf_names_add(&self->paths, path, err);
 }
 
 static bool load(listed_source *self, const pinfeed_image_list *list, pinfeed_error *err)
@@ -156,14 +161,15 @@ static bool load(listed_source *self, const pinfeed_image_list *list, pinfeed_er
     size_t held = list->data ? (size_t)list->count : 0;
     if (held && !(self->held = calloc(held, sizeof *self->held)))
         return pf_fail_memory(err);
+    if (!(self->here = pf_store_open("", err)))
+        return false;
     for (int64_t i = 0; i < list->count; i++) {
         if (!add_file(self, list, i, err))
             return false;
     }
     source->count = list->count;
     source->resident_bytes = sizeof *self + pf_names_trim(&self->paths) + held * sizeof *self->held;
-    self->here = pf_store_open("", err);
-    return self->here && (!list->labels || add_labels(self, list, err)) &&
+    return (!list->labels || add_labels(self, list, err)) &&
            pf_images_describe(source, list->labels != NULL, &self->classes, err);
 }
 

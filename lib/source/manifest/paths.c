@@ -92,8 +92,7 @@ size_t pf_paths_print(const pf_paths *paths, size_t row, const char *prefix, cha
                                 pf_names_at(&paths->files, row), paths->extension);
     char url[PATH_MAX];
     pf_paths_spell(paths, row, url);
-    pf_url_strip(url);
-    return (size_t)snprintf(buffer, size, "%s", url);
+    return pf_print_stripped(url, buffer, size);
 }
 
 /* Gives up to two extensions with which the row's file is there. Any other failure than its absence

@@ -29,6 +29,14 @@ static void expect(pinfeed_stats stats, int devices, const char *name, const cha
     cr_expect_eq(strchr(found.sentence, '.'), found.sentence + strlen(found.sentence) - 1);
 }
 
+Test(bottleneck, waiting_for_a_server_is_the_networks_doing)
+{
+    pinfeed_stats stats = {.elapsed_seconds = 1, .wait_seconds = 1, .read_seconds = THREADS};
+    bottleneck found = find_bottleneck(&stats, (bench_setup){THREADS, .is_remote = true});
+    cr_expect_str_eq(found.name, "network");
+    cr_expect(strstr(found.sentence, "--disk-cache"), "%s", found.sentence);
+}
+
 Test(bottleneck, names_the_busiest_stage)
 {
     static const struct {

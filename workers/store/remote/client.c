@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "workers/base/clock.h"
-#include "workers/base/random.h"
+#include "workers/base/digest.h"
 #include "workers/base/url.h"
 #include "workers/store/remote/transfer.h"
 
@@ -23,7 +23,14 @@ enum {
     LEAST_FAILURES = 2,
     FAILURES_OF_A_STRANGER = 4, /* a host that was never reached is likely to be a slip */
     MOST_EVENTS = 64,
+    SHORTCUTS = 1024,
 };
+
+/* Where a shard was found, so that its other ranges need not be redirected too. */
+typedef struct shortcut {
+    uint64_t key; /* of the URL and the edition */
+    char *target;
+} shortcut;
 
 struct pf_client {
     pf_curl curl;
@@ -36,6 +43,7 @@ struct pf_client {
     int64_t next_tick;
     int64_t failing_since, last_failure; /* the first is 0 after any success */
     pf_random jitter;
+    shortcut shortcuts[SHORTCUTS];
 };
 
 /* ---- libcurl's sockets. curl_multi_perform would poll each of them by itself, every time. ---- */
@@ -116,7 +124,33 @@ void pf_client_destroy(pf_client *client)
         client->curl.multi_cleanup(client->multi);
     if (client->epoll >= 0)
         close(client->epoll);
+    for (int i = 0; i < SHORTCUTS; i++)
+        free(client->shortcuts[i].target);
     free(client);
+}
+
+/* ---- Shortcuts. They are only tried: after any failure the request goes the long way. ---- */
+
+static uint64_t key_of(const pf_request *request)
+{
+    return pf_digest_text(request->edition, request->address->url);
+}
+
+static void take_shortcut(const pf_client *client, pf_request *request)
+{
+    uint64_t key = key_of(request);
+    const shortcut *known = &client->shortcuts[key % SHORTCUTS];
+    if (request->pieces && known->key == key && known->target)
+        request->moved_to = strdup(known->target);
+    request->took_shortcut = request->moved_to != NULL;
+}
+
+/* `target` is from malloc, or NULL to forget it. */
+static void set_shortcut(pf_client *client, const pf_request *request, char *target)
+{
+    uint64_t key = key_of(request);
+    free(client->shortcuts[key % SHORTCUTS].target);
+    client->shortcuts[key % SHORTCUTS] = (shortcut){key, target};
 }
 
 /* ---- A request's way ---- */
@@ -150,6 +184,7 @@ static void forget_redirects(pf_request *request)
     free(request->moved_to);
     request->moved_to = NULL;
     request->redirects = 0;
+    request->took_shortcut = false;
 }
 
 static void end(pf_client *client, pf_request *request)
@@ -236,6 +271,14 @@ static void conclude(pf_client *client, pf_request *request, CURLcode code)
     if (verdict == PF_REDIRECTED)
         verdict = pf_transfer_follow(request);
 
+    if (verdict == PF_ANSWERED && request->pieces && request->redirects > 0)
+        set_shortcut(client, request, strdup(request->moved_to));
+    if (verdict == PF_FAILED && request->took_shortcut) {
+        set_shortcut(client, request, NULL);
+        forget_redirects(request);
+        verdict = PF_REDIRECTED;
+    }
+
     if (verdict == PF_REDIRECTED) {
         stop_attempt(client, request);
         attempt(client, request);
@@ -272,6 +315,7 @@ void pf_client_start(pf_client *client, pf_request *request)
         client->most_count = client->count;
         client->curl.multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, client->count + 1);
     }
+    take_shortcut(client, request);
     attempt(client, request);
 }
 

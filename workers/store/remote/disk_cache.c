@@ -21,7 +21,7 @@
 #define LEDGER "ledger"
 #define HEX_DIGITS "0123456789abcdef"
 
-enum { SHELVES = 256, NAME_LENGTH = 40, BLOCK = 4096 };
+enum { SHELVES = 256, NAME_LENGTH = 40, BLOCK = 4096, LARGE_SHARE = 16 };
 
 struct pf_disk_cache {
     int fd;
@@ -175,7 +175,7 @@ static int reserve(pf_disk_cache *cache, const entry_name *name, size_t size)
     *shelf += fits ? needed : 0;
     if (write_ledger(lock, &held) && fits)
         fd = create_file(cache, name, size);
-    cache->is_full = !fits;
+    cache->is_full = !fits && needed <= cache->most / LARGE_SHARE; /* smaller ones may yet fit */
     unlock_ledger(lock);
     return fd;
 }

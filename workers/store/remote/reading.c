@@ -17,8 +17,6 @@
 #define LONGEST_STEP (512 * PF_KIB)
 #define LEAST_WINDOW (64 * PF_KIB)
 
-enum { MOST_PIECES = 512 };
-
 /* The ranges of an object that one thread has fetched before their time, or means to. */
 typedef struct pf_stash {
     struct pf_stash *next;
@@ -27,7 +25,7 @@ typedef struct pf_stash {
     size_t size, count;
     uint64_t last_end; /* of the thread's latest read */
     size_t window;     /* what a scan fetches next */
-    pf_piece pieces[MOST_PIECES];
+    pf_piece pieces[PF_STASH_PIECES];
 } pf_stash;
 
 /* NULL if memory is short, and then nothing is fetched early. */
@@ -73,7 +71,7 @@ void pf_remote_expect(const pf_file *file, uint64_t offset, size_t size)
     pf_stash *stash = object->is_kept ? own_stash(object) : NULL;
     if (stash && stash->bytes)
         empty(stash);
-    if (stash && stash->count < MOST_PIECES && size <= PF_STASH_BYTES - stash->size)
+    if (stash && stash->count < PF_STASH_PIECES && size <= PF_STASH_BYTES - stash->size)
         announce(stash, offset, size);
 }
 

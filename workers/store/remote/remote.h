@@ -22,8 +22,12 @@
 /* The most that a request in flight takes: that, libcurl's buffers and a TLS connection. */
 #define PF_REQUEST_BYTES (PF_HEAD_BYTES + 192 * PF_KIB)
 
-/* The most that a thread fetches of an open file before it is read. */
+/* The most that a thread fetches of an open file before it is read, and in how many ranges. */
 #define PF_STASH_BYTES (4 * PF_MIB)
+enum { PF_STASH_PIECES = 512 };
+
+/* The fewest threads for a pass over a remote source, since each mostly waits. */
+enum { PF_REMOTE_THREADS = 32 };
 
 /* What a thread takes at most, with that many requests in flight. */
 static inline size_t pf_remote_bytes(int requests)

@@ -189,6 +189,8 @@ static void begin_body(pf_request *request)
 {
     pf_reply *reply = &request->reply;
     reply->has_begun = true;
+    if (reply->status == 200 && reply->first >= 0) /* as rclone's S3 server answers */
+        reply->status = 206;
     if (reply->status == 200 || reply->status == 206)
         reply->verdict = begin_data(request);
 }

@@ -74,6 +74,7 @@ typedef struct pf_request {
     CURL *transfer;                  /* NULL between attempts */
     struct curl_slist *headers;
     char *moved_to;
+    bool took_shortcut; /* `moved_to` is where an earlier request was led */
     int failures, stalls, redirects;
     int64_t failing_since, last_heard, resume_at;
     uint64_t done, done_before; /* bytes that need not be asked for again; at the last failure */

@@ -42,10 +42,14 @@ Test(disk_cache, a_later_run_asks_for_no_data)
     const char *names[] = {SHARDS, "list.csv", "photos.zip"};
     for (size_t i = 0; i < PF_COUNT(names); i++) {
         cr_expect_eq(digest_of(open_cached(names[i], 0), SHUFFLED()), expected);
+        test_server_settle(server);
         server->data_replies = 0;
         pinfeed_source *source = open_cached(names[i], 0);
+        pinfeed_loader *loader = must_open(source, SHUFFLED());
         server->requests = 0;
-        cr_expect_eq(digest_of(source, SHUFFLED()), expected);
+        cr_expect_eq(digest_epoch(loader), expected);
+        pinfeed_close(loader);
+        pinfeed_source_close(source);
         cr_expect_eq(server->data_replies, 0, "%s", names[i]);
         cr_expect(server->requests == 0 || strstr(names[i], ".csv"), "an archive is asked once");
     }
@@ -86,6 +90,7 @@ Test(disk_cache, the_cap_holds_and_older_runs_give_way)
     cr_expect_eq(digest_of(source, SHUFFLED()), expected);
     cr_expect(measure() <= CAP && held > CAP / 2);
     digest_of(open_cached("shards/part-0.tar", 2 * CAP), SHUFFLED());
+    test_server_settle(server);
     server->data_replies = 0;
     digest_of(open_cached("shards/part-0.tar", 2 * CAP), SHUFFLED());
     cr_expect_eq(server->data_replies, 0);
@@ -114,6 +119,7 @@ Test(disk_cache, a_damaged_entry_is_a_miss_and_is_mended)
         digest_of(open_cached(names[i], 0), SHUFFLED());
         nftw(test_path("new/cache"), spoil, 4, FTW_PHYS);
         for (int run = 0; run < 2; run++) {
+            test_server_settle(server);
             server->data_replies = 0;
             cr_expect_eq(digest_of(open_cached(names[i], 0), SHUFFLED()),
                          digest_of_folder(SHUFFLED()));

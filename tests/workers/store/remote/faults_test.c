@@ -32,19 +32,25 @@ Test(remote_faults, a_server_that_stays_down_is_no_bad_sample_and_costs_no_batch
 {
     setenv("PINFEED_RETRY_SECONDS", "1", true);
     pinfeed_source *source = must_open_path(test_url(server, SHARDS), NULL);
+    pinfeed_source *folder = must_open_folder(test_path("site/photos"));
     const pinfeed_on_error policies[] = {PINFEED_FAIL, PINFEED_SKIP, PINFEED_REPLACE};
     for (size_t i = 0; i < PF_COUNT(policies); i++) {
-        server->status = 503;
         pinfeed_loader *loader = must_open(source, SHUFFLED(.on_error = policies[i]));
+        pinfeed_loader *local = must_open(folder, SHUFFLED());
+        server->status = 503;
         pinfeed_batch *batch;
-        cr_assert_eq(pinfeed_next(loader, NULL, &batch, &failure), PINFEED_ERROR_IO);
+        for (; pinfeed_next(loader, NULL, &batch, &failure) == PINFEED_OK;
+             pinfeed_release(batch, NULL))
+            pinfeed_release(must_get(local), NULL);
         server->status = 0;
         expect_error(&failure, PINFEED_ERROR_IO, "is down");
         expect_error(&failure, PINFEED_ERROR_IO, "HTTP 503");
         expect_error(&failure, PINFEED_ERROR_IO, "part-");
-        cr_expect_eq(digest_epoch(loader), digest_of_folder(SHUFFLED()));
+        cr_expect_eq(digest_epoch(loader), digest_epoch(local));
         pinfeed_close(loader);
+        pinfeed_close(local);
     }
+    pinfeed_source_close(folder);
     pinfeed_source_close(source);
 }
 
@@ -71,11 +77,10 @@ Test(remote_faults, closing_and_cancelling_do_not_wait_for_the_server)
     for (size_t i = 0; i < PF_COUNT(names); i++) {
         server->is_silent = false;
         pinfeed_source *source = must_open_path(test_url(server, names[i]), NULL);
-        server->is_silent = true;
         pinfeed_loader *loader = must_open(source, SHUFFLED());
-        pinfeed_batch *batch;
+        server->is_silent = true;
         pinfeed_set_timeout(loader, 50);
-        cr_expect_eq(pinfeed_next(loader, NULL, &batch, &failure), PINFEED_TIMEOUT);
+        cr_expect_eq(read_on(loader), PINFEED_TIMEOUT);
         pinfeed_close(loader);
         pinfeed_index_options options = {sizeof options, .progress = give_up, .user = &(int){0}};
         cr_expect_eq(pinfeed_index_write(source, test_path("index"), &options, NULL, &failure),
@@ -88,12 +93,11 @@ Test(remote_faults, a_shard_that_changes_or_goes_is_an_error_under_any_policy)
 {
     for (int goes = 0; goes < 2; goes++) {
         pinfeed_source *source = must_open_path(test_url(server, SHARDS), NULL);
+        pinfeed_loader *loader = must_open(source, SHUFFLED(.on_error = PINFEED_SKIP));
         const char *shard = test_path("site/shards/part-1.tar");
         cr_assert_eq(
             goes ? unlink(shard) : utimensat(AT_FDCWD, shard, (struct timespec[]){{1}, {1}}, 0), 0);
-        pinfeed_loader *loader = must_open(source, SHUFFLED(.on_error = PINFEED_SKIP));
-        for (pinfeed_batch *batch; pinfeed_next(loader, NULL, &batch, &failure) == PINFEED_OK;)
-            pinfeed_release(batch, NULL);
+        read_on(loader);
         expect_error(&failure, PINFEED_ERROR_IO, "part-1.tar");
         expect_error(&failure, PINFEED_ERROR_IO, "has changed since the dataset was opened");
         pinfeed_close(loader);
@@ -110,11 +114,9 @@ Test(remote_faults, a_missing_file_is_a_bad_sample_and_a_refusal_is_not)
     pinfeed_loader *loader = must_open(source, SHUFFLED(.on_error = PINFEED_SKIP));
     digest_epoch(loader);
     cr_expect_eq(must_get_stats(loader).skipped, 1);
-    pinfeed_close(loader);
 
     server->status = 403;
-    loader = must_open(source, SHUFFLED(.on_error = PINFEED_SKIP));
-    pinfeed_next(loader, NULL, &(pinfeed_batch *){0}, &failure);
+    read_on(loader);
     expect_error(&failure, PINFEED_ERROR_IO, "refuses it (HTTP 403)");
     pinfeed_close(loader);
     pinfeed_source_close(source);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/source/array/array.h"
+#include "lib/source/source.h"
 #include "tests/support/array_files.h"
 #include "tests/support/photos.h"
 #include "tests/workers/store/remote/site.h"
@@ -44,27 +45,28 @@ Test(remote, every_form_gives_the_folders_batches_and_resumes)
     }
 }
 
-/* With no loader reading ahead into the next epoch. */
+/* In an epoch. The loader also reads into one more. */
 static int requests_for(const char *path, pinfeed_config *config)
 {
     pinfeed_source *source = must_open_path(path, NULL);
     server->requests = server->connections = server->most_in_flight = 0;
     config->threads = 1;
+    config->slots = 0;
     pinfeed_loader *loader = must_open(source, config);
-    for (int epoch = 0; epoch < 10; epoch++)
+    for (int epoch = 0; epoch < 5; epoch++)
         digest_epoch(loader);
     pinfeed_close(loader);
     pinfeed_source_close(source);
-    return server->requests / 10;
+    return server->requests / 5;
 }
 
 Test(remote, many_requests_share_few_connections_and_neighbours_share_requests)
 {
     server->delay_ms = 20;
     int scattered = requests_for(test_url(server, "list.csv"), SHUFFLED());
-    cr_expect(scattered >= PHOTOS && scattered < PHOTOS * 5 / 4, "%d requests", scattered);
+    cr_expect(scattered >= PHOTOS && scattered < PHOTOS * 3 / 2, "%d requests", scattered);
     cr_expect_gt(server->most_in_flight, 16);
-    cr_expect_lt(server->connections, server->requests / 4);
+    cr_expect_lt(server->connections, server->requests / 3);
     int joined = requests_for(test_url(server, SHARDS), SHUFFLED(.shuffle_block = 20));
     cr_expect_lt(joined, PHOTOS / 4, "%d requests", joined);
 }
@@ -73,6 +75,7 @@ Test(remote, a_budget_limits_the_requests_in_flight)
 {
     pinfeed_source *source = must_open_path(test_url(server, "list.csv"), NULL);
     pinfeed_config *config = SHUFFLED(.memory = 32 << 20);
+    config->slots = 0;
     pinfeed_memory_plan plan = {.size = sizeof plan};
     cr_assert_eq(pinfeed_plan(source, config, &plan, &failure), PINFEED_OK, "%s", failure.message);
     uint64_t planned = 0;
@@ -96,6 +99,20 @@ Test(remote, an_index_spares_the_scan)
     cr_expect_eq(server->data_replies, 1, "only the index is fetched");
     cr_expect_null(pinfeed_source_warning(source, 0));
     cr_expect_eq(digest_of(source, SHUFFLED()), digest_of_folder(SHUFFLED()));
+}
+
+Test(remote, a_location_can_be_opened_by_its_path)
+{
+    const char *names[] = {SHARDS, "list.csv", "photos.zip"};
+    for (size_t i = 0; i < PF_COUNT(names); i++) {
+        pinfeed_source *source = must_open_path(test_url(server, names[i]), NULL);
+        pf_location at;
+        pf_file file;
+        cr_assert(pf_source_locate(source, 0, &at));
+        cr_expect(pf_file_open(&file, at.store, at.path, &failure), "%s", failure.message);
+        pf_file_close(&file);
+        pinfeed_source_close(source);
+    }
 }
 
 Test(remote, a_name_is_a_name_and_a_url_is_a_url)

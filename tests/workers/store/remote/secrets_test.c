@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tests/support/photos.h"
 #include "tests/workers/store/remote/site.h"
 #include "workers/base/size.h"
 #include "workers/base/url.h"
@@ -91,6 +92,24 @@ Test(remote_secrets, a_signed_url_works_and_its_query_is_kept_nowhere)
     }
 }
 
+Test(remote_secrets, a_list_of_images_may_have_urls)
+{
+    server->hook = want_signature;
+    test_blob photo = test_jpeg(30, 30, 1);
+    const char *local = test_path("site/a.jpg"), *url = test_url(server, "a.jpg?sig=s3cr3t");
+    test_write(local, photo.data, photo.size);
+    free(photo.data);
+    pinfeed_source *sources[] = {
+        pinfeed_source_images(&(pinfeed_image_list){sizeof(pinfeed_image_list), 1, &url}, &failure),
+        pinfeed_source_images(&(pinfeed_image_list){sizeof(pinfeed_image_list), 1, &local},
+                              &failure),
+    };
+    char path[PATH_MAX];
+    pinfeed_source_sample_path(sources[0], 0, path, sizeof path);
+    cr_expect_str_eq(path, test_url(server, "a.jpg"));
+    cr_expect_eq(digest_of(sources[0], SHUFFLED()), digest_of(sources[1], SHUFFLED()));
+}
+
 static const char *want_login(test_server *self, const char *request)
 {
     (void)self;
@@ -152,6 +171,47 @@ Test(remote_secrets, credentials_do_not_follow_a_redirect_elsewhere)
         cr_expect_eq(digest_of(must_open_path(paths[i], NULL), SHUFFLED()),
                      digest_of_folder(SHUFFLED()));
     cr_expect(other->requests > PHOTOS && with_credentials == 0);
+    test_server_stop(other);
+}
+
+static atomic_int valid_from; /* the target takes no signature below this */
+
+static const char *sign_and_redirect(test_server *self, const char *request)
+{
+    static _Thread_local char reply[512];
+    const char *path = request + strlen("GET ");
+    snprintf(reply, sizeof reply,
+             "HTTP/1.1 302 There\r\nLocation: %s%.*s?n=%d\r\nContent-Length: 0\r\n\r\n", target,
+             (int)strcspn(path, " "), path, self->requests);
+    return reply;
+}
+
+static const char *check_expiry(test_server *self, const char *request)
+{
+    (void)self;
+    return strtol(strstr(request, "?n=") + 3, NULL, 10) < valid_from ? REFUSAL(403) : NULL;
+}
+
+/* As the Hugging Face Hub does, which also limits how often it may be asked. */
+Test(remote_secrets, a_shards_redirect_is_kept_until_it_expires)
+{
+    test_server *other = test_server_start(test_path("site"));
+    other->hook = check_expiry;
+    server->hook = sign_and_redirect;
+    strcpy(target, other->url);
+    pinfeed_source *source = must_open_path(test_url(server, SHARDS), NULL);
+    pinfeed_source *folder = must_open_folder(test_path("site/photos"));
+    pinfeed_loader *ours = must_open(source, SHUFFLED());
+    pinfeed_loader *local = must_open(folder, SHUFFLED());
+    for (int epoch = 0; epoch < 4; epoch++) {
+        valid_from = epoch == 2 ? server->requests + 1 : valid_from;
+        cr_expect_eq(digest_epoch(ours), digest_epoch(local));
+    }
+    pinfeed_close(ours);
+    pinfeed_close(local);
+    cr_expect_lt(server->requests, other->requests / 2);
+    pinfeed_source_close(source);
+    pinfeed_source_close(folder);
     test_server_stop(other);
 }
 

@@ -93,14 +93,20 @@ uint64_t digest_of_folder(const pinfeed_config *config)
     return digest_of(must_open_folder(test_path("site/photos")), config);
 }
 
+pinfeed_status read_on(pinfeed_loader *loader)
+{
+    for (pinfeed_batch *batch; pinfeed_next(loader, NULL, &batch, &failure) == PINFEED_OK;)
+        pinfeed_release(batch, NULL);
+    return failure.status;
+}
+
 void expect_failure(const char *path, const pinfeed_source_options *options,
                     const pinfeed_config *config, const char *words)
 {
     pinfeed_source *source = pinfeed_source_open(path, options, &failure);
-    pinfeed_loader *loader = source ? must_open(source, config) : NULL;
-    for (pinfeed_batch *batch;
-         loader && pinfeed_next(loader, NULL, &batch, &failure) == PINFEED_OK;)
-        pinfeed_release(batch, NULL);
+    pinfeed_loader *loader = source ? pinfeed_open(source, config, &failure) : NULL;
+    if (loader)
+        read_on(loader);
     cr_expect(failure.status < 0 && strstr(failure.message, words), "%s: no \"%s\" in: %s", path,
               words, failure.message);
     pinfeed_close(loader);

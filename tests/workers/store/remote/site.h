@@ -13,7 +13,7 @@ enum { PHOTOS = 120, CLASSES = 3 };
     (&(pinfeed_source_options){.size = sizeof(pinfeed_source_options), __VA_ARGS__})
 #define SHUFFLED(...)                                                                              \
     CONFIG(.transform = TRAINING_RECIPE, .batch_size = 8, .shuffle = true, .threads = 2,           \
-           __VA_ARGS__)
+           .slots = 4, __VA_ARGS__)
 
 extern test_server *server;
 extern pinfeed_error failure;
@@ -35,6 +35,9 @@ pinfeed_source *must_open_path(const char *path, const pinfeed_source_options *o
 /* Of one epoch. The first closes the source. */
 uint64_t digest_of(pinfeed_source *source, const pinfeed_config *config);
 uint64_t digest_of_folder(const pinfeed_config *config);
+
+/* Takes batches until there is none, and leaves the reason in `failure`. */
+pinfeed_status read_on(pinfeed_loader *loader);
 
 /* Leaves in `failure` the first failure of opening the path and reading an epoch, or fails the
  * test. */
