@@ -131,10 +131,10 @@ static bool run_stage(const pf_stage *stage, const pf_float_input *in, const pf_
     return true;
 }
 
-static bool run_makers(const pf_draw *draw, pf_image image, const pf_writer *destination,
+/* Each stage's output takes the place of `in`. */
+static bool run_makers(const pf_draw *draw, pf_float_input *in, const pf_writer *destination,
                        pf_arena scratch, pinfeed_error *err)
 {
-    pf_float_input in = {image, destination->map, destination->ops->floats};
     void *buffers[2];
     int buffered = count_buffered(draw);
     for (int i = 0; i < buffered; i++) {
@@ -144,28 +144,30 @@ static bool run_makers(const pf_draw *draw, pf_image image, const pf_writer *des
         pf_writer writer =
             planes_writer(destination, buffers[i % 2], stage->view.rect.width,
                           stage->view.rect.height, stage->floats ? PINFEED_F32 : PINFEED_U8);
-        if (!run_stage(stage, &in, &writer, scratch, err))
+        if (!run_stage(stage, in, &writer, scratch, err))
             return false;
-        in.image = written_by(&writer, stage->channels);
-        in.image.padded = true;
-        in.map = stage->floats ? &destination->ops->no_map : in.map;
+        in->image = written_by(&writer, stage->channels);
+        in->image.padded = true;
+        in->map = stage->floats ? &destination->ops->no_map : in->map;
     }
     if (buffered < count_makers(draw))
-        return run_stage(&draw->stages[buffered], &in, destination, scratch, err);
+        return run_stage(&draw->stages[buffered], in, destination, scratch, err);
     if (draw->all_floats)
-        pf_copy_floats(destination, &in);
+        pf_copy_floats(destination, in);
     else
-        pf_write(destination, 0, &image);
+        pf_write(destination, 0, &in->image);
     return true;
 }
 
 bool pf_run_stages(const pf_draw *draw, pf_image region, const pf_writer *out, pf_arena scratch,
                    pinfeed_error *err)
 {
-    pf_image image = {.channels = draw->stage_count ? draw->stages->in_channels : 0};
+    pf_float_input in = {.map = out->map, .kernels = out->ops->floats};
     if (pf_rect_area(draw->region))
-        image = pf_image_flip(region, draw->source.flip_x, draw->source.flip_y);
-    bool made = run_makers(draw, image, out, scratch, err);
+        in.image = pf_image_flip(region, draw->source.flip_x, draw->source.flip_y);
+    else
+        in.image = (pf_image){.channels = draw->stage_count ? draw->stages->in_channels : 0};
+    bool made = run_makers(draw, &in, out, scratch, err);
     for (int i = count_makers(draw); made && i < draw->stage_count; i++)
         draw->stages[i].operation->paint(&draw->stages[i], out);
     return made;

@@ -136,8 +136,10 @@ static void begin_image(pf_sample *sample, const pf_input *input, const pf_heade
 static bool write_pixels(pf_sample *sample, const pf_input *input, const pf_image *pixels,
                          pinfeed_error *err)
 {
-    pf_header header = pf_pixels_header(&sample->pipeline->source->fields[input->field], pixels);
-    begin_image(sample, input, &header);
+    if (sample->row == 0) /* all of a field's are alike */
+        pf_describe_pixels(pf_sample_image(sample, input),
+                           &sample->pipeline->source->fields[input->field], pixels);
+    sample->drawn = NULL;
     for (const pf_output *view = input->outputs; view < input->outputs + input->output_count;
          view++) {
         if (!pf_sample_draw(sample, view, err) || !apply_to_whole(sample, view, pixels, err))

@@ -13,9 +13,10 @@ static const pf_field *field_of(const pf_output *output, const pf_pipeline *pipe
 
 static double white_of(pinfeed_dtype dtype)
 {
-    bool is_unsigned =
-        dtype == PINFEED_U8 || dtype == PINFEED_U16 || dtype == PINFEED_U32 || dtype == PINFEED_U64;
-    return is_unsigned ? ldexp(1, 8 * (int)pinfeed_dtype_size(dtype)) - 1 : 0;
+    return dtype == PINFEED_U16   ? UINT16_MAX
+           : dtype == PINFEED_U32 ? UINT32_MAX
+           : dtype == PINFEED_U64 ? 0x1p64
+                                  : 0;
 }
 
 static pf_depth depth_of_array(pinfeed_dtype dtype)
@@ -24,9 +25,9 @@ static pf_depth depth_of_array(pinfeed_dtype dtype)
                       white_of(dtype)};
 }
 
-pf_header pf_pixels_header(const pf_field *field, const pf_image *pixels)
+void pf_describe_pixels(pf_header *header, const pf_field *field, const pf_image *pixels)
 {
-    return (pf_header){
+    *header = (pf_header){
         .width = pixels->width,
         .height = pixels->height,
         .orientation = 1,

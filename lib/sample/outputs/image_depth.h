@@ -15,7 +15,7 @@ bool pf_check_first_depth(pf_output *output, const pf_pipeline *pipeline, pinfee
 bool pf_input_is_deep(const pf_input *input);
 
 /* What an image from an array has in place of a file's header. */
-pf_header pf_pixels_header(const pf_field *field, const pf_image *pixels);
+void pf_describe_pixels(pf_header *header, const pf_field *field, const pf_image *pixels);
 
 /* The depth of the pixels that the output's recipe is given. Fails if the loader was opened to send
  * 8 bits to a GPU, and those would not hold them. */

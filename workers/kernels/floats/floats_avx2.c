@@ -43,9 +43,19 @@ PF_INLINE void transpose(floats square[LANES])
     }
 }
 
-PF_INLINE floats gather(const float *from, ints offsets)
+PF_INLINE __m128 two_pairs(const float *from, const int32_t *offsets)
 {
-    return _mm256_i32gather_ps(from, (__m256i)offsets, sizeof *from);
+    __m128 low = _mm_castsi128_ps(_mm_loadl_epi64((const __m128i_u *)(from + offsets[0])));
+    return _mm_loadh_pi(low, (const __m64 *)(from + offsets[1]));
+}
+
+/* Plain loads of pairs are faster than the gather instruction. */
+PF_INLINE void gather_pairs(floats to[2], const float *from, const int32_t *offsets)
+{
+    __m256 one = _mm256_set_m128(two_pairs(from, offsets + 4), two_pairs(from, offsets));
+    __m256 other = _mm256_set_m128(two_pairs(from, offsets + 6), two_pairs(from, offsets + 2));
+    to[0] = _mm256_shuffle_ps(one, other, 0x88);
+    to[1] = _mm256_shuffle_ps(one, other, 0xdd);
 }
 
 PF_INLINE floats widen(const uint8_t *from, pinfeed_dtype dtype)

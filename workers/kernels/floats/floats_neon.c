@@ -28,9 +28,12 @@ PF_INLINE void transpose(floats square[LANES])
     square[3] = vzip2q_f32(even.val[1], odd.val[1]);
 }
 
-PF_INLINE floats gather(const float *from, ints offsets)
+PF_INLINE void gather_pairs(floats to[2], const float *from, const int32_t *offsets)
 {
-    return (floats){from[offsets[0]], from[offsets[1]], from[offsets[2]], from[offsets[3]]};
+    float32x4_t one = vcombine_f32(vld1_f32(from + offsets[0]), vld1_f32(from + offsets[1]));
+    float32x4_t other = vcombine_f32(vld1_f32(from + offsets[2]), vld1_f32(from + offsets[3]));
+    to[0] = vuzp1q_f32(one, other);
+    to[1] = vuzp2q_f32(one, other);
 }
 
 PF_INLINE floats widen(const uint8_t *from, pinfeed_dtype dtype)

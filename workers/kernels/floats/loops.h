@@ -8,8 +8,6 @@
 #include "workers/kernels/floats/vectors.h"
 #include "workers/kernels/warp.h"
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 enum { CACHE_LINE = 64 };
 
 PF_INLINE floats get(const void *from)
@@ -61,11 +59,14 @@ PF_INLINE void load_pixels(pf_float_rows to, pf_image from, const pf_band_map *m
         for (int next = 0; next < from.width; next += LANES) {
             int x = PF_MIN(next, from.width - LANES);
             floats square[LANES];
-            UNROLLED for (int i = 0; i < LANES; i++) square[i] =
-                fused(widen(first + (x + i) * from.pixel_stride, dtype), scale, bias);
+#pragma GCC unroll 8
+            for (int i = 0; i < LANES; i++)
+                square[i] = fused(widen(first + (x + i) * from.pixel_stride, dtype), scale, bias);
             transpose(square);
-            UNROLLED for (int i = 0; i < LANES; i++) if (i < kept)
-                put(to.data + (c + i) * to.stride + x, square[i]);
+#pragma GCC unroll 8
+            for (int i = 0; i < LANES; i++)
+                if (i < kept)
+                    put(to.data + (c + i) * to.stride + x, square[i]);
         }
     }
 }
@@ -114,10 +115,12 @@ static void merge(float *to, pf_float_rows from, int channels, int count)
         for (int done = 0; done < channels; done += LANES) {
             int c = PF_MIN(done, channels - kept);
             floats square[LANES];
-            UNROLLED for (int i = 0; i < LANES; i++) square[i] =
-                get(from.data + (c + PF_MIN(i, kept - 1)) * from.stride + x);
+#pragma GCC unroll 8
+            for (int i = 0; i < LANES; i++)
+                square[i] = get(from.data + (c + PF_MIN(i, kept - 1)) * from.stride + x);
             transpose(square);
-            UNROLLED for (int i = 0; i < LANES; i++)
+#pragma GCC unroll 8
+            for (int i = 0; i < LANES; i++)
                 put(to + (ptrdiff_t)(x + i) * channels + c, square[i]);
         }
     }
@@ -182,9 +185,13 @@ static void to_columns(float *columns, pf_float_rows from, int length, int margi
 {
     for (ptrdiff_t x = 0; x < length; x += LANES) {
         floats square[LANES];
-        UNROLLED for (int i = 0; i < LANES; i++) square[i] = get(from.data + i * from.stride + x);
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES; i++)
+            square[i] = get(from.data + i * from.stride + x);
         transpose(square);
-        UNROLLED for (int i = 0; i < LANES; i++) put(columns + (x + i) * LANES, square[i]);
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES; i++)
+            put(columns + (x + i) * LANES, square[i]);
     }
     float *last = columns + (ptrdiff_t)(length - 1) * LANES;
     for (ptrdiff_t i = 1; i <= margin; i++) {
@@ -205,15 +212,16 @@ static void across(pf_float_rows to, pf_float_rows from, const pf_float_resize *
             const float *weights = pf_tap_weights(&taps, x);
             floats sums[LANES] = {0};
             for (ptrdiff_t tap = 0; tap < taps.count; tap++, weights += PF_BLOCK) {
-                UNROLLED for (int i = 0; i < LANES; i++)
-                {
+#pragma GCC unroll 8
+                for (int i = 0; i < LANES; i++) {
                     floats weight = repeat(weights[i]);
                     ints values = (ints)get(columns + (taps.first[x + i] + tap) * LANES);
                     sums[i] += (floats)(values & (weight != 0)) * weight;
                 }
             }
             transpose(sums);
-            UNROLLED for (int i = 0; i < LANES; i++)
+#pragma GCC unroll 8
+            for (int i = 0; i < LANES; i++)
                 put(to.data + (y + i) * to.stride + x, sums[i]);
         }
     }
@@ -225,10 +233,13 @@ static void weigh(float *to, const float *const *rows, const float *weights, int
     for (size_t x = 0; x < count; x += PF_BLOCK) {
         floats sums[VECTORS] = {0};
         for (int tap = 0; tap < taps; tap++) {
-            UNROLLED for (size_t i = 0; i < VECTORS; i++) sums[i] +=
-                get(rows[tap] + x + i * LANES) * weights[tap];
+#pragma GCC unroll 8
+            for (size_t i = 0; i < VECTORS; i++)
+                sums[i] += get(rows[tap] + x + i * LANES) * weights[tap];
         }
-        UNROLLED for (size_t i = 0; i < VECTORS; i++) put(to + x + i * LANES, sums[i]);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < VECTORS; i++)
+            put(to + x + i * LANES, sums[i]);
     }
 }
 
@@ -236,21 +247,20 @@ static void weigh(float *to, const float *const *rows, const float *weights, int
 
 PF_INLINE floats blend(const floats *values, int taps, floats t)
 {
-    return taps == 1   ? values[0]
-           : taps == 2 ? PF_LINEAR(values[0], values[1], t)
-                       : PF_CUBIC(values[0], values[1], values[2], values[3], t);
+    return taps == 2 ? PF_LINEAR(values[0], values[1], t)
+                     : PF_CUBIC(values[0], values[1], values[2], values[3], t);
 }
 
 PF_INLINE void sample_by(float *to, const float *plane, pf_float_points points, int taps)
 {
     for (int next = 0; next < points.count; next += LANES) {
         int i = PF_MIN(next, points.count - LANES);
-        ints corners = (ints)get(points.corners + i);
         floats rows[4], values[4];
-        UNROLLED for (ptrdiff_t y = 0; y < taps; y++)
-        {
-            UNROLLED for (int x = 0; x < taps; x++) values[x] =
-                gather(plane + y * points.row_stride + x, corners);
+#pragma GCC unroll 8
+        for (ptrdiff_t y = 0; y < taps; y++) {
+#pragma GCC unroll 8
+            for (int x = 0; x < taps; x += 2)
+                gather_pairs(values + x, plane + y * points.row_stride + x, points.corners + i);
             rows[y] = blend(values, taps, get(points.across + i));
         }
         put(to + i, blend(rows, taps, get(points.down + i)));
@@ -259,14 +269,16 @@ PF_INLINE void sample_by(float *to, const float *plane, pf_float_points points, 
 
 static void sample(float *to, const float *plane, const pf_float_points *points)
 {
-    if (points->count < LANES)
+    if (points->taps == 1) {
+        for (int i = 0; i < points->count; i++)
+            to[i] = plane[points->corners[i]];
+    } else if (points->count < LANES) {
         pf_floats_scalar.sample(to, plane, points);
-    else if (points->taps == 1)
-        sample_by(to, plane, *points, 1);
-    else if (points->taps == 2)
+    } else if (points->taps == 2) {
         sample_by(to, plane, *points, 2);
-    else
+    } else {
         sample_by(to, plane, *points, 4);
+    }
 }
 
 #define FLOAT_KERNELS                                                                              \

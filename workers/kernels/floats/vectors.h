@@ -12,7 +12,9 @@ PF_INLINE floats repeat(float value);
 PF_INLINE floats fused(floats a, floats b, floats c); /* a * b + c */
 PF_INLINE floats reversed(floats values);
 PF_INLINE void transpose(floats square[LANES]);
-PF_INLINE floats gather(const float *from, ints offsets);
+
+/* The value at each of LANES offsets, and the one after it. */
+PF_INLINE void gather_pairs(floats to[2], const float *from, const int32_t *offsets);
 
 /* Of u8, u16, i16 or f32. */
 PF_INLINE floats widen(const uint8_t *from, pinfeed_dtype dtype);
