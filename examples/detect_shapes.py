@@ -14,12 +14,14 @@ import torch
 from PIL import Image, ImageDraw
 from torchvision.models.detection import RetinaNet
 from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.retinanet import RetinaNetHead
 from torchvision.ops import Conv2dNormActivation, box_iou
 
 import pinfeed
 
-SHAPES = ["disc", "square", "triangle"]
+SHAPES = ["ring", "square", "triangle"]
 SIDE = 64
+CONFIDENT = 0.4  # the focal loss keeps scores low
 TRAINING = (
     "RandomPhotometricDistort(), RandomZoomOut(fill=40, side_range=(1, 1.3)), "
     f"RandomIoUCrop(min_scale=0.7), RandomHorizontalFlip(), Letterbox({SIDE}), "
@@ -31,8 +33,8 @@ TESTING = f"Letterbox({SIDE}), ToTensor()"
 def draw_shape(pen: ImageDraw.ImageDraw, shape: str, x: int, y: int, side: int) -> None:
     ink = tuple(random.randint(130, 255) for _ in range(3))
     right, bottom = x + side - 1, y + side - 1
-    if shape == "disc":
-        pen.ellipse((x, y, right, bottom), ink)
+    if shape == "ring":
+        pen.ellipse((x, y, right, bottom), outline=ink, width=side // 6)
     elif shape == "square":
         pen.rectangle((x, y, right, bottom), ink)
     else:
@@ -71,7 +73,10 @@ def small_retinanet(classes: int) -> torch.nn.Module:
     backbone: Any = torch.nn.Sequential(*(Conv2dNormActivation(*layer) for layer in layers))
     backbone.out_channels = 32
     anchors = AnchorGenerator(((16, 22, 28),), ((1.0,),))
-    model: torch.nn.Module = RetinaNet(backbone, classes + 1, SIDE, SIDE, anchor_generator=anchors)
+    head = RetinaNetHead(32, 3, classes + 1, norm_layer=torch.nn.BatchNorm2d)
+    model: torch.nn.Module = RetinaNet(
+        backbone, classes + 1, SIDE, SIDE, anchor_generator=anchors, head=head
+    )
     return model
 
 
@@ -82,7 +87,7 @@ def train(
     model.train()
     losses = []
     for images, targets in loader.torch_detection():
-        loss = sum(model(images, targets).values())
+        loss = torch.stack([*model(images, targets).values()]).sum()
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
@@ -90,14 +95,15 @@ def train(
     return float(torch.stack(losses).mean())
 
 
-@torch.no_grad()
 def score(model: torch.nn.Module, loader: pinfeed.Loader) -> str:
     """A shape is found if a confident box of its class has an IoU of over a half with it."""
     model.eval()
     found = shapes = claims = 0
     for images, targets in loader.torch_detection():
-        for guess, target in zip(model(images), targets, strict=True):
-            sure = guess["scores"] > 0.5
+        with torch.no_grad():
+            guesses = model(images)
+        for guess, target in zip(guesses, targets, strict=True):
+            sure = guess["scores"] > CONFIDENT
             close = box_iou(target["boxes"], guess["boxes"][sure]) > 0.5
             found += int(
                 (close & (target["labels"][:, None] == guess["labels"][sure])).any(1).sum()
@@ -111,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path, help="is drawn unless it is there")
     parser.add_argument("--images", type=int, default=800)
-    parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     options = parser.parse_args()
     if not options.folder.exists():
@@ -119,13 +125,15 @@ def main() -> None:
 
     source = pinfeed.Source(options.folder, boxes=options.folder / "coco.json")
     to_train, to_test = source.split(0.8, 0.2)
-    shared: dict[str, Any] = {"batch_size": 16, "device": options.device, "pool": pinfeed.Pool()}
+    shared: dict[str, Any] = {"batch_size": 8, "device": options.device, "pool": pinfeed.Pool()}
     training = pinfeed.Loader(to_train, transform=TRAINING, shuffle=True, **shared)
     testing = pinfeed.Loader(to_test, transform=TESTING, **shared)
     model = small_retinanet(len(source.classes)).to(training.device)
-    optimizer = torch.optim.AdamW(model.parameters(), lr=2e-3)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=3e-3)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.epochs)
     for epoch in range(options.epochs):
         loss = train(model, optimizer, training)
+        schedule.step()
         print(f"epoch {epoch}: loss {loss:.3f}, {score(model, testing)}", flush=True)
 
 

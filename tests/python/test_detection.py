@@ -71,6 +71,26 @@ def test_an_arrays_targets_lack_padding_and_removed_boxes():
     assert (target["boxes"].tolist(), target["labels"].tolist()) == ([[0, 10, 35, 40]], [6])
 
 
+@pytest.mark.parametrize("name, kind", [("boxes", "boxes"), ("keypoints", "points")])
+def test_coordinates_do_not_stay_behind_unasked(name, kind):
+    arrays = {
+        "image": np.zeros((1, 9, 20), "u1"),
+        name: np.array([[[1, 2, 3, 4]]])[..., : 4 if kind == "boxes" else 2],
+    }
+    with pytest.raises(pinfeed.UsageError, match=f"in outputs: {kind} to move"):
+        pinfeed.Loader(arrays, transform="Pad(5)")
+    for given, first in ((kind, 6), ("array", 1)):
+        assert epoch(arrays, transform="Pad(5)", outputs={name: given})[name][0, 0, 0] == first
+
+
+def test_a_tables_columns_are_several_points(tmp_path):
+    np.save(tmp_path / "faces.npy", np.zeros((1, 9, 20), "u1"))
+    (tmp_path / "eyes.csv").write_text("left_x,left_y,right_x,right_y\n3,4,12,5\n")
+    options = {"labels": tmp_path / "eyes.csv", "outputs": {"y": "points"}}
+    batch = epoch(tmp_path / "faces.npy", transform="Pad((1, 10))", **options)
+    assert batch["y"].tolist() == [[4, 14, 13, 15]]
+
+
 def test_targets_need_boxes(photos):
     with pytest.raises(pinfeed.UsageError, match="give the source boxes="):
         pinfeed.Loader(photos, transform="CenterCrop(9)").torch_detection()

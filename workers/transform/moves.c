@@ -6,17 +6,20 @@
 
 #define ROUNDING 1e-6 /* by which a point on the border may seem to be outside */
 
-static pf_vector map_point(const pf_move *move, double x, double y)
-{
-    const double(*map)[3] = move->map;
-    double depth = map[2][0] * x + map[2][1] * y + map[2][2];
-    return (pf_vector){(map[0][0] * x + map[0][1] * y + map[0][2]) / depth,
-                       (map[1][0] * x + map[1][1] * y + map[1][2]) / depth};
-}
-
 static bool is_affine(const pf_move *move)
 {
     return move->map[2][0] == 0 && move->map[2][1] == 0;
+}
+
+static inline pf_vector map_point(const pf_move *move, double x, double y)
+{
+    const double(*map)[3] = move->map;
+    pf_vector to = {map[0][0] * x + map[0][1] * y + map[0][2],
+                    map[1][0] * x + map[1][1] * y + map[1][2]};
+    if (is_affine(move))
+        return to;
+    double depth = map[2][0] * x + map[2][1] * y + map[2][2];
+    return (pf_vector){to.x / depth, to.y / depth};
 }
 
 static bool keeps_axes(const pf_move *move)
@@ -30,7 +33,7 @@ static double clamp(double value, int length)
     return value > 0 ? PF_MIN(value, length) : 0;
 }
 
-static pf_box clamp_box(pf_box box, int width, int height)
+static inline pf_box clamp_box(pf_box box, int width, int height)
 {
     return (pf_box){clamp(box.x0, width), clamp(box.y0, height), clamp(box.x1, width),
                     clamp(box.y1, height)};
@@ -44,7 +47,7 @@ static pf_box stretch(pf_box box, pf_vector to)
 
 /* The bounds of its corners. What a crop has left of a box outside it is a line, which a turn must
  * not give an area again. */
-static pf_box map_box(const pf_move *move, pf_box box)
+static inline pf_box map_box(const pf_move *move, pf_box box)
 {
     pf_vector first = map_point(move, box.x0, box.y0);
     pf_box bounds = {first.x, first.y, first.x, first.y};

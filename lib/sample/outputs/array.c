@@ -47,7 +47,17 @@ static bool check_may_stay(const pf_field *field, const pf_output *image,
     if (!check_table(field, image, err))
         return false;
     pf_origin from = pf_resolve(pipeline->source, image->input->field, 0);
-    if (field->shape.ndim < 2 || strcmp(field->name, "mask") != 0 || from.source->ops->drawn)
+    if (from.source->ops->drawn)
+        return true;
+    bool are_boxes = strcmp(field->name, "boxes") == 0;
+    if (field->shape.ndim > 0 && (are_boxes || strcmp(field->name, "keypoints") == 0))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "the field \"%s\" would stay still while the recipe moves the pixels of "
+                       "\"%s\"; give its kind in outputs: %s, in pixels, or array to leave it",
+                       field->name, image->tensor.name,
+                       are_boxes ? "boxes to move rows of x0, y0, x1, y1"
+                                 : "points to move rows of x, y");
+    if (field->shape.ndim < 2 || strcmp(field->name, "mask") != 0)
         return true;
     bool in_array = from.source->fields[from.field].kind == PF_FIELD_PIXELS;
     return pf_fail(err, PINFEED_ERROR_USAGE,

@@ -60,13 +60,15 @@ static bool follow(pf_output *output, const pinfeed_output *wanted, const pf_lay
     return true;
 }
 
-/* A longer row could be a flat list of them, of which only the first would move. */
+/* A table's columns cannot be reshaped, so they may be several in a row. Another long row could as
+ * well be something else, such as points of three numbers. */
 static bool shape_rows(pf_output *output, const pf_field *field, int least, int most,
                        const char *row, pinfeed_error *err)
 {
     const pf_shape *shape = &field->shape;
     int64_t length = shape->ndim ? shape->dims[shape->ndim - 1] : 1;
-    if (field->kind != PF_FIELD_VALUES || length < least || length > most)
+    bool is_flat = field->table && length % least == 0;
+    if (field->kind != PF_FIELD_VALUES || length < least || (length > most && !is_flat))
         return pf_fail(err, PINFEED_ERROR_USAGE,
                        "outputs: the last axis of \"%s\" must hold %s; reshape it", field->name,
                        row);
@@ -171,7 +173,7 @@ void pf_write_geometry(const pf_sample *sample, const pf_output *image,
 
 static void *cleared_target(const pf_sample *sample, const pf_output *output)
 {
-    return output ? memset(pf_sample_target(sample, output), 0, output->wire_bytes) : NULL;
+    return memset(pf_sample_target(sample, output), 0, output->wire_bytes);
 }
 
 /* One that was never labelled stays at 0, 0. One that has left the image is no longer labelled. */
@@ -193,8 +195,8 @@ static bool write_objects(pf_sample *sample, const pf_output *output, const pf_d
         return false;
     const pf_object_outputs *with = &output->objects;
     int points_each = field_of(sample->pipeline, output->input)->keypoints;
-    float *boxes = cleared_target(sample, output),
-          *points = cleared_target(sample, with->keypoints);
+    float *boxes = cleared_target(sample, output);
+    float *points = points_each ? cleared_target(sample, with->keypoints) : NULL;
     bool *crowd = cleared_target(sample, with->crowd);
     int64_t *labels = pf_sample_target(sample, with->labels), kept = 0;
     for (int number = 0; number < objects.count; number++) {
@@ -237,8 +239,11 @@ static void move_rows(const pf_sample *sample, const pf_output *output, const pf
     float *row = pf_sample_target(sample, output), *end = row + output->wire_bytes / sizeof *row;
     if (output != input->outputs)
         memcpy(row, pf_sample_target(sample, input->outputs), output->wire_bytes);
-    for (; row < end; row += output->shape.dims[output->shape.ndim - 1])
-        (input->kind == &pf_boxes_kind ? move_box_row : move_point_row)(row, draw);
+    bool are_triples = output->shape.dims[output->shape.ndim - 1] == PF_KEYPOINT_VALUES;
+    for (; row < end && input->kind == &pf_boxes_kind; row += PF_BOX_VALUES)
+        move_box_row(row, draw);
+    for (; row < end; row += are_triples ? PF_KEYPOINT_VALUES : 2)
+        move_point_row(row, draw);
 }
 
 /* From the last output to the first, which is where the source has put the values. */

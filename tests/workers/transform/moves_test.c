@@ -20,7 +20,7 @@ static pf_box listed_box(const void *boxes, int number)
 static pf_draw draw_with(const char *text, uint64_t key, const pf_box *boxes, int count)
 {
     pf_recipe *recipe = must_parse(text, RGB_OPTIONS);
-    pf_subject subject = {WIDTH, HEIGHT, 1, count, listed_box, boxes};
+    pf_subject subject = {WIDTH, HEIGHT, 1, .box_count = count, listed_box, boxes};
     pf_draw draw;
     pinfeed_error err;
     cr_assert(pf_recipe_draw_for(recipe, key, &subject, &draw, &err), "%s", err.message);
