@@ -145,6 +145,16 @@ static bool tiles_suit(const pf_tiff_outline *page, int64_t width, int64_t heigh
     return overhang * page->samples.count * page->samples.bits / 8 <= MAX_OVERHANG_BYTES;
 }
 
+/* It copies a block whose bits it has to reverse. */
+static size_t count_bytes_in_place(TIFF *handle, size_t blocks)
+{
+    size_t bytes = 0;
+    if (short_tag(handle, TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB)
+        for (size_t block = 0; block < blocks; block++)
+            bytes = pf_add(bytes, TIFFGetStrileByteCount(handle, (uint32_t)block));
+    return bytes;
+}
+
 static bool read_blocks(TIFF *handle, pf_tiff_outline *page, pinfeed_error *err)
 {
     bool tiled = TIFFIsTiled(handle);
@@ -159,6 +169,7 @@ static bool read_blocks(TIFF *handle, pf_tiff_outline *page, pinfeed_error *err)
     pf_tiff_samples *samples = &page->samples;
     bool planar = short_tag(handle, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     page->blocks = tiled ? TIFFNumberOfTiles(handle) : TIFFNumberOfStrips(handle);
+    page->bytes_in_place = count_bytes_in_place(handle, page->blocks);
     page->as_rgba = page->ycbcr && (page->compression != COMPRESSION_JPEG || planar);
     if (page->as_rgba) {
         *samples = (pf_tiff_samples){.count = 4, .channels = 3, .bits = 8, .dtype = PINFEED_U8};

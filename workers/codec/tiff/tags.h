@@ -17,6 +17,7 @@ typedef struct pf_tiff_outline {
     int block_width, block_height;
     size_t row_size, plane_size; /* of a block */
     size_t blocks;               /* in the page */
+    size_t bytes_in_place;       /* of the file, that libtiff decodes where they lie */
 } pf_tiff_outline;
 
 /* Of the page that the file is at. Refuses the kinds of TIFF that cannot be decoded. */

@@ -26,7 +26,8 @@ static size_t library_bound(pf_bytes file, const pf_tiff_outline *page)
     /* The window of their default levels. Of a larger one, no more than a block is touched. */
     if (compression == COMPRESSION_LZMA || compression == COMPRESSION_ZSTD)
         held = pf_add(held, 8 * PF_MIB);
-    return pf_add(pf_add(tags_bound(file), held),
+    size_t copied = tags_bound(file) - PF_MIN(page->bytes_in_place, file.size);
+    return pf_add(pf_add(copied, held),
                   16 * page->blocks + 128 * (size_t)page->block_width + page->row_size);
 }
 
@@ -168,7 +169,9 @@ static void decode(pf_decode_job *job, pf_simd simd)
     uint8_t *out = pf_take_region(job);
     voucher *table = pf_take_scratch(job, sizeof *table);
     pf_tiff_file file;
-    if (!out || !table || !pf_tiff_open(&file, job->file, job->header.library_bytes, job->err))
+    if (!out || !table ||
+        !pf_tiff_open(&file, job->file, pf_add(tags_bound(job->file), job->header.library_bytes),
+                      job->err))
         return;
     job->used_table = !job->checked && table_serves(job);
     job->checked |= job->used_table;
