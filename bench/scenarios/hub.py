@@ -2,13 +2,16 @@
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bench import folders, options
-from bench.recipe import MEAN, STD, TRAINING
+from bench.race import Entrant
+from bench.recipe import MEAN, STD
 from bench.report import Table
 from bench.scenarios.dataloader import BATCH, SIDE, entrant, table
+from bench.scenarios.python import later_epochs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,23 +45,11 @@ def run(chosen: argparse.Namespace) -> list[Table]:
     from torch.utils.data import DataLoader
     from torchvision import transforms
 
-    import pinfeed  # bench/run installs it for this scenario only
-
     steps = [transforms.RandomResizedCrop(SIDE), transforms.RandomHorizontalFlip()]
     recipe = transforms.Compose([*steps, transforms.ToTensor(), transforms.Normalize(MEAN, STD)])
 
     def transform(rows: dict[str, Any]) -> dict[str, Any]:
         return rows | {"image": [recipe(image.convert("RGB")) for image in rows["image"]]}
-
-    def ours(source: Path) -> pinfeed.TorchLoader:
-        return pinfeed.Loader(
-            source,
-            transform=TRAINING,
-            batch_size=BATCH,
-            shuffle=True,
-            threads=chosen.threads,
-            launcher=False,
-        ).torch()
 
     photos = folders.derive(chosen.folder, "original", chosen.files)
     with tempfile.TemporaryDirectory(dir=photos.root.parent) as folder:
@@ -71,10 +62,12 @@ def run(chosen: argparse.Namespace) -> list[Table]:
             persistent_workers=True,
             collate_fn=as_tuples,
         )
+        # A loader that waited for its turn would have filled its ring meanwhile.
+        ours = partial(later_epochs, threads=chosen.threads, shares=[], as_torch=True)
         entrants = [
             entrant("torch's DataLoader", theirs),
-            entrant("pinfeed, from the dataset", ours(dataset)),
-            entrant("pinfeed, from the folder", ours(photos.root)),
+            Entrant("pinfeed, from the dataset", partial(ours, dataset)),
+            Entrant("pinfeed, from the folder", partial(ours, photos.root)),
         ]
         packages = "datasets", "pyarrow", "torch", "torchvision"
         return [table(f"A Hugging Face dataset: {photos}", entrants, chosen.rounds, *packages)]
