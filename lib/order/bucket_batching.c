@@ -77,7 +77,7 @@ static stretch share_of_last_step(const pf_batching *batching, pf_epoch_cursor s
         samples += batch_at(batching, step.epoch, number).count;
     int64_t ranks = PF_MIN(batching->world, samples);
     if (rank >= ranks) {
-        stretch repeated = batch_at(batching, step.epoch, rank % end);
+        stretch repeated = batch_at(batching, step.epoch, PF_MIN(rank - ranks, end - 1));
         return (stretch){repeated.bucket, repeated.first + rank * batching->positions, 1};
     }
     for (int64_t number = step.origin;; number++) {

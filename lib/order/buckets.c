@@ -159,11 +159,11 @@ bool pf_buckets_fill(pf_buckets *buckets, const pf_size *images, int64_t count,
                      const pinfeed_config *config, pinfeed_error *err)
 {
     buckets->members = calloc((size_t)count, sizeof *buckets->members);
-    uint8_t *homes = buckets->members ? malloc((size_t)count) : NULL;
+    uint8_t *homes = buckets->members ? calloc((size_t)count, 1) : NULL;
     if (!homes)
         return pf_fail_memory(err);
     assign(buckets, images, count, homes);
-    int64_t ends[PF_MOST_BUCKETS];
+    int64_t ends[PF_MOST_BUCKETS] = {0};
     for (int i = 0; i < buckets->count; i++) {
         ends[i] = buckets->starts[i];
         buckets->starts[i + 1] = ends[i] + buckets->list[i].samples;
