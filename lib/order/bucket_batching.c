@@ -72,8 +72,9 @@ static stretch batch_at(const pf_batching *batching, int64_t epoch, int64_t numb
  * size is worth. Only if there are fewer samples than ranks too does a rank pad. */
 static stretch share_of_last_step(const pf_batching *batching, pf_epoch_cursor step)
 {
-    int64_t samples = 0, rank = batching->rank, end = batching->bucket_batches;
-    for (int64_t number = step.origin; number < end; number++)
+    int64_t rank = batching->rank, end = batching->bucket_batches;
+    int64_t samples = batch_at(batching, step.epoch, step.origin).count;
+    for (int64_t number = step.origin + 1; number < end; number++)
         samples += batch_at(batching, step.epoch, number).count;
     int64_t ranks = PF_MIN(batching->world, samples);
     if (rank >= ranks) {
