@@ -28,8 +28,12 @@ static pinfeed_stats run_as_on_the_host(int shallow, pinfeed_config config)
     config.channels = 1;
     config.batch_size = FILES;
     open_run(scans(shallow), config, 1);
-    cr_assert_eq(feed_step(&run), PINFEED_OK, "%s", run.err.message);
-    pinfeed_stats stats = stats_of(run.loader);
+    pinfeed_batch *batch;
+    cr_assert_eq(pinfeed_next(run.loader, run.streams[0], &batch, &run.err), PINFEED_OK, "%s",
+                 run.err.message);
+    feed_read(&run, 0, batch);
+    pinfeed_stats stats = stats_of(run.loader); /* while a lone slot can have no next batch */
+    pinfeed_release(batch, run.streams[0]);
     cr_expect_eq(feed_close(&run), FILES);
     return stats;
 }
