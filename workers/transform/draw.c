@@ -30,8 +30,7 @@ void pf_draw_crop(pf_draw *draw, pf_rect rect)
     crop_view(view_before(draw, draw->stage_count), rect);
     draw->width = rect.width;
     draw->height = rect.height;
-    pf_draw_move(draw,
-                 (pf_move){PF_MOVE_MAP, .map = {{1, 0, -rect.x}, {0, 1, -rect.y}, {0, 0, 1}}});
+    pf_draw_move_axes(draw, PF_MOVE_MAP, (pf_vector){1, 1}, (pf_vector){-rect.x, -rect.y});
 }
 
 void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y)
@@ -43,9 +42,8 @@ void pf_draw_flip(pf_draw *draw, bool flip_x, bool flip_y)
     view->flip_y ^= flip_y;
     draw->geometry.flip_horizontal ^= flip_x;
     draw->geometry.flip_vertical ^= flip_y;
-    pf_draw_move(draw, (pf_move){PF_MOVE_FLIP, .map = {{1 - 2 * flip_x, 0, flip_x * draw->width},
-                                                       {0, 1 - 2 * flip_y, flip_y * draw->height},
-                                                       {0, 0, 1}}});
+    pf_draw_move_axes(draw, PF_MOVE_FLIP, (pf_vector){1 - 2 * flip_x, 1 - 2 * flip_y},
+                      (pf_vector){flip_x * draw->width, flip_y * draw->height});
 }
 
 pf_stage *pf_draw_stage(pf_draw *draw, const pf_recipe_step *step, const pf_operation *operation,

@@ -11,7 +11,7 @@ static bool is_affine(const pf_move *move)
     return move->map[2][0] == 0 && move->map[2][1] == 0;
 }
 
-static inline pf_vector map_point(const pf_move *move, double x, double y)
+static pf_vector map_point(const pf_move *move, double x, double y)
 {
     const double(*map)[3] = move->map;
     pf_vector to = {map[0][0] * x + map[0][1] * y + map[0][2],
@@ -33,7 +33,7 @@ static double clamp(double value, int length)
     return value > 0 ? PF_MIN(value, length) : 0;
 }
 
-static inline pf_box clamp_box(pf_box box, int width, int height)
+static pf_box clamp_box(pf_box box, int width, int height)
 {
     return (pf_box){clamp(box.x0, width), clamp(box.y0, height), clamp(box.x1, width),
                     clamp(box.y1, height)};
@@ -47,7 +47,7 @@ static pf_box stretch(pf_box box, pf_vector to)
 
 /* The bounds of its corners. What a crop has left of a box outside it is a line, which a turn must
  * not give an area again. */
-static inline pf_box map_box(const pf_move *move, pf_box box)
+static pf_box map_box(const pf_move *move, pf_box box)
 {
     pf_vector first = map_point(move, box.x0, box.y0);
     pf_box bounds = {first.x, first.y, first.x, first.y};
@@ -80,6 +80,28 @@ void pf_draw_move(pf_draw *draw, pf_move move)
     draw->moves[draw->move_count++] = move;
     if (move.kind != PF_MOVE_SANITIZE)
         follow_in_geometry(&draw->geometry, &move);
+}
+
+/* `visible` has the axis's low end, and two further on its high end. */
+static inline void follow_axis(double row[3], double *visible, double scale, double shift,
+                               int length)
+{
+    row[0] *= scale;
+    row[1] *= scale;
+    row[2] = row[2] * scale + shift;
+    double one = visible[0] * scale + shift, other = visible[2] * scale + shift;
+    visible[0] = clamp(PF_MIN(one, other), length);
+    visible[2] = clamp(PF_MAX(one, other), length);
+}
+
+void pf_draw_move_axes(pf_draw *draw, pf_move_kind kind, pf_vector scale, pf_vector shift)
+{
+    pinfeed_geometry *geometry = &draw->geometry;
+    draw->moves[draw->move_count++] =
+        (pf_move){kind, draw->width, draw->height,
+                  .map = {{scale.x, 0, shift.x}, {0, scale.y, shift.y}, {0, 0, 1}}};
+    follow_axis(geometry->matrix, geometry->visible, scale.x, shift.x, draw->width);
+    follow_axis(geometry->matrix + 3, geometry->visible + 1, scale.y, shift.y, draw->height);
 }
 
 pf_move pf_move_of_warp(const pf_matrix *matrix, pf_vector depth)

@@ -39,6 +39,10 @@ typedef struct pf_move {
 /* Adds a move, whose size is the draw's now, and brings the draw's geometry up to date. */
 void pf_draw_move(struct pf_draw *draw, pf_move move);
 
+/* The same for one that scales and then shifts each axis. It is the quicker, as tiny images show.
+ */
+void pf_draw_move_axes(struct pf_draw *draw, pf_move_kind kind, pf_vector scale, pf_vector shift);
+
 /* The move of a warp that looks up each output pixel by `matrix` and `depth`, as a pf_warp does. */
 pf_move pf_move_of_warp(const pf_matrix *matrix, pf_vector depth);
 

@@ -109,6 +109,10 @@ Test(moves, what_a_crop_has_cut_stays_cut)
     cr_expect_eq(distance(across, (pf_box){50, 58, 70, 68}), 0);
     cr_expect_arr_eq(draw.geometry.visible, ((double[]){50, 50, 70, 70}), sizeof(double[4]));
 
+    pf_draw turned =
+        draw_with("Pad((4, 0, 0, 6)), RandomVerticalFlip(1), Resize((140, 47))", 0, NULL, 0);
+    cr_expect_arr_eq(turned.geometry.visible, ((double[]){2, 12, 47, 140}), sizeof(double[4]));
+
     pf_vector inside = {40, 30}, outside = {10, 30};
     cr_expect(pf_move_point(&draw, &inside));
     cr_expect_not(pf_move_point(&draw, &outside));

@@ -63,9 +63,9 @@ void pf_draw_resize(pf_draw *draw, const pf_recipe_step *step, int width, int he
         .y = {0, draw->height, (double)draw->height / height},
         .down_first = lost_height > 0 && lost_height > 2 * lost_width, /* Pillow 13's rule */
     };
-    double across = (double)width / draw->width, down = (double)height / draw->height;
+    pf_vector scale = {(double)width / draw->width, (double)height / draw->height};
     pf_draw_stage(draw, step, &pf_resample_operation, width, height)->resample = how;
-    pf_draw_move(draw, (pf_move){PF_MOVE_MAP, .map = {{across, 0, 0}, {0, down, 0}, {0, 0, 1}}});
+    pf_draw_move_axes(draw, PF_MOVE_MAP, scale, (pf_vector){0});
 }
 
 /* ---- Resize ---- */
