@@ -10,7 +10,7 @@ typedef struct decoder_state {
     pf_canvas canvas;
 
     pf_scan scan;
-    pf_lanes *lanes;
+    pf_codebook *book;
     pf_seek_point *starts; /* of each row of MCUs that the canvas needs */
     int row_count;
 } decoder_state;
@@ -38,10 +38,11 @@ static size_t starts_size(const decoder_state *decoder)
 
 static size_t scratch_size(const decoder_state *decoder)
 {
-    size_t canvas = decoder->draws ? pf_canvas_scratch(&decoder->canvas) : 0;
-    return pf_arena_cost(sizeof(pf_lanes)) + pf_arena_cost(starts_size(decoder)) +
+    size_t drawing =
+        decoder->draws ? pf_arena_cost(sizeof(pf_lanes)) + pf_canvas_scratch(&decoder->canvas) : 0;
+    return pf_arena_cost(sizeof(pf_codebook)) + pf_arena_cost(starts_size(decoder)) +
            pf_scan_scratch(&decoder->frame) + pf_arena_cost(decoder->plan.size + PF_PADDING) +
-           PF_MAX(pf_full_walk_scratch(&decoder->frame), canvas);
+           PF_MAX(pf_full_walk_scratch(&decoder->frame), drawing);
 }
 
 static size_t scratch_for(const pf_visit *visit)
@@ -63,13 +64,14 @@ static void find_starts_in_table(decoder_state *decoder, pf_bytes table)
             pf_seek_find(table, &decoder->frame, &decoder->scan, first_mcu_of(decoder, row));
 }
 
-static bool find_starts_by_walking(decoder_state *decoder, uint8_t *new_table, pf_arena scratch)
+static bool find_starts_by_walking(decoder_state *decoder, uint8_t *new_table, pf_simd simd,
+                                   pf_arena scratch)
 {
     for (int row = 0; row < decoder->row_count; row++)
         decoder->starts[row].mcu = first_mcu_of(decoder, row);
-    pf_full_walk walk = {&decoder->frame,    &decoder->scan, decoder->lanes,       decoder->starts,
+    pf_full_walk walk = {&decoder->frame,    &decoder->scan, decoder->book,        decoder->starts,
                          decoder->row_count, new_table,      decoder->plan.spacing};
-    return pf_full_walk_run(&walk, scratch);
+    return pf_full_walk_run(&walk, simd, scratch);
 }
 
 static bool decode(pf_visit *visit, pf_simd simd)
@@ -78,22 +80,24 @@ static bool decode(pf_visit *visit, pf_simd simd)
     pf_arena scratch = visit->scratch;
     if (!plan(visit, &decoder) || scratch.left < scratch_size(&decoder))
         return false;
-    decoder.lanes = pf_arena_take(&scratch, sizeof(pf_lanes));
+    decoder.book = pf_arena_take(&scratch, sizeof(pf_codebook));
     decoder.starts = pf_arena_take(&scratch, starts_size(&decoder));
     uint8_t *new_table = pf_arena_take(&scratch, decoder.plan.size + PF_PADDING);
 
     bool table_serves = pf_seek_serves(visit->table, visit->file, &decoder.frame);
     if (!pf_scan_read(&decoder.frame, simd, &scratch, &decoder.scan) ||
-        !pf_lanes_init(decoder.lanes, &decoder.frame, &decoder.scan, simd))
+        !pf_codebook_init(decoder.book, &decoder.frame))
         return false;
     if (table_serves)
         find_starts_in_table(&decoder, visit->table);
-    else if (!find_starts_by_walking(&decoder, new_table, scratch))
+    else if (!find_starts_by_walking(&decoder, new_table, simd, scratch))
         return false;
 
     if (decoder.draws) {
+        pf_lanes *lanes = pf_arena_take(&scratch, sizeof *lanes);
+        pf_lanes_init(lanes, decoder.book, &decoder.scan, simd);
         pf_canvas_init(&decoder.canvas, simd, &scratch);
-        if (!pf_rows_decode(&decoder.scan, decoder.starts, decoder.lanes, &decoder.canvas))
+        if (!pf_rows_decode(&decoder.scan, decoder.starts, lanes, &decoder.canvas))
             return false;
         visit->pixels = pf_canvas_image(&decoder.canvas);
     }

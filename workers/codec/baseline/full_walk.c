@@ -17,19 +17,18 @@ size_t pf_full_walk_scratch(const pf_frame *frame)
 /* Reads an MCU that no scout has a note on. */
 static bool read_mcu(const pf_full_walk *job, uint32_t position, pf_mcu_note *note)
 {
-    const pf_lanes *lanes = job->lanes;
     *note = (pf_mcu_note){.start = position};
     for (int block = 0; block < job->frame->mcu_blocks; block++) {
-        pf_window window = pf_window_open(lanes->data, position);
-        pf_symbol symbol = pf_code_read(pf_lanes_code(lanes, block * 64), window);
+        pf_window window = pf_window_open(job->scan->data, position);
+        pf_symbol symbol = pf_code_read(pf_codebook_at(job->book, (size_t)block * 64), window);
         note->dc_change[pf_frame_component_of(job->frame, block)] +=
             pf_symbol_value(symbol, window);
         position += symbol.length;
 
-        const pf_code *ac = pf_lanes_code(lanes, block * 64 + 1);
+        const pf_code *ac = pf_codebook_at(job->book, (size_t)block * 64 + 1);
         int passed = symbol.advance;
         for (; passed < 64; passed += symbol.advance) {
-            symbol = pf_code_read(ac, pf_window_open(lanes->data, position));
+            symbol = pf_code_read(ac, pf_window_open(job->scan->data, position));
             position += symbol.length;
         }
         if (passed != 64 && symbol.advance != PF_END_OF_BLOCK)
@@ -62,11 +61,11 @@ static bool walk_to(walker *walk, int mcu, uint32_t limit)
     return true;
 }
 
-bool pf_full_walk_run(const pf_full_walk *job, pf_arena scratch)
+bool pf_full_walk_run(const pf_full_walk *job, pf_simd simd, pf_arena scratch)
 {
     const pf_frame *frame = job->frame;
     walker walk = {job};
-    pf_scouts_init(&walk.scouts, frame, job->scan, job->lanes, &scratch);
+    pf_scouts_init(&walk.scouts, frame, job->scan, job->book, simd, &scratch);
     const uint32_t *limit = job->scan->restarts + 1;
     int next_restart = frame->interval;
     int next_in_table = job->spacing ? job->spacing : frame->mcu_count;

@@ -1,13 +1,13 @@
 /* The first visit's walk over the whole scan. It checks every symbol and finds seek points. */
 #pragma once
 
-#include "workers/codec/baseline/lanes.h"
+#include "workers/codec/baseline/codebook.h"
 #include "workers/codec/baseline/seek.h"
 
 typedef struct pf_full_walk {
     const pf_frame *frame;
     const pf_scan *scan;
-    pf_lanes *lanes;
+    const pf_codebook *book;
 
     /* Points to fill in, whose MCUs are set already and rise */
     pf_seek_point *wanted;
@@ -21,4 +21,4 @@ typedef struct pf_full_walk {
 size_t pf_full_walk_scratch(const pf_frame *frame);
 
 /* False if the scan is damaged. */
-bool pf_full_walk_run(const pf_full_walk *job, pf_arena scratch);
+bool pf_full_walk_run(const pf_full_walk *job, pf_simd simd, pf_arena scratch);

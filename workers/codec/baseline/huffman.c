@@ -1,7 +1,5 @@
 #include "workers/codec/baseline/huffman.h"
 
-#include <stdlib.h>
-
 enum { SIXTEEN_ZEROS = 0xf0 };
 
 static const pf_symbol invalid_symbol = {.length = 1, .advance = PF_NO_ADVANCE};
@@ -24,14 +22,15 @@ static void make_symbol(pf_symbol by_sign[2], int meaning, pf_code_use use, unsi
     }
 }
 
-static void fill_quick(pf_code *code, const uint8_t *counts)
+static void fill_quick(pf_code *code)
 {
-    int size = 1 << code->lookup_bits;
+    int size = 1 << PF_QUICK_BITS;
     pf_symbol *entry = code->quick;
     int index = 0;
-    for (int length = 1; length < code->lookup_bits; length++) {
+    for (int length = 1; length < PF_QUICK_BITS; length++) {
         int copies = size >> (length + 1);
-        for (int end = index + counts[length - 1]; index < end; index++, entry += 2 * copies) {
+        for (int end = index + code->counts[length - 1]; index < end;
+             index++, entry += 2 * copies) {
             pf_symbol negative = code->symbols[index][0], positive = code->symbols[index][1];
             for (int i = 0; i < copies; i++) {
                 entry[i] = negative;
@@ -62,11 +61,11 @@ bool pf_code_is_valid(const uint8_t *spec, bool is_dc)
     return covered < 1 << 16; /* no code may be all ones */
 }
 
-bool pf_code_build(pf_code *code, const uint8_t *spec, pf_code_use use, int lookup_bits)
+bool pf_code_build(pf_code *code, const uint8_t *spec, pf_code_use use)
 {
     if (!pf_code_is_valid(spec, use.is_dc))
         return false;
-    code->lookup_bits = lookup_bits;
+    code->counts = spec;
     const uint8_t *meanings = spec + 16;
     int bits = 0;
     int index = 0;
@@ -78,84 +77,6 @@ bool pf_code_build(pf_code *code, const uint8_t *spec, pf_code_use use, int look
     }
     code->offsets[16] = PF_INVALID_SYMBOL;
     code->symbols[PF_INVALID_SYMBOL][0] = code->symbols[PF_INVALID_SYMBOL][1] = invalid_symbol;
-    fill_quick(code, spec);
+    fill_quick(code);
     return true;
-}
-
-static inline pf_step single_step(pf_symbol symbol)
-{
-    if (symbol.length == 0 || symbol.length > PF_LONGEST_STEP || symbol.advance == PF_NO_ADVANCE)
-        return (pf_step){.advance = PF_NO_ADVANCE};
-    bool ends = symbol.advance == PF_END_OF_BLOCK;
-    uint8_t advance = ends ? 1 : symbol.advance;
-    return (pf_step){symbol.length, advance, ends ? 63 : 0, 64 - symbol.length,
-                     advance,       0,       symbol.bias};
-}
-
-/* A step as one number, so that all of its small fields can be added at once. */
-static uint64_t as_word(pf_step step)
-{
-    uint64_t word;
-    memcpy(&word, &step, sizeof word);
-    return word;
-}
-
-/* Lists the symbols that may follow a leading one, for each count of bits that it leaves. Those for
- * `left` bits start at index 1 << left, and are all zero where there is no fit. */
-static void list_followers(pf_step *list, const pf_code *code)
-{
-    for (int left = 1; left < code->lookup_bits; left++) {
-        int span = 1 << (code->lookup_bits - left); /* of quick entries that agree in those bits */
-        int longest = PF_LONGEST_STEP - (code->lookup_bits - left);
-        for (int i = 0; i < 1 << left; i++) {
-            const pf_symbol *first = &code->quick[i * span];
-            bool fits =
-                memcmp(first, first + span - 1, sizeof *first) == 0 && first->length <= longest;
-            pf_step step = single_step(fits ? *first : (pf_symbol){0});
-            step.lead_advance = 0;
-            list[(1 << left) + i] = step.length ? step : (pf_step){0};
-        }
-    }
-}
-
-/* Fills the steps that start with `lead`, whose bits are `lead_bits`. Whether a follower fits is
- * hard to predict, so masks do the choosing. */
-static void fill_pairs(pf_step *steps, pf_symbol lead, unsigned lead_bits, const pf_step *followers,
-                       int count)
-{
-    int8_t value = (int8_t)(lead_bits + lead.bias);
-    uint64_t alone = as_word(single_step(lead));
-    uint64_t change =
-        as_word((pf_step){lead.length, lead.advance, .lead_advance = lead.advance, value}) -
-        as_word((pf_step){.unused_bits = lead.length});
-    for (int i = 0; i < count; i++) {
-        const pf_step *next = &followers[i];
-        uint64_t unpaired = -(uint64_t)(next->length == 0);
-        uint64_t word = as_word(*next) + ((change & ~unpaired) | (alone & unpaired));
-        memcpy(&steps[i], &word, sizeof word);
-        steps[i].bias -= (lead_bits & ~unpaired) << next->length;
-    }
-}
-
-static void fill_steps(pf_step *steps, const pf_code *code, const pf_step *list)
-{
-    for (int i = 0; i < 1 << code->lookup_bits;) {
-        pf_symbol symbol = code->quick[i];
-        int left = code->lookup_bits - symbol.length;
-        if (symbol.length > 0 && left > 0 && symbol.advance < PF_END_OF_BLOCK &&
-            abs((int16_t)((i >> left) + symbol.bias)) <= INT8_MAX) {
-            fill_pairs(steps + i, symbol, (unsigned)i >> left, list + (1 << left), 1 << left);
-            i += 1 << left;
-        } else {
-            steps[i++] = single_step(symbol);
-        }
-    }
-}
-
-void pf_steps_build(pf_step steps[2][PF_LOOKUP_SIZE], const pf_code *dc, const pf_code *ac)
-{
-    pf_step list[PF_LOOKUP_SIZE];
-    list_followers(list, ac);
-    fill_steps(steps[0], dc, list);
-    fill_steps(steps[1], ac, list);
 }

@@ -1,4 +1,4 @@
-/* Huffman codes, and the look-up tables made from them.
+/* Huffman codes.
  *
  * A block is a DC symbol and then AC symbols, until its 64 coefficients are passed or a symbol ends
  * it. A symbol is a code, which says how many zeros to pass and how many bits the next value has,
@@ -11,10 +11,7 @@
 #include "workers/codec/baseline/bits.h"
 
 enum {
-    PF_MOST_LOOKUP_BITS = 11,
-    PF_LOOKUP_SIZE = 1 << PF_MOST_LOOKUP_BITS,
-    PF_STEPS_PER_WINDOW = 3,
-    PF_LONGEST_STEP = PF_WINDOW_BITS / PF_STEPS_PER_WINDOW, /* in bits */
+    PF_QUICK_BITS = 9,
     PF_LONGEST_DC_VALUE = 11,
     PF_LONGEST_AC_VALUE = 10,
     PF_LONGEST_SYMBOL = 16 + PF_LONGEST_DC_VALUE,
@@ -31,26 +28,14 @@ typedef struct pf_symbol {
 } pf_symbol;
 
 typedef struct pf_code {
-    int lookup_bits;                 /* how many bits index `quick`, and the steps */
-    pf_symbol quick[PF_LOOKUP_SIZE]; /* length 0 where these bits do not show code and sign */
-    uint16_t limits[16];             /* the least 16 bits above all codes of 1, 2, ... bits */
-    int offsets[17];                 /* from a code of 1, 2, ... bits to its place in `symbols` */
+    const uint8_t *counts;               /* of the codes of 1, 2, ... bits */
+    pf_symbol quick[1 << PF_QUICK_BITS]; /* length 0 where these bits do not show code and sign */
+    uint16_t limits[16];                 /* the least 16 bits above all codes of 1, 2, ... bits */
+    int offsets[17]; /* from a code of 1, 2, ... bits to its place in `symbols` */
 
     /* In order of code, each with a negative and with a positive value. */
     pf_symbol symbols[PF_INVALID_SYMBOL + 1][2];
 } pf_code;
-
-/* What one look-up decodes: a symbol, perhaps after a short leading one. The loop loads each field
- * by itself, which takes fewer instructions than unpacking a word. */
-typedef struct pf_step {
-    uint8_t length;       /* of both */
-    uint8_t advance;      /* of both, counting 1 for an end of block; PF_NO_ADVANCE if too long */
-    uint8_t end_mask;     /* 63 if the block ends, else 0 */
-    uint8_t unused_bits;  /* 64 - length */
-    uint8_t lead_advance; /* with no leading symbol, that of the only one */
-    int8_t lead_value;
-    uint16_t bias;
-} pf_step;
 
 /* A `spec` is 16 counts and then the symbols' meanings. */
 size_t pf_code_spec_size(const uint8_t *spec);
@@ -64,10 +49,7 @@ typedef struct pf_code_use {
 } pf_code_use;
 
 /* False if it is not a valid code. */
-bool pf_code_build(pf_code *code, const uint8_t *spec, pf_code_use use, int lookup_bits);
-
-/* The steps at the start of a block, and those within it. */
-void pf_steps_build(pf_step steps[2][PF_LOOKUP_SIZE], const pf_code *dc, const pf_code *ac);
+bool pf_code_build(pf_code *code, const uint8_t *spec, pf_code_use use);
 
 /* Reads any symbol, without a branch. */
 static inline pf_symbol pf_code_search(const pf_code *code, pf_window window)
@@ -83,7 +65,7 @@ static inline pf_symbol pf_code_search(const pf_code *code, pf_window window)
 
 static inline pf_symbol pf_code_read(const pf_code *code, pf_window window)
 {
-    pf_symbol symbol = code->quick[pf_window_peek(window, code->lookup_bits)];
+    pf_symbol symbol = code->quick[pf_window_peek(window, PF_QUICK_BITS)];
     return symbol.length ? symbol : pf_code_search(code, window);
 }
 

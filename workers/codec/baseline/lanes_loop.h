@@ -1,8 +1,9 @@
-/* The loop that runs the lanes, in which the decoder spends most of its time. It is compiled once
- * for each instruction set, and with `decode` constant: without it, it only skims. */
+/* The loop that decodes, in which a visit spends most of its time. It is compiled once for each
+ * instruction set. */
 #pragma once
 
 #include "workers/codec/baseline/lanes.h"
+#include "workers/kernels/inline.h"
 
 /* The part of a lane that lives in registers. lane->position is where the window was opened. */
 typedef struct pf_cursor {
@@ -10,83 +11,101 @@ typedef struct pf_cursor {
     ptrdiff_t last;
 } pf_cursor;
 
-/* Takes one symbol of any kind. */
-__attribute__((noinline)) static pf_cursor pf_step_with_care(pf_lanes *lanes, int number,
-                                                             pf_cursor cursor)
-{
-    pf_lane *lane = &lanes->lane[number];
-    uint32_t position = lane->position + pf_window_used(cursor.window);
-    pf_window window = pf_window_open(lanes->data, position);
-    ptrdiff_t next = cursor.last + 1;
-    pf_symbol symbol = pf_code_search(pf_lanes_code(lanes, next), window);
+/* A step's two coefficients. Their places are known late, and storing to them at once would hold up
+ * the next lane's loads, so they are stored after those. */
+typedef struct pf_held {
+    size_t lead_place, place;
+    int lead_value, value;
+} pf_held;
 
-    bool fits = symbol.advance <= lanes->room[next];
-    ptrdiff_t last = PF_MIN(cursor.last + symbol.advance, next | 63);
-    lane->flaws |= (uint64_t)(!fits & (symbol.advance != PF_END_OF_BLOCK)) << (last >> 6);
-    lane->coefficients[lanes->place[last]] = pf_symbol_value(symbol, window);
-    lane->position = lane->ends[last >> 6] = position + symbol.length;
-    return (pf_cursor){pf_window_open(lanes->data, lane->position), last};
+PF_INLINE void pf_store_held(pf_lanes *lanes, int next_lane, const pf_held *held)
+{
+    pf_lane *lane = &lanes->lane[(next_lane + PF_LANE_COUNT - 1) % PF_LANE_COUNT];
+    lane->coefficients[held->lead_place] = (int16_t)held->lead_value;
+    lane->coefficients[held->place] = (int16_t)held->value;
 }
 
-/* Takes one step. Rare symbols, and pairs that would run past the block's end, fail one test. */
-__attribute__((always_inline)) static inline pf_cursor
-pf_step_on(pf_lanes *lanes, int number, pf_cursor cursor, int lookup_bits, bool decode)
+/* False, with no step taken, for a rare symbol, or a pair that would run past the block's end. */
+PF_INLINE bool pf_step_on(pf_lanes *lanes, int number, pf_cursor *cursor, pf_held *held)
 {
-    pf_lane *lane = &lanes->lane[number];
-    const pf_step *step =
-        lanes->table[cursor.last + 1] + pf_window_peek(cursor.window, lookup_bits);
-    if (__builtin_expect_with_probability(step->advance > lanes->room[cursor.last + 1], 1, 0.001))
-        return pf_step_with_care(lanes, number, cursor);
-
-    if (decode) {
-        size_t lead_place = lanes->place[cursor.last + step->lead_advance];
-        lane->coefficients[lead_place] = (int16_t)step->lead_value;
+    pf_window window = cursor->window;
+    ptrdiff_t last = cursor->last;
+    const pf_step *step = &lanes->steps[pf_table_look_up(lanes->table[last + 1], window)];
+    if (__builtin_expect_with_probability(step->advance > lanes->room[last + 1], 1, 0.001)) {
+        pf_store_held(lanes, number, held);
+        return false;
     }
-    cursor.last = (cursor.last + step->advance) | step->end_mask;
-    int16_t value = (int16_t)((cursor.window >> step->unused_bits) + step->bias);
-    cursor.window = pf_window_skip(cursor.window, step->length);
-    if (decode)
-        lane->coefficients[lanes->place[cursor.last]] = value;
-    else
-        lane->ends[cursor.last >> 6] = lane->position + pf_window_used(cursor.window);
-    return cursor;
+    size_t lead_place = lanes->place[last + step->lead_advance];
+    *cursor =
+        (pf_cursor){pf_window_skip(window, step->length), (last + step->advance) | step->end_mask};
+    size_t place = lanes->place[cursor->last];
+    pf_store_held(lanes, number, held);
+    *held = (pf_held){lead_place, place, step->lead_value,
+                      (int)(window >> step->unused_bits) + step->bias};
+    /* Or GCC loads it into half a register, which makes it wait for the other half. */
+    __asm__("" : "+r"(held->lead_value));
+    return true;
 }
 
 /* Opens fresh windows. False if a burst has ended. */
-__attribute__((always_inline)) static inline bool pf_refill(pf_lanes *lanes, pf_cursor *cursors,
-                                                            bool decode)
+PF_INLINE bool pf_refill(pf_lanes *lanes, pf_cursor *cursors)
 {
-#pragma GCC unroll PF_LANE_COUNT
+#pragma GCC unroll 8
     for (int i = 0; i < PF_LANE_COUNT; i++) {
-        lanes->lane[i].position += pf_window_used(cursors[i].window);
-        cursors[i].window = pf_window_open(lanes->data, lanes->lane[i].position);
-    }
-#pragma GCC unroll PF_LANE_COUNT
-    for (int i = 0; i < PF_LANE_COUNT; i++) {
-        const pf_lane *lane = &lanes->lane[i];
-        if (__builtin_expect(
-                cursors[i].last >= lane->goal || (!decode && lane->position >= lane->stop), 0))
+        pf_lane *lane = &lanes->lane[i];
+        if (__builtin_expect(cursors[i].last >= lane->goal, 0))
             return false;
+        lane->position += pf_window_used(cursors[i].window);
+        cursors[i].window = pf_window_open(lanes->data, lane->position);
     }
     return true;
 }
 
-__attribute__((always_inline)) static inline void pf_run_lanes(pf_lanes *lanes, bool decode)
+/* Returns the lane that could not take its step, or -1 once a burst has ended. */
+PF_INLINE int pf_decode_quickly(pf_lanes *lanes, pf_cursor *cursors)
 {
-    int lookup_bits = lanes->lookup_bits;
-    pf_cursor cursors[PF_LANE_COUNT];
-#pragma GCC unroll PF_LANE_COUNT
-    for (int i = 0; i < PF_LANE_COUNT; i++)
-        cursors[i] = (pf_cursor){.window = 1, lanes->lane[i].last};
-
-    while (pf_refill(lanes, cursors, decode)) {
+    pf_held held = {PF_LANE_COEFFICIENTS, PF_LANE_COEFFICIENTS};
+    while (pf_refill(lanes, cursors)) {
         for (int turn = 0; turn < PF_STEPS_PER_WINDOW; turn++) {
-#pragma GCC unroll PF_LANE_COUNT
-            for (int i = 0; i < PF_LANE_COUNT; i++)
-                cursors[i] = pf_step_on(lanes, i, cursors[i], lookup_bits, decode);
+#pragma GCC unroll 8
+            for (int i = 0; i < PF_LANE_COUNT; i++) {
+                if (!pf_step_on(lanes, i, &cursors[i], &held))
+                    return i;
+            }
         }
     }
-#pragma GCC unroll PF_LANE_COUNT
+    pf_store_held(lanes, 0, &held);
+    return -1;
+}
+
+/* Apart from its caller, because a loop with no call in it keeps all of its registers. */
+__attribute__((noinline)) static int pf_decode_until_trouble(pf_lanes *lanes)
+{
+    pf_cursor cursors[PF_LANE_COUNT];
+#pragma GCC unroll 8
     for (int i = 0; i < PF_LANE_COUNT; i++)
+        cursors[i] = (pf_cursor){.window = 1, lanes->lane[i].last};
+    int troubled = pf_decode_quickly(lanes, cursors);
+#pragma GCC unroll 8
+    for (int i = 0; i < PF_LANE_COUNT; i++) {
         lanes->lane[i].last = cursors[i].last;
+        lanes->lane[i].position += pf_window_used(cursors[i].window);
+    }
+    return troubled;
+}
+
+static inline void pf_step_with_care(const pf_lanes *lanes, pf_lane *lane)
+{
+    pf_rare_symbol symbol = pf_codebook_read(lanes->book, (size_t)(lane->last + 1),
+                                             pf_window_open(lanes->data, lane->position));
+    lane->coefficients[lanes->place[symbol.last]] = (int16_t)symbol.value;
+    lane->flaws |= symbol.flaws;
+    lane->last = (ptrdiff_t)symbol.last;
+    lane->position += (uint32_t)symbol.length;
+}
+
+static inline void pf_run_lanes(pf_lanes *lanes)
+{
+    for (int troubled; (troubled = pf_decode_until_trouble(lanes)) >= 0;)
+        pf_step_with_care(lanes, &lanes->lane[troubled]);
 }

@@ -2,7 +2,13 @@
 
 #include <limits.h>
 
-enum { NO_ROW = INT_MAX };
+enum {
+    NO_ROW = INT_MAX,
+    FURTHEST_START = PF_SCAN_SLACK / 4 * 8, /* of a burst, in bits past the scan's end */
+};
+
+_Static_assert(FURTHEST_START + PF_LANE_BLOCKS * PF_LONGEST_BLOCK + 64 <= PF_SCAN_SLACK * 8,
+               "a burst must end within the slack");
 
 /* A lane's progress along its row. */
 typedef struct row_task {
@@ -21,6 +27,7 @@ typedef struct row_work {
     pf_lanes *lanes;
     pf_canvas *canvas;
     row_task tasks[PF_LANE_COUNT];
+    int burst_mcus;
     int next_row, end_row;
 } row_work;
 
@@ -36,7 +43,7 @@ static int first_unfinished_row(const row_work *rows)
 static int plan_burst(const row_work *rows, row_task *task)
 {
     int stop = PF_MIN(task->end, task->next_restart);
-    task->burst = PF_MIN(stop - task->mcu, rows->lanes->burst_mcus);
+    task->burst = PF_MIN(stop - task->mcu, rows->burst_mcus);
     return task->burst * rows->frame->mcu_blocks;
 }
 
@@ -107,7 +114,7 @@ static void add_up_dc(const pf_frame *frame, row_task *task, int16_t *block)
 static bool draw_burst(const row_work *rows, row_task *task, pf_lane *lane)
 {
     int blocks = rows->frame->mcu_blocks;
-    if (pf_lane_is_flawed(lane, 0, task->burst * blocks))
+    if (pf_any_flawed(lane->flaws, 0, task->burst * blocks))
         return false;
     add_up_dc(rows->frame, task, lane->coefficients);
 
@@ -138,7 +145,7 @@ static bool attend(row_work *rows, row_task *task, pf_lane *lane)
         carry_on(rows, task, lane);
     }
     /* Only a forged point leads far past the end. */
-    return lane->position <= rows->scan->end + PF_SCAN_SLACK / 4 * 8;
+    return lane->position <= rows->scan->end + FURTHEST_START;
 }
 
 bool pf_rows_decode(const pf_scan *scan, const pf_seek_point *starts, pf_lanes *lanes,
@@ -149,6 +156,7 @@ bool pf_rows_decode(const pf_scan *scan, const pf_seek_point *starts, pf_lanes *
                      starts,
                      lanes,
                      canvas,
+                     .burst_mcus = PF_BURST_BLOCKS / canvas->frame->mcu_blocks,
                      .next_row = canvas->mcus.y,
                      .end_row = canvas->mcus.y + canvas->mcus.height};
     for (int i = 0; i < PF_LANE_COUNT; i++) {
@@ -163,6 +171,6 @@ bool pf_rows_decode(const pf_scan *scan, const pf_seek_point *starts, pf_lanes *
         }
         if (first_unfinished_row(&rows) == rows.end_row)
             return true;
-        lanes->decode(lanes);
+        lanes->run(lanes);
     }
 }

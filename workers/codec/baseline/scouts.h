@@ -5,7 +5,7 @@
  * takes says "if an MCU starts here, it ends there", which holds whether or not one does. */
 #pragma once
 
-#include "workers/codec/baseline/lanes.h"
+#include "workers/codec/baseline/skim.h"
 
 typedef struct pf_mcu_note {
     uint32_t start, end;
@@ -23,8 +23,8 @@ typedef struct pf_scout {
 typedef struct pf_scouts {
     const pf_frame *frame;
     const pf_scan *scan;
-    pf_lanes *lanes;
-    pf_scout scout[PF_LANE_COUNT];
+    pf_skimmer *skimmer;
+    pf_scout scout[PF_SKIM_LANES];
     int capacity; /* of each one's notes */
 
     /* The notes that have not been passed yet */
@@ -33,8 +33,8 @@ typedef struct pf_scouts {
 } pf_scouts;
 
 size_t pf_scouts_scratch(const pf_frame *frame);
-void pf_scouts_init(pf_scouts *scouts, const pf_frame *frame, const pf_scan *scan, pf_lanes *lanes,
-                    pf_arena *scratch);
+void pf_scouts_init(pf_scouts *scouts, const pf_frame *frame, const pf_scan *scan,
+                    const pf_codebook *book, pf_simd simd, pf_arena *scratch);
 
 const pf_mcu_note *pf_scouts_search(pf_scouts *scouts, uint32_t position);
 

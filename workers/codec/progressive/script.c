@@ -92,7 +92,7 @@ static const pf_code *build_code(reader *self, const pf_pass *pass, int slots)
     }
     int slot = use.is_dc ? slots >> 4 : slots & 15;
     const uint8_t *spec = slot < PF_TABLE_SLOTS ? self->seen.codes[!use.is_dc][slot] : NULL;
-    return spec && pf_code_build(self->next_code, spec, use, 9) ? self->next_code++ : NULL;
+    return spec && pf_code_build(self->next_code, spec, use) ? self->next_code++ : NULL;
 }
 
 /* A component keeps the quantisation table that was there at its first scan. */

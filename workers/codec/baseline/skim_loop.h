@@ -1,0 +1,71 @@
+/* The loop that skims. It is compiled once for each instruction set. */
+#pragma once
+
+#include "workers/codec/baseline/skim.h"
+#include "workers/kernels/inline.h"
+
+/* Each step notes where the one before ended, so a block's last note is the next block's start.
+ * False, with no step taken, for a rare symbol, or symbols that would run past the block's end. */
+PF_INLINE bool pf_skim_step_on(pf_skimmer *skimmer, int number, uint32_t *progress,
+                               pf_window *window)
+{
+    size_t latest = *progress / PF_SKIM_COEFFICIENT;
+    const pf_skim_step *step = &skimmer->steps[pf_table_look_up(skimmer->table[latest], *window)];
+    uint32_t change = step->progress;
+    skimmer->lanes[number].starts[latest / 64] = (uint16_t)*progress;
+    if (__builtin_expect_with_probability(change > skimmer->room[latest], 1, 0.001))
+        return false;
+    *progress = (*progress + change) | step->end_mask;
+    *window = pf_window_skip(*window, change % 64);
+    return true;
+}
+
+/* Returns the lane that could not take its step, or -1 once a burst has ended. */
+PF_INLINE int pf_skim_quickly(pf_skimmer *skimmer, uint32_t progress[PF_SKIM_LANES])
+{
+    for (;;) {
+        pf_window windows[PF_SKIM_LANES];
+#pragma GCC unroll 8
+        for (int i = 0; i < PF_SKIM_LANES; i++) {
+            if (__builtin_expect(pf_skim_has_ended(&skimmer->lanes[i], progress[i]), 0))
+                return -1;
+            windows[i] = pf_window_open(skimmer->lanes[i].data, (uint16_t)progress[i]);
+        }
+#pragma GCC unroll 32
+        for (int turn = 0; turn < PF_STEPS_PER_WINDOW * PF_SKIM_LANES; turn++) {
+            int i = turn % PF_SKIM_LANES;
+            if (!pf_skim_step_on(skimmer, i, &progress[i], &windows[i]))
+                return i;
+        }
+    }
+}
+
+__attribute__((noinline)) static int pf_skim_until_trouble(pf_skimmer *skimmer)
+{
+    uint32_t progress[PF_SKIM_LANES];
+#pragma GCC unroll 8
+    for (int i = 0; i < PF_SKIM_LANES; i++)
+        progress[i] = skimmer->lanes[i].progress;
+    int troubled = pf_skim_quickly(skimmer, progress);
+#pragma GCC unroll 8
+    for (int i = 0; i < PF_SKIM_LANES; i++)
+        skimmer->lanes[i].progress = progress[i];
+    return troubled;
+}
+
+static inline void pf_skim_with_care(const pf_codebook *book, pf_skim_lane *lane)
+{
+    uint16_t bit = (uint16_t)lane->progress;
+    pf_rare_symbol symbol = pf_codebook_read(book, lane->progress / PF_SKIM_COEFFICIENT - 63,
+                                             pf_window_open(lane->data, bit));
+    lane->flaws |= symbol.flaws;
+    lane->progress = (uint32_t)((symbol.last + 64) * PF_SKIM_COEFFICIENT + bit + symbol.length);
+}
+
+static inline void pf_run_skimmer(pf_skimmer *skimmer)
+{
+    for (int troubled; (troubled = pf_skim_until_trouble(skimmer)) >= 0;)
+        pf_skim_with_care(skimmer->book, &skimmer->lanes[troubled]);
+    for (pf_skim_lane *lane = skimmer->lanes; lane < skimmer->lanes + PF_SKIM_LANES; lane++)
+        lane->starts[lane->progress / PF_SKIM_BLOCK] = (uint16_t)lane->progress;
+}
