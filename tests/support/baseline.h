@@ -3,8 +3,8 @@
 #pragma once
 
 #include "tests/support/image_files.h"
-#include "workers/codec/baseline/frame.h"
-#include "workers/codec/baseline/visit.h"
+#include "workers/codec/jpeg/frame.h"
+#include "workers/codec/jpeg/visit.h"
 
 /* A kind of file that the baseline decoder must take. */
 test_jpeg_kind test_draw_ordinary(pf_random *random, int most_side);

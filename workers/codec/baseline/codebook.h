@@ -6,8 +6,8 @@
  * that count picks the next look-up table, so the end of a block takes no branch. */
 #pragma once
 
-#include "workers/codec/baseline/huffman.h"
-#include "workers/codec/baseline/scan.h"
+#include "workers/codec/jpeg/huffman.h"
+#include "workers/codec/jpeg/scan.h"
 
 enum {
     PF_MOST_LOOKUP_BITS = 11,

@@ -1,8 +1,8 @@
 #include "workers/codec/baseline/excerpt.h"
 
-#include "workers/codec/baseline/canvas.h"
-#include "workers/codec/baseline/huffman.h"
 #include "workers/codec/baseline/seek.h"
+#include "workers/codec/jpeg/canvas.h"
+#include "workers/codec/jpeg/huffman.h"
 #include "workers/codec/upright.h"
 
 enum {

@@ -2,7 +2,7 @@
  * the known seek points allow. */
 #pragma once
 
-#include "workers/codec/baseline/scan.h"
+#include "workers/codec/jpeg/scan.h"
 #include "workers/kernels/device/decode/row.h"
 
 typedef struct pf_excerpt {

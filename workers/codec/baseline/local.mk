@@ -1,25 +1,17 @@
 libworkers_la_SOURCES += \
 	%D%/baseline.c %D%/baseline.h \
-	%D%/bits.h \
-	%D%/canvas.c %D%/canvas.h \
 	%D%/codebook.c %D%/codebook.h \
 	%D%/excerpt.c %D%/excerpt.h \
-	%D%/frame.c %D%/frame.h \
 	%D%/full_walk.c %D%/full_walk.h \
-	%D%/huffman.c %D%/huffman.h \
 	%D%/lanes.c %D%/lanes.h \
 	%D%/lanes_loop.h \
 	%D%/rows.c %D%/rows.h \
-	%D%/scan.c %D%/scan.h \
 	%D%/scouts.c %D%/scouts.h \
-	%D%/seal.c %D%/seal.h \
 	%D%/seek.c %D%/seek.h \
-	%D%/segments.c %D%/segments.h \
 	%D%/skim.c %D%/skim.h \
 	%D%/skim_loop.h \
 	%D%/specimen.c %D%/specimen.h \
-	%D%/steps.c %D%/steps.h \
-	%D%/visit.h
+	%D%/steps.c %D%/steps.h
 
 libavx2_la_SOURCES += %D%/lanes_avx2.c
 

@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "workers/codec/baseline/canvas.h"
 #include "workers/codec/baseline/lanes.h"
 #include "workers/codec/baseline/seek.h"
+#include "workers/codec/jpeg/canvas.h"
 
 /* `starts` has a point for each of the canvas's rows, at or before its first MCU. Wrong points give
  * wrong pixels or false, and do no other harm. */

@@ -2,10 +2,10 @@
  * files, so a change to their format, which docs/decoder.md gives, needs a new version. */
 #pragma once
 
-#include "workers/codec/baseline/scan.h"
-#include "workers/codec/baseline/seal.h"
+#include "workers/codec/jpeg/scan.h"
+#include "workers/codec/jpeg/seal.h"
 
-enum { PF_SEEK_POINT_SIZE = 8, PF_SEEK_DC_BITS = 11 };
+enum { PF_SEEK_POINT_SIZE = 8 };
 
 /* All that decoding needs in order to start at an MCU. */
 typedef struct pf_seek_point {

@@ -2,7 +2,7 @@
  * way for the next rows, so that no visit holds the coefficients of a whole image. */
 #pragma once
 
-#include "workers/codec/baseline/canvas.h"
+#include "workers/codec/jpeg/canvas.h"
 
 enum { PF_BAND_ROWS = 4 };
 

@@ -3,7 +3,7 @@
  * version. */
 #pragma once
 
-#include "workers/codec/baseline/seek.h"
+#include "workers/codec/jpeg/seal.h"
 #include "workers/codec/progressive/script.h"
 
 /* All that a scan needs in order to go on from one of its units. */

@@ -1,7 +1,6 @@
-/* Our own decoder for progressive JPEG. It reads the codes and draws the pixels with the parts of
- * the baseline decoder. */
+/* Our own decoder for progressive JPEG. */
 #pragma once
 
-#include "workers/codec/baseline/visit.h"
+#include "workers/codec/jpeg/visit.h"
 
 extern const pf_jpeg_decoder pf_progressive_decoder;

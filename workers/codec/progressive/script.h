@@ -2,8 +2,8 @@
  * coefficients: first their high bits, and then one more bit in each scan that refines them. */
 #pragma once
 
-#include "workers/codec/baseline/huffman.h"
-#include "workers/codec/baseline/scan.h"
+#include "workers/codec/jpeg/huffman.h"
+#include "workers/codec/jpeg/scan.h"
 
 enum { PF_MOST_SCANS = 32 }; /* encoders write about ten */
 

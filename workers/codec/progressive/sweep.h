@@ -1,7 +1,7 @@
 /* Taking all the scans down the image together, a band at a time. */
 #pragma once
 
-#include "workers/codec/baseline/canvas.h"
+#include "workers/codec/jpeg/canvas.h"
 #include "workers/codec/progressive/points.h"
 
 typedef struct pf_sweep {

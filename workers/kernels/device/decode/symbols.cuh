@@ -1,4 +1,4 @@
-/* A thread's way through the Huffman codes. workers/codec/baseline/huffman.h explains symbols. */
+/* A thread's way through the Huffman codes. workers/codec/jpeg/huffman.h explains symbols. */
 #pragma once
 
 #include "workers/kernels/device/decode/task.cuh"

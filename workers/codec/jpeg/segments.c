@@ -1,4 +1,4 @@
-#include "workers/codec/baseline/segments.h"
+#include "workers/codec/jpeg/segments.h"
 
 #include <string.h>
 

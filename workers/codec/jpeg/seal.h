@@ -4,7 +4,10 @@
 
 #include "workers/codec/codec.h"
 
-enum { PF_SEAL_SIZE = 16 };
+enum {
+    PF_SEAL_SIZE = 16,
+    PF_SEEK_DC_BITS = 11, /* hold the quantised DC value of any 8-bit image */
+};
 
 /* The most bytes that a file's table may have, with its seal. 0 if it can have no table. */
 size_t pf_seal_budget(pf_bytes file);

@@ -2,7 +2,7 @@
  * one scan, grey or YCbCr, and nothing that libjpeg-turbo would warn about. */
 #pragma once
 
-#include "workers/codec/baseline/segments.h"
+#include "workers/codec/jpeg/segments.h"
 
 enum { PF_MOST_COMPONENTS = 3 };
 

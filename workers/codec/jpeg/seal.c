@@ -1,4 +1,4 @@
-#include "workers/codec/baseline/seal.h"
+#include "workers/codec/jpeg/seal.h"
 
 #include <endian.h>
 #include <libdeflate.h>

@@ -1,4 +1,4 @@
-#include "workers/codec/baseline/canvas.h"
+#include "workers/codec/jpeg/canvas.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * without restart markers. A bit's number in this string is called its position. */
 #pragma once
 
-#include "workers/codec/baseline/frame.h"
+#include "workers/codec/jpeg/frame.h"
 
 /* Zeros after the end, so that a reader may run on for a while before anyone checks on it. */
 enum { PF_SCAN_SLACK = 16 << 10 };

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 #include "workers/base/size.h"
-#include "workers/codec/baseline/bits.h"
+#include "workers/codec/jpeg/bits.h"
 
 enum {
     PF_QUICK_BITS = 9,

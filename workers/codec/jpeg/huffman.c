@@ -1,4 +1,4 @@
-#include "workers/codec/baseline/huffman.h"
+#include "workers/codec/jpeg/huffman.h"
 
 enum { SIXTEEN_ZEROS = 0xf0 };
 

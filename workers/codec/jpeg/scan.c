@@ -1,4 +1,4 @@
-#include "workers/codec/baseline/scan.h"
+#include "workers/codec/jpeg/scan.h"
 
 #include <string.h>
 

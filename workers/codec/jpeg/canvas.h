@@ -2,7 +2,7 @@
  * few such rows, and finished ones are upsampled and converted into the region's pixels. */
 #pragma once
 
-#include "workers/codec/baseline/frame.h"
+#include "workers/codec/jpeg/frame.h"
 #include "workers/kernels/jpeg_color.h"
 #include "workers/kernels/jpeg_idct.h"
 

@@ -1,4 +1,4 @@
-#include "workers/codec/baseline/frame.h"
+#include "workers/codec/jpeg/frame.h"
 
 #include <string.h>
 
