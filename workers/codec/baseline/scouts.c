@@ -43,21 +43,11 @@ static void send_on(const pf_scouts *scouts, pf_scout *scout, pf_skim_lane *lane
     pf_skim_start(lane, scouts->scan->data, scout->position, *scout->next_restart);
 }
 
-static inline int dc_change_of(const pf_skim_lane *lane, int block, const pf_code *code)
-{
-    pf_window window = pf_window_open(lane->data, lane->starts[block]);
-    return pf_symbol_value(pf_code_read(code, window), window);
-}
-
 static void take_notes(const pf_scouts *scouts, pf_scout *scout, const pf_skim_lane *lane)
 {
-    const pf_codebook *book = scouts->skimmer->book;
     int blocks = scouts->frame->mcu_blocks;
     bool color = scouts->frame->component_count == 3;
     int luma_blocks = color ? blocks - 2 : blocks;
-    const pf_code *luma = pf_codebook_at(book, 0);
-    const pf_code *cb = pf_codebook_at(book, (size_t)luma_blocks * 64);
-    const pf_code *cr = pf_codebook_at(book, (size_t)(luma_blocks + 1) * 64);
     int whole_blocks = pf_skim_whole_blocks(lane->progress);
     uint32_t origin = scout->position / 8 * 8;
     pf_mcu_note *note = scout->notes_end;
@@ -65,17 +55,15 @@ static void take_notes(const pf_scouts *scouts, pf_scout *scout, const pf_skim_l
     int first = 0;
     for (; first + blocks <= whole_blocks && lane->starts[first + blocks] <= lane->stop;
          first += blocks) {
-        int luma_change = dc_change_of(lane, first, luma);
+        const int16_t *changes = &lane->dc_changes[first];
+        int luma = changes[0];
         for (int block = 1; block < luma_blocks; block++)
-            luma_change += dc_change_of(lane, first + block, luma);
-        *note = (pf_mcu_note){origin + lane->starts[first],
-                              origin + lane->starts[first + blocks],
-                              {(int16_t)luma_change}};
-        if (color) {
-            note->dc_change[1] = (int16_t)dc_change_of(lane, first + blocks - 2, cb);
-            note->dc_change[2] = (int16_t)dc_change_of(lane, first + blocks - 1, cr);
-        }
-        note += !pf_any_flawed(lane->flaws, first, blocks);
+            luma += changes[block];
+        *note = (pf_mcu_note){
+            origin + lane->starts[first], origin + lane->starts[first + blocks], {(int16_t)luma}};
+        if (color)
+            memcpy(&note->dc_change[1], changes + luma_blocks, 2 * sizeof *changes);
+        note += !lane->flaws || !pf_any_flawed(lane->flaws, first, blocks);
     }
     scout->notes_end = note;
     bool has_stopped = (uint16_t)lane->progress >= lane->stop;

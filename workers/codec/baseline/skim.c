@@ -81,6 +81,7 @@ void pf_skimmer_init(pf_skimmer *skimmer, const pf_codebook *book, pf_simd simd)
             table[i] = ac_table;
             room[i] = (65 - i) * PF_SKIM_COEFFICIENT - 1;
         }
+        skimmer->dc_codes[block] = pf_codebook_at(book, (size_t)block * 64);
         table[0] = book->tables[book->of_block[block]];
     }
 }

@@ -23,7 +23,10 @@ typedef struct pf_skim_lane {
     uint32_t progress;
     uint32_t stop;  /* the burst ends at this bit, if its blocks have not run out before */
     uint64_t flaws; /* a bit for each block */
-    uint16_t starts[PF_SKIM_BLOCKS + 1]; /* each block's first bit */
+
+    /* For each block, once the burst has ended */
+    uint16_t starts[PF_SKIM_BLOCKS + 1]; /* its first bit */
+    int16_t dc_changes[PF_SKIM_BLOCKS];
 } pf_skim_lane;
 
 typedef struct pf_skimmer pf_skimmer;
@@ -39,6 +42,7 @@ struct pf_skimmer {
     void (*run)(pf_skimmer *skimmer);
 
     const pf_codebook *book;
+    const pf_code *dc_codes[PF_SKIM_BLOCKS];
     pf_skim_lane lanes[PF_SKIM_LANES];
 };
 

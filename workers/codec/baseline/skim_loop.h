@@ -9,7 +9,7 @@
 PF_INLINE bool pf_skim_step_on(pf_skimmer *skimmer, int number, uint32_t *progress,
                                pf_window *window)
 {
-    size_t latest = *progress / PF_SKIM_COEFFICIENT;
+    size_t latest = (size_t)*progress / PF_SKIM_COEFFICIENT;
     const pf_skim_step *step = &skimmer->steps[pf_table_look_up(skimmer->table[latest], *window)];
     uint32_t change = step->progress;
     skimmer->lanes[number].starts[latest / 64] = (uint16_t)*progress;
@@ -62,10 +62,22 @@ static inline void pf_skim_with_care(const pf_codebook *book, pf_skim_lane *lane
     lane->progress = (uint32_t)((symbol.last + 64) * PF_SKIM_COEFFICIENT + bit + symbol.length);
 }
 
+static inline void pf_skim_finish(const pf_skimmer *skimmer, pf_skim_lane *lane)
+{
+    lane->starts[lane->progress / PF_SKIM_BLOCK] = (uint16_t)lane->progress;
+    for (int block = 0, end = pf_skim_whole_blocks(lane->progress); block < end; block++) {
+        pf_window window = pf_window_open(lane->data, lane->starts[block]);
+        pf_symbol symbol = pf_code_read(skimmer->dc_codes[block], window);
+        lane->dc_changes[block] = pf_symbol_value(symbol, window);
+    }
+}
+
 static inline void pf_run_skimmer(pf_skimmer *skimmer)
 {
     for (int troubled; (troubled = pf_skim_until_trouble(skimmer)) >= 0;)
         pf_skim_with_care(skimmer->book, &skimmer->lanes[troubled]);
-    for (pf_skim_lane *lane = skimmer->lanes; lane < skimmer->lanes + PF_SKIM_LANES; lane++)
-        lane->starts[lane->progress / PF_SKIM_BLOCK] = (uint16_t)lane->progress;
+    for (pf_skim_lane *lane = skimmer->lanes; lane < skimmer->lanes + PF_SKIM_LANES; lane++) {
+        if (pf_skim_has_ended(lane, lane->progress))
+            pf_skim_finish(skimmer, lane);
+    }
 }

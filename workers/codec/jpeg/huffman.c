@@ -5,21 +5,21 @@ enum { SIXTEEN_ZEROS = 0xf0 };
 static const pf_symbol invalid_symbol = {.length = 1, .advance = PF_NO_ADVANCE};
 
 /* The symbol with the code `bits`. A value's first bit is 1 if it is positive. */
-static void make_symbol(pf_symbol by_sign[2], int meaning, pf_code_use use, unsigned bits,
-                        int length)
+static inline void make_symbol(pf_symbol by_sign[2], int meaning, pf_code_use use, unsigned bits,
+                               int length)
 {
     int zeros = meaning >> 4, value_bits = meaning & 15;
-    if (!use.is_dc && value_bits == 0 && meaning != SIXTEEN_ZEROS) {
-        pf_symbol end = {(uint8_t)(length + zeros), PF_END_OF_BLOCK,
-                         (uint16_t)((use.has_runs - bits) << zeros)};
-        by_sign[0] = by_sign[1] = zeros == 0 || use.has_runs ? end : invalid_symbol;
-    } else if (value_bits > use.longest_value) {
-        by_sign[0] = by_sign[1] = invalid_symbol;
-    } else {
-        by_sign[0] = by_sign[1] = (pf_symbol){(uint8_t)(length + value_bits), (uint8_t)(zeros + 1),
-                                              (uint16_t)(0 - (bits << value_bits))};
-        by_sign[0].bias -= (1U << value_bits) - 1;
+    pf_symbol symbol = {(uint8_t)(length + value_bits), (uint8_t)(zeros + 1),
+                        (uint16_t)(0 - (bits << value_bits))};
+    bool is_valid = value_bits <= use.longest_value;
+    if (value_bits == 0 && !use.is_dc && meaning != SIXTEEN_ZEROS) {
+        symbol = (pf_symbol){(uint8_t)(length + zeros), PF_END_OF_BLOCK,
+                             (uint16_t)((use.has_runs - bits) << zeros)};
+        is_valid = zeros == 0 || use.has_runs;
     }
+    by_sign[1] = is_valid ? symbol : invalid_symbol;
+    symbol.bias -= (1U << value_bits) - 1;
+    by_sign[0] = is_valid ? symbol : invalid_symbol;
 }
 
 static void fill_quick(pf_code *code)
@@ -31,10 +31,11 @@ static void fill_quick(pf_code *code)
         int copies = size >> (length + 1);
         for (int end = index + code->counts[length - 1]; index < end;
              index++, entry += 2 * copies) {
-            pf_symbol negative = code->symbols[index][0], positive = code->symbols[index][1];
+            uint32_t by_sign[2]; /* as words, which a compiler copies whole */
+            memcpy(by_sign, code->symbols[index], sizeof by_sign);
             for (int i = 0; i < copies; i++) {
-                entry[i] = negative;
-                entry[copies + i] = positive;
+                memcpy(&entry[i], &by_sign[0], sizeof *entry);
+                memcpy(&entry[copies + i], &by_sign[1], sizeof *entry);
             }
         }
     }
