@@ -14,6 +14,7 @@ from bench.scenarios import (
     coco,
     cold,
     dataloader,
+    decoder,
     deep,
     detection,
     hub,
@@ -34,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     scenarios = parser.add_subparsers(required=True, metavar="SCENARIO")
     for module in (
         photos,
+        decoder,
         shards,
         zips,
         remote,

@@ -95,6 +95,19 @@ def make_pngs(photos: list[Path], out: Path) -> Iterator[Path]:
         yield path
 
 
+def make_progressive_copies(photos: list[Path], out: Path) -> Iterator[Path]:
+    """A JPEG file keeps its quantisation and its sampling."""
+    for number, photo in enumerate(photos[:1000]):
+        path = out / f"{number}.jpg"
+        pixels = read_rgb(photo)
+        with Image.open(photo) as image:
+            if image.format == "JPEG":
+                image.save(path, quality="keep", progressive=True)
+            else:
+                pixels.save(path, quality=90, progressive=True)
+        yield path
+
+
 def make_mosaics(photos: list[Path], out: Path) -> Iterator[Path]:
     tiles = itertools.cycle(photos)
     for number in range(8):
@@ -111,6 +124,7 @@ def make_progressive(photos: list[Path], out: Path) -> Iterator[Path]:
 KINDS = {
     "original": Kind("unmodified photos", make_originals, 5000),
     "png": Kind("PNG copies", make_pngs, 1000),
+    "progressive": Kind("progressive copies", make_progressive_copies, 5000),
     "12mp": Kind("12-megapixel quality-90 JPEG mosaics", make_mosaics, 128),
     "48mp": Kind("48-megapixel progressive JPEG mosaics", make_progressive, 16),
 }
