@@ -1,4 +1,5 @@
-/* Writes a JPEG that is small to read and slow to decode: large, blank and progressive. */
+/* Writes a JPEG that is small to read and slow to decode: large, blank and progressive, with
+ * arithmetic codes, so that libjpeg-turbo reads all of it on every visit. */
 #include <stdio.h>
 
 #include <jpeglib.h>
@@ -17,6 +18,7 @@ int main(void)
     jpeg.in_color_space = JCS_GRAYSCALE;
     jpeg_set_defaults(&jpeg);
     jpeg_simple_progression(&jpeg);
+    jpeg.arith_code = TRUE;
     jpeg_start_compress(&jpeg, TRUE);
     for (int y = 0; y < SIDE; y++)
         jpeg_write_scanlines(&jpeg, &(JSAMPROW){row}, 1);
