@@ -92,7 +92,10 @@ def test_options_and_reports_have_the_names_in_c():
         "custom_transforms",
         "custom_transform_count",
         "output_count",
+        "field_count",
+        "pair_count",
+        "reserved",
     }
-    assert in_python - in_c == {"launcher", "zero_copy"}
+    assert in_python - in_c == {"launcher", "views", "zero_copy"}
     names = [field.name for field in dataclasses.fields(pinfeed.Stats)]
     assert ["size", *names] == declared("pinfeed_stats")

@@ -207,11 +207,11 @@ def test_a_collate_fn_that_expects_pillows_images_gets_them(photos):
 
 def test_torch_loads_a_batch_that_pinfeed_cannot_or_raises_its_own_error(photos, tmp_path):
     shutil.copytree(photos, tmp_path, dirs_exist_ok=True)
-    Image.new("RGB", (9, 9), "red").save(tmp_path / "dog/gif.jpg", "GIF")
+    Image.new("RGB", (9, 9), "red").save(tmp_path / "dog/tga.jpg", "TGA")
     dataset = datasets.ImageFolder(tmp_path, PLAIN)
-    with pytest.warns(pinfeed.LoaderWarning, match="gif.jpg"):
+    with pytest.warns(pinfeed.LoaderWarning, match="tga.jpg"):
         compare(dataset)
-    (tmp_path / "dog/gif.jpg").write_text("no image")
+    (tmp_path / "dog/tga.jpg").write_text("no image")
     with pytest.raises(Image.UnidentifiedImageError):
         list(pinfeed.DataLoader(dataset, 4))
 

@@ -6,7 +6,8 @@ import pytest
 from support import ROOT
 
 # The other pages with Python need data or frameworks of their own, and have their own tests.
-NAMES = "buckets classification dataloader forecasting many-ranks python segmentation views".split()
+NAMES = """buckets classification dataloader forecasting many-ranks outputs python segmentation
+    views""".split()
 PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in NAMES)]
 BLOCKS = {
     f"{page.name}-{number}": code
