@@ -124,7 +124,13 @@ def ours(root: Path, boxes: dict[Path, Corners], threads: int) -> Entrant:
         transform=recipe(),
         ignore_exif=True,
     )
-    return entrant("pinfeed", loader.torch_detection())
+    timed = entrant("pinfeed", loader.torch_detection())
+
+    def from_an_empty_ring() -> float:
+        loader.set_epoch(loader.epoch + 1)  # which drops what was made during the others' turns
+        return timed.measure()
+
+    return Entrant(timed.name, from_an_empty_ring)
 
 
 def run(chosen: argparse.Namespace) -> list[Table]:
