@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import tifffile
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -45,6 +44,8 @@ class DeepSet:
         if self.extension == "png":
             Image.fromarray(self.band(random)).save(path)
             return
+        import tifffile  # which no other scenario needs
+
         pixels = np.stack([self.band(random) for _ in range(self.bands)], axis=-1)
         form = {"photometric": "minisblack", "planarconfig": "contig"}
         tifffile.imwrite(path, pixels, compression=self.compression, **form)

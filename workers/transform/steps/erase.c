@@ -23,10 +23,10 @@ static void fill_run(const pf_writer *out, run values, float value)
 {
     ptrdiff_t step = values.step;
     union {
-        uint8_t byte;
-        uint16_t word;
         float whole;
-    } cast;
+        uint16_t word;
+        uint8_t byte;
+    } cast = {0};
     pf_store_value(&cast, 0, value, out->dtype);
     if (out->dtype == PINFEED_U8) {
         uint8_t *to = (uint8_t *)out->data + values.at;
