@@ -57,7 +57,8 @@ static bool read_extension(reader *self)
 /* As in Pillow, stray bytes between records do no harm. */
 static bool next_record(reader *self, GifRecordType *type)
 {
-    while (self->rest.size > 0 && !memchr(",!;", self->rest.data[0], 3))
+    static const char starts[] = {',', '!', ';'};
+    while (self->rest.size > 0 && !memchr(starts, self->rest.data[0], sizeof starts))
         self->rest = pf_bytes_from(self->rest, 1);
     return DGifGetRecordType(self->gif, type);
 }
