@@ -1,6 +1,7 @@
 /* A block is four vectors of pairs, and a pass turns them into a vector for each line of output. */
 #include <immintrin.h>
 
+#include "workers/base/size.h"
 #include "workers/kernels/inline.h"
 #include "workers/kernels/jpeg_idct.h"
 
@@ -84,34 +85,33 @@ static inline void store_two_rows(__m128i rows, uint8_t *out, ptrdiff_t stride)
     _mm_storeh_pi((__m64 *)(out + stride), _mm_castsi128_ps(rows));
 }
 
-bool pf_idct_8_avx2(const pf_idct_run *run)
+/* Transforms the columns, and leaves the results as pairs for the rows. */
+PF_INLINE void columns_of_8(const int16_t *block, const pf_quant *quant, __m256i pairs[4],
+                            __m256i *excess)
 {
-    const pf_idct_run r = *run;
-    __m256i excess = _mm256_setzero_si256(), seen = excess;
-    for (int i = 0; i < r.count; i++) {
-        __m256i pairs[4], lines[8], top[2], bottom[2];
-        dequantize(pf_idct_block(&r, i), r.quant, pairs, &excess);
-        pass(pairs, 8, pf_idct_first_shift(8), 0, lines);
+    __m256i inputs[4], lines[8], top[2], bottom[2];
+    dequantize(block, quant, inputs, excess);
+    pass(inputs, 8, pf_idct_first_shift(8), 0, lines);
+    gather_pairs(lines, &top[0], &top[1]);
+    gather_pairs(lines + 4, &bottom[0], &bottom[1]);
+    pairs[0] = _mm256_permute2x128_si256(top[0], bottom[0], 0x20);
+    pairs[1] = _mm256_permute2x128_si256(top[1], bottom[1], 0x20);
+    pairs[2] = _mm256_permute2x128_si256(top[0], bottom[0], 0x31);
+    pairs[3] = _mm256_permute2x128_si256(top[1], bottom[1], 0x31);
+}
 
-        gather_pairs(lines, &top[0], &top[1]);
-        gather_pairs(lines + 4, &bottom[0], &bottom[1]);
-        pairs[0] = _mm256_permute2x128_si256(top[0], bottom[0], 0x20);
-        pairs[1] = _mm256_permute2x128_si256(top[1], bottom[1], 0x20);
-        pairs[2] = _mm256_permute2x128_si256(top[0], bottom[0], 0x31);
-        pairs[3] = _mm256_permute2x128_si256(top[1], bottom[1], 0x31);
-        pass(pairs, 8, pf_idct_second_shift(8), PF_IDCT_CENTER, lines);
-
-        __m256i left = to_rows(lines, &seen);
-        __m256i right = to_rows(lines + 4, &seen);
-        __m256i rows_0145 = _mm256_unpacklo_epi32(left, right);
-        __m256i rows_2367 = _mm256_unpackhi_epi32(left, right);
-        uint8_t *out = r.out + i * 8;
-        store_two_rows(_mm256_castsi256_si128(rows_0145), out, r.stride);
-        store_two_rows(_mm256_castsi256_si128(rows_2367), out + 2 * r.stride, r.stride);
-        store_two_rows(_mm256_extracti128_si256(rows_0145, 1), out + 4 * r.stride, r.stride);
-        store_two_rows(_mm256_extracti128_si256(rows_2367, 1), out + 6 * r.stride, r.stride);
-    }
-    return in_range(excess, seen);
+PF_INLINE void rows_of_8(const __m256i pairs[4], uint8_t *out, ptrdiff_t stride, __m256i *seen)
+{
+    __m256i lines[8];
+    pass(pairs, 8, pf_idct_second_shift(8), PF_IDCT_CENTER, lines);
+    __m256i left = to_rows(lines, seen);
+    __m256i right = to_rows(lines + 4, seen);
+    __m256i rows_0145 = _mm256_unpacklo_epi32(left, right);
+    __m256i rows_2367 = _mm256_unpackhi_epi32(left, right);
+    store_two_rows(_mm256_castsi256_si128(rows_0145), out, stride);
+    store_two_rows(_mm256_castsi256_si128(rows_2367), out + 2 * stride, stride);
+    store_two_rows(_mm256_extracti128_si256(rows_0145, 1), out + 4 * stride, stride);
+    store_two_rows(_mm256_extracti128_si256(rows_2367, 1), out + 6 * stride, stride);
 }
 
 /* Multiplies the low half by the weights of `pair`, and the high half by those of pair + 2. */
@@ -122,36 +122,71 @@ static inline __m256i weigh_halves(__m256i halves, int sample, int pair)
                                   _mm_set1_epi32(pf_idct_weight_pair(4, sample, pair + 2))));
 }
 
-bool pf_idct_4_avx2(const pf_idct_run *run)
+PF_INLINE void columns_of_4(const int16_t *block, const pf_quant *quant, __m256i pairs[4],
+                            __m256i *excess)
 {
-    const pf_idct_run r = *run;
+    __m256i inputs[4], lines[8];
+    dequantize(block, quant, inputs, excess);
+    pass(inputs, 4, pf_idct_first_shift(4), 0, lines);
+    gather_pairs(lines, &pairs[0], &pairs[1]);
+}
+
+PF_INLINE void rows_of_4(const __m256i pairs[4], uint8_t *out, ptrdiff_t stride, __m256i *seen)
+{
     const int shift = pf_idct_second_shift(4);
     const __m128i order = _mm_setr_epi8(0, 8, 12, 4, 1, 9, 13, 5, 2, 10, 14, 6, 3, 11, 15, 7);
+    __m256i outer = _mm256_add_epi32(weigh_halves(pairs[0], 0, 0), weigh_halves(pairs[1], 0, 1));
+    __m256i inner = _mm256_add_epi32(weigh_halves(pairs[0], 1, 0), weigh_halves(pairs[1], 1, 1));
+    __m256i even = _mm256_sub_epi32(_mm256_set1_epi32(pf_idct_rounding(shift, PF_IDCT_CENTER)),
+                                    _mm256_permute2x128_si256(outer, inner, 0x20));
+    __m256i odd = _mm256_permute2x128_si256(outer, inner, 0x31);
+    __m256i columns_0312 = levels(_mm256_srai_epi32(_mm256_add_epi32(even, odd), shift),
+                                  _mm256_srai_epi32(_mm256_sub_epi32(even, odd), shift), seen);
+
+    __m128i rows = _mm_shuffle_epi8(_mm_packus_epi16(_mm256_castsi256_si128(columns_0312),
+                                                     _mm256_extracti128_si256(columns_0312, 1)),
+                                    order);
+    _mm_storeu_si32(out, rows);
+    _mm_storeu_si32(out + stride, _mm_srli_si128(rows, 4));
+    _mm_storeu_si32(out + 2 * stride, _mm_srli_si128(rows, 8));
+    _mm_storeu_si32(out + 3 * stride, _mm_srli_si128(rows, 12));
+}
+
+/* A block's chain of results is longer than a core looks ahead, so each pass goes over several
+ * blocks before the next. */
+PF_INLINE bool transform_run(pf_idct_run run, int side)
+{
+    enum { GROUP = 16 };
     __m256i excess = _mm256_setzero_si256(), seen = excess;
-    for (int i = 0; i < r.count; i++) {
-        __m256i pairs[4], lines[8], first, second;
-        dequantize(pf_idct_block(&r, i), r.quant, pairs, &excess);
-        pass(pairs, 4, pf_idct_first_shift(4), 0, lines);
-
-        gather_pairs(lines, &first, &second);
-        __m256i outer = _mm256_add_epi32(weigh_halves(first, 0, 0), weigh_halves(second, 0, 1));
-        __m256i inner = _mm256_add_epi32(weigh_halves(first, 1, 0), weigh_halves(second, 1, 1));
-        __m256i even = _mm256_sub_epi32(_mm256_set1_epi32(pf_idct_rounding(shift, PF_IDCT_CENTER)),
-                                        _mm256_permute2x128_si256(outer, inner, 0x20));
-        __m256i odd = _mm256_permute2x128_si256(outer, inner, 0x31);
-        __m256i columns_0312 = levels(_mm256_srai_epi32(_mm256_add_epi32(even, odd), shift),
-                                      _mm256_srai_epi32(_mm256_sub_epi32(even, odd), shift), &seen);
-
-        __m128i rows = _mm_shuffle_epi8(_mm_packus_epi16(_mm256_castsi256_si128(columns_0312),
-                                                         _mm256_extracti128_si256(columns_0312, 1)),
-                                        order);
-        uint8_t *out = r.out + i * 4;
-        _mm_storeu_si32(out, rows);
-        _mm_storeu_si32(out + r.stride, _mm_srli_si128(rows, 4));
-        _mm_storeu_si32(out + 2 * r.stride, _mm_srli_si128(rows, 8));
-        _mm_storeu_si32(out + 3 * r.stride, _mm_srli_si128(rows, 12));
+    for (int first = 0; first < run.count; first += GROUP) {
+        __m256i pairs[GROUP][4];
+        int count = PF_MIN(run.count - first, GROUP);
+        for (int i = 0; i < count; i++) {
+            const int16_t *block = pf_idct_block(&run, first + i);
+            if (side == 8)
+                columns_of_8(block, run.quant, pairs[i], &excess);
+            else
+                columns_of_4(block, run.quant, pairs[i], &excess);
+        }
+        for (int i = 0; i < count; i++) {
+            uint8_t *out = run.out + (first + i) * side;
+            if (side == 8)
+                rows_of_8(pairs[i], out, run.stride, &seen);
+            else
+                rows_of_4(pairs[i], out, run.stride, &seen);
+        }
     }
     return in_range(excess, seen);
+}
+
+bool pf_idct_8_avx2(const pf_idct_run *run)
+{
+    return transform_run(*run, 8);
+}
+
+bool pf_idct_4_avx2(const pf_idct_run *run)
+{
+    return transform_run(*run, 4);
 }
 
 bool pf_idct_2_avx2(const pf_idct_run *run)
