@@ -133,12 +133,13 @@ static void begin_image(pf_sample *sample, const pf_input *input, const pf_heade
     sample->drawn = NULL;
 }
 
-static bool write_pixels(pf_sample *sample, const pf_input *input, const pf_image *pixels,
+static bool write_pixels(pf_sample *sample, const pf_input *input, pf_image *pixels,
                          pinfeed_error *err)
 {
+    const pf_field *field = &sample->pipeline->source->fields[input->field];
+    pf_choose_channel_axis(pixels, field, input->outputs->decoded_channels);
     if (sample->row == 0) /* all of a field's are alike */
-        pf_describe_pixels(pf_sample_image(sample, input),
-                           &sample->pipeline->source->fields[input->field], pixels);
+        pf_describe_pixels(pf_sample_image(sample, input), field, pixels);
     sample->drawn = NULL;
     for (const pf_output *view = input->outputs; view < input->outputs + input->output_count;
          view++) {

@@ -25,6 +25,35 @@ static pf_depth depth_of_array(pinfeed_dtype dtype)
                       white_of(dtype)};
 }
 
+static bool is_grey_or_rgb(int channels)
+{
+    return channels == 1 || channels == 3;
+}
+
+void pf_choose_channel_axis(pf_image *pixels, const pf_field *field, int channels)
+{
+    if (!channels || channels == pixels->channels || field->shape.ndim != 3 ||
+        (is_grey_or_rgb(channels) && is_grey_or_rgb(pixels->channels)))
+        return;
+    const pf_image was = *pixels;
+    bool planar = field->shape.dims[0] == was.channels && field->shape.dims[2] == was.width;
+    if (planar && was.width == channels)
+        *pixels = (pf_image){was.data,           was.height,     was.channels,     was.width,
+                             was.channel_stride, was.row_stride, was.pixel_stride, false,
+                             was.dtype};
+    else if (!planar && was.height == channels)
+        *pixels =
+            (pf_image){was.data,           was.channels,   was.width, was.height, was.pixel_stride,
+                       was.channel_stride, was.row_stride, false,     was.dtype};
+}
+
+pf_image pf_pixels_form(const pf_field *field, const pf_pipeline *pipeline)
+{
+    pf_image form = {NULL, field->width, field->height, field->channels};
+    pf_choose_channel_axis(&form, field, pipeline->settings.config.channels);
+    return form;
+}
+
 void pf_describe_pixels(pf_header *header, const pf_field *field, const pf_image *pixels)
 {
     *header = (pf_header){
@@ -61,17 +90,32 @@ static pf_depth first_depth(const pf_output *output, const pf_pipeline *pipeline
     return known ? (pf_depth){header.dtype, header.white} : (pf_depth){0};
 }
 
-static bool check_array_channels(const pf_field *field, int channels, pinfeed_error *err)
+/* Many channels on a small image that is not square: either end could be they. */
+static bool is_in_doubt(const pf_field *field)
 {
-    bool converts = (field->channels == 1 && channels == 3) ||
-                    (field->channels == 3 && channels == 1 && !pf_is_deep(field->shape.dtype));
-    return channels == field->channels || converts ||
+    enum { MANY = 16 };
+    const int64_t *dims = field->shape.dims;
+    return field->channels > MANY && field->width != field->height && dims[0] != dims[2] &&
+           PF_MAX(dims[0], dims[2]) <= PF_MAX_CHANNELS;
+}
+
+static bool check_array_channels(const pf_field *field, const pf_pipeline *pipeline,
+                                 pinfeed_error *err)
+{
+    int stated = pipeline->settings.config.channels;
+    int held = pf_pixels_form(field, pipeline).channels;
+    if (!stated && is_in_doubt(field))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "the images of \"%s\" may have %d channels or %d; set channels", field->name,
+                       (int)field->shape.dims[0], (int)field->shape.dims[2]);
+    bool converts =
+        (held == 1 && stated == 3) || (held == 3 && stated == 1 && !pf_is_deep(field->shape.dtype));
+    return !stated || stated == held || converts ||
            pf_fail(
                err, PINFEED_ERROR_USAGE,
-               "channels: \"%s\" holds images of %d x %d pixels with %d channel%s, not %d; leave "
-               "channels out, or choose among them in the array",
-               field->name, field->width, field->height, field->channels,
-               field->channels == 1 ? "" : "s", channels);
+               "channels: \"%s\" holds images with %d channel%s, not %d; leave channels out, or "
+               "choose among them in the array",
+               field->name, held, held == 1 ? "" : "s", stated);
 }
 
 bool pf_prepare_depth(pf_output *output, const pf_pipeline *pipeline, pf_recipe_options *options,
@@ -87,7 +131,7 @@ bool pf_prepare_depth(pf_output *output, const pf_pipeline *pipeline, pf_recipe_
     if (in_array && pf_is_deep(output->depth.dtype))
         options->usual_dtype = config->range ? PINFEED_F32 : output->depth.dtype;
     return pf_read_stated_range(config->range, &options->range, err) &&
-           (!in_array || check_array_channels(field, options->channels, err));
+           (!in_array || check_array_channels(field, pipeline, err));
 }
 
 bool pf_input_is_deep(const pf_input *input)

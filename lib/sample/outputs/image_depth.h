@@ -14,6 +14,13 @@ bool pf_check_first_depth(pf_output *output, const pf_pipeline *pipeline, pinfee
 /* Whether the input's files are decoded to the values that they store, and not to 8 bits. */
 bool pf_input_is_deep(const pf_input *input);
 
+/* The source guesses which end of an array's three axes holds the channels. This takes the other,
+ * if that is the one with the stated number. `channels` may be 0. */
+void pf_choose_channel_axis(pf_image *pixels, const pf_field *field, int channels);
+
+/* The size and the channels of a field of pixels after that, with no data. */
+pf_image pf_pixels_form(const pf_field *field, const pf_pipeline *pipeline);
+
 /* What an image from an array has in place of a file's header. */
 void pf_describe_pixels(pf_header *header, const pf_field *field, const pf_image *pixels);
 

@@ -1,6 +1,7 @@
 #include "lib/sample/outputs/image_size.h"
 
 #include "lib/sample/bad_samples.h"
+#include "lib/sample/outputs/image_depth.h"
 #include "lib/sample/sample.h"
 #include "lib/source/runs.h"
 
@@ -52,7 +53,8 @@ bool pf_probe_sample(pf_examiner *examiner, const pf_pipeline *pipeline, int num
 {
     const pf_field *field = &pipeline->source->fields[number];
     if (field->kind == PF_FIELD_PIXELS) {
-        *header = (pf_header){.width = field->width, .height = field->height};
+        pf_image form = pf_pixels_form(field, pipeline);
+        *header = (pf_header){.width = form.width, .height = form.height};
         return true;
     }
     if (!(pf_field_is_in_files(field)

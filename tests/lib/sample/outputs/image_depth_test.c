@@ -203,6 +203,27 @@ Test(deep, an_array_has_its_channels_first_or_last)
     }
 }
 
+Test(deep, stated_channels_choose_their_axis)
+{
+    enum { VALUES = 17 * 18 * 19 };
+    static uint16_t values[VALUES];
+    for (int i = 0; i < VALUES; i++)
+        values[i] = (uint16_t)i;
+    static const int64_t shapes[][4] = {{1, 17, 18, 19}, {1, 19, 18, 17}};
+    for (int i = 0; i < 4; i++) {
+        const int64_t *shape = shapes[i / 2];
+        pinfeed_source *source = wrap(values, PINFEED_U16, shape, NULL);
+        expect_refused(source, CONFIG(.transform = "Identity()"), "; set channels");
+        pinfeed_layout layout = i % 2 ? PINFEED_NHWC : PINFEED_NCHW;
+        int channels = (int)shape[layout == PINFEED_NHWC ? 3 : 1];
+        uint16_t *delivered = first(
+            source, CONFIG(.transform = "Identity()", .channels = channels, .layout = layout), "x");
+        cr_expect_arr_eq(delivered, values, sizeof values, "case %d", i);
+        free(delivered);
+        pinfeed_source_close(source);
+    }
+}
+
 Test(deep, arrays_of_other_types_become_floats)
 {
     static const struct {
