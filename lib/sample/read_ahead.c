@@ -56,8 +56,8 @@ pf_job *pf_read_ahead_oldest(pf_read_ahead *ahead)
     return &ahead->jobs[ahead->first_job];
 }
 
-/* Only reads that one worker begins together can share a request. So where neighbours in the order
- * are neighbours on a server too, it takes its tasks in bursts. */
+/* For a server it takes its tasks in bursts. Only reads that begin together can share a request,
+ * and requests that are made together find libcurl's code and data in the CPU's cache. */
 bool pf_read_ahead_wants_more(const pf_read_ahead *ahead, bool is_adding)
 {
     if (ahead->job_count == 0)
@@ -67,7 +67,7 @@ bool pf_read_ahead_wants_more(const pf_read_ahead *ahead, bool is_adding)
     const pf_pipeline *pipeline = newest->task.slot->pipeline;
     bool is_remote = pipeline->source->remote;
     int depth = PF_MIN(is_remote ? ahead->most_depth : ahead->depth, pipeline->plan.most_reads);
-    if (is_remote && !is_adding && (!pipeline->sampler.shuffle || pipeline->sampler.block > 1))
+    if (is_remote && !is_adding)
         depth -= depth / BURSTS_IN_A_QUEUE;
     return PF_MAX(ahead->job_count, ahead->file_count) < depth;
 }

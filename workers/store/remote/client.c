@@ -14,6 +14,7 @@
 #define MILLISECOND (PF_NS_PER_SECOND / 1000)
 #define NEVER INT64_MAX
 #define TICK (10 * MILLISECOND) /* between looks at the requests' times */
+#define BETWEEN_POLLS (2 * MILLISECOND) /* replies are cheaper to take several at a time */
 #define FIRST_PAUSE (50 * MILLISECOND)
 
 enum {
@@ -40,7 +41,7 @@ struct pf_client {
     pf_request *under_way, *ended;
     long count, most_count; /* of the first */
     int64_t timer;          /* when libcurl wants to be called */
-    int64_t next_tick;
+    int64_t next_tick, next_poll;
     int64_t failing_since, last_failure; /* the first is 0 after any success */
     pf_random jitter;
     shortcut shortcuts[SHORTCUTS];
@@ -321,7 +322,7 @@ void pf_client_start(pf_client *client, pf_request *request)
 
 void pf_client_run(pf_client *client, bool wait)
 {
-    if (!client->under_way)
+    if (!client->under_way || (!wait && pf_now() < PF_MIN(client->next_poll, client->timer)))
         return;
     serve_sockets(client, wait && !client->ended);
     int left;
@@ -331,6 +332,7 @@ void pf_client_run(pf_client *client, bool wait)
         conclude(client, request, message->data.result);
     }
     int64_t now = pf_now();
+    client->next_poll = now + BETWEEN_POLLS;
     if (now >= client->next_tick) {
         client->next_tick = now + TICK;
         look_at_times(client, now);
