@@ -135,6 +135,9 @@ static _Noreturn void refuse_second_source(const command *self, const char *firs
                                            const char *second)
 {
     bool are_tars = strstr(first, ".tar") && strstr(second, ".tar");
+    if (strstr(first, "://") || strstr(second, "://")) /* a URL may hold a secret */
+        usage_error(self, "%s takes one SOURCE, but got several; put the URL in single quotes",
+                    self->name);
     usage_error(self, "%s takes one SOURCE, but got \"%s\" and \"%s\"; %s", self->name, first,
                 second,
                 are_tars ? "give the shards' folder, or a quoted pattern: 'train-{000..146}.tar'"

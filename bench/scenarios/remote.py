@@ -8,14 +8,14 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench import command, folders, options
+from bench import command, options
 from bench.errors import BenchError
 from bench.machine import cache_folder
 from bench.race import Entrant, race
-from bench.recipe import TRAINING, Summary
+from bench.recipe import TRAINING
 from bench.report import Table
-from bench.scenarios.shards import BATCH, PEERS, SHARDS_PER_WORKER, start_peer
-from bench.shard_sets import ShardJob, deal, write_shard
+from bench.scenarios.shards import BATCH, PEERS, deal_photos, start_peer
+from bench.shard_sets import ShardJob, write_shard
 
 
 class Server:
@@ -55,13 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(chosen: argparse.Namespace) -> list[Table]:
-    photos = folders.derive(chosen.folder, "original", chosen.files)
-    count = SHARDS_PER_WORKER * chosen.threads
-    if len(photos.samples) < count * BATCH:
-        raise BenchError(f"{count} shards need a batch each: give --files {count * BATCH} or more")
-    parts = deal(photos.samples, count)
-    first_batches = [path for part in parts[: chosen.threads] for path, _ in part[:BATCH]]
-    reference = Summary.of_reference(first_batches, BATCH)
+    photos, parts, reference = deal_photos(chosen)
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         del os.environ[name]
 

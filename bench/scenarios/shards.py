@@ -3,10 +3,12 @@
 import argparse
 import contextlib
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from bench import command, folders, options
 from bench.errors import BenchError
+from bench.folders import PhotoSet, Sample
 from bench.machine import cache_folder
 from bench.parked import park
 from bench.peers import Job, Peer
@@ -58,14 +60,19 @@ def start_peer(
     return parked.entrant(seconds)
 
 
-def run(chosen: argparse.Namespace) -> list[Table]:
+def deal_photos(chosen: argparse.Namespace) -> tuple[PhotoSet, list[Sequence[Sample]], Summary]:
+    """The photos, those of each shard, and what a peer's first batches must be like."""
     photos = folders.derive(chosen.folder, "original", chosen.files)
     count = SHARDS_PER_WORKER * chosen.threads
     if len(photos.samples) < count * BATCH:
         raise BenchError(f"{count} shards need a batch each: give --files {count * BATCH} or more")
     parts = deal(photos.samples, count)
     first_batches = [path for part in parts[: chosen.threads] for path, _ in part[:BATCH]]
-    reference = Summary.of_reference(first_batches, BATCH)
+    return photos, parts, Summary.of_reference(first_batches, BATCH)
+
+
+def run(chosen: argparse.Namespace) -> list[Table]:
+    photos, parts, reference = deal_photos(chosen)
 
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=cache_folder())))

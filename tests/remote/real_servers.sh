@@ -126,6 +126,8 @@ export CURL_CA_BUNDLE=$work/certificate.pem
 refuses 1 'the password is wrong' plan "${web/pa55word/guess}/train-000.tar"
 agrees "$web/train-{000..004}.tar"
 lacks dumped/samples.jsonl pa55word
+refuses 2 'single quotes' plan "$web"/train-{000..004}.tar
+lacks err pa55word
 refuses 1 'give a manifest' plan "$web/photos/"
 
 # ---- The manual's commands, with these servers for its own ----

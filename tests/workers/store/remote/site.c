@@ -49,7 +49,7 @@ static void make_forms(void)
     }
     pinfeed_source_close(folder);
     for (int i = 0; i < CLASSES; i++) {
-        char name[32];
+        char name[48];
         snprintf(name, sizeof name, "site/shards/part-%d.tar", i);
         test_tar_save(&tars[i], name);
     }
