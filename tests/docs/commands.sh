@@ -5,6 +5,7 @@ source "${srcdir:?}/tests/tools/common.bash"
 pages=("$srcdir"/*.md "$srcdir"/docs/*.md)
 mkdir data
 for folder in photos flowers data/train data/val; do draw "$folder" 2; done
+for photo in photos/*/*; do echo "a shape" >"${photo%.*}.txt"; done
 
 # A command whose files we have not made must at least get as far as missing them.
 count=0

@@ -47,7 +47,7 @@ fi
 
 refuses 1 "good/circle/0000.jpg" bench good "${small[@]}" --max-pixels 1000
 has err "1000 pixels" "--max-pixels"
-refuses 1 "good/circle/0001.png" bench good --device cpu # sizes differ, and there is no recipe
+refuses 1 "good/circle/0001.png" dump good --out unmade --device cpu # sizes differ, and there is no recipe
 
 cp -r good holed
 mkdir holed/oval
