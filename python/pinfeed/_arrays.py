@@ -92,7 +92,8 @@ def as_numpy(name: str, data: object) -> tuple[NDArray[Any], int]:
         raise UsageError(f"{name}: its masked values would be read; fill them, as by filled(nan)")
     array = np.asarray(data)
     if array.dtype.name not in LONG_DTYPES:
-        raise TypeError(f"{name}: this {kind} holds {array.dtype}, not numbers")
+        remedy = "; for images and their columns, use Source.from_images" * (kind == "DataFrame")
+        raise TypeError(f"{name}: this {kind} holds {array.dtype}, not numbers{remedy}")
     return array, LONG_DTYPES[array.dtype.name]
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -15,7 +16,8 @@ from pinfeed._handle import Handle
 from pinfeed._images import ImageFiles
 from pinfeed._options import encoded_path
 
-OF_TABLES = {"path_column", "label_columns", "mask_column", "fields", "pairs", "root", "memory"}
+OF_TABLES = {"path_column", "label_columns", "mask_column", "fields", "pairs", "root", "classes"}
+OF_TABLES |= {"memory"}  # which a loader shares with its source
 IMAGE_NAMES = ("image", "img", "file_name", "filename", "path", "image_path")
 
 
@@ -172,20 +174,52 @@ def label_column(table: Table, taken: set[str]) -> str:
     return found[0] if len(found) == 1 else "none"
 
 
-def open_labelled(table: Table, images: ImageFiles, label: str) -> Handle:
+def class_list(classes: object) -> list[str] | None:
+    if classes is None or (isinstance(classes, str) and classes == "own"):
+        return None
+    if isinstance(classes, str | bytes | os.PathLike):
+        raise UsageError('classes: for a dataset or a table, give a list of the names, or "own"')
+    return [str(it) for it in classes]  # type: ignore[attr-defined]
+
+
+def numbered(table: Table, name: str, text: object, classes: object) -> Column:
+    """A table does not know the other splits, and any of them may lack a class."""
+    column = settled(name, table.described("label_columns" if name == "label" else "fields", text))
+    if column.type not in ("names", "tags"):
+        return column
+    if name == "label" and (listed := class_list(classes)):
+        return replace(column, classes=listed)
+    if column.classes is not None:
+        return column
+    if classes is None or class_list(classes):
+        remedy = (
+            "give each split the same classes=[...]"
+            if name == "label"
+            else f"add it to each split by source.join({name}=pinfeed.Column(values, "
+            f'"{column.type}", classes))'
+        )
+        raise UsageError(
+            f"{name}: {text!r} is no ClassLabel, so a split that lacks a class would number the "
+            f'others differently; {remedy}, or if there is no other split, set classes="own"'
+        )
+    if text in table.names and column.type == "names":
+        # Those of all rows, so that the parts of one table agree.
+        every = table.table[text].unique().drop_null().to_pylist()
+        return replace(column, classes=sorted(filter(None, every)))
+    return column
+
+
+def open_labelled(table: Table, images: ImageFiles, label: str, classes: object) -> Handle:
     import pyarrow as pa
 
     if label == "none":
         return images.open()
     if label in table.names and pa.types.is_integer(table.table[label].type):
-        numbers = table.chosen(table.table[label]).cast(pa.int64()).fill_null(-1).to_numpy()
-        return images.open(np.ascontiguousarray(numbers), table.classes(label) or ())
-    column = settled("label", table.described("label_columns", label))
-    if column.type == "names" and column.classes is None and label in table.names:
-        # Those of all rows, so that the parts of one table agree.
-        every = table.table[label].unique().drop_null().to_pylist()
-        column = Column(column.values, "names", sorted(filter(None, every)))
-    return joined(images.open(), "label", column)
+        own, listed = table.classes(label), class_list(classes)
+        if not (own and listed):
+            numbers = table.chosen(table.table[label]).cast(pa.int64()).fill_null(-1).to_numpy()
+            return images.open(np.ascontiguousarray(numbers), own or listed or ())
+    return joined(images.open(), "label", numbered(table, "label", label, classes))
 
 
 def with_the_rest(source: Handle, table: Table, names: list[str]) -> Handle:
@@ -194,7 +228,7 @@ def with_the_rest(source: Handle, table: Table, names: list[str]) -> Handle:
         try:
             column = None if table.holds_images(name) else settled(name, table.column(name))
             # Lists of strings may be tags or captions.
-            if column and (column.type != "tags" or column.classes):
+            if column and (column.type in (None, "text") or column.classes):
                 source = joined(source, name, column)
                 continue
         except (TypeError, UsageError, DataError):
@@ -220,9 +254,10 @@ def open_table(data: Any, options: Mapping[str, Any]) -> Handle:
     label = options.get("label_columns") or (
         "none" if "label" in (fields or ()) else label_column(table, taken)
     )
+    classes = options.get("classes")
     label = ",".join(label) if isinstance(label, list | tuple) else str(label)
 
-    source = open_labelled(table, table.images(image), label)
+    source = open_labelled(table, table.images(image), label, classes)
     if mask != "none":
         source = joined(
             source, "mask", Column(table.images(table.find("mask_column", mask)), "mask")
@@ -230,7 +265,7 @@ def open_table(data: Any, options: Mapping[str, Any]) -> Handle:
     for name, column in pairs.items():
         source = joined(source, name, Column(table.images(column), "pair"))
     for name, text in (fields or {}).items():
-        source = joined(source, name, settled(name, table.described("fields", text)))
+        source = joined(source, name, numbered(table, name, text, classes))
     taken |= {label, *label.partition(":")[0].split(",")}
     rest = [name for name in table.names if name not in taken]
     return source if fields is not None else with_the_rest(source, table, rest)

@@ -46,6 +46,8 @@ def is_missing(value: object) -> bool:
 def type_of(name: str, values: Iterable[Any]) -> Type | None:
     """By the first value that tells. None is for numbers."""
     for value in values:
+        if name == "mask" and (isinstance(value, str) or getattr(value, "ndim", 0) > 1):
+            return "mask"
         if isinstance(value, str):
             return "names" if name == "label" else "text"
         if isinstance(value, ENCODED | os.PathLike) or is_pillows(value):
@@ -58,9 +60,16 @@ def type_of(name: str, values: Iterable[Any]) -> Type | None:
     return None
 
 
+def as_plain(value: Any) -> Any:
+    """The rows of a frame whose columns differ in type are arrays of objects."""
+    if isinstance(value, np.ndarray) and value.dtype == object and value.ndim:
+        return [as_plain(it) for it in value]
+    return np.nan if is_missing(value) else value
+
+
 def as_numbers(name: str, values: list[Any]) -> Any:
     try:
-        array = np.array([np.nan if is_missing(it) else it for it in values])
+        array = np.array([as_plain(it) for it in values])
     except ValueError:
         array = np.array(None)
     if array.dtype.kind not in "biuf":
@@ -69,6 +78,12 @@ def as_numbers(name: str, values: list[Any]) -> Any:
             'pinfeed.Column(values, "tags") or "text"'
         )
     return array
+
+
+def is_part_of_a_frame(values: Any) -> bool:
+    """pandas keeps the numbers that the rows had in the whole."""
+    rows = np.asarray(getattr(values, "index", None))
+    return bool(rows.ndim == 1 and rows.dtype.kind in "iu" and rows.max(initial=-1) >= len(rows))
 
 
 def settled(name: str, given: object) -> Column:
@@ -95,7 +110,14 @@ def settled(name: str, given: object) -> Column:
         kind = found
     if not found and kind not in OF_WORDS + OF_IMAGES:
         return Column(as_numbers(name, values), kind)
-    return Column(values, kind or found, classes)
+    kind = kind or found
+    if kind in ("names", "tags") and classes is None and is_part_of_a_frame(column.values):
+        raise UsageError(
+            f"{name}: these are only some of a table's rows, and a part that lacks a class would "
+            "number the others differently; give each part pinfeed.Column(values, "
+            f'"{kind}", classes), or if there is no other part, use reset_index()'
+        )
+    return Column(values, kind, classes)
 
 
 def as_text(value: Any, kind: Type | None) -> bytes | None:
@@ -128,7 +150,9 @@ def joined(source: Handle, name: str, column: Column) -> Handle:
     count = _abi.source_count(source.address)
     part = None
     if kind in OF_IMAGES:
-        part = (values if isinstance(values, ImageFiles) else ImageFiles.of(name, values)).open()
+        if not isinstance(values, ImageFiles):
+            values = ImageFiles.of(name, values, is_mask=kind == "mask")
+        part = values.open()
         struct.pair = part.address
     elif not isinstance(values, list):
         part = open_array(name, values, _abi.SourceOptions())
@@ -152,5 +176,9 @@ def open_images(images: Any, columns: Mapping[str, Column]) -> Handle:
     else:
         source = open_arrays({"image": images}, {})
     for name in sorted(columns, key=lambda name: name != "label"):
-        source = joined(source, name, columns[name])
+        column = columns[name]
+        is_stack_of_masks = name == "mask" and not column.type and column.values.ndim > 2
+        if is_stack_of_masks and isinstance(images, list):
+            column = Column(column.values, "mask")
+        source = joined(source, name, column)
     return source

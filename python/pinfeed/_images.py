@@ -21,11 +21,21 @@ def is_pillows(value: object) -> bool:
     return hasattr(value, "getbands")
 
 
-def as_pnm(place: str, image: Any) -> bytes:
+def pixels_of(image: Any, is_mask: bool) -> NDArray[Any]:
+    """Pillow's conversion would clip deep values, and turn a mask's classes into colours."""
+    mode = image.mode if is_pillows(image) else ""
+    is_kept = mode in ("", "L", "RGB", "F") or mode[0] == "I" or (is_mask and mode in ("1", "P"))
+    pixels = np.asarray(image if is_kept else image.convert("RGB"))
+    if (is_mask or mode == "I") and pixels.dtype.kind in "biu" and pixels.dtype.char not in "BH":
+        narrow = pixels.astype(np.uint16)
+        return narrow if np.array_equal(narrow, pixels) else pixels
+    return pixels
+
+
+def as_pnm(place: str, pixels: NDArray[Any]) -> bytes:
     """Pixels behind the shortest header, so that they go the way of any other file."""
-    if is_pillows(image) and image.mode not in ("L", "RGB", "I;16"):
-        image = image.convert("RGB")
-    pixels = np.asarray(image)
+    if pixels.ndim == 0:
+        raise TypeError(f"{place}: {pixels} is not a path, a file's bytes or pixels; leave it out")
     if pixels.ndim == 3 and pixels.shape[0] in (1, 3) and pixels.shape[2] not in (1, 3, 4):
         pixels = pixels.transpose(1, 2, 0)
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
@@ -50,7 +60,7 @@ class ImageFiles:
     owner: object  # of that memory
 
     @classmethod
-    def of(cls, name: str, images: Iterable[Any]) -> Self:
+    def of(cls, name: str, images: Iterable[Any], is_mask: bool = False) -> Self:
         paths: list[bytes | None] = []
         held: dict[int, NDArray[np.uint8]] = {}
         for row, image in enumerate(images):
@@ -61,8 +71,9 @@ class ImageFiles:
             if isinstance(image, io.BytesIO):
                 image = image.getvalue()
             if not is_path:
-                file = image if isinstance(image, ENCODED) else as_pnm(f"{name}[{row}]", image)
-                held[row] = np.frombuffer(file, np.uint8)
+                if not isinstance(image, ENCODED):
+                    image = as_pnm(f"{name}[{row}]", pixels_of(image, is_mask))
+                held[row] = np.frombuffer(image, np.uint8)
         addresses, sizes = np.zeros(len(paths), np.uintp), np.zeros(len(paths), np.int64)
         addresses[list(held)] = [file.ctypes.data for file in held.values()]
         sizes[list(held)] = [len(file) for file in held.values()]

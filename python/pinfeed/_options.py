@@ -26,7 +26,7 @@ class SourceOptions(TypedDict, total=False):
     """The members of pinfeed_source_options and pinfeed_array_options."""
 
     index_file: Path | None
-    classes: Path | None
+    classes: Path | Sequence[str] | None  # a list only for a dataset or a table
     max_depth: int | None
     allow_empty_classes: bool
     root: Path | None

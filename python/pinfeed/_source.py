@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from pinfeed import _abi
 from pinfeed._arrays import OF_FILES, Arrays, Scaling, open_arrays
-from pinfeed._arrow import is_table, open_table
+from pinfeed._arrow import is_of, is_table, open_table
 from pinfeed._columns import joined, open_images, settled
 from pinfeed._errors import UsageError, warn_of_all
 from pinfeed._handle import Handle
@@ -92,6 +92,8 @@ class Source:
         """
         if isinstance(images, str | bytes | os.PathLike):
             raise TypeError("images: give a list of paths; a folder is opened by Source(folder)")
+        if is_of(images, "pandas", "DataFrame"):
+            raise TypeError("images: give a frame's columns, as in (frame.path, label=frame.kind)")
         if getattr(images, "ndim", 0) < 3:
             images = list(images)
         columns = {name: settled(name, it) for name, it in fields.items() if it is not None}

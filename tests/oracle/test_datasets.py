@@ -66,7 +66,9 @@ def dataset(paths, tmp_path_factory):
         "tags": datasets.Sequence(datasets.ClassLabel(names=["z", "y", "x"])),
     }
     folder = tmp_path_factory.mktemp("dataset")
-    datasets.Dataset.from_dict(columns, datasets.Features(features)).save_to_disk(folder, num_shards=3)
+    datasets.Dataset.from_dict(columns, datasets.Features(features)).save_to_disk(
+        folder, num_shards=3
+    )
     return datasets.load_from_disk(folder)
 
 
@@ -77,7 +79,10 @@ def epoch(source, **options):
 
 def test_a_dataset_gives_the_batches_of_its_folder_and_resumes(dataset, paths):
     options = {"transform": RECIPE, "shuffle": True, "batch_size": 5}
-    ours, folder = pinfeed.Loader(dataset, **options), pinfeed.Loader(paths[0].parents[1], **options)
+    ours, folder = (
+        pinfeed.Loader(dataset, **options),
+        pinfeed.Loader(paths[0].parents[1], **options),
+    )
     assert ours.classes == folder.classes
     for number, (a, b) in enumerate(zip(ours, folder, strict=True)):
         for name in b:
@@ -145,6 +150,7 @@ def test_columns_are_chosen_by_the_options_of_a_manifest(paths):
         dataset.select([0, 0]),
         **options,
         label_columns="kind",
+        classes="own",
         mask_column="annotation",
         pairs={"again": "to"},
         fields={"both": "u,w:f32", "words": "words:tags"},
@@ -153,6 +159,39 @@ def test_columns_are_chosen_by_the_options_of_a_manifest(paths):
     np.testing.assert_array_equal(batch["again"], batch["image"])
     np.testing.assert_array_equal(batch["mask"], batch["image"][:, 0])
     assert [batch[it][0].tolist() for it in ("label", "both", "words")] == [1, [1, 3], [1]]
+
+
+def test_a_split_that_lacks_a_class_never_gets_other_labels(paths):
+    def labels(source, name="label"):
+        return epoch(source, transform=RECIPE)[name].tolist()
+
+    names, rows = ["a", "b", "c"], {"path": [str(it) for it in paths[:2]], "label": ["c", "a"]}
+    for part in (datasets.Dataset.from_dict(rows), pa.table(rows)):
+        for options in ({}, {"fields": {"label": "label"}}, {"label_columns": "label:names"}):
+            with pytest.raises(pinfeed.UsageError, match=r"the same classes=\[...\]"):
+                pinfeed.Source(part, **options)
+            assert labels(pinfeed.Source(part, **options, classes=names)) == [2, 0]
+            assert labels(pinfeed.Source(part, **options, classes="own")) == [1, 0]
+        with pytest.raises(pinfeed.UsageError, match=r'join\(t=pinfeed.Column\(values, "tags"'):
+            pinfeed.Source(part, fields={"t": "label:tags"}, classes=names)
+        with pytest.raises(pinfeed.DataError, match='class "c", which its list lacks'):
+            pinfeed.Source(part, classes=names[:2])
+    encoded = datasets.Dataset.from_dict(rows).class_encode_column("label")
+    source = pinfeed.Source(encoded, classes=names)
+    assert labels(source) == [2, 0]
+    tagged = source.join(t=pinfeed.Column(datasets.Dataset.from_dict(rows)["label"], "tags", names))
+    assert labels(tagged, "t") == [[0, 0, 1], [1, 0, 0]]
+
+    frame = pd.DataFrame({"path": paths[:3], "kind": names})
+    part = frame[1:]
+    with pytest.raises(pinfeed.UsageError, match="only some of a table's rows"):
+        pinfeed.Source.from_images(part.path, label=part.kind)
+    for kinds, expected in (
+        (pinfeed.Column(part.kind, "names", names), [1, 2]),
+        (frame.kind.astype("category")[1:], [1, 2]),
+        (part.reset_index().kind, [0, 1]),
+    ):
+        assert labels(pinfeed.Source.from_images(part.path, label=kinds)) == expected
 
 
 def test_what_cannot_be_read_is_refused_with_a_remedy(dataset):
@@ -191,12 +230,15 @@ def test_a_data_frames_columns_are_fields(paths):
         },
         index=[9, 4, 7],
     )
-    source = pinfeed.Source.from_images(frame.pop("path"), **frame, both=frame[["u", "u"]])
+    source = pinfeed.Source.from_images(frame.pop("path"), **frame, both=frame[["age", "good"]])
     batch = epoch(source, transform=RECIPE)
     assert (source.classes, batch["label"].tolist()) == (["low", "high"], [0, 1, -1])
     assert (batch["caption"].tolist(), batch["good"].tolist()) == (["a", "", "c"], [1, 0, 1])
     np.testing.assert_array_equal(batch["age"], [1, np.nan, 3])
-    np.testing.assert_array_equal(batch["both"], frame[["u", "u"]])
+    np.testing.assert_array_equal(batch["both"], [[1, 1], [np.nan, 0], [3, 1]])
+    for make in (pinfeed.Source, pinfeed.Source.from_images):
+        with pytest.raises(TypeError, match="columns"):
+            make(frame)
 
 
 def test_the_manuals_code_runs(dataset, paths, tmp_path, monkeypatch):
@@ -208,6 +250,6 @@ def test_the_manuals_code_runs(dataset, paths, tmp_path, monkeypatch):
     text = (DOCS / "hugging-face.md").read_text() + (DOCS / "fields.md").read_text()
     blocks = re.findall(r"^```python\n(.*?)^```", text, re.S | re.M)
     blocks = [it for it in blocks if re.search("^import (datasets|pandas)", it, re.M)]
-    assert len(blocks) == 3
+    assert len(blocks) == 4
     for code in blocks:
         exec(code.replace('device="cuda"', 'device="cpu"'), {})

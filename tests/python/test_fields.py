@@ -130,6 +130,28 @@ def test_pairs_and_masks_may_be_listed(paths):
     np.testing.assert_array_equal(batch["mask"], batch["a"][:, 0])
 
 
+def test_a_mask_keeps_its_classes_in_any_form(tmp_path):
+    classes = np.array([[0, 1], [1, 0]], "u1")
+    indexed = Image.fromarray(classes)
+    indexed.putpalette([9, 9, 9, 7, 7, 7])
+    indexed.save(tmp_path / "mask.png")
+    forms = [indexed, str(tmp_path / "mask.png"), classes, classes.astype("i8"), classes > 0]
+    forms += [Image.fromarray(classes.astype(it)) for it in ("?", "i4")]
+    for masks in (*([it] for it in forms), classes[None]):
+        source = Source.from_images([np.zeros((2, 2, 3), "u1")], mask=masks)
+        flipped = epoch(source, transform="RandomHorizontalFlip(1)")["mask"]
+        assert flipped.tolist() == [[[1, 0], [0, 1]]]
+
+
+def test_pillows_deep_modes_are_not_clipped():
+    for mode in ("I", "I;16", "I;16B"):
+        source = Source.from_images([Image.new(mode, (1, 1), 1000)])
+        assert epoch(source, dtype="u16", channels=1)["image"].item() == 1000
+    for mode, value in {"F": 0.5, "I": -1}.items():
+        with pytest.raises(TypeError, match="as one array of all images"):
+            Source.from_images([Image.new(mode, (1, 1), value)])
+
+
 def test_pairs_and_text_go_into_buckets(paths):
     source = Source.from_images(paths, again=paths, caption=CAPTIONS)
     shapes = set()
