@@ -133,7 +133,7 @@ static bool search_folder(search *self, const char *folder)
             if (rank != CLASS_LIST)
                 ok = try_yaml(self, path, rank);
             else if (!*self->list)
-                strcpy(self->list, path);
+                memcpy(self->list, path, sizeof path);
         }
     }
     pf_names_free(&names);

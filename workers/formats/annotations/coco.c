@@ -156,6 +156,7 @@ static bool on_value(pf_json_stream *stream, pf_cell value)
                add_coordinate(self, pf_annotation_number(value));
     if (value.length >= PATH_MAX)
         return fail_in_entry(self, "has an id or a name that is too long", "");
+    value = pf_cell_between(value.text, value.text + value.length);
     if (stream->depth == IN_ENTRY)
         *(char *)mempcpy(self->values[self->member], value.text, value.length) = '\0';
     return true;

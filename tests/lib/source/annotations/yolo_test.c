@@ -80,8 +80,7 @@ Test(yolo, darknet_keeps_labels_beside_images_and_names_in_a_list)
 Test(yolo, lines_are_read_as_tools_save_them)
 {
     static const char *const forms[] = {
-        "\xef\xbb\xbf"
-        "1.0 0.5 0.5 0.2 0.4 \r\n\r\n",
+        "\357\273\2771.0 0.5 0.5 0.2 0.4 \r\n\r\n",
         "# made by hand\n 1\t.5  5e-1\t0.2 0.4 # a dog",
         "1 0,5 0,5 0,2 0,4\n",
         "1, 0.5, 0.5, 0.2, 0.4\n",
