@@ -42,7 +42,7 @@ Test(progressive, seeded_scans_equal_libjpeg)
     }
 }
 
-/* In a blank image one symbol ends up to 32,767 blocks, across many seek points. */
+/* At the lowest quality one symbol ends up to 32,767 blocks, across many seek points. */
 Test(progressive, long_runs_and_long_sides_equal_libjpeg)
 {
     const test_jpeg_kind kinds[] = {

@@ -23,7 +23,6 @@ typedef struct pf_lane {
 typedef struct pf_lanes pf_lanes;
 
 struct pf_lanes {
-    pf_step steps[PF_MOST_STEPS];
 
     /* For each coefficient of a burst */
     uint16_t place[PF_LANE_COEFFICIENTS]; /* where the IDCT wants it */
@@ -36,6 +35,7 @@ struct pf_lanes {
     const pf_codebook *book;
     const uint8_t *data;
     pf_lane lane[PF_LANE_COUNT];
+    pf_step steps[PF_MOST_STEPS];
 };
 
 void pf_lanes_init(pf_lanes *lanes, const pf_codebook *book, const pf_scan *scan, pf_simd simd);
