@@ -25,12 +25,17 @@ static const struct extension {
     {".dib", ".DIB", PF_FORMAT_BMP},    {".pbm", ".PBM", PF_FORMAT_PNM},
     {".pnm", ".PNM", PF_FORMAT_PNM},    {".gif", ".GIF", PF_FORMAT_GIF},
     {".avif", ".AVIF", PF_FORMAT_AVIF}, {".npy", ".NPY", PF_FORMAT_NPY},
+    {".btf", ".BTF", PF_FORMAT_TIFF},   {".tf8", ".TF8", PF_FORMAT_TIFF},
 
     {".heic", "", NONE}, {".heif", "", NONE}, {".hif", "", NONE}, {".jxl", "", NONE},
     {".jp2", "", NONE},  {".j2k", "", NONE},  {".jpx", "", NONE}, {".dcm", "", NONE},
     {".exr", "", NONE},  {".pfm", "", NONE},  {".pam", "", NONE}, {".tga", "", NONE},
     {".qoi", "", NONE},  {".psd", "", NONE},  {".svg", "", NONE}, {".dng", "", NONE},
     {".cr2", "", NONE},  {".cr3", "", NONE},  {".nef", "", NONE}, {".arw", "", NONE},
+    {".orf", "", NONE},  {".raf", "", NONE},  {".rw2", "", NONE}, {".pef", "", NONE},
+    {".jxr", "", NONE},  {".pcx", "", NONE},  {".czi", "", NONE}, {".nd2", "", NONE},
+    {".lif", "", NONE},  {".lsm", "", NONE},  {".svs", "", NONE}, {".ndpi", "", NONE},
+    {".fits", "", NONE},
     // clang-format on
 };
 

@@ -51,7 +51,7 @@ bool pf_refuse_extension(const char *name, pinfeed_error *err);
 uint64_t pf_file_filter_stamp(pf_file_filter filter, uint64_t stamp);
 
 typedef struct pf_extensions_text {
-    char text[320];
+    char text[400];
 } pf_extensions_text;
 
 /* ".jpg .jpeg", for messages. */

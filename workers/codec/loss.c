@@ -13,6 +13,8 @@ enum {
     BRIGHT_LEVEL = 17,
 };
 
+#define FLOATS_REMEDY "deliver floats (--dtype f32, with no ToDtype(torch.uint8))"
+
 /* ---- The header ---- */
 
 static bool has_room(const pf_header *header, int channels)
@@ -24,20 +26,32 @@ static bool has_room(const pf_header *header, int channels)
            (channels == 1 || channels == 3 || (channels == 4 && may_be_opaque));
 }
 
+/* Unless told otherwise, tifffile saves each row of an array of [H, W, C] as a page. */
+static bool may_have_rows_as_pages(const pf_header *header)
+{
+    return header->width <= PINFEED_MAX_CHANNELS &&
+           header->width < PF_MIN(header->height, header->pages);
+}
+
 static bool check_bands(const pf_header *header, int channels, pinfeed_error *err)
 {
     if (has_room(header, channels))
         return true;
     int bands = header->channels;
     const char *noun = header->pages == bands && bands > 1 ? "pages" : bands > 1 ? "bands" : "band";
+    const char *hint = may_have_rows_as_pages(header)
+                           ? ". If its pages are the rows of an array, save that with "
+                             "planarconfig=\"contig\" and photometric=\"minisblack\""
+                           : "";
     if (bands > PINFEED_MAX_CHANNELS)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "the image has %d %s, and --channels takes at most %d; save fewer to a file",
-                       bands, noun, PINFEED_MAX_CHANNELS);
+        return pf_fail(
+            err, PINFEED_ERROR_DATA,
+            "the image has %d %s, and --channels takes at most %d; save fewer to a file%s", bands,
+            noun, PINFEED_MAX_CHANNELS, hint);
     return pf_fail(err, PINFEED_ERROR_DATA,
                    "the image has %d %s, which cannot be delivered as %d channel%s; set channels "
-                   "to %d (--channels %d)",
-                   bands, noun, channels, channels > 1 ? "s" : "", bands, bands);
+                   "to %d (--channels %d)%s",
+                   bands, noun, channels, channels > 1 ? "s" : "", bands, bands, hint);
 }
 
 bool pf_check_header_loss(const pf_decode_job *job, pinfeed_error *err)
@@ -48,7 +62,7 @@ bool pf_check_header_loss(const pf_decode_job *job, pinfeed_error *err)
     return job->deep || header->white > 0 ||
            pf_fail(err, PINFEED_ERROR_DATA,
                    "the image has %s values, which have no scale to 8 bits; give the values of "
-                   "black and white (--range LOW:HIGH), or deliver floats (--dtype f32)",
+                   "black and white (--range LOW:HIGH), or " FLOATS_REMEDY,
                    pinfeed_dtype_name(header->stored));
 }
 
@@ -158,11 +172,11 @@ static bool check_image(const pf_decode_job *job, pf_simd simd)
     if (!search_image(&colours, job, pf_job_keeps_alpha(job), simd))
         return false;
     if (colours.most > 0 && colours.most < colours.bright)
-        return pf_fail(job->err, PINFEED_ERROR_DATA,
-                       "the image's highest value is %.0f of %.0f, so in 8 bits it would be nearly "
-                       "black; give the values of black and white (such as --range 0:%.0f), or "
-                       "deliver floats (--dtype f32)",
-                       colours.most, header->white, colours.bright - 1);
+        return pf_fail(
+            job->err, PINFEED_ERROR_DATA,
+            "the image's highest value is %.0f of %.0f, so in 8 bits it would be nearly "
+            "black; give the values of black and white (such as --range 0:%.0f), or " FLOATS_REMEDY,
+            colours.most, header->white, colours.bright - 1);
     return colours.has_change || !colours.wants_change || check_alpha(job, simd);
 }
 

@@ -55,6 +55,14 @@ Test(tiff, other_kinds_are_refused_with_their_cause)
     }
 }
 
+Test(tiff, a_volume_does_not_pass_for_its_first_slice)
+{
+    test_tiff_kind grey = {PHOTOMETRIC_MINISBLACK, 1, 8};
+    test_blob file = test_make_hollow_tiff(grey, 9, TIFFTAG_IMAGEDEPTH, 5);
+    expect_refusal(file, "slices are not pages");
+    free(file.data);
+}
+
 Test(tiff, its_orientation_is_read)
 {
     test_tiff_kind bilevel = {PHOTOMETRIC_MINISWHITE, 1, 1};

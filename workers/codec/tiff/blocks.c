@@ -67,6 +67,14 @@ static bool read_planes(const pf_tiff_page_job *self, pf_rect place)
     return true;
 }
 
+/* GDAL leaves out those that hold only its "no data" value, if asked to. So does a writer that is
+ * stopped, so they cannot be filled in. */
+static bool is_left_out(TIFF *handle, pf_rect place)
+{
+    uint32_t number = block_number(handle, place, 0);
+    return !TIFFGetStrileOffset(handle, number) && !TIFFGetStrileByteCount(handle, number);
+}
+
 static bool read_block(const pf_tiff_page_job *self, pf_rect place, const uint8_t **planes)
 {
     pf_tiff_file *file = self->file;
@@ -78,7 +86,11 @@ static bool read_block(const pf_tiff_page_job *self, pf_rect place, const uint8_
     file->complaint[0] = '\0';
     errno = 0;
     if (!(page->as_rgba ? read_rgba(file, place, self->block) : read_planes(self, place)))
-        return pf_tiff_fail(file, self->job->err);
+        return is_left_out(file->handle, place)
+                   ? pf_fail(self->job->err, PINFEED_ERROR_DATA,
+                             "the TIFF file is truncated or damaged, or sparse: a block has no "
+                             "data; copy a sparse file with gdal_translate, which fills those in")
+                   : pf_tiff_fail(file, self->job->err);
     self->job->damaged |= file->complaint[0] != '\0';
     return true;
 }

@@ -3,6 +3,7 @@
 #ifdef HAVE_LIBTIFF
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "workers/codec/tiff/tags.h"
 
@@ -11,6 +12,7 @@ enum {
     MAX_TILE_OVERHANG = 4096,
     MAX_OVERHANG_BYTES = 256 << 20,
     MAX_PAGES = 1024, /* overviews included */
+    MAX_THUMBNAIL_SIDE = 256,
 };
 
 static int short_tag(TIFF *handle, uint32_t tag)
@@ -185,6 +187,47 @@ static bool read_blocks(TIFF *handle, pf_tiff_outline *page, pinfeed_error *err)
     return true;
 }
 
+/* To save room, ImageJ and tifffile may write the tags of only the first page of a stack. Tools
+ * that cut out a page copy that description, so the other pages must be there too. */
+static bool has_untagged_pages(const pf_tiff_file *file, const pf_tiff_outline *page)
+{
+    TIFF *handle = file->handle;
+    const char *text;
+    if (page->compression != COMPRESSION_NONE || TIFFCurrentDirectory(handle) > 0 ||
+        !TIFFLastDirectory(handle) || !TIFFGetField(handle, TIFFTAG_IMAGEDESCRIPTION, &text))
+        return false;
+    const char *count = strstr(text, "\nimages=");
+    size_t pages = count                                 ? strtoul(strchr(count, '=') + 1, NULL, 10)
+                   : strstr(text, "\"truncated\": true") ? 2
+                                                         : 1;
+    size_t size = pf_mul(page->row_size * page->planes, page->height);
+    return pages > 1 &&
+           pf_add(TIFFGetStrileOffset(handle, 0), pf_mul(size, pages)) <= file->bytes.size;
+}
+
+/* libtiff reads these without complaint, but gives only a part of the image, or wrong values. */
+static bool check_layout(const pf_tiff_file *file, const pf_tiff_outline *page, pinfeed_error *err)
+{
+    TIFF *handle = file->handle;
+    uint16_t children;
+    uint64_t *offsets;
+    if (long_tag(handle, TIFFTAG_IMAGEDEPTH) > 1 || has_untagged_pages(file, page))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "the TIFF file holds a stack whose slices are not pages; save it with a "
+                       "page for each (in tifffile, without volumetric or truncate)");
+    if (page->is_reduced && TIFFGetField(handle, TIFFTAG_SUBIFD, &children, &offsets))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "the TIFF file's page is only a preview, as in a camera's raw file; "
+                       "convert it to a plain TIFF");
+    /* libtiff swaps the bytes of what LERC encodes, and tifffile does not. */
+    if (page->compression == COMPRESSION_LERC && page->samples.bits > 8 &&
+        TIFFIsByteSwapped(handle))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "writers disagree on the values of a big-endian TIFF file with LERC "
+                       "compression; save it as little-endian");
+    return true;
+}
+
 bool pf_tiff_read_outline(pf_tiff_file *file, pf_tiff_outline *page, pinfeed_error *err)
 {
     TIFF *handle = file->handle;
@@ -196,6 +239,7 @@ bool pf_tiff_read_outline(pf_tiff_file *file, pf_tiff_outline *page, pinfeed_err
         .height = (int)height,
         .orientation = orientation >= 1 && orientation <= 8 ? orientation : 1,
         .compression = short_tag(handle, TIFFTAG_COMPRESSION),
+        .is_reduced = long_tag(handle, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE,
     };
     if (!TIFFIsCODECConfigured((uint16_t)page->compression))
         return pf_fail(
@@ -203,20 +247,26 @@ bool pf_tiff_read_outline(pf_tiff_file *file, pf_tiff_outline *page, pinfeed_err
             "libtiff cannot undo the TIFF file's compression, number %d; convert it to LZW",
             page->compression);
     return pf_check_sides(width, height, err) && read_dtype(handle, &page->samples, err) &&
-           read_colours(handle, page, err) && read_blocks(handle, page, err);
+           read_colours(handle, page, err) && read_blocks(handle, page, err) &&
+           check_layout(file, page, err);
 }
 
 /* ---- Pages ---- */
 
-/* Not every writer marks its overviews, but they are smaller, and of the same shape. */
+/* Not every writer marks its overviews and thumbnails, but those are smaller, and of the same shape
+ * or tiny. A mark that the main page has too tells nothing. */
 static bool is_side_page(TIFF *handle, const pf_tiff_outline *main_page)
 {
     int64_t width = long_tag(handle, TIFFTAG_IMAGEWIDTH);
     int64_t height = long_tag(handle, TIFFTAG_IMAGELENGTH);
-    return (long_tag(handle, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) ||
-           (width < main_page->width && height < main_page->height &&
-            llabs(width * main_page->height - height * main_page->width) <=
-                main_page->width + main_page->height);
+    int marks = FILETYPE_MASK | (main_page->is_reduced ? 0 : FILETYPE_REDUCEDIMAGE);
+    bool is_smaller = width < main_page->width && height < main_page->height;
+    bool is_in_shape = llabs(width * main_page->height - height * main_page->width) <=
+                       main_page->width + main_page->height;
+    bool is_tiny = PF_MAX(width, height) <= MAX_THUMBNAIL_SIDE && 4 * width <= main_page->width &&
+                   4 * height <= main_page->height;
+    return (long_tag(handle, TIFFTAG_SUBFILETYPE) & marks) || is_tiny ||
+           (is_smaller && is_in_shape);
 }
 
 static bool read_directory(pf_tiff_file *file, pinfeed_error *err)

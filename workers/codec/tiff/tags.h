@@ -7,7 +7,8 @@
 typedef struct pf_tiff_outline {
     int width, height, orientation;
     int compression;
-    bool multiband; /* as in pf_header */
+    bool multiband;  /* as in pf_header */
+    bool is_reduced; /* marked as a smaller copy of another image */
 
     /* libjpeg turns its own YCbCr into RGB. Of any other, libtiff makes RGBA blocks that span the
      * image, and what follows describes those. */

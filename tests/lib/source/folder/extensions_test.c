@@ -22,7 +22,8 @@ static bool assert_lists(const char *root, const pinfeed_source_options *options
 
 Test(extensions, every_format_is_listed_unless_some_are_named)
 {
-    const char *const *all = NAMES("c/a.JFIF", "c/b.jpe", "c/c.jpg", "c/d.pbm", "c/e.pnm");
+    const char *const *all =
+        NAMES("c/a.JFIF", "c/b.jpe", "c/c.jpg", "c/d.pbm", "c/e.pnm", "c/f.btf");
     const char *root = make_tree("set", all);
     cr_assert(assert_lists(root, NULL, all, NULL));
     cr_assert_not(assert_lists(root, OPTIONS(.extensions = "imagefolder"), NAMES("c/c.jpg"), NULL));
