@@ -1,8 +1,10 @@
 #include "workers/store/zip/archive.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "workers/base/size.h"
 #include "workers/store/kind.h"
 #include "workers/store/zip/zip.h"
 
@@ -70,10 +72,10 @@ static size_t make_plain(const char *path, char *out)
 pf_archive_node pf_archive_find(const pf_archive *archive, const char *path)
 {
     char room[2 * PATH_MAX + 1], *name = room + PATH_MAX;
-    const pf_zip_member *first = archive->zip.members;
-    size_t top = archive->top, length = make_plain(path, name);
+    const pf_zip_member *first = archive->top.member;
+    size_t top = archive->top.length, length = make_plain(path, name);
     if (length == 0)
-        return (pf_archive_node){PF_FILE_FOLDER, first, top};
+        return archive->top;
     if (length == SIZE_MAX)
         return (pf_archive_node){PF_FILE_MISSING};
     pf_archive_node found = find_exactly(archive, name, length);
@@ -100,7 +102,7 @@ pf_archive_node pf_archive_next(const pf_archive *archive, pf_archive_node folde
         const char *own = next->name + folder.length, *slash = strchr(own, '/');
         if (!slash && *own)
             return (pf_archive_node){PF_FILE_REGULAR, next};
-        if (slash && slash > own)
+        if (slash)
             return (pf_archive_node){PF_FILE_FOLDER, next, (size_t)(slash + 1 - next->name)};
     }
     return (pf_archive_node){PF_FILE_MISSING};
@@ -139,21 +141,47 @@ static bool keep_readable(pf_zip *zip, pinfeed_error *err)
     return kept > 0 || pf_fail(err, PINFEED_ERROR_DATA, "the zip archive is empty");
 }
 
-static void find_top(pf_archive *self)
+/* What is packed beside a dataset's folder, and is no part of the dataset. */
+static bool is_aside(const char *name)
 {
-    pf_archive_node folder = {PF_FILE_FOLDER, self->zip.members};
-    for (;;) {
-        pf_archive_node only = pf_archive_next(self, folder, (pf_archive_node){0});
-        if (only.type != PF_FILE_FOLDER || only.length >= PATH_MAX ||
-            pf_archive_next(self, folder, only).type != PF_FILE_MISSING)
-            break;
-        folder = only;
+    static const char *const patterns[] = {
+        "readme", "readme*.txt", "licen[cs]e", "licen[cs]e*.txt",
+        "*.md",   "*.pdf",       "thumbs.db",  "desktop.ini",
+    };
+    bool found = *name == '.';
+    for (size_t n = 0; !found && n < PF_COUNT(patterns); n++)
+        found = fnmatch(patterns[n], name, FNM_CASEFOLD | FNM_PATHNAME) == 0;
+    return found;
+}
+
+/* The subfolder that is all that the folder holds, or else PF_FILE_MISSING. */
+static pf_archive_node only_subfolder(const pf_archive *self, pf_archive_node folder)
+{
+    pf_archive_node only = {PF_FILE_MISSING}, node = {0};
+    while ((node = pf_archive_next(self, folder, node)).type != PF_FILE_MISSING) {
+        if (is_aside(node.member->name + folder.length))
+            continue;
+        if (only.member || node.type != PF_FILE_FOLDER || node.length >= PATH_MAX)
+            return (pf_archive_node){PF_FILE_MISSING};
+        only = node;
     }
-    /* All that can sort before it are the entries of the folders around it. */
-    size_t around = (size_t)(folder.member - self->zip.members);
-    self->zip.count -= around;
-    memmove(self->zip.members, folder.member, self->zip.count * sizeof *folder.member);
-    self->top = folder.length;
+    return only;
+}
+
+/* A folder with the zip's own name is the one that was packed, so the only folder in that is a
+ * class. But Kaggle's come twice, as in "seg_test/seg_test". */
+static void find_top(pf_archive *self, const char *zip_name)
+{
+    size_t stem = strlen(zip_name) - strlen(".zip");
+    bool has_name = false;
+    self->top = (pf_archive_node){PF_FILE_FOLDER, self->zip.members};
+    for (pf_archive_node only; (only = only_subfolder(self, self->top)).member; self->top = only) {
+        const char *name = only.member->name + self->top.length;
+        bool had_name = has_name;
+        has_name = strncasecmp(name, zip_name, stem) == 0 && name[stem] == '/';
+        if (had_name && !has_name)
+            break;
+    }
 }
 
 static bool read_part(const void *file, uint64_t offset, void *out, size_t size, pinfeed_error *err)
@@ -174,7 +202,7 @@ static bool read_directory(pf_archive *self, const pf_store_kind *kind, const pf
               pf_file_check(&file, err) && keep_readable(&self->zip, err);
     pf_file_close(&file);
     if (ok)
-        find_top(self);
+        find_top(self, pf_path_last_name(location->path));
     return ok;
 }
 

@@ -4,24 +4,23 @@
 #include "workers/store/store.h"
 #include "workers/store/zip/format.h"
 
-typedef struct pf_archive {
-    atomic_int references;
-    pf_stat stat; /* of its file */
-    pf_zip zip;   /* sorted by name */
-
-    /* Most archives wrap their contents in one folder, which then stands for the archive. This is
-     * the length of its name, with the slash, or 0. The first member's name starts with it. */
-    size_t top;
-
-    struct pf_archive *next_in_visit;
-} pf_archive;
-
 /* A file or a folder in an archive. */
 typedef struct pf_archive_node {
     pf_file_type type;
     const pf_zip_member *member; /* the file, or the first member in the folder */
     size_t length;               /* of a folder's name, with its slash */
 } pf_archive_node;
+
+typedef struct pf_archive {
+    atomic_int references;
+    pf_stat stat; /* of its file */
+    pf_zip zip;   /* sorted by name */
+
+    /* Most archives wrap their contents in one folder, which then stands for the archive. */
+    pf_archive_node top;
+
+    struct pf_archive *next_in_visit;
+} pf_archive;
 
 /* `stat` is the file's. Within a visit, an archive that has been read before is not read again. */
 pf_archive *pf_archive_open(const pf_store_kind *kind, const pf_location *file, const pf_stat *stat,

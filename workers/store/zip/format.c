@@ -13,7 +13,7 @@
 
 /* The sizes of the records, less their names, extras and comments. */
 enum { ENTRY_SIZE = 46, END_SIZE = 22, LOCATOR_SIZE = 20, END64_SIZE = 56, SIGNATURE_SIZE = 4 };
-enum { LONGEST_TEXT = 65535, ZIP64_EXTRA = 1 };
+enum { LONGEST_TEXT = 65535, ZIP64_EXTRA = 1, UNICODE_EXTRA = 0x7075, FOLDER_ATTRIBUTE = 0x10 };
 
 static bool signed_as(const uint8_t *record, const char *signature)
 {
@@ -102,35 +102,74 @@ static bool from_code_page(char *name, char *out, size_t room, pinfeed_error *er
     return true;
 }
 
-static bool add_name(pf_zip *zip, const uint8_t *bytes, size_t size, pinfeed_error *err)
+typedef struct bytes {
+    const uint8_t *data;
+    size_t size;
+} bytes;
+
+/* The contents of the extra field of that kind, which are empty if there is none. */
+static bytes find_extra(bytes extras, unsigned kind)
 {
-    char stored[PATH_MAX], converted[3 * PATH_MAX], *name = stored;
-    if (size >= sizeof stored)
+    for (size_t size; extras.size >= 4; extras.data += size, extras.size -= size) {
+        size = PF_MIN(4 + pf_little_endian(extras.data + 2, 2), extras.size);
+        if (pf_little_endian(extras.data, 2) == kind)
+            return (bytes){extras.data + 4, size - 4};
+    }
+    return (bytes){0};
+}
+
+/* Beside a name in a local code page, some programs store it in UTF-8, after a version and the
+ * checksum of the name that it stands for. */
+static bytes prefer_unicode(bytes name, bytes extras)
+{
+    bytes extra = find_extra(extras, UNICODE_EXTRA);
+    bool is_current = extra.size > 5 && pf_little_endian(extra.data + 1, 4) ==
+                                            libdeflate_crc32(0, name.data, name.size);
+    return is_current ? (bytes){extra.data + 5, extra.size - 5} : name;
+}
+
+/* Drops each part that is empty, "." or "..", as unpacking does. */
+static void tidy(char *name, const char *separators, bool is_folder)
+{
+    char *out = name;
+    for (size_t length; *name; name += length) {
+        length = strcspn(name, separators);
+        bool is_kept = length > 2 || strspn(name, ".") < length;
+        bool has_separator = name[length] != '\0';
+        if (is_kept)
+            out = (char *)memmove(out, name, length) + length;
+        if (is_kept && (has_separator || is_folder))
+            *out++ = '/';
+        if (!has_separator)
+            break;
+        length++;
+    }
+    *out = '\0';
+}
+
+static bool add_name(pf_zip *zip, bytes given, bool is_folder, pinfeed_error *err)
+{
+    char stored[PATH_MAX + 1], converted[3 * PATH_MAX], *name = stored;
+    if (given.size >= PATH_MAX)
         return pf_fail(err, PINFEED_ERROR_DATA,
-                       "a name in the zip archive has %zu bytes, over the limit of %zu", size,
-                       sizeof stored - 1);
-    *(char *)mempcpy(stored, bytes, size) = '\0';
+                       "a name in the zip archive has %zu bytes, over the limit of %d", given.size,
+                       PATH_MAX - 1);
+    *(char *)mempcpy(stored, given.data, given.size) = '\0';
     if (!is_utf8(stored) && !from_code_page(stored, name = converted, sizeof converted, err))
         return false;
-    for (char *at = name; (at = strchr(at, '\\'));)
-        *at = '/';
-    while (name[0] == '/' || (name[0] == '.' && name[1] == '/'))
-        name++;
+    /* In the code pages of East Asia, a backslash may be half of a letter. */
+    tidy(name, name == converted && strchr(name, '/') ? "/" : "/\\", is_folder);
     return pf_names_add(&zip->names, name, err);
 }
 
 /* Each number that was too large for its place follows here, in a fixed order. */
-static void read_extras(const uint8_t *extra, size_t left, pf_zip_member *member)
+static void widen_numbers(bytes extra, pf_zip_member *member)
 {
     uint64_t *numbers[] = {&member->size, &member->stored_size, &member->header_at};
-    for (size_t size; left >= 4; extra += size, left -= size) {
-        size = PF_MIN(4 + pf_little_endian(extra + 2, 2), left);
-        bool has_numbers = pf_little_endian(extra, 2) == ZIP64_EXTRA;
-        for (size_t n = 0, at = 4; has_numbers && n < PF_COUNT(numbers); n++) {
-            if (*numbers[n] == UINT32_MAX && at + 8 <= size) {
-                *numbers[n] = pf_little_endian(extra + at, 8);
-                at += 8;
-            }
+    for (size_t n = 0, at = 0; n < PF_COUNT(numbers); n++) {
+        if (*numbers[n] == UINT32_MAX && at + 8 <= extra.size) {
+            *numbers[n] = pf_little_endian(extra.data + at, 8);
+            at += 8;
         }
     }
 }
@@ -145,8 +184,7 @@ static bool read_entries(const uint8_t *entry, size_t left, pf_zip *zip, pinfeed
         size = ENTRY_SIZE + name_size + extra_size + pf_little_endian(entry + 32, 2);
         if (size > left)
             return fail_damaged("directory", err);
-        if (!add_name(zip, entry + ENTRY_SIZE, name_size, err))
-            return false;
+        bytes name = {entry + ENTRY_SIZE, name_size}, extras = {name.data + name_size, extra_size};
         pf_zip_member *member = &zip->members[zip->count++];
         *member = (pf_zip_member){
             .encrypted = entry[8] & 1,
@@ -156,7 +194,10 @@ static bool read_entries(const uint8_t *entry, size_t left, pf_zip *zip, pinfeed
             .size = pf_little_endian(entry + 24, 4),
             .header_at = pf_little_endian(entry + 42, 4),
         };
-        read_extras(entry + ENTRY_SIZE + name_size, extra_size, member);
+        widen_numbers(find_extra(extras, ZIP64_EXTRA), member);
+        bool is_folder = entry[38] & FOLDER_ATTRIBUTE && member->size == 0;
+        if (!add_name(zip, prefer_unicode(name, extras), is_folder, err))
+            return false;
     }
     return true;
 }

@@ -14,7 +14,7 @@ enum { PF_ZIP_STORED = 0, PF_ZIP_DEFLATED = 8 };
 enum { PF_DEFLATE_BEST_RATIO = 1032 };
 
 typedef struct pf_zip_member {
-    char *name; /* UTF-8, with slashes; a folder's ends in one */
+    char *name; /* UTF-8, with single slashes and no "." or ".."; a folder's ends in a slash */
     uint64_t size, stored_size;
     uint64_t header_at, span; /* its header and its bytes lie in this part of the file */
     uint32_t checksum;

@@ -137,8 +137,8 @@ bool pf_zip_mount(pf_store *store, const char *name, pinfeed_error *err)
 const char *pf_zip_top(const pf_store *store, size_t *length)
 {
     const pf_archive *archive = store->mounts[0]->archive;
-    *length = archive->top;
-    return archive->zip.members->name;
+    *length = archive->top.length;
+    return archive->top.member->name;
 }
 
 void pf_zip_unmount_all(pf_store *store)
@@ -282,14 +282,12 @@ static pinfeed_status next_entry(pf_file *folder, pf_entry *entry, pinfeed_error
 {
     (void)err;
     opened *self = folder->handle;
-    do {
-        pf_archive_node next = pf_archive_next(self->archive, self->node, self->entry);
-        if (next.type == PF_FILE_MISSING)
-            return PINFEED_END;
-        self->entry = next;
-        const char *name = next.member->name + self->node.length;
-        snprintf(self->path, sizeof self->path, "%.*s", (int)strcspn(name, "/"), name);
-    } while (strcmp(self->path, ".") == 0 || strcmp(self->path, "..") == 0);
+    pf_archive_node next = pf_archive_next(self->archive, self->node, self->entry);
+    if (next.type == PF_FILE_MISSING)
+        return PINFEED_END;
+    self->entry = next;
+    const char *name = next.member->name + self->node.length;
+    snprintf(self->path, sizeof self->path, "%.*s", (int)strcspn(name, "/"), name);
     *entry = (pf_entry){self->path, self->entry.type};
     return PINFEED_OK;
 }
