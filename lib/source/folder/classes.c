@@ -12,6 +12,7 @@
 #include "workers/base/size.h"
 #include "workers/codec/extensions.h"
 #include "workers/formats/table/text.h"
+#include "workers/store/zip/zip.h"
 
 #define LONGEST_LIST (256 * PF_MIB)
 
@@ -199,6 +200,21 @@ static bool check_not_annotated(const pf_labelling *self, const bool *has_images
     return true;
 }
 
+/* A zip's top folder stands for it only where that is certain. Otherwise it would be the class of
+ * every image. */
+static bool check_not_wrapped(const pf_labelling *self, pinfeed_error *err)
+{
+    size_t end = pf_zip_file_end(self->prefix);
+    if (end == 0 || strcmp(self->prefix + end, "/") != 0 || self->classes->count != 1 ||
+        self->listing->paths.count == 1)
+        return true;
+    const char *only = pf_names_at(self->classes, 0);
+    return pf_fail(err, PINFEED_ERROR_DATA,
+                   "%s: its only class would be \"%s\", so every label would be 0; open %s%s for "
+                   "the classes in that, or " PF_SET_OWN_CLASSES,
+                   self->prefix, only, self->prefix, only);
+}
+
 static bool check_are_classes(const pf_labelling *self, const bool *has_images,
                               const pinfeed_source_options *options, pinfeed_error *err)
 {
@@ -209,7 +225,8 @@ static bool check_are_classes(const pf_labelling *self, const bool *has_images,
                        "classes; open one, such as %s%s, or " PF_SET_OWN_CLASSES,
                        self->prefix, self->prefix, training);
     return options->masks ||
-           check_not_annotated(self, has_images, options->allow_empty_classes, err);
+           (check_not_annotated(self, has_images, options->allow_empty_classes, err) &&
+            check_not_wrapped(self, err));
 }
 
 /* ---- Labelling a listing ---- */

@@ -8,6 +8,7 @@
 #include "workers/base/digest.h"
 #include "workers/base/url.h"
 #include "workers/store/memory.h"
+#include "workers/store/zip/zip.h"
 
 enum { MOST_CLASSES = 1 << 24 };
 
@@ -133,6 +134,12 @@ static bool add_labels(listed_source *self, const pinfeed_image_list *list, pinf
                                             list->class_count, err);
 }
 
+static bool admit(pf_store *store, const char *path, pinfeed_error *err)
+{
+    return (pf_store_admit(store, path, err) && pf_zip_mount(store, path, err)) ||
+           pf_fail_in(err, "%s", path);
+}
+
 static bool add_file(listed_source *self, const pinfeed_image_list *list, int64_t index,
                      pinfeed_error *err)
 {
@@ -151,8 +158,7 @@ static bool add_file(listed_source *self, const pinfeed_image_list *list, int64_
         self->held[index] = (held_file){list->data[index], (size_t)list->sizes[index]};
         *identity = pf_digest_number(*identity, (uint64_t)list->sizes[index]);
     }
-    return (is_held || pf_store_admit(self->here, path, err)) &&
-           pf_names_add(&self->paths, path, err);
+    return (is_held || admit(self->here, path, err)) && pf_names_add(&self->paths, path, err);
 }
 
 static bool load(listed_source *self, const pinfeed_image_list *list, pinfeed_error *err)
@@ -192,7 +198,11 @@ pinfeed_source *pinfeed_source_images(const pinfeed_image_list *list, pinfeed_er
         .destroy = destroy,
     };
     pf_source_init(&self->base, &self->ops);
-    if (load(self, &ours, err))
+    pf_zip_visit zips;
+    pf_zip_visit_begin(&zips, 0);
+    bool ok = load(self, &ours, err);
+    self->base.resident_bytes += pf_zip_visit_end(&zips);
+    if (ok)
         return &self->base;
     pinfeed_source_close(&self->base);
     return NULL;

@@ -1,9 +1,11 @@
 #include <criterion/criterion.h>
+#include <libdeflate.h>
 #include <string.h>
 
 #include "tests/lib/loading.h"
 #include "tests/support/array_files.h"
 #include "workers/base/bytes.h"
+#include "workers/base/size.h"
 
 enum { SIDE = 40, LOCAL_HEADER = 30 };
 
@@ -110,6 +112,88 @@ Test(zip, gives_the_batches_of_the_folder_however_it_was_packed)
     pinfeed_source_close(source);
 }
 
+static uint8_t *last_entry(test_blob zip)
+{
+    uint8_t *at = zip.data + zip.size - 4;
+    while (memcmp(at, "PK\1\2", 4) != 0)
+        at--;
+    return at;
+}
+
+Test(zip, names_are_tidied_as_by_unpacking)
+{
+    uint64_t expected = digest_of_folder();
+    test_blob zip = test_zip(
+        MEMBERS({"../set/cat//1.pgm", image(1)}, {"/set/cat/./young/2.pgm", image(2)},
+                {"set/cat-fish/3.pgm", image(3)}, {"set/é/4.pgm", image(4)}, {"set/cat", text("")}),
+        false, false);
+    last_entry(zip)[38] = 0x10; /* only this says that it is a folder */
+    cr_expect_eq(digest_of(saved("a.zip", zip), NULL, NULL), expected);
+}
+
+Test(zip, names_in_other_code_pages_keep_their_classes_apart)
+{
+    /* In Shift JIS, the second byte of this letter is a backslash. */
+    test_blob zip = test_zip(
+        MEMBERS({"\x95\\x/1.pgm", image(1)}, {"\x95\\y/1.pgm", image(2)}, {"z/1.pgm", image(3)}),
+        false, false);
+    pinfeed_source *source = opened(saved("a.zip", zip), NULL);
+    cr_expect_eq(pinfeed_source_class_count(source), 3);
+    pinfeed_source_close(source);
+
+    /* The end of the name is made into an extra field: its kind, size, version and checksum. */
+    const char *local = "\x95\\/1.pgm";
+    zip = test_zip(MEMBERS({"z/1.pgm", image(1)}, {"\x95\\/1.pgmup..1sum.表/1.pgm", image(2)}),
+                   false, false);
+    uint8_t *entry = last_entry(zip), *extra = entry + 46 + strlen(local);
+    entry[30] = (uint8_t)(entry[28] - strlen(local));
+    entry[28] = (uint8_t)strlen(local);
+    uint32_t sum = libdeflate_crc32(0, local, strlen(local));
+    memcpy(extra + 2, (uint8_t[]){(uint8_t)(entry[30] - 4), 0, 1}, 3);
+    memcpy(extra + 5, &sum, sizeof sum);
+    source = opened(saved("a.zip", zip), NULL);
+    cr_expect_str_eq(pinfeed_source_class_name(source, 1), "表");
+    pinfeed_source_close(source);
+}
+
+static const char *pets_beside(const char *other)
+{
+    return saved("a.zip", test_zip(MEMBERS({"pets/cat/1.pgm", image(1)},
+                                           {"pets/dog/1.pgm", image(2)}, {other, text("x")}),
+                                   true, false));
+}
+
+Test(zip, its_top_folder_is_never_taken_for_the_only_class)
+{
+    const char *const asides[] = {"readme[1].txt", "LICENSE", "CDLA.pdf", "._pets", ".git/config"};
+    for (size_t n = 0; n < PF_COUNT(asides); n++) {
+        pinfeed_source *source = opened(pets_beside(asides[n]), NULL);
+        cr_expect_eq(pinfeed_source_class_count(source), 2, "%s", asides[n]);
+        pinfeed_source_close(source);
+    }
+    expect_refusal(pets_beside("sizes.csv"), "a.zip/pets for the classes");
+    pinfeed_source *inner = opened(test_path("a.zip/pets"), NULL);
+    pinfeed_source *own = opened(test_path("a.zip"), OPTIONS(.classes = "own"));
+    cr_expect(pinfeed_source_class_count(inner) == 2 && pinfeed_source_class_count(own) == 1);
+    pinfeed_source_close(inner);
+    pinfeed_source_close(own);
+}
+
+Test(zip, a_list_of_images_points_into_it)
+{
+    uint64_t digests[2];
+    saved("set/1.pgm", image(1));
+    saved("set.zip", test_zip(MEMBERS({"set/1.pgm", image(1)}), true, false));
+    for (int n = 0; n < 2; n++) {
+        const char *path = test_path(n ? "set.zip/set/1.pgm" : "set/1.pgm");
+        pinfeed_source *source = pinfeed_source_images(
+            &(pinfeed_image_list){sizeof(pinfeed_image_list), .count = 1, .paths = &path}, NULL);
+        digests[n] = digest_run(source, CONFIG(.batch_size = 1), 1);
+        pinfeed_source_close(source);
+    }
+    cr_expect_eq(digests[0], digests[1]);
+}
+
 Test(zip, a_manifest_points_into_it_from_within_or_without)
 {
     uint64_t expected = digest_of_folder();
@@ -154,8 +238,9 @@ Test(zip, a_validation_split_is_numbered_as_the_training_split)
     saved("all.zip", test_zip(MEMBERS({"train/a/1.pgm", image(1)}, {"train/b/1.pgm", image(1)},
                                       {"train/c/1.pgm", image(1)}, {"val/c/1.pgm", image(1)}),
                               false, false));
-    const char *paths[] = {test_path("val.zip"), test_path("all.zip/val")};
-    for (int n = 0; n < 2; n++) {
+    saved("test.zip", test_zip(MEMBERS({"test/test/c/1.pgm", image(1)}), false, false));
+    const char *paths[] = {test_path("val.zip"), test_path("all.zip/val"), test_path("test.zip")};
+    for (size_t n = 0; n < PF_COUNT(paths); n++) {
         pinfeed_source *source = opened(paths[n], NULL);
         cr_expect_eq(pinfeed_source_sample_label(source, pinfeed_source_count(source) - 1), 2);
         pinfeed_source_close(source);
@@ -174,14 +259,6 @@ Test(zip, a_folder_that_is_named_like_one_is_a_folder)
 static test_blob two_images(bool deflated)
 {
     return test_zip(MEMBERS({"a/1.pgm", image(1)}, {"b/2.pgm", image(2)}), deflated, false);
-}
-
-static uint8_t *last_entry(test_blob zip)
-{
-    uint8_t *at = zip.data + zip.size - 4;
-    while (memcmp(at, "PK\1\2", 4) != 0)
-        at--;
-    return at;
 }
 
 Test(zip, one_that_cannot_be_read_is_refused_with_the_cause)
