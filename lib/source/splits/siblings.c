@@ -15,6 +15,7 @@
 #include "lib/source/tar/series.h"
 #include "lib/source/tar/tar.h"
 #include "lib/source/tar/tree.h"
+#include "workers/base/url.h"
 
 /* The split may be named this far from the path's end, as in "val/images/labels.csv". */
 enum { MOST_LEVELS = 3 };
@@ -172,16 +173,47 @@ static bool try_entry(search *self, const char *entry, pf_kinship kinship)
     return self->has_found || *self->rest != '/' || try_path(self, path, PF_COUSINS);
 }
 
-/* A folder that is not ours to list shows no sibling. */
+/* Where a server lists nothing, it is asked for the likely names, one at a time. */
+static bool guess_entry(const search *self, pf_names *entries)
+{
+    static const char *const words[] = {"train", "training", "Train", "Training"};
+    pf_split_word ours = pf_split_word_in(self->name);
+    char entry[PATH_MAX + sizeof "training"], path[3 * PATH_MAX], refused[256] = "";
+    for (size_t n = 0; n < PF_COUNT(words); n++) {
+        snprintf(entry, sizeof entry, "%.*s%s%s", (int)ours.start, self->name, words[n],
+                 self->name + ours.end);
+        path_through(self, entry, path, sizeof path);
+        pf_stat found = pf_store_stat(NULL, path);
+        if (!found.cause)
+            return pf_names_add(entries, entry, self->err);
+        if (found.type == PF_FILE_UNREACHABLE && !*refused)
+            snprintf(refused, sizeof refused, "%.255s", path);
+    }
+    /* Further up, "test-bucket" is more likely no split at all. */
+    bool is_a_split = !*self->rest || ours.end - ours.start == strcspn(self->name, ".");
+    return !*refused || !is_a_split ||
+           pf_fail(self->err, PINFEED_ERROR_DATA,
+                   "its labels should follow the training split's, but the server does not tell "
+                   "whether there is a %s; give both one class list, or " PF_SET_OWN_CLASSES,
+                   refused);
+}
+
+/* A local folder that is not ours to list shows no sibling. Nor does a host or a bucket have any.
+ */
 static bool list_parent(const search *self, pf_names *entries)
 {
     if (self->within)
         return pf_tar_subfolders(self->source->shards, self->within, entries, self->err);
     pf_file folder = {0};
     pinfeed_error why;
-    if (!pf_file_open_folder(&folder, NULL, *self->parent ? self->parent : ".", &why))
-        return pf_store_lacks(&why) || why.system_error == EACCES ||
-               pf_fail(self->err, why.status, "%s: %s", self->parent, why.message);
+    if (!pf_file_open_folder(&folder, NULL, *self->parent ? self->parent : ".", &why)) {
+        bool is_closed =
+            pf_store_lacks(&why) || why.system_error == EACCES || why.system_error == EKEYREJECTED;
+        if (!is_closed)
+            return pf_fail(self->err, why.status, "%s: %s", self->parent, why.message);
+        return !pf_is_url(self->parent) || *pf_url_split(self->parent).path != '/' ||
+               guess_entry(self, entries);
+    }
     pf_entry entry;
     pinfeed_status status;
     while ((status = pf_file_next_entry(&folder, &entry, self->err)) == PINFEED_OK) {

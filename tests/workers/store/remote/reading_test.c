@@ -228,3 +228,37 @@ Test(remote, slips_get_a_remedy)
     setenv("PINFEED_RETRY_SECONDS", "soon", true);
     expect_failure(test_url(server, SHARDS), NULL, SHUFFLED(), "PINFEED_RETRY_SECONDS is \"soon\"");
 }
+
+static const char *refuse_training(test_server *self, const char *request)
+{
+    (void)self;
+    return strcasestr(request, "train") ? "HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n" : NULL;
+}
+
+static int64_t first_label(const char *name, const pinfeed_source_options *options)
+{
+    pinfeed_source *source = must_open_path(test_url(server, name), options);
+    int64_t label = pinfeed_source_sample_label(source, 0);
+    pinfeed_source_close(source);
+    return label;
+}
+
+Test(remote, a_validation_split_finds_the_training_split_without_a_listing)
+{
+    const char *const pairs[][2] = {{"val.csv", "train.csv"},
+                                    {"v/valid/a.csv", "v/training/a.csv"}};
+    for (size_t i = 0; i < PF_COUNT(pairs); i++) {
+        char name[64], rows[256];
+        snprintf(name, sizeof name, "site/%s", pairs[i][0]);
+        snprintf(rows, sizeof rows, "path,label\n%s,dog\n", test_url(server, "a.jpg"));
+        save_text("site/a.jpg", "never decoded");
+        save_text(name, rows);
+        cr_expect_eq(first_label(pairs[i][0], NULL), 0);
+        snprintf(name, sizeof name, "site/%s", pairs[i][1]);
+        save_text(name, "path,label\na.jpg,cat\nb.jpg,dog\n");
+        cr_expect_eq(first_label(pairs[i][0], NULL), 1);
+    }
+    server->hook = refuse_training;
+    expect_failure(test_url(server, "val.csv"), NULL, SHUFFLED(), "does not tell whether there is");
+    cr_expect_eq(first_label("val.csv", OPTIONS(.classes = "own")), 0);
+}
