@@ -71,7 +71,6 @@ FILES = [
     ("I;16", "pgm", {}),
     ("RGB", "ppm", {}),
     ("RGB", "webp", {"lossless": True}),
-    ("L", "jpg", {}),
 ]
 
 
@@ -82,6 +81,16 @@ def test_values_are_pillows(tmp_path, load, kind, extension, options):
     with Image.open(path) as mask:
         expected = np.atleast_3d(np.asarray(mask))[..., 0]
     np.testing.assert_array_equal(load()[0][0], expected)
+
+
+def test_a_jpeg_needs_a_table_of_ranges(tmp_path, load):
+    path = tmp_path / "masks" / "a.jpg"
+    KINDS["L"]().save(path)
+    with pytest.raises(ValueError, match="mask_map of ranges"):
+        load()
+    with Image.open(path) as mask:
+        expected = np.asarray(mask) // 128
+    np.testing.assert_array_equal(load("--mask-map", "0-127=0, 128-255=1")[0][0], expected)
 
 
 @pytest.mark.parametrize("value, dtype", [(-1, "i4"), (65536, "i4"), (0.5, "f4"), (np.nan, "f4")])
@@ -107,7 +116,7 @@ def test_masks_turn_as_exif_transpose_turns(tmp_path, load, orientation):
     mask = Image.fromarray(blocks(60000, "u2"))
     mask.save(tmp_path / "masks" / "a.png")
     mask.getexif()[ORIENTATION] = orientation
-    ours, _ = load(exif=mask.getexif())
+    ours, _ = load("--stored-masks", exif=mask.getexif())
     np.testing.assert_array_equal(ours[0], np.asarray(ImageOps.exif_transpose(mask)))
 
     Image.fromarray(ours[0].astype("u2")).save(tmp_path / "masks" / "a.png")
