@@ -217,6 +217,32 @@ def test_a_split_that_would_lose_a_joined_field_is_refused():
     assert scaled.split(0.7, 0.3)[1].join(label=[4, 0, 1]).class_count == 5
 
 
+@pytest.mark.parametrize(
+    "step", ["ColorJitter(0.5)", "GaussianBlur(3)", "AugMix()", "Grayscale(3)"]
+)
+def test_a_deep_pair_passes_by_the_colour_steps(paths, step):
+    depths = [np.asarray(Image.open(it))[..., 0].astype("u2") * 7 for it in paths]
+    source = Source.from_images(paths, depth=[Image.fromarray(it) for it in depths])
+    recipe = f"{step}, RandomRotation(0), ToTensor(), CenterCrop(8)"
+    with pinfeed.Loader(source, transform=recipe) as loader:
+        ours = next(iter(loader))["depth"].numpy().copy()
+    with pinfeed.Loader(source, transform="ToTensor(), CenterCrop(8)") as loader:
+        np.testing.assert_array_equal(ours, next(iter(loader))["depth"].numpy())
+    assert 0 < ours.max() <= 255 * 7 / 65534
+
+    with pytest.raises(pinfeed.DataError, match="Grayscale works only on 8-bit"):
+        list(pinfeed.Loader(source, transform="Grayscale(), CenterCrop(8), ToTensor()"))
+
+
+def test_a_pair_of_other_bands_is_explained(tmp_path):
+    for name, bands in ("optical", 13), ("radar", 2):
+        np.save(tmp_path / f"{name}.npy", np.zeros((20, 20, bands), "u1"))
+    radar = pinfeed.Column([tmp_path / "radar.npy"], "pair")
+    source = Source.from_images([tmp_path / "optical.npy"], radar=radar)
+    with pytest.raises(pinfeed.DataError, match="has 2 bands and the image 13"):
+        list(pinfeed.Loader(source, channels=13))
+
+
 def test_a_pair_has_a_depth_of_its_own(paths):
     grey = [np.asarray(Image.open(it))[..., 0] for it in paths]
     deep = [it.astype("u2") * 257 for it in grey]

@@ -79,7 +79,7 @@ static bool fail_for_levels(const pf_recipe *recipe, pinfeed_status status, cons
                    recipe->levels_step, why);
 }
 
-bool pf_recipe_check_depth(const pf_recipe *recipe, pf_depth depth, pinfeed_error *err)
+bool pf_recipe_check_fit(const pf_recipe *recipe, pf_depth depth, pinfeed_error *err)
 {
     if (!pf_is_deep(depth.dtype) || has_range(recipe))
         return true;
@@ -89,7 +89,14 @@ bool pf_recipe_check_depth(const pf_recipe *recipe, pf_depth depth, pinfeed_erro
                        "--range LOW:HIGH%s",
                        name_of(depth), narrows(recipe) ? "u8" : "u16",
                        recipe->flow.narrowed ? "" : ", or keep them all with --dtype f32");
-    return !recipe->levels_step ||
+    return true;
+}
+
+bool pf_recipe_check_depth(const pf_recipe *recipe, pf_depth depth, pinfeed_error *err)
+{
+    if (!pf_recipe_check_fit(recipe, depth, err))
+        return false;
+    return !pf_is_deep(depth.dtype) || has_range(recipe) || !recipe->levels_step ||
            fail_for_levels(recipe, PINFEED_ERROR_DATA, "this one is deeper", err);
 }
 

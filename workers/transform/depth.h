@@ -28,7 +28,10 @@ bool pf_recipe_is_all_floats(const struct pf_recipe *recipe, pf_depth depth);
 /* Whether every image is narrowed by a stated range before the first stage. */
 bool pf_narrows_by_range(const struct pf_recipe *recipe);
 
-/* Fails with PINFEED_ERROR_DATA if the recipe cannot take such an image without loss. */
+/* Fails with PINFEED_ERROR_DATA if the result's type cannot hold such an image. */
+bool pf_recipe_check_fit(const struct pf_recipe *recipe, pf_depth depth, pinfeed_error *err);
+
+/* Likewise, and also if a step cannot take it. */
 bool pf_recipe_check_depth(const struct pf_recipe *recipe, pf_depth depth, pinfeed_error *err);
 
 /* From stored values to the output's, but for any rounding. */

@@ -86,6 +86,11 @@ static bool add_stage(pf_draw *draw, pf_stage stage, int scale, pinfeed_error *e
         pf_draw_flip(draw, stage.view.flip_x, stage.view.flip_y);
         return true;
     }
+    if (draw->all_floats && stage.operation->moves_no_pixel)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "%s works only on 8-bit images, and this one is deeper; leave the step out, "
+                       "and set channels to 1",
+                       stage.step->transform->name);
     if (stage.operation == &pf_resample_operation) {
         stage.resample.x = scaling_times(stage.resample.x, scale);
         stage.resample.y = scaling_times(stage.resample.y, scale);

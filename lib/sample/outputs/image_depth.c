@@ -167,7 +167,8 @@ bool pf_depth_for(const pf_output *output, const pf_pipeline *pipeline, const pf
     if (!pf_is_deep(header->dtype) || !is_given_stored_values(output, pipeline))
         return true;
     *depth = (pf_depth){header->dtype, header->white};
-    if (!pf_recipe_check_depth(output->recipe, *depth, err))
+    bool is_pair = output->leader; /* which passes by the colour steps */
+    if (!(is_pair ? pf_recipe_check_fit : pf_recipe_check_depth)(output->recipe, *depth, err))
         return false;
     return !pf_output_has_steps(output) || !pf_recipe_is_all_floats(output->recipe, *depth) ||
            pf_fail(

@@ -7,6 +7,7 @@
 #include "lib/sample/outputs/image_size.h"
 #include "lib/sample/outputs/image_steps.h"
 #include "lib/sample/outputs/kinds.h"
+#include "workers/codec/loss.h"
 #include "workers/codec/upright.h"
 #include "workers/transform/pair.h"
 
@@ -116,6 +117,23 @@ static int scale_of(const pf_output *pair)
     return pair->conversion.width / pair->leader->conversion.width;
 }
 
+static bool fits_channels(const pf_header *header, int channels)
+{
+    pf_decode_job job = {.header = *header, .channels = channels, .deep = true};
+    return pf_check_header_loss(&job, NULL);
+}
+
+/* A decoder would ask for the pair's number of channels, which the image may not bear. */
+static bool check_bands(const pf_header *image, const pf_header *pair, int channels,
+                        pinfeed_error *err)
+{
+    return fits_channels(pair, channels) || fits_channels(image, pair->channels) ||
+           pf_fail(err, PINFEED_ERROR_DATA,
+                   "it has %d band%s and the image %d, but channels is one number for both; save "
+                   "them as the bands of one file",
+                   pair->channels, pair->channels == 1 ? "" : "s", image->channels);
+}
+
 /* A pair with no EXIF orientation of its own lies over its image as a mask would. */
 bool pf_pair_fit(pf_sample *sample, const pf_output *pair, pf_header *header, pinfeed_error *err)
 {
@@ -127,6 +145,8 @@ bool pf_pair_fit(pf_sample *sample, const pf_output *pair, pf_header *header, pi
                                 "it is %d times the image's size, but the first pair is %d times; "
                                 "give all one scale",
                                 scale, scale_of(pair));
+    if (!check_bands(image, header, pair->decoded_channels, err))
+        return false;
     bool is_turned = pf_orientation_transposes(header->orientation);
     pf_mask_plane stored = {
         .values = {.width = is_turned ? header->height : header->width,
