@@ -7,6 +7,7 @@
 #include "lib/scan/channel_sums.h"
 #include "lib/scan/pass.h"
 #include "lib/source/annotations/objects.h"
+#include "lib/source/fields/leaf.h"
 #include "lib/source/mask/masks.h"
 #include "workers/codec/extensions.h"
 #include "workers/codec/mask/fit.h"
@@ -190,6 +191,8 @@ static bool examine(const void *user, pf_examiner *examiner, void *place, pinfee
             ok = examine_mask(self, examiner, field, found, err);
         else if (kind == PF_FIELD_PAIR)
             ok = examine_pair(self, examiner, field, &job.header, found, err);
+        else if (!pf_npy_check(self->source, field, examiner->index, &examiner->problem))
+            ok = blame(&examiner->problem, found, err);
     }
     return ok;
 }

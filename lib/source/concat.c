@@ -34,12 +34,18 @@ static bool check_fields(const pinfeed_source *first, const pinfeed_source *othe
                            other->fields[i].name);
         const pf_field *wanted = &first->fields[i];
         if (i == other->field_count || strcmp(wanted->name, other->fields[i].name) != 0)
-            return pf_fail(err, PINFEED_ERROR_USAGE, "it has no `%s` where the first has one",
+            return pf_fail(err, PINFEED_ERROR_USAGE,
+                           "it has no `%s` where the first has one; all need the same fields, in "
+                           "the same order",
                            wanted->name);
         const char *how = difference(wanted, &other->fields[i]);
         if (how)
-            return pf_fail(err, PINFEED_ERROR_USAGE, "its `%s` %s than the first one's",
-                           wanted->name, how);
+            return pf_fail(err, PINFEED_ERROR_USAGE, "its `%s` %s than the first one's%s",
+                           wanted->name, how,
+                           wanted->joined && is_filled(wanted) &&
+                                   wanted->shape.dtype != other->fields[i].shape.dtype
+                               ? "; state one type for both, such as :f32 or :text"
+                               : "");
         if (!pf_array_tables_agree(wanted->table, other->fields[i].table, err))
             return false;
     }

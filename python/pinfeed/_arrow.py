@@ -133,7 +133,7 @@ class Table:
     def column(self, name: str, kind: Any = None) -> Column:
         classes = self.classes(name)
         if classes is None or kind not in (None, "names", "tags", "text"):
-            return Column(self.values(name), kind)
+            return Column(self.values(name), kind, _origin=name)
 
         def named(label: Any) -> Any:
             if isinstance(label, list):
@@ -155,7 +155,7 @@ class Table:
         if names in self.names:
             return self.column(names, kind or None)
         several = [self.values(self.find(option, it.strip())) for it in names.split(",")]
-        return Column(np.stack(several, axis=1), kind or None)  # type: ignore[arg-type]
+        return Column(np.stack(several, axis=1), kind or None, _origin=names)  # type: ignore[arg-type]
 
 
 def image_column(table: Table) -> str:

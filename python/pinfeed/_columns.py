@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -32,6 +32,7 @@ class Column:
     values: Any
     type: Type | None = None
     classes: Sequence[str] | None = None
+    _origin: str = field(default="", repr=False)  # its columns' names, which may be x and y
 
 
 def is_missing(value: object) -> bool:
@@ -80,6 +81,12 @@ def as_numbers(name: str, values: list[Any]) -> Any:
     return array
 
 
+def origin_of(values: Any) -> str:
+    """What pandas calls a frame's columns, or a series."""
+    names = values.columns if hasattr(values, "columns") else [getattr(values, "name", "")]
+    return ",".join(map(str, names))
+
+
 def is_part_of_a_frame(values: Any) -> bool:
     """pandas keeps the numbers that the rows had in the whole."""
     rows = np.asarray(getattr(values, "index", None))
@@ -94,6 +101,9 @@ def settled(name: str, given: object) -> Column:
         return column
     if isinstance(values, str | bytes | os.PathLike | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"{name}: give a value for each sample, not a {type(values).__name__}")
+    if "=" in name:
+        raise UsageError(f"{name}: a field's name cannot have an equals sign; rename it")
+    origin = column._origin or origin_of(values)
     categories = getattr(getattr(values, "dtype", None), "categories", None)
     if categories is not None and kind in (None, "names") and classes is None:
         classes = list(categories)
@@ -103,13 +113,13 @@ def settled(name: str, given: object) -> Column:
         array: Any = values if is_torchs else np.asanyarray(values, object if classes else None)
         values = array
         if (is_torchs or array.dtype.kind in "biuf") and kind not in OF_WORDS + OF_IMAGES:
-            return Column(values, kind)
+            return Column(values, kind, _origin=origin)
     values = list(values)
     found = type_of(name, values)
     if kind == "names" and found == "tags" and not column.type:
         kind = found
     if not found and kind not in OF_WORDS + OF_IMAGES:
-        return Column(as_numbers(name, values), kind)
+        return Column(as_numbers(name, values), kind, _origin=origin)
     kind = kind or found
     if kind in ("names", "tags") and classes is None and is_part_of_a_frame(column.values):
         raise UsageError(
@@ -146,7 +156,8 @@ def joined(source: Handle, name: str, column: Column) -> Handle:
     values, kind = column.values, column.type
     if are_class_numbers(name, column):
         values = values.tolist()
-    struct = fill(_abi.Column(), {"name": name, "type": None if kind == "pair" else kind})
+    members = {"name": f"{name}={column._origin}", "type": None if kind == "pair" else kind}
+    struct = fill(_abi.Column(), members)
     count = _abi.source_count(source.address)
     part = None
     if kind in OF_IMAGES:

@@ -147,9 +147,9 @@ class Loader:
     def torch_detection(self, first_label: int = 1) -> TorchLoader:
         """Gives images and a list of target dictionaries, as torchvision's detection models take
         them. Those keep label 0 for the background, so the first class is `first_label`."""
-        return TorchLoader(
-            self, Targets.among(self.fields, whole_number("first_label", first_label))
-        )
+        boxes = self._link.request.options.get("outputs", {}).get("boxes")
+        first = whole_number("first_label", first_label)
+        return TorchLoader(self, Targets.among(self.fields, boxes and boxes.follows, first))
 
     def jax(self, /, *fields: str, **keyed: str) -> JaxLoader:
         """As `torch()`, with JAX's arrays: on the loader's GPU, or else on JAX's default device."""

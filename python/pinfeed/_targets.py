@@ -14,23 +14,25 @@ BY_BOX = {
     "box_crowd": "iscrowd",
     "keypoints": "keypoints",
 }
-BY_SAMPLE = ("index", "geometry")
 
 
 @dataclass(frozen=True)
 class Targets(Selection):
     first_label: int
+    geometry: str  # the field
 
     @classmethod
-    def among(cls, available: Collection[str], first_label: int) -> Self:
-        """The images are the first field."""
+    def among(cls, available: Collection[str], image: str | None, first_label: int) -> Self:
+        """`image` is the view that the boxes follow, by default the first."""
         if "boxes" not in available or "box_labels" not in available:
             raise UsageError(
                 "torch_detection() needs the fields boxes and box_labels, and there are only "
                 f"{', '.join(available)}; give the source boxes="
             )
-        others = [name for name in (*BY_BOX, *BY_SAMPLE, "boxes_length") if name in available]
-        return cls([next(iter(available)), *others], None, first_label)
+        first = next(iter(available))
+        geometry = "geometry" if image in (None, first) else f"{image}_geometry"
+        others = [it for it in (*BY_BOX, "index", geometry, "boxes_length") if it in available]
+        return cls([image or first, *others], None, first_label, geometry)
 
     def pack(self, values: Iterable[Any]) -> tuple[Any, ...]:
         batch = dict(zip(self.fields, values, strict=True))
@@ -42,9 +44,10 @@ class Targets(Selection):
             rows = [slice(length) for length in batch["boxes_length"].tolist()]
         else:  # an array's padding, and the boxes that were removed, are zeros
             rows = list(boxes.ne(0).any(-1))
+        by_sample = {"index": "index", "geometry": self.geometry}
         targets = [
             {key: column[sample][kept] for key, column in columns.items()}
-            | {name: batch[name][sample] for name in BY_SAMPLE if name in batch}
+            | {key: batch[name][sample] for key, name in by_sample.items() if name in batch}
             for sample, kept in enumerate(rows)
         ]
         return batch[self.fields[0]], targets

@@ -194,6 +194,24 @@ def test_a_split_that_lacks_a_class_never_gets_other_labels(paths):
         assert labels(pinfeed.Source.from_images(part.path, label=kinds)) == expected
 
 
+def test_columns_named_like_coordinates_must_be_declared_under_any_name(paths):
+    frame = pd.DataFrame({"path": [str(paths[0])], "x": [1.0], "y": [2.0], "name": [3]})
+    table, flip = pa.Table.from_pandas(frame), "RandomHorizontalFlip(1)"
+    for source in (
+        pinfeed.Source.from_images(frame.path, label=frame[["x", "y", "name"]]),
+        pinfeed.Source.from_images(frame.path, label=frame.x),
+        pinfeed.Source(table, label_columns="x,y"),
+        pinfeed.Source(table, fields={"eye": "x"}),
+    ):
+        with pytest.raises(pinfeed.UsageError, match="named like coordinates"):
+            epoch(pickle.loads(pickle.dumps(source)), transform=flip)
+    for source in (
+        pinfeed.Source.from_images(frame.path, label=pinfeed.Column(frame[["x", "y"]], "points")),
+        pinfeed.Source(table, label_columns="x,y:points"),
+    ):
+        assert epoch(source, transform=flip)["label"].tolist() == [[[28, 2]]]
+
+
 def test_what_cannot_be_read_is_refused_with_a_remedy(dataset):
     holed = pa.table({"image": [b"broken", None]})
     for data, words in (

@@ -39,6 +39,31 @@ def annotated(coco, **options):
     return pinfeed.Loader(coco / "images", boxes=coco / "instances.json", **options)
 
 
+def test_targets_come_with_the_view_that_the_boxes_follow(coco):
+    pytest.importorskip("torch")
+    views = {"small": "Resize((6, 10))", "large": "Resize((30, 50))"}
+    outputs = {"boxes": pinfeed.Output(follows="large")}
+    loader = annotated(coco, views=views, outputs=outputs, geometry=True)
+    ((images, targets),) = loader.torch_detection()
+    assert (images.shape[2:], targets[1]["boxes"].tolist()) == ((30, 50), [[0, 0, 5, 10]])
+    assert targets[1]["geometry"][0] == 0.5
+
+
+def test_a_class_for_the_whole_image_leaves_the_boxes_theirs(coco, tmp_path):
+    (tmp_path / "m.csv").write_text("path,sky\n0.jpg,sun\n1.jpg,fog\n2.jpg,sun\n")
+
+    def listed(**fields):
+        options = {"root": coco / "images", "boxes": coco / "instances.json"}
+        return pinfeed.Source(tmp_path / "m.csv", fields=fields, **options)
+
+    with pytest.raises(pinfeed.UsageError, match="another name"):
+        listed(label="sky")
+    with pytest.raises(pinfeed.UsageError, match="another name"):
+        listed().join(label=["sun", "fog", "sun"])
+    source = listed(sky="sky:names")
+    assert (source.classes, source.classes_of("sky")) == (["car", "toothbrush"], ["fog", "sun"])
+
+
 def test_targets_are_torchvisions(coco):
     pytest.importorskip("torch")
     loader = annotated(coco, transform="Letterbox(50)", geometry=True)

@@ -1,8 +1,10 @@
 """Fields, pairs, and images that the program lists."""
 
 import io
+import os
 import pickle
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -169,6 +171,16 @@ def test_what_would_stay_behind_under_a_flip_must_be_declared(paths):
             epoch(Source.from_images(paths, **{name: values}), transform=RECIPE)
         declared = Source.from_images(paths, **{name: Column(values, "numbers")})
         np.testing.assert_array_equal(epoch(declared, transform=RECIPE)[name], values)
+
+
+def test_check_lists_the_arrays_that_a_loader_would_refuse(tmp_path):
+    for name in "abcd":
+        Image.new("L", (1, 1)).save(tmp_path / f"{name}.png")
+    for name, length in {"a": 2, "b": 3, "d": 2}.items():
+        np.save(tmp_path / f"{name}.npy", np.zeros(length))
+    command = [os.environ["PINFEED"], "check", tmp_path, "--field", "v=npy"]
+    report = subprocess.run(command, capture_output=True, text=True).stdout
+    assert re.findall(r"(\w)\.npy", report) == ["b", "c"]
 
 
 def test_parquet_is_refused_with_the_line_that_opens_it():

@@ -41,8 +41,8 @@ static bool check_may_stay(const pf_field *field, const pf_output *image,
         return pf_fail(
             err, PINFEED_ERROR_USAGE,
             "the field \"%s\" %s, and would stay still while the recipe moves the pixels "
-            "of \"%s\"; end its columns with :points or :boxes to move it too, or with "
-            ":numbers to leave it (or give that kind in outputs, or array)",
+            "of \"%s\"; give it the type points or boxes to move it too, or numbers to leave it, "
+            "as in x,y:points or Column(values, \"points\"); give an image as a pair or a mask",
             field->name, field->like_coordinates, image->tensor.name);
     if (!check_table(field, image, err))
         return false;

@@ -76,15 +76,29 @@ static bool is_list(const char *text)
     return (*text == '[' || *text == '{') && strchr(text, '\0')[-1] == *text + (']' - '[');
 }
 
-/* The first of these that any cell has, so that "red car, road" has two tags. */
-static char find_separator(const pf_cells *cells)
+static size_t count_with(const pf_names *texts, char mark)
 {
-    const char *separator = "|;,\n ";
-    const pf_names *texts = &cells->texts, *more = &cells->left_out;
-    while (separator[1] && !memchr(texts->text, *separator, texts->text_size) &&
-           !(more->count && memchr(more->text, *separator, more->text_size)))
-        separator++;
-    return *separator;
+    size_t count = 0;
+    for (size_t i = 0; i < texts->count; i++)
+        count += strchr(pf_names_at(texts, i), mark) != NULL;
+    return count;
+}
+
+/* The mark that most cells have, as a tag may be ";d" or ":|". Blanks come last, so that
+ * "red car, road" has two tags. What a known class has in its name separates nothing. */
+static char find_separator(const pf_request *request)
+{
+    const pf_cells *cells = &request->cells;
+    char best = count_with(&request->classes, ' ') ? '\n' : ' ';
+    size_t most = 0;
+    for (const char *mark = "|;,\n"; *mark; mark++) {
+        size_t count = count_with(&cells->texts, *mark) + count_with(&cells->left_out, *mark);
+        if (count > most && !count_with(&request->classes, *mark)) {
+            best = *mark;
+            most = count;
+        }
+    }
+    return best;
 }
 
 /* What follows a backslash in a quoted tag. Gives the end of that. */
@@ -172,7 +186,7 @@ static bool add_cells(class_lists *lists, const pf_names *texts, pinfeed_error *
 static bool read_lists(class_lists *lists, const pf_request *request, pinfeed_error *err)
 {
     const pf_cells *cells = &request->cells;
-    *lists = (class_lists){(char)(request->type == PF_TYPE_TAGS ? find_separator(cells) : 0)};
+    *lists = (class_lists){(char)(request->type == PF_TYPE_TAGS ? find_separator(request) : 0)};
     return add_cells(lists, &cells->texts, err) && add_cells(lists, &cells->left_out, err);
 }
 

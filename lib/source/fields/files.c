@@ -1,7 +1,8 @@
 /* Fields whose values stay in a file for each sample until that is loaded: pairs, and .npy arrays.
  */
-#include <inttypes.h>
+#include <stdlib.h>
 
+#include "lib/source/composed.h"
 #include "lib/source/fields/leaf.h"
 #include "workers/arrays/recast.h"
 #include "workers/base/digest.h"
@@ -125,22 +126,44 @@ static bool write_array(const pf_storage *file, const pf_array_view *view, const
                            err);
 }
 
+static bool read_array(const files_leaf *self, int64_t index, pf_arena room, pf_storage *file,
+                       pf_array_view *view, pinfeed_error *err)
+{
+    pf_location location;
+    size_t size;
+    if (!pf_read_location(pf_source_locate_field(&self->leaf.base, 0, index, &location), INT64_MAX,
+                          lend, &room, &size, err))
+        return false;
+    *file = (pf_storage){size, room.next};
+    return pf_npy_parse(file, view, err) && check_like_first(self, view, err);
+}
+
 static bool fill(const pinfeed_source *source, const pf_run *run, pinfeed_error *err)
 {
     const files_leaf *self = (const files_leaf *)source;
     pf_arena room = {run->scratch.next, source->scratch_bytes};
     for (int64_t i = 0; run->columns->data && i < run->count; i++) {
-        pf_location location;
+        pf_storage file;
         pf_array_view view;
-        size_t size;
-        if (!pf_read_location(pf_source_locate_field(source, 0, run->indices[i], &location),
-                              INT64_MAX, lend, &room, &size, err) ||
-            !pf_npy_parse(&(pf_storage){size, room.next}, &view, err) ||
-            !check_like_first(self, &view, err) ||
-            !write_array(&(pf_storage){size, room.next}, &view, run, i, err))
+        if (!read_array(self, run->indices[i], room, &file, &view, err) ||
+            !write_array(&file, &view, run, i, err))
             return blame(self, run->indices[i], err);
     }
     return true;
+}
+
+bool pf_npy_check(const pinfeed_source *source, int field, int64_t index, pinfeed_error *err)
+{
+    pf_origin at = pf_resolve(source, field, index);
+    if (at.source->ops->fill != fill)
+        return true;
+    const files_leaf *self = (const files_leaf *)at.source;
+    pf_arena room = {malloc(at.source->scratch_bytes), at.source->scratch_bytes};
+    bool ok = room.next
+                  ? read_array(self, at.index, room, &(pf_storage){0}, &(pf_array_view){0}, err)
+                  : pf_fail_memory(err);
+    free(room.next);
+    return ok || blame(self, at.index, err);
 }
 
 static bool read_first(files_leaf *self, pinfeed_error *err)

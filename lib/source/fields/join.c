@@ -47,6 +47,15 @@ static bool check_name(const pinfeed_source *source, const char *name, pinfeed_e
                                 "there is a field `%s` already; choose another name", name);
 }
 
+/* A source has one list of classes. */
+static bool check_label(const pf_request *request, bool has_boxes, pinfeed_error *err)
+{
+    return !has_boxes || !pf_request_is_label(request) ||
+           pf_fail(err, PINFEED_ERROR_USAGE,
+                   "with boxes, the classes are those of the objects; give the field another name, "
+                   "and the type names if it has classes of its own");
+}
+
 /* A class list names the numbers of a label. */
 static bool name_numbers(pinfeed_source *leaf, const pinfeed_source *source, pinfeed_error *err)
 {
@@ -182,6 +191,8 @@ static pinfeed_source *make_leaf(opening *self, pinfeed_source *source, pf_reque
 
 static pinfeed_source *join_request(opening *self, pinfeed_source *source, pf_request *request)
 {
+    if (!check_label(request, self->options->boxes, self->err))
+        return NULL;
     if (request->type == PF_TYPE_PAIR && !request->files.source)
         return check_name(source, request->name, self->err)
                    ? pf_source_with_pair(source, request->name, request->from, self->err)
@@ -230,7 +241,7 @@ static bool check_column(const pinfeed_source *source, const pinfeed_column *col
                          pinfeed_error *err)
 {
     const char *problem = NULL;
-    if (!source || !column->name || !*column->name)
+    if (!source || !column->name || strchr("=", *column->name))
         problem = "it needs a source, and a column with a name";
     else if (!!column->array + !!column->texts + !!column->pair != 1)
         problem = "set one of the column's `array`, `texts` and `pair`";
@@ -279,10 +290,17 @@ pinfeed_source *pinfeed_source_join(pinfeed_source *source, const pinfeed_column
     if (!pf_sized_read(&ours, sizeof ours, column, "pinfeed_column", err) ||
         !check_column(source, &ours, err))
         return NULL;
-    pf_request request = {ours.name, ours.name,
+    char *name = strndup(ours.name, strcspn(ours.name, "="));
+    if (!name) {
+        pf_error_set_memory(err);
+        return NULL;
+    }
+    pf_request request = {name, name, .text = name,
                           .like_coordinates = pf_named_like_coordinates(pf_cell_of(ours.name))};
     pinfeed_source *whole =
-        join_leaf(source, leaf_of_column(&request, &ours, source->count, err), err);
+        check_label(&request, pf_source_find(source, PF_FIELD_OBJECTS) >= 0, err)
+            ? join_leaf(source, leaf_of_column(&request, &ours, source->count, err), err)
+            : NULL;
     if (!whole)
         blame(source, &request, err);
     pf_request_free(&request);

@@ -43,5 +43,8 @@ bool pf_cells_list_classes(const pf_request *request, pf_names *classes, pinfeed
 pinfeed_source *pf_pair_leaf(const pf_request *request, pinfeed_error *err);
 pinfeed_source *pf_npy_leaf(const pf_request *request, pinfeed_error *err);
 
+/* Reads a sample's array as a loader would. True too if the field is no such leaf's. */
+bool pf_npy_check(const pinfeed_source *source, int field, int64_t index, pinfeed_error *err);
+
 /* From the caller's array. */
 pinfeed_source *pf_array_leaf(const pf_request *request, pinfeed_array *array, pinfeed_error *err);

@@ -138,9 +138,11 @@ const char *pf_named_like_coordinates(pf_cell name)
     for (const char *word = name.text, *at = word; word < end; word = ++at) {
         while (at < end && (*at | 0x20) >= 'a' && (*at | 0x20) <= 'z')
             at++;
-        if (pf_cell_is((pf_cell){word, (size_t)(at - word)},
-                       "x,cx,xc,xmin,xmax,minx,maxx,xcenter,centerx,bbox,bboxes,boxes,keypoints,"
-                       "landmarks"))
+        bool ends_in_capital_x = at - word > 1 && at[-1] == 'X' && at[-2] >= 'a';
+        if (ends_in_capital_x ||
+            pf_cell_is((pf_cell){word, (size_t)(at - word)},
+                       "x,cx,xc,xmin,xmax,minx,maxx,xcenter,centerx,xcentre,centrex,xpos,posx,xtl,"
+                       "xbr,bbox,bboxes,boxes,xyxy,xywh,keypoints,kpts,landmarks,coords"))
             return "is named like coordinates";
     }
     return NULL;

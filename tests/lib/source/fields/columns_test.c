@@ -1,4 +1,5 @@
 /* Fields from a manifest's columns, and from the caller's. */
+#include <limits.h>
 #include <stdio.h>
 
 #include "tests/lib/source/fields/showing.h"
@@ -37,6 +38,8 @@ Test(columns, are_read_as_their_cells_or_their_type_say)
         {"v:tags", "haze primary", "primary water", "f32[3] 1 1 0|0 1 1"},
         {"v:tags", "\"red car, road\"", "red car", "f32[2] 1 1|1 0"},
         {"v:tags", "b|a", "", "f32[2] 1 1|0 0"},
+        {"v:tags", "\"solo, ;d\"", "\":|, solo\"", "f32[3] 0 1 1|1 0 1"},
+        {"v:tags", "\"a, b|c\"", "c|d", "f32[3] 1 1 0|0 1 1"},
         {"v:tags", "\"['a, b', \"\"it's\"\"]\"", "[]", "f32[2] 1 1|0 0"},
         {"v:tags", "['b' 'c d']", "['a']", "f32[3] 0 1 1|1 0 0"},
         {"v:tags", "\"[\"\"\\u00e9\\ud83d\\udc08\"\"]\"", "é🐈", "f32[1] 1|1"},
@@ -161,16 +164,29 @@ static bool opens_with_a_flip(const char *path, const pinfeed_source_options *op
 
 Test(columns, named_like_coordinates_must_be_declared_under_a_recipe_that_moves_pixels)
 {
-    const char *path = write_manifest("m.csv", "path,x,y,nose_x,xmin,tax\na.pgm,1,2,3,4,5\n");
-    for (const char *const *at = LIST("x,y", "x,y:f32", "nose_x", "xmin,y"); *at; at++)
+    const char *path =
+        write_manifest("m.csv", "path,x,y,nose_x,xmin,tax,eyeX,SEX\na.pgm,1,2,3,4,5,6,0\n");
+    for (const char *const *at = LIST("x,y", "x,y:f32", "nose_x", "xmin,y", "eyeX"); *at; at++)
         cr_expect(!opens_with_a_flip(path, WITH(.label_columns = *at)), "%s", *at);
-    for (const char *const *at = LIST("x,y:numbers", "x,y:f32:numbers", "y", "tax"); *at; at++)
+    for (const char *const *at = LIST("x,y:numbers", "x,y:f32:numbers", "y", "tax", "SEX"); *at;
+         at++)
         cr_expect(opens_with_a_flip(path, WITH(.label_columns = *at)), "%s", *at);
     cr_expect(!opens_with_a_flip(path, WITH(FIELDS("eye=x,y"))));
     cr_expect(opens_with_a_flip(path, WITH(FIELDS("eye=x,y:numbers"))));
 
     pinfeed_source *source = open_with(path, WITH(.label_columns = "x,y"));
     expect_field(source, "label", "f32[2] 1 2");
+    pinfeed_source_close(source);
+}
+
+Test(columns, of_tags_are_not_split_within_a_known_name)
+{
+    write_files("set", LIST("tags.txt=red car\ntench, Tinca\n"));
+    char field[PATH_MAX];
+    snprintf(field, sizeof field, "v:tags=%s", test_path("set/tags.txt"));
+    pinfeed_source *source =
+        open_with(column_of("\"tench, Tinca\"", "red car"), WITH(FIELDS(field)));
+    expect_field(source, "v", "f32[2] 0 1|1 0");
     pinfeed_source_close(source);
 }
 
