@@ -126,10 +126,15 @@ static const source_kind *kind_at(const char *path, const pinfeed_source_options
     return NULL;
 }
 
-/* Its pages are compressed many images together, so one cannot be read in place. */
-static bool refuse_parquet(const char *path, pinfeed_error *err)
+/* Parquet's pages are compressed many images together, so one cannot be read in place. */
+static bool refuse_by_name(const char *path, pinfeed_error *err)
 {
     const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".yaml") == 0)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "%s: for a YOLO dataset, open one split's folder of images, and set boxes "
+                       "to this file",
+                       path);
     return !extension || strcasecmp(extension, ".parquet") != 0 ||
            pf_fail(err, PINFEED_ERROR_USAGE,
                    "%s: Parquet is opened in Python, as pinfeed.Source(datasets.load_dataset("
@@ -140,7 +145,7 @@ static bool refuse_parquet(const char *path, pinfeed_error *err)
 static pinfeed_source *open_kind(const char *path, const pinfeed_source_options *options,
                                  opener *only, pinfeed_error *err)
 {
-    const source_kind *kind = refuse_parquet(path, err) && pf_zip_check_path(path, err)
+    const source_kind *kind = refuse_by_name(path, err) && pf_zip_check_path(path, err)
                                   ? kind_at(path, options, only, err)
                                   : NULL;
     if (!kind || !(refuse_foreign_options(kind, options, err) || pf_fail_in(err, "%s", path)))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,10 +15,11 @@ from pinfeed._columns import Column, Type, joined, settled
 from pinfeed._errors import DataError, UsageError, warn
 from pinfeed._handle import Handle
 from pinfeed._images import ImageFiles
-from pinfeed._options import encoded_path
+from pinfeed._options import NAMED, encoded_path, named_items
 
 OF_TABLES = {"path_column", "label_columns", "mask_column", "fields", "pairs", "root", "classes"}
 OF_TABLES |= {"memory"}  # which a loader shares with its source
+ZIPPED = re.compile(rb"zip://(?P<member>.+)::(?P<zip>.+)")  # as fsspec writes it
 IMAGE_NAMES = ("image", "img", "file_name", "filename", "path", "image_path")
 
 
@@ -71,8 +73,13 @@ class Table:
         self.features: dict[str, Any] = described.get("info", {}).get("features", {})
 
     def find(self, option: str, name: object) -> str:
+        """A structure's member, such as "json.caption", becomes a column of its own."""
         if name not in self.names:
-            raise UsageError(f"{option}: there is no column {name!r}, only {', '.join(self.names)}")
+            members = self.table.flatten()
+            if name not in members.column_names:
+                names = ", ".join(self.names)
+                raise UsageError(f"{option}: there is no column {name!r}, only {names}")
+            self.table = self.table.append_column(name, members[name])
         return str(name)
 
     def chosen(self, column: Any) -> Any:
@@ -116,6 +123,8 @@ class Table:
                     f"row {row} has neither bytes nor a path in {name!r}; filter it out, or set "
                     "path_column to the images' column"
                 )
+            if zipped := ZIPPED.fullmatch(path):
+                path = zipped["zip"] + b"/" + zipped["member"]
             paths[row] = os.path.join(self.root, path)  # noqa: PTH118 - they are bytes
         return ImageFiles(paths, addresses, sizes, parts)
 
@@ -152,8 +161,8 @@ class Table:
         names, _, kind = str(text).rpartition(":")
         if kind not in get_args(Type) or text in self.names:
             names, kind = str(text), ""
-        if names in self.names:
-            return self.column(names, kind or None)
+        if names in self.names or "," not in names:
+            return self.column(self.find(option, names), kind or None)
         several = [self.values(self.find(option, it.strip())) for it in names.split(",")]
         return Column(np.stack(several, axis=1), kind or None, _origin=names)  # type: ignore[arg-type]
 
@@ -245,6 +254,8 @@ def with_the_rest(source: Handle, table: Table, names: list[str]) -> Handle:
 def open_table(data: Any, options: Mapping[str, Any]) -> Handle:
     for name in options.keys() - OF_TABLES:
         raise UsageError(f"{name}: that option is not for a dataset or a table; leave it out")
+    for name in options.keys() & NAMED:
+        named_items(name, options[name])  # which checks their types
     table = Table(data, encoded_path("root", options.get("root", "")))
     image = table.find("path_column", options.get("path_column") or image_column(table))
     pairs = {name: table.find("pairs", it) for name, it in options.get("pairs", {}).items()}

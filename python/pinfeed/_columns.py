@@ -133,7 +133,9 @@ def settled(name: str, given: object) -> Column:
 def as_text(value: Any, kind: Type | None) -> bytes | None:
     if is_missing(value):
         return None
-    if isinstance(value, LISTS):
+    if isinstance(value, Mapping):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    elif isinstance(value, LISTS):
         items = value.tolist() if isinstance(value, np.ndarray) else list(value)
         value = json.dumps(
             [str(it) for it in items] if kind == "tags" else items, ensure_ascii=False

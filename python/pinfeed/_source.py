@@ -100,6 +100,7 @@ class Source:
         source = Source.__new__(Source)
         source._handle = open_images(images, columns)
         source._made_by = functools.partial(Source.from_images, images, **columns)
+        warn_of_all(lambda number: _abi.source_warning(source._handle.address, number))
         return source
 
     def join(self, **fields: object) -> "Source":

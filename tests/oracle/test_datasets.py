@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -210,6 +211,27 @@ def test_columns_named_like_coordinates_must_be_declared_under_any_name(paths):
         pinfeed.Source(table, label_columns="x,y:points"),
     ):
         assert epoch(source, transform=flip)["label"].tolist() == [[[28, 2]]]
+
+
+def test_a_zipped_image_folder_is_read_in_place(paths, tmp_path):
+    archive = shutil.make_archive(tmp_path / "photos", "zip", paths[0].parents[1])
+    zipped = datasets.load_dataset(
+        "imagefolder", data_files=archive, split="train", drop_labels=True
+    )
+    images = epoch(zipped, transform="Resize((8, 8), nearest)", layout="nhwc")["image"]
+    expected = [it.resize((8, 8), Image.Resampling.NEAREST) for it in zipped["image"]]
+    np.testing.assert_array_equal(images, expected)
+
+
+def test_a_structures_members_are_columns(paths):
+    rows = {"path": [str(it) for it in paths[:2]], "json": [{"c": "é", "n": 3}, {"c": "b", "n": 1}]}
+    dataset = datasets.Dataset.from_dict(rows).select([1, 0])
+    fields = {"caption": "json.c", "all": "json:text"}
+    batch = epoch(dataset, fields=fields, label_columns="json.n", transform=RECIPE)
+    assert (batch["caption"].tolist(), batch["label"].tolist()) == (["b", "é"], [1, 3])
+    assert batch["all"][1] == '{"c": "é", "n": 3}'
+    with pytest.raises(TypeError, match="dictionary"):
+        pinfeed.Source(dataset, fields=["json"])
 
 
 def test_what_cannot_be_read_is_refused_with_a_remedy(dataset):

@@ -64,6 +64,25 @@ def test_a_class_for_the_whole_image_leaves_the_boxes_theirs(coco, tmp_path):
     assert (source.classes, source.classes_of("sky")) == (["car", "toothbrush"], ["fog", "sun"])
 
 
+def test_widths_and_heights_are_not_taken_for_corners(coco, tmp_path):
+    (tmp_path / "m.csv").write_text("path,x,y,w,h\n0.jpg,20,10,5,5\n")
+    options = {"transform": "RandomHorizontalFlip(1)"}
+    with pytest.raises(pinfeed.DataError, match=r"0\.jpg: its box 20, 10, 5, 5 .* no width"):
+        epoch(tmp_path / "m.csv", root=coco / "images", label_columns="2-5:boxes", **options)
+    (tmp_path / "m.csv").write_text("Filename;Roi.X1;Roi.Y1;Roi.X2;Roi.Y2\n0.jpg;20;10;25;15\n")
+    for reading in (
+        {"label_columns": "none", "fields": {"boxes": "2-5:boxes"}},
+        {"boxes": tmp_path / "m.csv"},
+    ):
+        batch = epoch(tmp_path / "m.csv", root=coco / "images", **reading, **options)
+        assert batch["boxes"].tolist() == [[[75, 10, 80, 15]]]
+
+
+def test_a_yaml_file_is_said_to_be_no_source():
+    with pytest.raises(pinfeed.UsageError, match="set boxes to this file"):
+        pinfeed.Source("data.yaml")
+
+
 def test_targets_are_torchvisions(coco):
     pytest.importorskip("torch")
     loader = annotated(coco, transform="Letterbox(50)", geometry=True)

@@ -183,6 +183,17 @@ def test_check_lists_the_arrays_that_a_loader_would_refuse(tmp_path):
     assert re.findall(r"(\w)\.npy", report) == ["b", "c"]
 
 
+def test_names_that_may_be_no_classes_do_not_pass_in_silence(paths, tmp_path):
+    table = tmp_path / "m.csv"
+    table.write_text(f"path,kind\n{paths[0]},cat\n{paths[1]},Cat\n{paths[2]},NA\n")
+    with pytest.raises(pinfeed.DataError, match='"NA" looks like a missing label'):
+        Source(table, fields={"label": "kind"})
+    with pytest.warns(pinfeed.LoaderWarning, match='"Cat" and "cat" are two classes'):
+        assert Source(table, fields={"label": "kind:names"}).classes == ["Cat", "NA", "cat"]
+    with pytest.warns(pinfeed.LoaderWarning, match="are two classes"):
+        Source.from_images(paths[:2], label=["a" + "ж" * 9000, "A" + "ж" * 9000])
+
+
 def test_parquet_is_refused_with_the_line_that_opens_it():
     with pytest.raises(
         pinfeed.UsageError, match=r'load_dataset\("parquet", data_files="a.parquet"'

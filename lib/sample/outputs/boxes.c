@@ -246,10 +246,29 @@ static void move_rows(const pf_sample *sample, const pf_output *output, const pf
         move_point_row(row, draw);
 }
 
+/* Most often these are widths and heights, which would move to wrong places or not at all. */
+static bool check_corners(const pf_sample *sample, const pf_output *output, pinfeed_error *err)
+{
+    const float *row = pf_sample_target(sample, output);
+    for (const float *end = row + output->wire_bytes / sizeof *row; row < end;
+         row += PF_BOX_VALUES) {
+        if (row[2] < row[0] || row[3] < row[1])
+            return pf_fail(
+                err, PINFEED_ERROR_DATA,
+                "its box %g, %g, %g, %g in \"%s\" ends before it starts; give x0, y0, x1 "
+                "and y1, and no width or height",
+                row[0], row[1], row[2], row[3], output->tensor.name);
+    }
+    return true;
+}
+
 /* From the last output to the first, which is where the source has put the values. */
 static bool write_coordinates(pf_sample *sample, const pf_input *input, pinfeed_error *err)
 {
     bool are_objects = field_of(sample->pipeline, input)->kind == PF_FIELD_OBJECTS;
+    if (input->kind == &pf_boxes_kind && !are_objects &&
+        !check_corners(sample, input->outputs, err))
+        return pf_sample_blame(sample->pipeline->source, sample->index, err);
     for (int i = input->output_count - 1; i >= 0; i--) {
         const pf_output *output = &input->outputs[i];
         const pf_draw *draw = pf_sample_draw(sample, output->leader, err);

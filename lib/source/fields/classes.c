@@ -277,7 +277,8 @@ static bool describe(classes_leaf *self, const pf_request *request, pinfeed_erro
     return true;
 }
 
-static bool load(classes_leaf *self, const pf_request *request, pinfeed_error *err)
+static bool load(classes_leaf *self, const pf_request *request, pf_warnings *warnings,
+                 pinfeed_error *err)
 {
     class_lists lists;
     pf_names own = {0};
@@ -290,13 +291,15 @@ static bool load(classes_leaf *self, const pf_request *request, pinfeed_error *e
     self->leaf.base.resident_bytes += lists.capacity * sizeof *self->codes +
                                       rows * sizeof *self->starts +
                                       pf_vocabulary_bytes(self->vocabulary);
-    ok = ok && renumber(self, request, &lists.seen.names, err) && describe(self, request, err);
+    ok = ok && renumber(self, request, &lists.seen.names, err) && describe(self, request, err) &&
+         (lists.separator || pf_warn_of_twins(&own, warnings, err));
     pf_dictionary_free(&lists.seen);
     pf_names_free(&own);
     return ok;
 }
 
-pinfeed_source *pf_classes_leaf(const pf_request *request, pinfeed_error *err)
+pinfeed_source *pf_classes_leaf(const pf_request *request, pf_warnings *warnings,
+                                pinfeed_error *err)
 {
     classes_leaf *self =
         pf_field_leaf_new(sizeof *self, NULL, request, (int64_t)request->cells.texts.count, err);
@@ -304,5 +307,5 @@ pinfeed_source *pf_classes_leaf(const pf_request *request, pinfeed_error *err)
         return NULL;
     self->ops = (pf_source_ops){.fill = fill, .destroy = destroy};
     self->leaf.base.ops = &self->ops;
-    return pf_field_leaf_finish(self, load(self, request, err));
+    return pf_field_leaf_finish(self, load(self, request, warnings, err));
 }

@@ -13,17 +13,32 @@
 
 /* ---- From cells to a leaf, and from that to a source ---- */
 
+static bool check_no_label_looks_missing(const pf_request *request, pinfeed_error *err)
+{
+    const pf_names *texts = &request->cells.texts;
+    for (size_t row = 0; !request->cells.are_strings && row < texts->count; row++) {
+        pf_cell cell = pf_cell_of(pf_names_at(texts, row));
+        if (cell.length && pf_cell_kind_of(cell) == PF_CELL_MISSING)
+            return pf_fail_cell(request, row, err,
+                                "looks like a missing label; empty it, or if it is a class, end "
+                                "the field with :names");
+    }
+    return true;
+}
+
 /* Words are text, but a label's are classes. */
 static bool settle_type(pf_request *request, pinfeed_error *err)
 {
-    bool are_numbers = true;
-    if (!request->type && !request->classes.count &&
-        !pf_cells_are_numbers(request, &are_numbers, err))
+    if (!request->type && request->classes.count)
+        request->type = PF_TYPE_NAMES;
+    if (request->type)
+        return true;
+    bool are_numbers;
+    if (!pf_cells_are_numbers(request, &are_numbers, err))
         return false;
-    if (!request->type && (request->classes.count || !are_numbers))
-        request->type =
-            request->classes.count || pf_request_is_label(request) ? PF_TYPE_NAMES : PF_TYPE_TEXT;
-    return true;
+    if (!are_numbers)
+        request->type = pf_request_is_label(request) ? PF_TYPE_NAMES : PF_TYPE_TEXT;
+    return request->type != PF_TYPE_NAMES || check_no_label_looks_missing(request, err);
 }
 
 static bool has_classes(const pf_request *request)
@@ -31,10 +46,10 @@ static bool has_classes(const pf_request *request)
     return request->type == PF_TYPE_NAMES || request->type == PF_TYPE_TAGS;
 }
 
-static pinfeed_source *leaf_of_cells(pf_request *request, pinfeed_error *err)
+static pinfeed_source *leaf_of_cells(pf_request *request, pf_warnings *warnings, pinfeed_error *err)
 {
     return request->type == PF_TYPE_TEXT ? pf_text_leaf(request, err)
-           : has_classes(request)        ? pf_classes_leaf(request, err)
+           : has_classes(request)        ? pf_classes_leaf(request, warnings, err)
                                          : pf_numbers_leaf(request, err);
 }
 
@@ -186,7 +201,7 @@ static pinfeed_source *make_leaf(opening *self, pinfeed_source *source, pf_reque
     }
     if (!settle_type(request, err) || (has_classes(request) && !settle_classes(self, request)))
         return NULL;
-    return leaf_of_cells(request, err);
+    return leaf_of_cells(request, &source->warnings, err);
 }
 
 static pinfeed_source *join_request(opening *self, pinfeed_source *source, pf_request *request)
@@ -264,7 +279,7 @@ static bool add_texts(pf_names *names, const char *const *texts, int64_t count, 
 }
 
 static pinfeed_source *leaf_of_column(pf_request *request, const pinfeed_column *column,
-                                      int64_t count, pinfeed_error *err)
+                                      int64_t count, pf_warnings *warnings, pinfeed_error *err)
 {
     if (column->pair) {
         request->type = column->type ? PF_TYPE_MASK : PF_TYPE_PAIR;
@@ -280,7 +295,7 @@ static pinfeed_source *leaf_of_column(pf_request *request, const pinfeed_column 
               add_texts(&request->classes, column->class_names, column->class_count, err) &&
               settle_type(request, err);
     request->list = column->class_names ? "class_names" : NULL;
-    return ok ? leaf_of_cells(request, err) : NULL;
+    return ok ? leaf_of_cells(request, warnings, err) : NULL;
 }
 
 pinfeed_source *pinfeed_source_join(pinfeed_source *source, const pinfeed_column *column,
@@ -297,11 +312,14 @@ pinfeed_source *pinfeed_source_join(pinfeed_source *source, const pinfeed_column
     }
     pf_request request = {name, name, .text = name,
                           .like_coordinates = pf_named_like_coordinates(pf_cell_of(ours.name))};
+    pf_warnings warnings = source->warnings;
     pinfeed_source *whole =
         check_label(&request, pf_source_find(source, PF_FIELD_OBJECTS) >= 0, err)
-            ? join_leaf(source, leaf_of_column(&request, &ours, source->count, err), err)
+            ? join_leaf(source, leaf_of_column(&request, &ours, source->count, &warnings, err), err)
             : NULL;
-    if (!whole)
+    if (whole)
+        whole->warnings = warnings;
+    else
         blame(source, &request, err);
     pf_request_free(&request);
     return whole;

@@ -30,7 +30,8 @@ bool pf_fail_cell(const pf_request *request, size_t row, pinfeed_error *err, con
 
 /* From the request's cells. The first takes them over. */
 pinfeed_source *pf_text_leaf(pf_request *request, pinfeed_error *err);
-pinfeed_source *pf_classes_leaf(const pf_request *request, pinfeed_error *err);
+pinfeed_source *pf_classes_leaf(const pf_request *request, pf_warnings *warnings,
+                                pinfeed_error *err);
 pinfeed_source *pf_numbers_leaf(const pf_request *request, pinfeed_error *err);
 
 /* Whether cells of no stated type are numbers. It fails if most are, and some are not. */

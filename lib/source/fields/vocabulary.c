@@ -1,6 +1,12 @@
 #include "lib/source/fields/vocabulary.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "workers/base/size.h"
+#include "workers/base/utf8.h"
+
+enum { LONGEST_KEY = 4096 };
 
 pf_vocabulary *pf_vocabulary_of(const pf_names *names, pinfeed_error *err)
 {
@@ -70,4 +76,41 @@ size_t pf_vocabulary_bytes(const pf_vocabulary *vocabulary)
     const pf_dictionary *numbers = &vocabulary->numbers;
     return numbers->names.text_capacity + numbers->names.capacity * sizeof *numbers->names.starts +
            numbers->slot_count * sizeof *numbers->slots;
+}
+
+/* The same for names that differ only in ASCII case, signs, full-width forms, or Latin accents. */
+static void spelling_key(const char *name, char key[static LONGEST_KEY])
+{
+    enum { FULL_WIDTH_SHIFT = 0xff01 - '!' };
+    uint32_t code;
+    for (char *start = key; *name && key - start < LONGEST_KEY - 4;) {
+        size_t length = pf_utf8_decode((const uint8_t *)name, &code);
+        code -= code >= 0xff01 && code <= 0xff5e ? FULL_WIDTH_SHIFT : 0;
+        key -= code >= 0x300 && code < 0x370 && key > start; /* an accent on the letter before */
+        if ((code >= 0xc0 && code < 0x370) || (code >= 0x1e00 && code < 0x1f00))
+            *key++ = '~';
+        else if (code < 0x80 && (strchr("0123456789<>+", (int)code) || (code | 0x20) - 'a' < 26))
+            *key++ = (char)(code | 0x20);
+        else if (code >= 0xc0 && (code < 0x2000 || code >= 0x2070) && code != 0xfeff)
+            key = mempcpy(key, name, length);
+        name += PF_MAX(length, 1);
+    }
+    *key = '\0';
+}
+
+bool pf_warn_of_twins(const pf_names *classes, pf_warnings *warnings, pinfeed_error *err)
+{
+    pf_dictionary keys = {0};
+    bool ok = true;
+    for (uint32_t n = 0, twin = 0; ok && n < classes->count && keys.names.count == n; n++) {
+        char key[LONGEST_KEY];
+        spelling_key(pf_names_at(classes, n), key);
+        if ((ok = pf_dictionary_add(&keys, key, &twin, err)) && twin != n)
+            pf_warn(warnings,
+                    "\"%.99s\" and \"%.99s\" are two classes, but differ only in case, signs or "
+                    "accents",
+                    pf_names_at(classes, twin), pf_names_at(classes, n));
+    }
+    pf_dictionary_free(&keys);
+    return ok;
 }

@@ -32,3 +32,6 @@ pf_vocabulary *pf_vocabulary_union(pf_vocabulary *a, pf_vocabulary *b);
 pf_vocabulary *pf_vocabulary_share(pf_vocabulary *vocabulary);
 void pf_vocabulary_release(pf_vocabulary *vocabulary);
 size_t pf_vocabulary_bytes(const pf_vocabulary *vocabulary);
+
+/* A class that is spelled in two ways shifts the number of every later one. */
+bool pf_warn_of_twins(const pf_names *classes, pf_warnings *warnings, pinfeed_error *err);

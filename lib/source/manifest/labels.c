@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "lib/source/fields/vocabulary.h"
 #include "lib/source/folder/classes.h"
-#include "workers/base/utf8.h"
 
 #define LARGEST_WHOLE 0x1p53
 enum { MOST_LONE_CLASSES = 20 };
@@ -145,43 +145,6 @@ static bool name_classes(reader *self)
     return ok;
 }
 
-/* The same for names that differ only in ASCII case, signs, full-width forms, or Latin accents. */
-static void spelling_key(const char *name, char *key)
-{
-    enum { FULL_WIDTH_SHIFT = 0xff01 - '!' };
-    uint32_t code;
-    for (char *start = key; *name;) {
-        size_t length = pf_utf8_decode((const uint8_t *)name, &code);
-        code -= code >= 0xff01 && code <= 0xff5e ? FULL_WIDTH_SHIFT : 0;
-        key -= code >= 0x300 && code < 0x370 && key > start; /* an accent on the letter before */
-        if ((code >= 0xc0 && code < 0x370) || (code >= 0x1e00 && code < 0x1f00))
-            *key++ = '~';
-        else if (code < 0x80 && (strchr("0123456789<>+", (int)code) || (code | 0x20) - 'a' < 26))
-            *key++ = (char)(code | 0x20);
-        else if (code >= 0xc0 && (code < 0x2000 || code >= 0x2070) && code != 0xfeff)
-            key = mempcpy(key, name, length);
-        name += PF_MAX(length, 1);
-    }
-    *key = '\0';
-}
-
-/* A class that is spelled in two ways shifts the label of every later one. */
-static bool warn_of_twins(const pf_table *table, const pf_names *classes)
-{
-    pf_dictionary keys = {0};
-    bool ok = true;
-    for (uint32_t n = 0, twin = 0; ok && n < classes->count && keys.names.count == n; n++) {
-        char key[PATH_MAX];
-        spelling_key(pf_names_at(classes, n), key);
-        if ((ok = pf_dictionary_add(&keys, key, &twin, table->err)) && twin != n)
-            pf_warn(table->warnings,
-                    "\"%s\" and \"%s\" are two classes, but differ only in case, signs or accents",
-                    pf_names_at(classes, twin), pf_names_at(classes, n));
-    }
-    pf_dictionary_free(&keys);
-    return ok;
-}
-
 static bool number_classes(reader *self)
 {
     pf_labels *labels = self->labels;
@@ -205,7 +168,8 @@ static bool number_classes(reader *self)
             labels->class_count = PF_MAX(labels->class_count, label + 1);
     }
     labels->class_names = by_name ? pf_dictionary_finish(&self->all) : (pf_names){0};
-    return self->are_folders || warn_of_twins(self->table, &labels->class_names);
+    return self->are_folders ||
+           pf_warn_of_twins(&labels->class_names, self->table->warnings, self->table->err);
 }
 
 /* ---- Choosing the type ---- */

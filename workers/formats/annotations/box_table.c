@@ -9,7 +9,7 @@
 
 typedef enum box_form { CORNERS, CORNER_AND_SIZE, CENTRE_AND_SIZE } box_form;
 
-/* The first that a table has is its own. Each name may have "box" or "bbox" before it. */
+/* The first that a table has is its own. Each name may have "box", "bbox" or "roi" before it. */
 static const struct {
     const char *names[4];
     box_form form;
@@ -99,7 +99,7 @@ static bool find_layout(reader *self)
     for (size_t n = 0; n < PF_COUNT(layouts); n++) {
         int found = 0;
         for (int i = 0; i < 4; i++) {
-            size_t prefixed = find(&self->table, "bbox,box", layouts[n].names[i]);
+            size_t prefixed = find(&self->table, "bbox,box,roi", layouts[n].names[i]);
             self->box[i] =
                 prefixed != PF_NO_COLUMN ? prefixed : find(&self->table, NULL, layouts[n].names[i]);
             found += self->box[i] != PF_NO_COLUMN;
