@@ -39,28 +39,39 @@ PF_INLINE __m256i ramp(int start, int step)
     return _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)places));
 }
 
-PF_INLINE void split_rows(pf_planes to, pf_image from, bool mirrored)
+/* Two lanes of a row, which start at the columns `low` and `high`. */
+PF_INLINE void split_lanes(pf_planes to, const uint8_t *row, ptrdiff_t low, ptrdiff_t high,
+                           bool mirrored)
 {
     ptrdiff_t step = mirrored ? -3 : 3;
-    from.data -= mirrored ? 3 * (LANE - 1) : 0;
+    row -= mirrored ? 3 * (LANE - 1) : 0;
+    __m256i packed[3];
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++)
+        packed[i] = load_lanes(row + low * step + i * LANE, row + high * step + i * LANE);
+#pragma GCC unroll 3
+    for (int c = 0; c < 3; c++) {
+        __m256i mixed = blend_thirds(packed[0], packed[1], c + 2);
+        mixed = blend_thirds(mixed, packed[2], c + 1);
+        __m256i order = mirrored ? ramp(3 * (LANE - 1) + c, -3) : ramp(c, 3);
+        uint8_t *plane = to.data + c * to.plane_stride;
+        store_lanes(plane + low, plane + high, _mm256_shuffle_epi8(mixed, order));
+    }
+}
+
+/* Narrow rows have their own loop: stepping along them would cost as much as their pixels. */
+PF_INLINE void split_rows(pf_planes to, pf_image from, bool mirrored)
+{
+    int last = from.width - LANE;
+    if (last <= LANE) {
+        for (int y = 0; y < from.height;
+             y++, from.data += from.row_stride, to.data += to.row_stride)
+            split_lanes(to, from.data, 0, last, mirrored);
+        return;
+    }
     for (int y = 0; y < from.height; y++, from.data += from.row_stride, to.data += to.row_stride) {
-        for (int x = 0; x < from.width; x += 2 * LANE) {
-            int low = PF_MIN(x, from.width - LANE);
-            int high = PF_MIN(x + LANE, from.width - LANE);
-            __m256i packed[3];
-#pragma GCC unroll 3
-            for (int i = 0; i < 3; i++)
-                packed[i] = load_lanes(from.data + low * step + i * LANE,
-                                       from.data + high * step + i * LANE);
-#pragma GCC unroll 3
-            for (int c = 0; c < 3; c++) {
-                __m256i mixed = blend_thirds(packed[0], packed[1], c + 2);
-                mixed = blend_thirds(mixed, packed[2], c + 1);
-                __m256i order = mirrored ? ramp(3 * (LANE - 1) + c, -3) : ramp(c, 3);
-                uint8_t *plane = to.data + c * to.plane_stride;
-                store_lanes(plane + low, plane + high, _mm256_shuffle_epi8(mixed, order));
-            }
-        }
+        for (int x = 0; x < from.width; x += 2 * LANE)
+            split_lanes(to, from.data, PF_MIN(x, last), PF_MIN(x + LANE, last), mirrored);
     }
 }
 
