@@ -80,6 +80,13 @@ const pinfeed_source *pf_sole_leaf(const pinfeed_source *source)
     return source;
 }
 
+const int64_t *pf_places_in_leaf(const pinfeed_source *source)
+{
+    const composed *self = as_plain(source);
+    return self && self->parts->height == 0 && !as_composed(self->parts->first) ? self->chosen
+                                                                                : NULL;
+}
+
 /* ---- Making one ---- */
 
 static void add_fields(composed *self, const pinfeed_source *from)

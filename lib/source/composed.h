@@ -24,5 +24,9 @@ pinfeed_source *pf_compose_renumber(pinfeed_source *leaf, const pf_names *classe
 /* The leaf that has all of a source's samples, or NULL if they come from several sources. */
 const pinfeed_source *pf_sole_leaf(const pinfeed_source *source);
 
+/* For a source that does no more than choose among a leaf's samples, their places there. For any
+ * other, NULL. */
+const int64_t *pf_places_in_leaf(const pinfeed_source *source);
+
 /* Before a composed source is destroyed: pf_source_drop on each of its parts. */
 void pf_composed_drop_parts(pinfeed_source *source, pinfeed_source **unused);

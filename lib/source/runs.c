@@ -1,5 +1,7 @@
 #include "lib/source/runs.h"
 
+#include "lib/source/composed.h"
+
 enum { LONGEST_STRETCH = 256, REMEMBERED_LEAVES = 32 };
 
 /* Consecutive rows of a run whose field is all in one leaf, as a run of that leaf. */
@@ -10,27 +12,38 @@ typedef struct stretch {
     int64_t indices[LONGEST_STRETCH];
 } stretch;
 
+/* Adds the rows that follow the first in its leaf, and returns how many it then has. */
+static int64_t extend_stretch(stretch *self, const pinfeed_source *source, int field, int64_t most)
+{
+    const int64_t *places = pf_places_in_leaf(source), *outer = self->outer_indices;
+    if (places) {
+        for (int64_t i = 1; i < most; i++)
+            self->indices[i] = places[outer[i]];
+        return most;
+    }
+    for (int64_t i = 1; i < most; i++) {
+        pf_origin next = pf_resolve(source, field, outer[i]);
+        if (next.source != self->start.source || next.field != self->start.field ||
+            next.labels != self->start.labels)
+            return i;
+        self->indices[i] = next.index;
+    }
+    return most;
+}
+
 static void begin_stretch(stretch *self, const pinfeed_source *source, int field, const pf_run *run,
                           int64_t sample, int64_t most)
 {
     self->outer_indices = run->indices + sample;
     self->start = pf_resolve(source, field, self->outer_indices[0]);
     self->indices[0] = self->start.index;
-    int64_t count = 1;
-    for (; count < most; count++) {
-        pf_origin next = pf_resolve(source, field, self->outer_indices[count]);
-        if (next.source != self->start.source || next.field != self->start.field ||
-            next.labels != self->start.labels)
-            break;
-        self->indices[count] = next.index;
-    }
     self->run = *run;
     self->run.columns += field - self->start.field;
     self->run.fields = source->fields + field - self->start.field;
     self->run.first_row += sample;
     self->run.first_position += sample * run->position_step;
     self->run.indices = self->indices;
-    self->run.count = count;
+    self->run.count = most > 1 ? extend_stretch(self, source, field, most) : 1;
 }
 
 /* The leaf has blamed a sample by its own number. */
