@@ -38,8 +38,9 @@ const pf_draw *pf_sample_draw(pf_sample *sample, const pf_output *image, pinfeed
     int max_shrink = sample->pipeline->settings.config.exact ? 1 : header->max_shrink;
     pf_subject subject = {header->width, header->height, max_shrink};
     pf_objects objects;
-    if (!pf_depth_for(image, sample->pipeline, header, &subject.depth, err) ||
-        !pf_show_boxes(sample, image, &objects, &subject, err) ||
+    bool is_deep = pf_is_deep(header->dtype), has_boxes = sample->pipeline->layout.boxes != NULL;
+    if ((is_deep && !pf_depth_for(image, sample->pipeline, header, &subject.depth, err)) ||
+        (has_boxes && !pf_show_boxes(sample, image, &objects, &subject, err)) ||
         !pf_recipe_draw_for(image->recipe, key_for(sample, image), &subject, draw, err))
         return NULL;
     const pf_conversion *wanted = &image->conversion;

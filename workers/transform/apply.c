@@ -14,18 +14,11 @@ static int count_makers(const pf_draw *draw)
     return count;
 }
 
-/* How many stages write to the scratch. */
-static int count_buffered(const pf_draw *draw)
-{
-    int makers = count_makers(draw);
-    return makers - (makers > 0);
-}
-
-/* Of one of the two buffers that the stages write by turns. */
-static size_t buffer_size(const pf_draw *draw, int turn)
+/* Of one of the two buffers that all makers but the last write by turns. */
+static size_t buffer_size(const pf_draw *draw, int makers, int turn)
 {
     size_t size = 0;
-    for (int i = turn, end = count_buffered(draw); i < end; i += 2) {
+    for (int i = turn; i < makers - 1; i += 2) {
         const pf_stage *stage = &draw->stages[i];
         size_t values = pf_rect_area(stage->view.rect) * stage->channels;
         size = PF_MAX(size, values * (stage->floats ? sizeof(float) : 1) + PF_PADDING);
@@ -35,7 +28,9 @@ static size_t buffer_size(const pf_draw *draw, int turn)
 
 size_t pf_stages_scratch(const pf_draw *draw)
 {
-    size_t kept = pf_arena_cost(buffer_size(draw, 0)) + pf_arena_cost(buffer_size(draw, 1));
+    int makers = count_makers(draw);
+    size_t kept =
+        pf_arena_cost(buffer_size(draw, makers, 0)) + pf_arena_cost(buffer_size(draw, makers, 1));
     size_t working = 0;
     for (const pf_stage *stage = draw->stages; stage < draw->stages + draw->stage_count; stage++) {
         size_t needed = stage->operation->scratch(stage, stage->in_channels);
@@ -132,15 +127,15 @@ static bool run_stage(const pf_stage *stage, const pf_float_input *in, const pf_
 }
 
 /* Each stage's output takes the place of `in`. */
-static bool run_makers(const pf_draw *draw, pf_float_input *in, const pf_writer *destination,
-                       pf_arena scratch, pinfeed_error *err)
+static bool run_makers(const pf_draw *draw, int makers, pf_float_input *in,
+                       const pf_writer *destination, pf_arena scratch, pinfeed_error *err)
 {
     void *buffers[2];
-    int buffered = count_buffered(draw);
+    int buffered = makers - 1;
     for (int i = 0; i < buffered; i++) {
         const pf_stage *stage = &draw->stages[i];
         if (i < 2)
-            buffers[i] = pf_must_take(&scratch, buffer_size(draw, i));
+            buffers[i] = pf_must_take(&scratch, buffer_size(draw, makers, i));
         pf_writer writer =
             planes_writer(destination, buffers[i % 2], stage->view.rect.width,
                           stage->view.rect.height, stage->floats ? PINFEED_F32 : PINFEED_U8);
@@ -150,7 +145,7 @@ static bool run_makers(const pf_draw *draw, pf_float_input *in, const pf_writer 
         in->image.padded = true;
         in->map = stage->floats ? &destination->ops->no_map : in->map;
     }
-    if (buffered < count_makers(draw))
+    if (makers > 0)
         return run_stage(&draw->stages[buffered], in, destination, scratch, err);
     if (draw->all_floats)
         pf_copy_floats(destination, in);
@@ -167,8 +162,9 @@ bool pf_run_stages(const pf_draw *draw, pf_image region, const pf_writer *out, p
         in.image = pf_image_flip(region, draw->source.flip_x, draw->source.flip_y);
     else
         in.image = (pf_image){.channels = draw->stage_count ? draw->stages->in_channels : 0};
-    bool made = run_makers(draw, &in, out, scratch, err);
-    for (int i = count_makers(draw); made && i < draw->stage_count; i++)
+    int makers = count_makers(draw);
+    bool made = run_makers(draw, makers, &in, out, scratch, err);
+    for (int i = makers; made && i < draw->stage_count; i++)
         draw->stages[i].operation->paint(&draw->stages[i], out);
     return made;
 }

@@ -184,14 +184,20 @@ void pf_draw_begin(pf_draw *draw, int width, int height, int channels)
     draw->shrink = 1;
     draw->depth = (pf_depth){0};
     draw->all_floats = false;
-    draw->geometry = (pinfeed_geometry){width,
-                                        height,
-                                        0,
-                                        0,
-                                        width,
-                                        height,
-                                        .matrix = {1, 0, 0, 0, 1, 0},
-                                        .visible = {0, 0, width, height}};
+    /* If a member is left out, GCC first clears them all with a slow instruction. */
+    draw->geometry = (pinfeed_geometry){
+        .source_width = width,
+        .source_height = height,
+        .x = 0,
+        .y = 0,
+        .width = width,
+        .height = height,
+        .flip_horizontal = false,
+        .flip_vertical = false,
+        .warped = false,
+        .matrix = {1, 0, 0, 0, 1, 0},
+        .visible = {0, 0, width, height},
+    };
     draw->source = (pf_view){{0, 0, width, height}};
     draw->stage_count = draw->move_count = 0;
 }

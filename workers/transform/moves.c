@@ -28,9 +28,9 @@ static bool keeps_axes(const pf_move *move)
 }
 
 /* NaN becomes 0. */
-static double clamp(double value, int length)
+static double clamp(double value, double length)
 {
-    return value > 0 ? PF_MIN(value, length) : 0;
+    return PF_CLAMP(value, 0, length);
 }
 
 static pf_box clamp_box(pf_box box, int width, int height)
