@@ -31,7 +31,7 @@ Test(bucket_order, a_side_of_512_gives_kohyas_sizes)
 Test(bucket_order, every_side_gives_its_square_and_nothing_larger)
 {
     for (int side = 8; side <= 4096; side += side < 600 ? 1 : 23) {
-        char text[8];
+        char text[16];
         sprintf(text, "%d", side);
         pf_buckets *buckets = pf_buckets_parse(text, NULL);
         cr_assert(buckets && buckets->count > 8, "%d", side);
