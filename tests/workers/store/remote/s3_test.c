@@ -104,6 +104,17 @@ Test(s3, variables_come_before_the_profile)
     cr_expect(!strcmp(account.key_id, "mine") && !strcmp(account.secret, "y"));
 }
 
+Test(s3, a_profile_is_read_as_people_type_it)
+{
+    const char *text = "[default]\raws_access_key_id = key  # mine\r"
+                       "aws_secret_access_key =\xc2\xa0s#1\rregion = \"eu-west-1\"\r";
+    setenv("AWS_SHARED_CREDENTIALS_FILE", save_text("typed", text), true);
+    cr_assert(pf_account_read(&account, &failure), "%s", failure.message);
+    cr_expect_str_eq(account.key_id, "key");
+    cr_expect_str_eq(account.secret, "s#1");
+    cr_expect_str_eq(account.region, "eu-west-1");
+}
+
 Test(s3, a_wrong_setting_is_named)
 {
     static const char *const cases[][3] = {

@@ -10,6 +10,7 @@
 
 #define BLANKS " \t\r\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define INTO(member) (member), sizeof(member)
 
 enum { LONGEST_NAME = 256 };
@@ -68,14 +69,31 @@ static char *trim(char *text)
     return text;
 }
 
+/* Without a comment after it, quotes, or the spaces that come along from a web page. */
+static char *bare_value(char *text)
+{
+    for (char *at = text; (at = strstr(at, NO_BREAK_SPACE));)
+        memset(at, ' ', strlen(NO_BREAK_SPACE));
+    for (char *at = text; *at && at[1]; at++) {
+        if (strchr(BLANKS, *at) && strchr("#;", at[1]))
+            at[1] = '\0';
+    }
+    text = trim(text);
+    size_t length = strlen(text);
+    bool is_quoted = length >= 2 && strchr("\"'", *text) && text[length - 1] == *text;
+    text[length - is_quoted] = '\0';
+    return text + is_quoted;
+}
+
 static bool read_lines(search *self, FILE *file, setting_fn *use)
 {
     char section[LONGEST_NAME] = "", parent[LONGEST_NAME] = "", *text = NULL;
     size_t capacity = 0, parent_indent = 0;
     bool ok = true;
-    while (ok && getline(&text, &capacity, file) > 0) {
-        size_t indent = strspn(text, " \t");
-        char *line = trim(strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? text + 3 : text);
+    char *rest = getdelim(&text, &capacity, '\0', file) > 0 ? text : NULL;
+    for (char *line; ok && (line = strsep(&rest, "\r\n"));) {
+        size_t indent = strspn(line, " \t");
+        line = trim(strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? line + 3 : line);
         char *sign = line + strcspn(line, "=:");
         if (*line == '[') {
             *strchrnul(line, ']') = *parent = '\0';
@@ -85,7 +103,7 @@ static bool read_lines(search *self, FILE *file, setting_fn *use)
             *sign = '\0';
             if (indent <= parent_indent)
                 *parent = '\0';
-            setting found = {section, parent, trim(line), trim(sign + 1)};
+            setting found = {section, parent, trim(line), bare_value(sign + 1)};
             ok = use(self, &found);
             if (!*found.value && !*parent) {
                 snprintf(parent, sizeof parent, "%s", found.name);
