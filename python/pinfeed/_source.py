@@ -98,7 +98,7 @@ class Source:
             images = list(images)
         columns = {name: settled(name, it) for name, it in fields.items() if it is not None}
         source = Source.__new__(Source)
-        source._handle = open_images(images, columns)
+        source._handle = interruptibly(lambda: open_images(images, columns))
         source._made_by = functools.partial(Source.from_images, images, **columns)
         warn_of_all(lambda number: _abi.source_warning(source._handle.address, number))
         return source

@@ -8,6 +8,7 @@
 #include "workers/base/digest.h"
 #include "workers/base/url.h"
 #include "workers/store/memory.h"
+#include "workers/store/remote/remote.h"
 #include "workers/store/zip/zip.h"
 
 enum { MOST_CLASSES = 1 << 24 };
@@ -198,11 +199,15 @@ pinfeed_source *pinfeed_source_images(const pinfeed_image_list *list, pinfeed_er
         .destroy = destroy,
     };
     pf_source_init(&self->base, &self->ops);
+    /* Only a path into a zip is looked at now. */
+    pf_opening remote;
     pf_zip_visit zips;
+    pinfeed_source_options none = {0};
     pf_zip_visit_begin(&zips, 0);
-    bool ok = load(self, &ours, err);
+    bool ok =
+        pf_opening_begin(&remote, &(const char *){NULL}, &none, err) && load(self, &ours, err);
     self->base.resident_bytes += pf_zip_visit_end(&zips);
-    if (ok)
+    if (pf_opening_end(&remote, ok, err))
         return &self->base;
     pinfeed_source_close(&self->base);
     return NULL;

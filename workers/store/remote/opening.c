@@ -8,19 +8,61 @@
 static _Thread_local pf_opening *current;
 static _Thread_local const atomic_bool *heeded;
 
-static bool is_url(const char *path)
-{
-    return path && pf_is_url(path);
-}
-
 static bool check_scheme(const char *path, pinfeed_error *err)
 {
-    size_t length = path ? strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789+") : 0;
+    size_t length = strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789+");
     if (length == 0 || strncmp(path + length, "://", 3) != 0 || pf_is_url(path))
         return true;
     return pf_fail(err, PINFEED_ERROR_USAGE,
                    "%.*s:// cannot be read; give a path, or a URL of http, https or s3",
                    (int)length, path);
+}
+
+/* An option that may hold a URL, `start` bytes into its text. */
+typedef struct place {
+    const char **text;
+    size_t start;
+} place;
+
+static bool has_url(place option)
+{
+    return *option.text && pf_is_url(*option.text + option.start);
+}
+
+/* Notes each URL as it was typed, and points its option at a copy without the secrets. */
+static bool strip_all(pf_opening *opening, const place *places, size_t count, pinfeed_error *err)
+{
+    for (const place *at = places; at < places + count; at++) {
+        if (*at->text && !check_scheme(*at->text + at->start, err))
+            return false;
+        if (has_url(*at) && !(pf_names_add(&opening->typed, *at->text + at->start, err) &&
+                              pf_names_add(&opening->stripped, *at->text, err)))
+            return false;
+    }
+    size_t number = 0;
+    for (const place *at = places; at < places + count; at++) {
+        if (!has_url(*at))
+            continue;
+        char *copy = opening->stripped.text + opening->stripped.starts[number++];
+        pf_url_strip(copy + at->start);
+        *at->text = copy;
+    }
+    return true;
+}
+
+/* Each is "NAME=DIR". A list that is too long is refused later. Gives how many places it has set.
+ */
+static size_t place_pairs(pf_opening *opening, pinfeed_source_options *options, place *places)
+{
+    if (!options->pairs || options->pair_count < 1 || options->pair_count > PF_MOST_PAIRS)
+        return 0;
+    for (int i = 0; i < options->pair_count; i++) {
+        const char *pair = opening->pairs[i] = options->pairs[i];
+        const char *equals = pair && !pf_is_url(pair) ? strchr(pair, '=') : NULL;
+        places[i] = (place){&opening->pairs[i], equals ? (size_t)(equals + 1 - pair) : 0};
+    }
+    options->pairs = opening->pairs;
+    return (size_t)options->pair_count;
 }
 
 bool pf_opening_begin(pf_opening *opening, const char **path, pinfeed_source_options *options,
@@ -39,21 +81,12 @@ bool pf_opening_begin(pf_opening *opening, const char **path, pinfeed_source_opt
         &options->targets,
         &options->boxes,
     };
-    for (size_t i = 0; i < PF_COUNT(paths); i++) {
-        const char *given = *paths[i];
-        if (!check_scheme(given, err))
-            return false;
-        if (is_url(given) && !(pf_names_add(&opening->typed, given, err) &&
-                               pf_names_add(&opening->stripped, given, err)))
-            return false;
-    }
-    for (size_t i = 0, number = 0; i < PF_COUNT(paths); i++) {
-        if (!is_url(*paths[i]))
-            continue;
-        char *copy = opening->stripped.text + opening->stripped.starts[number++];
-        pf_url_strip(copy);
-        *paths[i] = copy;
-    }
+    place places[PF_MOST_PAIRS + PF_COUNT(paths)];
+    for (size_t i = 0; i < PF_COUNT(paths); i++)
+        places[i] = (place){paths[i]};
+    size_t count = PF_COUNT(paths) + place_pairs(opening, options, places + PF_COUNT(paths));
+    if (!strip_all(opening, places, count, err))
+        return false;
     return options->disk_cache || options->disk_cache_size == 0 ||
            pf_fail(err, PINFEED_ERROR_USAGE, "disk_cache_size needs disk_cache; name a folder");
 }

@@ -42,6 +42,8 @@ static inline bool pf_file_is_remote(const pf_file *file)
     return file->kind == &pf_remote_store;
 }
 
+enum { PF_MOST_PAIRS = 256 };
+
 /* A source is opened by many calls that have nothing but a path. Those that one thread makes
  * between pf_opening_begin and pf_opening_end share this, and so do the stores and files that they
  * give, for as long as those live. */
@@ -53,6 +55,7 @@ typedef struct pf_opening {
     pf_names stripped;          /* the same without */
     struct pf_session *session; /* once something remote has been asked for */
     bool has_remote_store;
+    const char *pairs[PF_MOST_PAIRS]; /* in the place of the options' list, which is the user's */
 
     /* Probes pass over failures, and so would hide these. */
     pinfeed_error outage;  /* the first that is not of one object; nothing is sent after it */

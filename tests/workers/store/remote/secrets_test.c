@@ -92,6 +92,38 @@ Test(remote_secrets, a_signed_url_works_and_its_query_is_kept_nowhere)
     }
 }
 
+static const char *be_down(test_server *self, const char *request)
+{
+    (void)self, (void)request;
+    return REFUSAL(503);
+}
+
+Test(remote_secrets, the_folder_of_pairs_may_be_a_signed_url)
+{
+    server->hook = want_signature;
+    char local[PATH_MAX], remote[PATH_MAX];
+    snprintf(local, sizeof local, "twin=%s", test_path("site/photos.zip"));
+    snprintf(remote, sizeof remote, "twin=%s", with_login("me:s3cr3t", "photos.zip?sig=s3cr3t"));
+    const char *pairs[] = {local, remote};
+    uint64_t digests[2];
+    for (int i = 0; i < 2; i++) {
+        const pinfeed_source_options *options = OPTIONS(.pairs = pairs + i, .pair_count = 1);
+        digests[i] = digest_of(must_open_path(test_path("site/photos"), options), SHUFFLED());
+    }
+    cr_expect_eq(digests[0], digests[1]);
+}
+
+Test(remote_secrets, a_list_of_images_tells_why_its_zip_cannot_be_reached)
+{
+    setenv("PINFEED_RETRY_SECONDS", "1", true);
+    server->hook = be_down;
+    const char *paths[] = {with_login("me:s3cr3t", "photos.zip/a.jpg")};
+    cr_assert_null(pinfeed_source_images(
+        &(pinfeed_image_list){sizeof(pinfeed_image_list), .count = 1, .paths = paths}, &failure));
+    cr_expect(strstr(failure.message, "is down"), "%s", failure.message);
+    expect_no_secret(failure.message, strlen(failure.message));
+}
+
 Test(remote_secrets, a_list_of_images_may_have_urls)
 {
     server->hook = want_signature;
