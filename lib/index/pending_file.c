@@ -13,6 +13,7 @@
 #include "workers/base/clock.h"
 #include "workers/base/random.h"
 #include "workers/base/size.h"
+#include "workers/base/url.h"
 
 enum { MODE = 0666, LINK_SIZE = 32 };
 
@@ -104,6 +105,10 @@ static bool take_temporary_name(pf_pending_file *file, pinfeed_error *err)
 bool pf_pending_file_open(pf_pending_file *file, const char *path, pinfeed_error *err)
 {
     *file = (pf_pending_file){.path = path, .fd = -1, .folder = -1};
+    if (pf_is_url(path))
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "%s: an index is written on this machine; give a path, and upload the file",
+                       path);
     if (!locate(file, err) || !check_replaceable(file, err))
         return false;
     file->fd = create_nameless(file->folder);

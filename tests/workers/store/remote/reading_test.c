@@ -225,6 +225,11 @@ Test(remote, slips_get_a_remedy)
     expect_failure(test_url(server, "shards/*.tar"), NULL, SHUFFLED(), "a pattern of shards");
     expect_failure("gs://bucket/photos", NULL, SHUFFLED(), "gs:// cannot be read");
     expect_failure("s3://a b/photos", NULL, SHUFFLED(), "no bucket's name");
+    pinfeed_source *local = must_open_path(test_path("site/photos"), NULL);
+    cr_expect_neq(pinfeed_index_write(local, test_url(server, "index"), NULL, NULL, &failure),
+                  PINFEED_OK);
+    cr_expect(strstr(failure.message, "give a path, and upload"), "%s", failure.message);
+    pinfeed_source_close(local);
     setenv("PINFEED_RETRY_SECONDS", "soon", true);
     expect_failure(test_url(server, SHARDS), NULL, SHUFFLED(), "PINFEED_RETRY_SECONDS is \"soon\"");
 }
