@@ -16,6 +16,7 @@
 #include "lib/source/tar/tar.h"
 #include "lib/source/tar/tree.h"
 #include "workers/base/url.h"
+#include "workers/store/zip/zip.h"
 
 /* The split may be named this far from the path's end, as in "val/images/labels.csv". */
 enum { MOST_LEVELS = 3 };
@@ -102,6 +103,22 @@ static bool read_array(const search *self, const char *path, pf_names *classes, 
     return ok;
 }
 
+/* With a table beside it, the folder that wraps a zip's classes would be its only one. */
+static bool read_folder(const char *path, pf_names *classes, pinfeed_error *err)
+{
+    if (!pf_classes_in_folder(path, classes, err))
+        return false;
+    if (classes->count != 1 || pf_zip_file_end(path) != strlen(path))
+        return true;
+    char inner[4 * PATH_MAX];
+    pf_names within = {0};
+    snprintf(inner, sizeof inner, "%s/%s", path, pf_names_at(classes, 0));
+    bool ok = pf_classes_in_folder(inner, &within, err);
+    pf_names_free(within.count > 0 ? classes : &within);
+    *classes = within.count > 0 ? within : *classes;
+    return ok;
+}
+
 /* Adds none if there is no such dataset. Scripts and logs are named after training too. */
 static bool read_classes(const search *self, const char *path, pf_names *classes,
                          pinfeed_error *err)
@@ -118,7 +135,7 @@ static bool read_classes(const search *self, const char *path, pf_names *classes
     if (pf_tar_is_at(path))
         return is_absent || read_tars(self, path, classes, err);
     if (type == PF_FILE_FOLDER)
-        return pf_classes_in_folder(path, classes, err);
+        return read_folder(path, classes, err);
     bool is_like_the_source =
         !self->source->listing && !self->source->shards &&
         (*self->rest || strcmp(pf_table_extension(path), pf_table_extension(self->name)) == 0);

@@ -231,7 +231,7 @@ Test(zip, masks_come_from_one)
 Test(zip, a_validation_split_is_numbered_as_the_training_split)
 {
     saved("train.zip", test_zip(MEMBERS({"train/a/1.pgm", image(1)}, {"train/b/1.pgm", image(1)},
-                                        {"train/c/1.pgm", image(1)}),
+                                        {"train/c/1.pgm", image(1)}, {"sizes.csv", text("x")}),
                                 false, false));
     saved("val.zip",
           test_zip(MEMBERS({"val/a/1.pgm", image(1)}, {"val/c/1.pgm", image(1)}), false, false));
