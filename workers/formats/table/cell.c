@@ -7,14 +7,14 @@
 #include "workers/base/url.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define MINUS_SIGNS "-,\xe2\x88\x92,\xe2\x80\x93"
+#define SIGNS "-,+,\xe2\x88\x92,\xe2\x80\x93"
 #define THOUSANDS_SPACERS " ,'," NO_BREAK_SPACE ",\xe2\x80\xaf,\xe2\x80\x99"
 
-enum { LONGEST_NUMBER = 1500, LONGEST_EXTENSION = 4 };
+enum { LONGEST_NUMBER = 1500, MOST_EXACT_DIGITS = 15, LONGEST_EXTENSION = 4 };
 
 /* ---- Text ---- */
 
-pf_cell pf_cell_between(const char *start, const char *end)
+pf_cell pf_cell_trim(const char *start, const char *end)
 {
     for (;;) {
         if (start < end && (*start == ' ' || *start == '\t'))
@@ -136,12 +136,10 @@ static size_t copy_digits(pf_cell *rest, char **out)
 /* Writes the number as C spells it, and gives its end; or NULL if it has anything else in it. */
 static char *spell_plainly(pf_cell rest, char mark, char *out)
 {
-    if (!pf_is_digit(rest.text[0])) {
-        if (pf_cell_take(&rest, MINUS_SIGNS) || pf_cell_take(&rest, "+"))
-            *out++ = rest.text[-1] == '+' ? '+' : '-';
-        if (pf_cell_is(rest, "inf,infinity"))
-            return stpcpy(out, "inf");
-    }
+    if (!pf_is_digit(rest.text[0]) && pf_cell_take(&rest, SIGNS))
+        *out++ = rest.text[-1] == '+' ? '+' : '-';
+    if (rest.length > 0 && !pf_is_digit(rest.text[0]) && pf_cell_is(rest, "inf,infinity"))
+        return stpcpy(out, "inf");
     size_t whole = copy_digits(&rest, &out);
     bool may_group = whole >= 1 && whole <= 3 && *(out - whole) != '0';
     while (may_group && rest.length > 0 && rest.text[0] != mark) {
@@ -161,8 +159,36 @@ static char *spell_plainly(pf_cell rest, char mark, char *out)
     return out;
 }
 
+/* Most numbers are like -12.5. If both their digits and their power of ten are exact as doubles,
+ * the division rounds once, and so correctly. */
+static bool read_short_decimal(pf_cell cell, char mark, double *value)
+{
+    static const double powers[MOST_EXACT_DIGITS + 1] = {
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    if (cell.length == 0 || cell.length > MOST_EXACT_DIGITS + strlen("-."))
+        return false;
+    const char *start = cell.text + (*cell.text == '-'), *end = cell.text + cell.length;
+    const char *point = NULL;
+    int64_t digits = 0;
+    for (const char *at = start; at < end; at++) {
+        if (pf_is_digit(*at))
+            digits = digits * 10 + (*at - '0');
+        else if (*at == mark && !point)
+            point = at;
+        else
+            return false;
+    }
+    ptrdiff_t count = end - start - (point != NULL);
+    if (count == 0 || count > MOST_EXACT_DIGITS)
+        return false;
+    *value = (double)digits / powers[point ? end - point - 1 : 0] * (start > cell.text ? -1 : 1);
+    return true;
+}
+
 bool pf_cell_number(pf_cell cell, char mark, double *value)
 {
+    if (read_short_decimal(cell, mark, value))
+        return true;
     /* As in Weka's files, and the UCI tables that come from them. */
     if (cell.length > 2 && cell.text[0] == '\'' && cell.text[cell.length - 1] == '\'')
         cell = (pf_cell){cell.text + 1, cell.length - 2};

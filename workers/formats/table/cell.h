@@ -16,8 +16,15 @@ typedef struct pf_cell {
 #define PF_SHOWN(cell)                                                                             \
     (int)((cell).length < 60 ? (cell).length : 60), (cell).length ? (cell).text : ""
 
-pf_cell pf_cell_between(const char *start, const char *end);
+pf_cell pf_cell_trim(const char *start, const char *end);
 pf_cell pf_cell_of(const char *text); /* which may be NULL */
+
+/* As pf_cell_trim, but quick for a cell that has printable ASCII at both ends. */
+static inline pf_cell pf_cell_between(const char *start, const char *end)
+{
+    bool is_bare = start < end && (int8_t)*start > ' ' && (int8_t)end[-1] > ' ';
+    return is_bare ? (pf_cell){start, (size_t)(end - start)} : pf_cell_trim(start, end);
+}
 
 static inline bool pf_is_digit(char letter)
 {

@@ -82,22 +82,25 @@ static bool add_word(date *self, pf_cell word)
 /* Numbers with only blanks or commas between them are numbers. */
 static bool may_divide(const date *self, char sign, char after)
 {
-    bool is_loose = self->count == 3 || self->unit || !pf_is_digit(after) || self->has_word;
-    return strchr("-/.:+", sign) || (is_loose && strchr(" ,", sign));
+    if (sign == ' ' || sign == ',')
+        return self->count == 3 || self->unit || !pf_is_digit(after) || self->has_word;
+    return sign == '-' || sign == '/' || sign == '.' || sign == ':' || sign == '+';
 }
 
 static double key_of(const date *self, const char *reading)
 {
+    if (reading[self->count] || (self->count > 0 && !reading[self->count - 1]))
+        return NAN;
     double year = 0, month = 1, day = 1;
     for (int n = 0; n < self->count; n++) {
         char known = self->known[n], part = reading[n];
-        if (!part || (known == 'd' ? part == 'y' : known && known != part))
+        if (known == 'd' ? part == 'y' : known && known != part)
             return NAN;
         *(part == 'y' ? &year : part == 'm' ? &month : &day) = self->fields[n];
     }
     year += year < 69 ? 2000 : year < 100 ? 1900 : 0;
     int months = self->count == 2 && self->known[0] == 'y' ? 53 : 12; /* or weeks */
-    if (reading[self->count] || month < 1 || month > months || day < 1 || day > 31)
+    if (month < 1 || month > months || day < 1 || day > 31)
         return NAN;
     return ((year * 64 + month) * 32 + day) * 86400 + self->seconds;
 }
@@ -109,8 +112,9 @@ bool pf_cell_date(pf_cell cell, double keys[PF_DATE_READINGS])
     bool ok = cell.length > 0 && (pf_is_digit(cell.text[0]) || is_letter(cell.text[0]));
     for (const char *at = cell.text, *end = at + cell.length; ok && at < end;) {
         const char *start = at++;
-        bool (*is_alike)(char) = pf_is_digit(*start) ? pf_is_digit : is_letter;
-        while (is_alike(*start) && at < end && is_alike(*at))
+        while (pf_is_digit(*start) && at < end && pf_is_digit(*at))
+            at++;
+        while (is_letter(*start) && at < end && is_letter(*at))
             at++;
         pf_cell run = {start, (size_t)(at - start)};
         if (pf_is_digit(*start))

@@ -1,5 +1,7 @@
 #include "workers/formats/table/scan.h"
 
+#include <endian.h>
+
 #include "workers/formats/table/text.h"
 
 static const char *skip_blanks(const pf_cursor *cursor, const char *at)
@@ -13,9 +15,10 @@ void pf_skip_line(pf_cursor *cursor)
 {
     const char *at = pf_line_end(cursor->at, cursor->end);
     /* Python's csv module ends lines in CR CR LF on Windows. */
-    pf_cell rest = {at, (size_t)(cursor->end - at)};
-    pf_cell_take(&rest, "\n,\r\n,\r\r\n,\r");
-    cursor->at = rest.text;
+    if (cursor->end - at >= 3 && memcmp(at, "\r\r\n", 3) == 0)
+        at++;
+    at += at < cursor->end && *at == '\r';
+    cursor->at = at + (at < cursor->end && *at == '\n');
     cursor->line++;
 }
 
@@ -38,6 +41,25 @@ static bool ends_cell(const pf_cursor *cursor, const char *at)
            (*at == '\t' && cursor->delimiter == ' ');
 }
 
+/* Eight bytes at a time, up to the first that is the delimiter or a control character. */
+static const char *find_end_of_cell(const pf_cursor *cursor, const char *at)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t word; cursor->end - at >= 8; at += 8) {
+        memcpy(&word, at, 8);
+        word = le64toh(word);
+        uint64_t others = word ^ ones * (uint8_t)cursor->delimiter;
+        uint64_t found = (((others - ones) & ~others) | ((word - ones * ' ') & ~word)) & ones << 7;
+        if (found) {
+            at += __builtin_ctzll(found) / 8;
+            break;
+        }
+    }
+    while (!ends_cell(cursor, at))
+        at++;
+    return at;
+}
+
 /* The closing quote of a cell that is quoted properly. Any other quote is an ordinary letter, so
  * that a stray one cannot swallow the rows below it. */
 static const char *closing_quote(const pf_cursor *cursor, const char *at)
@@ -57,10 +79,8 @@ bool pf_next_cell(pf_cursor *cursor, pf_cell *cell)
     if (!cursor->in_row)
         return false;
     const char *start = skip_blanks(cursor, cursor->at), *quote = closing_quote(cursor, start);
-    const char *at = quote ? quote + 1 : start;
-    cursor->line += pf_line_ends(start, at);
-    while (!ends_cell(cursor, at))
-        at++;
+    const char *at = find_end_of_cell(cursor, quote ? quote + 1 : start);
+    cursor->line += quote ? pf_line_ends(start, quote) : 0;
     *cell = quote ? pf_cell_between(start + 1, quote) : pf_cell_between(start, at);
 
     if (cursor->delimiter == ' ')

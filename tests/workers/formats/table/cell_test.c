@@ -71,3 +71,23 @@ Test(cell, numbers_round_as_strtod_does_with_either_mark)
     }
     cr_assert(same, "%s", text);
 }
+
+Test(cell, short_decimals_have_the_bits_that_strtod_gives)
+{
+    pf_random random = {2};
+    bool same = true;
+    char text[30];
+    for (int n = 0; same && n < 200000; n++) {
+        int digits = 1 + (int)pf_random_below(&random, 18);
+        int point = (int)pf_random_below(&random, (uint32_t)digits + 2);
+        char *out = stpcpy(text, n % 2 ? "-" : "");
+        for (int at = 0; at <= digits; at++) {
+            out = stpcpy(out, at == point ? "." : "");
+            *out++ = (char)(at < digits ? '0' + pf_random_below(&random, 10) : 0);
+        }
+        double value, expected = strtod(text, NULL);
+        same = pf_cell_number(pf_cell_of(text), '.', &value) && value == expected &&
+               !signbit(value) == !signbit(expected);
+    }
+    cr_assert(same, "%s", text);
+}
