@@ -36,6 +36,11 @@ refuses 2 'at once' check table.csv --where label=b --where split=test
 gives label d8 0 table.csv --where label=b,split=test "${images[@]}"
 needs --path-column 2 '1 fox/1.pgm\n2 owl/3.pgm\n' index d8 '0 1' "${images[@]}"
 
+printf ',My photos,\n,,\n,fox/1.pgm,3\n,owl/3.pgm,5\n' >sheet.csv
+gives label d8 '3 5' sheet.csv "${images[@]}"
+printf 'Photos 2024\nfox/1.pgm 3\nowl/3.pgm 5\n' >list.txt
+gives label d8 '3 5' list.txt "${images[@]}"
+
 printf 'id_code,grade\nfox/1,2\nowl/3,4\n' >ids.csv
 refuses 2 --root bench ids.csv --device cpu "${images[@]}"
 gives label d8 '2 4' ids.csv --root . --label-columns grade "${images[@]}"

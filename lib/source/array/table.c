@@ -56,19 +56,21 @@ static bool choose_unasked(pf_table *table, bool wants_labels)
 /* With nothing but text, only a class that comes again shows that line 1 is no header. */
 static bool check_first_class(pf_table *table)
 {
-    if (table->has_header || table->options->header || table->width > 1)
+    size_t column;
+    if (table->has_header || table->options->header ||
+        pf_table_count(table, PF_FILLED, 0, &column) != 1)
         return true;
-    pf_cell first = pf_table_cell(table, 0);
+    pf_cell first = pf_table_cell(table, column);
     int64_t line = table->row.line;
     while (pf_table_next(table)) {
-        if (pf_cells_equal(first, pf_table_cell(table, 0)))
+        if (pf_cells_equal(first, pf_table_cell(table, column)))
             return true;
     }
     return !table->has_failed &&
            pf_fail(table->err, PINFEED_ERROR_DATA,
                    "line %" PRId64 " could be a header or a class; for a header, give the file as "
-                   "FILE:%.*s, and for a class as FILE:1",
-                   line, PF_SHOWN(first));
+                   "FILE:%.*s, and for a class as FILE:%zu",
+                   line, PF_SHOWN(first), column + 1);
 }
 
 /* Now that every row has been seen: drops those that turned out to be text, and blank margins. */
@@ -87,11 +89,8 @@ static bool settle_unasked(pf_table *table)
     }
     table->chosen_count = kept;
     if (kept > 0 && !table->has_header && !(table->columns[0].traits & PF_FILLED))
-        return pf_fail(table->err, PINFEED_ERROR_DATA,
-                       "column 1 has no name and no values, so it could be a margin or all NaN; "
-                       "name the columns to take, as FILE:%zu-%zu or FILE:1-%zu",
-                       table->chosen[0] + 1, table->chosen[kept - 1] + 1,
-                       table->chosen[kept - 1] + 1);
+        pf_warn(table->warnings, "column 1 is empty and was left out; FILE:1-%zu gives NaN for it",
+                table->chosen[kept - 1] + 1);
     if (kept > 0 && pf_table_count(table, PF_FILLED, PF_TAKEN, &count))
         pf_warn(table->warnings, "left out as dates, text or row numbers: %s",
                 pf_table_list(table, PF_FILLED, PF_TAKEN).text);
@@ -257,9 +256,16 @@ static bool settle_order(reader *self)
 
 /* ---- The rows ---- */
 
+static bool is_total(const pf_table *table)
+{
+    return !table->is_json && table->columns[table->margin].kind == PF_CELL_WORD &&
+           pf_cell_is(pf_table_cell(table, table->margin), "total,totals,total:,grand total");
+}
+
 static bool survey_rows(reader *self)
 {
     pf_table *table = &self->table;
+    size_t first_total = SIZE_MAX; /* if it is not the last row, the word is a name */
     self->dates = find_dates(table);
     find_parts(table, self->dates);
     for (pf_table_rewind(table); pf_table_next(table); self->rows++) {
@@ -277,7 +283,12 @@ static bool survey_rows(reader *self)
         pf_table_look_for_mark(table);
         if (self->dates != PF_NO_COLUMN)
             note_date(self);
+        first_total = first_total == SIZE_MAX && is_total(table) ? self->rows : first_total;
     }
+    if (!table->has_failed && self->rows > 2 && first_total == self->rows - 1 &&
+        !table->options->where)
+        return pf_fail(table->err, PINFEED_ERROR_DATA,
+                       "the last row is a total; remove it, or if it is a sample, rename it");
     if (table->note)
         pf_warn(table->warnings, "the text from line %" PRId64 " on was left out", table->note);
     if (table->gap)

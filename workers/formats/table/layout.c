@@ -5,17 +5,21 @@
 #include "workers/formats/table/table.h"
 
 enum { SAMPLE_ROWS = 200, MOST_SPARSE_TITLES = 2, FIRST_YEAR = 1800, LAST_YEAR = 2200 };
+enum { FEWEST_ROWS = 10, BYTES_FOR_DELIMITER = 1 << 17 };
 enum { NAMED_FOR_PATHS = PF_NAMED_PATH | PF_NAMED_ID };
 _Static_assert(SAMPLE_ROWS <= UINT8_MAX, "a byte counts a column's votes");
 
 typedef struct row {
     pf_cursor start, end;
-    pf_cursor comment; /* the last one above it, from after its # */
-    pf_cell first;
+    pf_cursor comment;           /* the last one above it, from after its # */
+    pf_cell first;               /* after any margin */
     size_t cells, filled, reach; /* the last counts those up to the last that is filled */
+    size_t covered;              /* those that are filled, in columns that are */
     size_t kinds[PF_CELL_KINDS];
-    size_t values;  /* what marks a row of data: images in a manifest, else numbers and dates */
-    unsigned names; /* what its cells would say as a header; PF_TAKEN for one that is wanted */
+    pf_cell_kind last; /* of the last that is filled */
+    bool is_apart;     /* an empty row is above it */
+    size_t values;     /* what marks a row of data: images in a manifest, else numbers and dates */
+    unsigned names;    /* what its cells would say as a header; PF_TAKEN for one that is wanted */
     size_t path_at;
     size_t whole, years;     /* its numbers in bare digits, and those that could be years */
     size_t lowest, counting; /* the first of them, and how many count on from it */
@@ -32,7 +36,9 @@ typedef struct row {
 typedef struct sample {
     pf_table *table;
     row rows[SAMPLE_ROWS], *stop;
+    const row *body; /* below the last empty row that has no data above it */
     size_t values;
+    size_t used; /* columns that are not empty */
     bool has_dates;
     bool has_kinds; /* some column can tell a header from a row; else only names can */
 } sample;
@@ -42,7 +48,8 @@ typedef struct sample {
 static void survey_cell(const pf_table *table, row *next, pf_cell cell, pf_cell_kind kind)
 {
     next->kinds[kind]++;
-    next->first = next->cells ? next->first : cell;
+    next->first = next->first.length || next->cells > table->margin ? next->first : cell;
+    next->last = cell.length ? kind : next->last;
     next->reach = cell.length ? next->cells + 1 : next->reach;
     size_t number;
     if (kind == PF_CELL_NUMBER && pf_cell_digits(cell, &number)) {
@@ -63,13 +70,16 @@ static row survey_row(const sample *self, pf_cursor *cursor)
     const pf_table *table = self->table;
     row next = {*cursor};
     for (pf_cell cell; pf_table_split(table, cursor, next.cells, &cell); next.cells++) {
-        pf_cell_kind kind = pf_table_kind(table, cell);
+        pf_cell_kind kind = pf_table_kind(table, cell), column = PF_CELL_EMPTY;
         survey_cell(table, &next, cell, kind);
-        pf_cell_kind column = self->has_kinds && next.cells < table->width
-                                  ? table->columns[next.cells].kind
-                                  : PF_CELL_WORD;
-        if (column == PF_CELL_EMPTY || column == PF_CELL_WORD)
+        if (next.cells < table->width)
+            column = table->columns[next.cells].kind;
+        next.covered += cell.length && column != PF_CELL_EMPTY;
+        if (!self->has_kinds || column == PF_CELL_EMPTY || column == PF_CELL_WORD)
             continue;
+        if (kind == PF_CELL_DATE && column == kind && !pf_is_digit(*cell.text) &&
+            pf_is_digit(*table->columns[next.cells].cell.text))
+            kind = PF_CELL_WORD; /* "March 2024" above 2024-03-01 */
         bool is_word =
             kind != column && kind > (column == PF_CELL_IMAGE ? PF_CELL_MISSING : PF_CELL_NUMBER);
         next.agreeing += kind == column;
@@ -85,17 +95,20 @@ static row survey_row(const sample *self, pf_cursor *cursor)
                         rest.length > 0 && pf_is_digit(*rest.text) &&
                         pf_cell_kind_of(rest) == table->columns[0].kind;
     next.filled = next.cells - next.kinds[PF_CELL_EMPTY];
-    next.values = table->is_manifest ? next.kinds[PF_CELL_IMAGE]
-                                     : next.kinds[PF_CELL_NUMBER] + next.kinds[PF_CELL_DATE];
+    size_t dates = next.filled > 1 ? next.kinds[PF_CELL_DATE] : 0; /* a lone one may be a title */
+    next.values =
+        table->is_manifest ? next.kinds[PF_CELL_IMAGE] : next.kinds[PF_CELL_NUMBER] + dates;
     return next;
 }
 
-static void take_sample(sample *self, char delimiter)
+/* Past FEWEST_ROWS, it stops at `most` bytes. */
+static void take_sample(sample *self, char delimiter, size_t most)
 {
     self->table->top.delimiter = delimiter;
     self->table->is_list = self->table->is_manifest && delimiter == ' ';
     self->stop = self->rows;
     self->values = 0;
+    int64_t line = 0; /* the last that is not empty */
     for (pf_cursor at = self->table->top, comment = {0};
          self->stop < self->rows + SAMPLE_ROWS && pf_next_row(&at);) {
         if (pf_cell_take(&(pf_cell){at.at, (size_t)(at.end - at.at)}, "# ,#\n,#\r")) {
@@ -103,14 +116,26 @@ static void take_sample(sample *self, char delimiter)
                 comment = at;
                 comment.at++;
             }
+            line++;
             pf_skip_line(&at);
             continue;
         }
-        *self->stop = survey_row(self, &at);
-        self->stop->comment = comment;
-        self->values += self->stop->values;
-        self->stop += self->stop->filled > 0 || self->stop->cells == 1; /* "" is an empty value */
+        row next = survey_row(self, &at);
+        if (next.filled == 0 && next.cells > 1) /* but a lone "" is an empty value */
+            continue;
+        next.comment = comment;
+        next.is_apart = next.start.line > line + 1;
+        line = next.end.line;
+        self->values += next.values;
+        *self->stop++ = next;
+        if (self->stop - self->rows >= FEWEST_ROWS && (size_t)(at.at - self->table->top.at) > most)
+            break;
     }
+}
+
+static bool contains(const row *next, const char *text)
+{
+    return memmem(next->start.at, (size_t)(next->end.at - next->start.at), text, strlen(text));
 }
 
 /* ---- The delimiter and the columns ---- */
@@ -123,11 +148,13 @@ static char find_delimiter(sample *self)
     char best = table->is_manifest ? ' ' : '\n';
     size_t best_score = 0;
     for (const char *each = table->is_manifest ? "\t;|, " : "\t;|, \n"; *each; each++) {
-        take_sample(self, *each);
+        take_sample(self, *each, BYTES_FOR_DELIMITER);
         size_t freed = 0, splits = 0, weight = *each == table->mark ? 1 : *each == ' ' ? 2 : 4;
         for (const row *next = self->rows; next < self->stop; next++) {
             freed += next->cells > 1 || *each == '\n' || table->is_list ? next->values : 0;
-            splits += next->cells > 1 && (*each != ' ' || table->is_list || next->values);
+            bool is_prose = *each == ' ' ? !table->is_list
+                                         : *each == ',' && self->values && contains(next, ", ");
+            splits += next->cells > 1 && (next->values || !is_prose);
         }
         size_t score = freed ? freed * weight * 8 * SAMPLE_ROWS + splits : splits * weight;
         best = (char)(score > best_score ? *each : best);
@@ -143,7 +170,7 @@ static size_t find_path_in_list(sample *self)
     size_t number;
     if (pf_cell_digits(pf_cell_of(stated), &number) && number > 0)
         return PF_MIN(number - 1, PF_MOST_COLUMNS);
-    take_sample(self, ' ');
+    take_sample(self, ' ', BYTES_FOR_DELIMITER);
     for (const row *next = self->rows; next + 1 < self->stop && next->values == 0; next++) {
         if (next->path_at &&
             (stated || (next[1].values && next[1].cells + next->path_at == next->cells)))
@@ -164,43 +191,55 @@ static pf_cell_kind winner_of(const uint8_t *votes)
     return votes[PF_CELL_DATE] >= words ? PF_CELL_DATE : PF_CELL_WORD;
 }
 
-/* The rows that have values vote on the number of columns, and then on what each holds. */
-static bool vote_on_columns(sample *self)
+static bool may_vote(const sample *self, const row *next)
 {
-    pf_table *table = self->table;
+    return next->values > 0 || self->values == 0;
+}
+
+static size_t vote_on_width(const sample *self)
+{
     size_t width = 0, lead = 0;
     for (const row *next = self->rows; next < self->stop; next++) {
-        if (next->values == 0 && self->values > 0)
-            continue;
-        width = lead == 0 ? next->cells : width;
-        lead = next->cells == width ? lead + 1 : lead - 1;
+        width = lead == 0 && may_vote(self, next) ? next->cells : width;
+        lead += !may_vote(self, next) ? 0 : next->cells == width ? 1 : -1;
     }
-    if (!pf_table_add_columns(table, width))
-        return false;
-    for (const row *next = self->rows; next < self->stop; next++) {
+    return width;
+}
+
+/* The rows of the body say what each column holds. Then all rows are looked at in that light. */
+static void vote_on_kinds(sample *self)
+{
+    pf_table *table = self->table;
+    memset(table->columns, 0, table->width * sizeof *table->columns);
+    for (const row *next = self->body; next < self->stop; next++) {
         pf_cursor cursor = next->start;
         pf_cell cell;
-        bool counts = (next->values > 0 || self->values == 0) && next->cells == width;
-        for (size_t at = 0; counts && pf_table_split(table, &cursor, at, &cell); at++)
+        bool counts = may_vote(self, next) && next->cells == table->width;
+        for (size_t at = 0; counts && pf_table_split(table, &cursor, at, &cell); at++) {
             table->columns[at].votes[pf_table_kind(table, cell)]++;
+            table->columns[at].cell = cell.length ? cell : table->columns[at].cell;
+        }
     }
-    for (size_t at = 0; at < width; at++) {
+    self->used = self->has_dates = self->has_kinds = 0;
+    for (size_t at = 0; at < table->width; at++) {
         pf_cell_kind kind = table->columns[at].kind = winner_of(table->columns[at].votes);
-        table->fewest = kind == PF_CELL_EMPTY ? table->fewest : at + 1;
+        if (kind == PF_CELL_EMPTY)
+            continue;
+        table->margin = self->used++ ? table->margin : at;
+        table->fewest = table->is_list ? PF_MIN(at + 1, table->path_at + 2) : at + 1;
         self->has_dates |= kind == PF_CELL_DATE;
-        self->has_kinds |= kind != PF_CELL_EMPTY && kind != PF_CELL_WORD;
+        self->has_kinds |= kind != PF_CELL_WORD;
     }
     /* The words of a list's labels do not keep to columns. */
     self->has_kinds &= !table->is_list || self->values > 0;
-    table->fewest = table->is_list ? PF_MIN(table->fewest, table->path_at + 2) : table->fewest;
-    return true;
+    take_sample(self, table->top.delimiter, SIZE_MAX);
 }
 
 /* ---- The header ---- */
 
 static bool has_hash(const row *next)
 {
-    return next->first.length > 0 && *next->start.at == '#';
+    return next->filled > 0 && *next->start.at == '#';
 }
 
 static bool is_named(const sample *self, const row *next)
@@ -214,24 +253,69 @@ static bool is_data(const sample *self, const row *next)
 {
     if (!self->has_kinds)
         return next->reach >= self->table->fewest && !is_named(self, next) && !has_hash(next);
-    return next->is_anchored ||
-           (next->agreeing > 0 && next->words == 0 && next->cells >= self->table->fewest);
+    bool needs_image = self->table->is_manifest && self->values > 0;
+    return next->is_anchored || (!needs_image && next->agreeing > 0 && next->words == 0 &&
+                                 next->cells >= self->table->fewest);
 }
 
-/* How well the row would do as the header; 0 if not at all. One name may head two columns, if the
- * first has the rows' own names. */
-static size_t rank_as_header(const sample *self, const row *next)
+static bool is_all_text(const row *next)
+{
+    return next->filled > 0 &&
+           next->kinds[PF_CELL_WORD] + next->kinds[PF_CELL_DATE] == next->filled;
+}
+
+static bool is_misshapen(const sample *self, const row *next)
+{
+    return next->cells < self->table->fewest || next->reach > self->table->width;
+}
+
+static const row *find_body(const sample *self)
+{
+    const row *body = self->rows;
+    for (const row *next = self->rows; self->has_kinds && next < self->stop; next++) {
+        /* With an empty row below it too, the file may just be double-spaced. */
+        body = next->is_apart && (next + 1 == self->stop || !next[1].is_apart) ? next : body;
+        if (is_data(self, next) && (next->is_anchored || !is_misshapen(self, next)))
+            return body;
+    }
+    return self->rows;
+}
+
+/* One name may head two columns, if the first has the rows' own names. */
+static bool fits_as_header(const sample *self, const row *next)
 {
     const pf_table *table = self->table;
-    bool named = is_named(self, next);
+    bool is_alone = next->filled == 1 && next->reach <= table->margin + 1;
     bool may_be_alone =
-        table->width == 1 || (table->width == 2 && next->cells == 1 && !has_hash(next) &&
-                              table->is_manifest == table->is_list);
-    bool fits = next->cells + 1 >= table->fewest && (next->reach > 1 || may_be_alone) &&
-                (table->top.delimiter != ' ' || next->cells <= table->width);
-    bool has_names =
-        next->agreeing ? next->words && named && !next->is_anchored : next->words || named;
-    return fits && has_names ? next->filled + (named ? PF_MOST_COLUMNS : 0) : 0;
+        self->used == 1 || (table->width == 2 && next->cells == 1 && !has_hash(next) &&
+                            table->is_manifest == table->is_list);
+    return next->cells + 1 >= table->fewest && (!is_alone || may_be_alone) &&
+           (table->top.delimiter != ' ' || next->cells <= table->width);
+}
+
+/* Lines such as "Station,Oslo" pay no heed to the table's columns, and seldom come alone. */
+static bool is_among_titles(const sample *self, const row *next)
+{
+    const row *below = PF_MIN(next + 1, self->stop - 1);
+    size_t fewest = self->table->fewest;
+    if (next->covered < next->filled && (next->covered < self->used || next->kinds[PF_CELL_NUMBER]))
+        return true;
+    if (self->table->is_manifest && next->cells < fewest && next < self->body)
+        return true;
+    if (next->filled == 1 && below > next && below->lacks_anchor)
+        return true;
+    return PF_MAX(next->reach, below->reach) < fewest && is_all_text(below) &&
+           !below->is_anchored && !pf_cells_equal(next->word, below->word);
+}
+
+/* How well the row would do as the header; 0 if not at all. */
+static size_t rank_as_header(const sample *self, const row *next)
+{
+    if (!fits_as_header(self, next))
+        return 0;
+    if (is_named(self, next) && (next->agreeing == 0 || (next->words && !next->is_anchored)))
+        return next->covered + PF_MOST_COLUMNS;
+    return next->words && !next->agreeing && !is_among_titles(self, next) ? next->covered : 0;
 }
 
 static bool may_be_missing(const row *next)
@@ -239,15 +323,22 @@ static bool may_be_missing(const row *next)
     return pf_cell_is(next->word, "nd,nr,n.a.,n.d.,bdl,nil,missing,unknown");
 }
 
+/* A capital first, and none in a later word. */
+static bool is_sentence(const row *next)
+{
+    return next->first.length && *next->first.text >= 'A' && *next->first.text <= 'Z' &&
+           next->word.length && *next->word.text >= 'a';
+}
+
 /* Of two rows as full, the upper mostly has the names, and the lower units or missing values. */
 static bool is_title_of(const sample *self, const row *upper, const row *lower)
 {
-    const pf_table *table = self->table;
-    bool is_prose =
-        has_hash(upper) || memchr(upper->start.at, ' ', (size_t)(upper->end.at - upper->start.at));
-    bool is_apart = lower->start.line > lower[-1].end.line + 1;
-    return table->is_manifest ||
-           (!may_be_missing(lower) && (is_apart || table->width <= (is_prose ? 2 : 1)));
+    bool is_narrow = self->used <= (has_hash(upper) || contains(upper, " ") ? 2 : 1) &&
+                     (lower->filled >= upper->filled || contains(upper, " "));
+    bool is_prose = upper->start.delimiter == ' ' && !lower->has_two_words && is_sentence(upper) &&
+                    !is_sentence(lower);
+    return self->table->is_manifest ||
+           (!may_be_missing(lower) && (lower->is_apart || is_narrow || is_prose));
 }
 
 /* The fullest row of names above the first that is surely data. */
@@ -256,8 +347,9 @@ static const row *find_header(const sample *self)
     const row *header = NULL;
     size_t best = 0, sparse = 0;
     for (const row *next = self->rows; next < self->stop; next++) {
-        bool is_full = self->table->is_manifest || 2 * next->filled > self->table->fewest;
-        if (is_data(self, next) && (is_full || ++sparse > MOST_SPARSE_TITLES))
+        bool ends_titles = next->covered < self->used && next + 1 < self->stop && next[1].is_apart;
+        bool is_full = self->table->is_manifest || (2 * next->filled > self->used && !ends_titles);
+        if (next >= self->body && is_data(self, next) && (is_full || ++sparse > MOST_SPARSE_TITLES))
             break;
         size_t rank = rank_as_header(self, next);
         if (rank > best ||
@@ -268,26 +360,62 @@ static const row *find_header(const sample *self)
     return header;
 }
 
-/* Whether a row above the data is a comment, a title, or below the header a row of units. The same
- * word in every cell is likelier a missing value. */
-static bool is_aside(const sample *self, const row *next, const row *header)
+/* A row below the header. The same word in every cell is likelier a missing value, unless the row
+ * lacks the date or the name that the others have. */
+static bool has_units(const sample *self, const row *next)
 {
     const pf_table *table = self->table;
+    bool is_nameless = self->has_dates || (next->first.length == 0 &&
+                                           table->columns[table->margin].kind == PF_CELL_WORD);
+    return !table->is_manifest && next->agreeing == 0 && !may_be_missing(next) &&
+           (next->has_two_words || (is_nameless && next->words + next->kinds[PF_CELL_SIGN] > 0));
+}
+
+/* Whether a later row starts with the same cell, or likewise has no values amid the data. */
+static bool has_its_like(const sample *self, const row *next)
+{
+    for (const row *other = PF_MAX(next + 1, self->body); other < self->stop; other++) {
+        bool is_amid = other + 1 < self->stop && other[1].values;
+        if (other->values ? pf_cells_equal(other->first, next->first)
+                          : is_amid && !next->values && !other->words && !other->is_anchored)
+            return true;
+    }
+    return false;
+}
+
+/* A row above a table with no header. One flaw may be a slip in a row of data, so it takes two:
+ * text in place of a value, no value at all, another shape, or an empty row below. */
+static bool is_title(const sample *self, const row *next)
+{
+    const pf_table *table = self->table;
+    bool wants_header = table->options->header == PINFEED_HEADER_YES;
+    if (table->is_manifest && self->values == 0 && !wants_header) /* it may be an image's id */
+        return false;
+    if (next->is_anchored || may_be_missing(next) ||
+        (wants_header && next->covered == self->used && !is_misshapen(self, next)))
+        return false;
+    bool has_text = next->words > 0 && (next->agreeing == 0 || !pf_is_digit(*next->word.text));
+    if (next < self->body)
+        return has_text || (is_all_text(next) && next->first.length && !has_its_like(self, next)) ||
+               ((is_all_text(next) || next->kinds[PF_CELL_WORD]) &&
+                (is_misshapen(self, next) || next->covered < next->filled));
+    if (next->reach > table->width) /* but "New York 5" is a row */
+        return has_text &&
+               (next->last != PF_CELL_NUMBER || table->columns[table->margin].kind != PF_CELL_WORD);
+    if (next->cells < table->fewest)
+        return has_text || next->agreeing == 0;
+    if (next->start.delimiter == ' ' && next->agreeing > 0) /* "Report 2024" */
+        return has_text && (next->has_two_words || (next->years && !self->stop[-1].years));
+    return self->has_kinds && is_all_text(next) &&
+           (next->covered < next->filled ||
+            (next->filled == 1 && self->used > 1 && (has_text || table->is_manifest)));
+}
+
+static bool is_aside(const sample *self, const row *next, const row *header)
+{
     if (has_hash(next) && (!header || has_hash(header)))
         return !is_data(self, next) && pf_cell_kind_of(next->first) == PF_CELL_WORD;
-    bool may_be_id =
-        table->is_manifest && self->values == 0 && table->options->header != PINFEED_HEADER_YES;
-    if (!header && next->lacks_anchor && next + 1 < self->stop &&
-        next[1].start.line > next->end.line + 1)
-        return true;
-    if (next->agreeing > 0 || may_be_id)
-        return false;
-    if (header)
-        return !table->is_manifest && !may_be_missing(next) &&
-               (next->has_two_words ||
-                (self->has_dates && next->words + next->kinds[PF_CELL_SIGN] > 0));
-    bool is_misshapen = (next->reach == 1 && table->width > 1) || next->cells > table->width;
-    return next->cells < table->fewest || (is_misshapen && next->words > 0);
+    return header ? has_units(self, next) : is_title(self, next);
 }
 
 /* Whether the first column counts the rows from `top` on, from 0 or 1. */
@@ -298,12 +426,12 @@ static bool counts_rows(const sample *self, const row *top)
         if (!pf_cell_digits(next->first, &number) || number != first + (size_t)(next - top))
             return false;
     }
-    return top + first < self->stop && self->table->width > 1;
+    return top + first < self->stop && self->used > 1;
 }
 
 static bool names_rows(const sample *self, const row *top)
 {
-    pf_cell_kind kind = self->table->columns[0].kind;
+    pf_cell_kind kind = self->table->columns[self->table->margin].kind;
     return kind == PF_CELL_NUMBER
                ? counts_rows(self, top)
                : kind != PF_CELL_IMAGE && top < self->stop && top->first.length > 0;
@@ -319,21 +447,28 @@ static verdict judge_first_row(const sample *self, const row *top)
     const row *below = PF_MIN(top + 1, self->stop - 1);
     size_t numbers = top->kinds[PF_CELL_NUMBER];
     bool over_decimals = below->whole == 0, beside_text = top->kinds[PF_CELL_WORD] > 0;
-    bool has_corner = numbers > 0 && top->first.length == 0 && top->filled + 1 == top->reach &&
+    bool has_corner = numbers > 0 && top->first.length == 0 &&
+                      self->table->margin + top->filled + 1 == top->reach &&
                       names_rows(self, top + 1);
     bool counts = numbers > 1 && top->counting == numbers && below->counting < numbers;
     bool by_pandas = counts && top->lowest == 0;
     bool has_years = numbers > 0 && top->years == numbers;
     bool by_years =
         has_years && below->years < numbers && (numbers > 1) + over_decimals + beside_text > 1;
-    if ((has_corner && top->whole == numbers) || (top->lacks_anchor && numbers > 1) ||
+    if ((has_corner && top->whole == numbers && !has_its_like(self, top)) ||
+        (top->lacks_anchor && numbers > 1) ||
         (by_pandas && (top->words > 0 || numbers + over_decimals > 3)) ||
         (by_years && counts && beside_text))
         return HEADER;
+    bool is_numbered_title = top->start.delimiter == ' ' && top->cells == 2 && beside_text &&
+                             top->last == PF_CELL_NUMBER && top->whole > below->whole &&
+                             below->is_apart && !has_its_like(self, top); /* "Run 3" */
     bool in_doubt = top->words > 0 || has_corner || by_years ||
                     (has_years && numbers > 1 && (counts || (beside_text && numbers > 2))) ||
                     (by_pandas && numbers + over_decimals > 2) ||
-                    (top->reach == 1 && beside_text && self->table->fewest > 1);
+                    (is_all_text(top) && top->first.length && self->used > 1) ||
+                    (beside_text && is_misshapen(self, top) && !self->table->is_list) ||
+                    is_numbered_title;
     return in_doubt ? IN_DOUBT : DATA;
 }
 
@@ -376,11 +511,12 @@ static bool name_columns(const sample *self, const row *header, const row *top, 
     table->has_header = true;
     table->width = table->is_manifest && is_headed ? at : table->width;
     table->fewest = PF_MIN(table->fewest, table->width);
-    if (columns[0].kind != PF_CELL_NUMBER || table->width == 1)
+    pf_table_column *first = &columns[table->margin];
+    if (first->kind != PF_CELL_NUMBER || table->width <= table->margin + 1)
         return true;
-    if (columns[1].name.length &&
-        (columns[0].name.length == 0 || pf_cell_is(columns[0].name, "unnamed: 0")))
-        columns[0].traits = PF_ROW_NUMBERS;
+    if (first[1].name.length &&
+        (columns->name.length + first->name.length == 0 || pf_cell_is(first->name, "unnamed: 0")))
+        first->traits = PF_ROW_NUMBERS;
     return header->cells > 1 || cursor.delimiter != ',' || table->options->delimiter ||
            memchr(cursor.at, '.', (size_t)(cursor.end - cursor.at)) ||
            pf_fail(table->err, PINFEED_ERROR_DATA,
@@ -431,11 +567,12 @@ static bool find_top(const sample *self)
     if (!header && top < self->stop) {
         verdict first = judge_first_row(self, top);
         if (first == IN_DOUBT && !stated)
-            return pf_fail(table->err, PINFEED_ERROR_DATA,
-                           "line %" PRId64
-                           ", which starts with \"%.*s\", could be a header or a row of "
-                           "data; set header to yes or no, or for a title set skip_rows",
-                           top->start.line, PF_SHOWN(top->first));
+            return pf_fail(
+                table->err, PINFEED_ERROR_DATA,
+                "line %" PRId64
+                ", which starts with \"%.*s\", could be a header, a title or a row of "
+                "data; set header to yes or no, or for a title set skip_rows to %" PRId64,
+                top->start.line, PF_SHOWN(top->first), top->end.line);
         if (first == HEADER && !stated)
             pf_warn(table->warnings, "line %" PRId64 " was taken for a header of numbered columns",
                     top->start.line);
@@ -449,7 +586,7 @@ static bool find_top(const sample *self)
         pf_warn(table->warnings, "the rows start at line %" PRId64 "; the text above was left out",
                 top->start.line);
     if (!header && table->is_manifest && counts_rows(self, top))
-        table->columns[0].traits = PF_ROW_NUMBERS;
+        table->columns[table->margin].traits = PF_ROW_NUMBERS;
     table->top = header && header != &comment ? top[-1].end
                  : top < self->stop           ? top->start
                                               : (pf_cursor){table->top.end, table->top.end};
@@ -471,9 +608,13 @@ bool pf_table_lay_out(pf_table *table)
     }
     char delimiter = (char)(top->delimiter ? top->delimiter : find_delimiter(&self));
     table->path_at = table->is_manifest && delimiter == ' ' ? find_path_in_list(&self) : 0;
-    take_sample(&self, delimiter);
-    if (!vote_on_columns(&self))
+    take_sample(&self, delimiter, SIZE_MAX);
+    if (!pf_table_add_columns(table, vote_on_width(&self)))
         return false;
-    take_sample(&self, delimiter);
+    self.body = self.rows;
+    vote_on_kinds(&self);
+    self.body = find_body(&self);
+    if (self.body > self.rows) /* without the titles' numbers */
+        vote_on_kinds(&self);
     return find_top(&self);
 }

@@ -144,9 +144,9 @@ void pf_table_close(pf_table *table)
 
 /* ---- Rows ---- */
 
-bool pf_table_split(const pf_table *table, pf_cursor *row, size_t column, pf_cell *cell)
+bool pf_table_split_list(const pf_table *table, pf_cursor *row, size_t column, pf_cell *cell)
 {
-    if (table->is_list && column == table->path_at) {
+    if (column == table->path_at) {
         pf_cursor ahead = *row;
         const char *start = NULL;
         for (pf_cell word; pf_next_cell(&ahead, &word);) {
@@ -166,15 +166,15 @@ bool pf_table_split(const pf_table *table, pf_cursor *row, size_t column, pf_cel
     return found;
 }
 
-typedef struct extent {
-    size_t cells, reach; /* all, and those up to the last that is filled */
-    bool repeats_header; /* as in files that were joined */
-} extent;
+typedef struct shape {
+    size_t cells, filled, reach; /* the last counts those up to the last that is filled */
+    bool repeats_header;         /* as in files that were joined */
+} shape;
 
 /* The spare column after the last takes a cell that lies beyond it. */
-static extent split_row(pf_table *table)
+static shape split_row(pf_table *table)
 {
-    extent row = {.repeats_header = table->has_header};
+    shape row = {.repeats_header = table->has_header};
     bool has_word = false;
     table->row = table->next;
     for (pf_cell cell; pf_table_split(table, &table->next, row.cells, &cell);) {
@@ -182,6 +182,7 @@ static extent split_row(pf_table *table)
         row.cells++;
         if (cell.length > 0 || row.cells <= table->width)
             column->cell = cell;
+        row.filled += cell.length > 0;
         row.reach = cell.length > 0 ? row.cells : row.reach;
         row.repeats_header = row.repeats_header && pf_cells_equal(cell, column->name);
         has_word |= row.repeats_header && pf_cell_kind_of(cell) == PF_CELL_WORD;
@@ -191,7 +192,7 @@ static extent split_row(pf_table *table)
 }
 
 /* A cell may start with # too, so a comment must be unlike a row. */
-static bool is_comment(pf_table *table, extent row)
+static bool is_comment(pf_table *table, shape row)
 {
     if (table->row.at == table->row.end || *table->row.at != '#')
         return false;
@@ -218,14 +219,15 @@ static bool is_comment(pf_table *table, extent row)
 }
 
 /* "Source: ...", below a table of numbers. */
-static bool is_note(const pf_table *table, extent row)
+static bool is_note(const pf_table *table, shape row)
 {
-    if (table->is_manifest || table->width == 1 || row.reach != 1)
+    if (table->is_manifest || row.filled != 1 || row.reach > table->margin + 1 ||
+        row.reach == table->width)
         return false;
-    pf_cell text = pf_table_cell(table, 0);
+    pf_cell text = pf_table_cell(table, row.reach - 1);
     pf_cell_kind kind = pf_table_kind(table, text);
-    bool may_name_row = table->columns[0].kind == PF_CELL_WORD && row.cells >= table->fewest &&
-                        !memmem(text.text, text.length, ": ", 2);
+    bool may_name_row = table->columns[row.reach - 1].kind == PF_CELL_WORD &&
+                        row.cells >= table->fewest && !memmem(text.text, text.length, ": ", 2);
     return !may_name_row && (kind == PF_CELL_WORD || (kind == PF_CELL_SIGN && row.cells == 1));
 }
 
@@ -247,7 +249,7 @@ static bool swallows_rows(const pf_table *table, size_t column)
     }
 }
 
-static bool check_row(pf_table *table, extent row)
+static bool check_row(pf_table *table, shape row)
 {
     if (row.reach > table->width)
         return pf_table_fail(table, table->width,
@@ -276,7 +278,7 @@ static bool next_delimited(pf_table *table)
          line = next->line + 1) {
         /* With one column, a blank line is how a spreadsheet writes an empty row. */
         gap = !gap && table->width == 1 && next->line > line ? line : gap;
-        extent row = split_row(table);
+        shape row = split_row(table);
         if (row.reach == 0 && row.cells > 1) {
             gap = gap ? gap : table->row.line;
         } else if (row.repeats_header || is_comment(table, row)) {
@@ -285,8 +287,8 @@ static bool next_delimited(pf_table *table)
             note = note.at ? note : table->row;
         } else if (note.at) {
             *next = note;
-            split_row(table);
-            return pf_table_fail(table, 0, "is text among the rows of numbers; remove it");
+            return pf_table_fail(table, split_row(table).reach - 1,
+                                 "is text among the rows of numbers; remove it");
         } else {
             table->gap = table->gap || is_first ? table->gap : gap;
             return !table->has_failed && check_row(table, row);
@@ -373,9 +375,12 @@ bool pf_table_text(pf_table *table, size_t column, char text[PATH_MAX])
     return true;
 }
 
+/* Too short, as a rule, for memchr to pay. */
 static bool has(pf_cell cell, char letter)
 {
-    return memchr(cell.text, letter, cell.length);
+    while (cell.length > 0 && cell.text[cell.length - 1] != letter)
+        cell.length--;
+    return cell.length > 0;
 }
 
 /* The first number that can be read in one way only settles it. */
@@ -412,8 +417,10 @@ bool pf_table_number(pf_table *table, size_t column, double *value)
     if (kind == PF_CELL_NUMBER)
         return pf_table_fail(table, column, "has another decimal mark than \"%c\"; correct it",
                              mark);
+    bool is_near_top = !table->is_json && table->row.line <= table->top.line + 2;
     return kind <= PF_CELL_MISSING ||
            pf_table_fail(table, column,
-                         "is not a number; write it plainly, or set missing to it for NaN%s",
-                         table->is_manifest ? "" : ", or name the other columns as FILE:a,b");
+                         "is not a number; write it plainly, or set missing to it for NaN%s%s",
+                         table->is_manifest ? "" : ", or name the other columns as FILE:a,b",
+                         is_near_top ? "; if titles reach down to here, set skip_rows" : "");
 }

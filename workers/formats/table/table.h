@@ -41,6 +41,7 @@ typedef struct pf_table {
     pf_allowance *allowance;
     pf_table_column *columns;
     size_t width;
+    size_t margin; /* columns at the left that seem blank */
     size_t fewest; /* cells in a row: the others are in columns that seem blank */
     bool is_json, has_header;
     bool is_list;    /* a manifest with blanks between its cells, and perhaps within them */
@@ -130,8 +131,14 @@ bool pf_json_next(pf_table *table);
 /* ---- Within this folder ---- */
 
 bool pf_table_add_columns(pf_table *table, size_t width);
-bool pf_table_split(const pf_table *table, pf_cursor *row, size_t column, pf_cell *cell);
+bool pf_table_split_list(const pf_table *table, pf_cursor *row, size_t column, pf_cell *cell);
 bool pf_table_lay_out(pf_table *table);
 bool pf_table_read_where(pf_table *table);
 
 bool pf_json_detect(pf_cursor text);
+
+static inline bool pf_table_split(const pf_table *table, pf_cursor *row, size_t column,
+                                  pf_cell *cell)
+{
+    return table->is_list ? pf_table_split_list(table, row, column, cell) : pf_next_cell(row, cell);
+}

@@ -102,6 +102,7 @@ Test(table, as_people_save_it)
         "a,b\n0,1234.5,-2\n1,0.25,4\n",
         "land,2019,2020\nPeru,1234.5,-2\nChad,0.25,4\n",
         "date,a,b\n,kW,-\n5 Jan 2024,1234.5,-2\n6 Jan 2024,0.25,4\n",
+        "land,a,b\n,kg,kg\nPeru,1234.5,-2\nChad,0.25,4\n",
         "a,b\nkW,m\n1234.5,-2\n0.25,4\n",
         "Date,a,b\n45292,1234.5,-2\n45293,0.25,4\n",
         "a,size,b\n1234.5,\"five,-2\n0.25,big,4\nSource: ours\n",
@@ -138,6 +139,7 @@ Test(table, keeps_every_row_of_data)
         {"1.234,5.678\n", "1.234 5.678"},
         {"1.234;2\n5,5;3\n", "1234 2|5.5 3"},
         {"tag,a\n#fox,1\n#2,2\n#,3\n# a note\nelk,4\n", "1|2|3|4"},
+        {"kind,a\ntotal,1\npartial,2\ntotal,3\n", "1|2|3"},
         {"#fox,1\nelk,4\n", "1|4"},
         {"Title\nprice\n1\n", "1"},
         {"Sales, all sites\ntown,price\nOslo,1\n", "1"},
@@ -251,15 +253,70 @@ Test(table, a_lone_column_of_text_does_not_make_its_header_a_class)
                  "1|0|1");
 }
 
-Test(table, an_empty_first_column_with_no_header_is_in_doubt)
+Test(table, an_empty_first_column_is_a_margin_unless_it_is_asked_for)
 {
     static const char *const files[] = {",6\n,118\n", "My data\n;6\n;118\n",
                                         "Report 2024\n\n,6\n,118\n"};
     for (size_t n = 0; n < PF_COUNT(files); n++) {
-        expect_refusal(files[n], PLAIN, "as FILE:2-2 or FILE:1-2");
-        expect_field(files[n], ":2-2", PLAIN, "x", "6|118");
+        expect(files[n], PLAIN, "6|118");
         expect_field(files[n], ":1-2", PLAIN, "x", "nan 6|nan 118");
     }
+    pinfeed_source *source = open_text(files[0], "", PLAIN);
+    cr_expect(strstr(pinfeed_source_warning(source, 0), "FILE:1-2 gives NaN"));
+    pinfeed_source_close(source);
+    expect("a,b\n,6\n,118\n", PLAIN, "nan 6|nan 118");
+    expect_refusal("1\n3\n5\n", WITH(.labels = saved_text("y.csv", ",species\n,ant\n,bee\n")),
+                   "for a class as FILE:2");
+}
+
+Test(table, titles_and_margins_leave_the_numbers_as_they_are)
+{
+    static const char *const files[] = {
+        "Title,,\n,,\nOslo,1.5,2\nLima,3,4\n",
+        "ACME Ltd,,\nQuarterly figures,,\n,,\nOslo,1.5,2\nLima,3,4\n",
+        "Title,,\n,1.5,2\n,3,4\n",
+        ",Title,\n,Exported 2024-03-01,\n,1.5,2\n,3,4\n,,\n,Source: ours,\n",
+        ",,Title,,\n,,,a,b\n,,0,1.5,2\n,,1,3,4\n",
+        "March 2024,,\n,1.5,2\n,3,4\n",
+        "March 2024\t\t\n1/1/2024\t1.5\t2\n1/2/2024\t3\t4\n",
+        "Station,Oslo\nOperator,Ann\n\nOslo,1.5,2\nLima,3,4\n",
+        "Station,Oslo,,\nOperator,Ann,,\n,Oslo,1.5,2\n,Lima,3,4\n",
+        "Report,,\nYear,2024,\n,,\ntown,a,b\nOslo,1.5,2\nLima,3,4\n",
+        ",Report,\n,Year,2024\n,,\n,1.5,2\n,3,4\n",
+        "Report 2024\n1.5 2\n3 4\n",
+        "Experiment 3\n\n1.5 2\n3 4\n",
+        "Readings of 3 sensors in hall B\n  1.5  2\n  3    4\n",
+        "Report 2024\n\nOslo 1.5 2\nLima 3 4\n",
+        "March 2024\nday a b\n2024-03-01 1.5 2\n2024-03-02 3 4\n",
+    };
+    for (size_t n = 0; n < PF_COUNT(files); n++)
+        expect(files[n], PLAIN, "1.5 2|3 4");
+    expect("Sales, all sites\nOslo;0,5\nLima;1,5\n", PLAIN, "0.5|1.5");
+    expect(",Title\n,price\n,5\n,6\n", PLAIN, "5|6");
+    expect("Monthly sales report\nname town v\nAl Oslo 5\n", PLAIN, "5");
+}
+
+Test(table, a_row_with_one_flaw_is_not_taken_for_a_title)
+{
+    static const char *const files[] = {
+        "Bern,,\nOslo,1.5,2\n",
+        "New York 5 6\nOslo 1.5 2\nLima 3 4\n",
+        "Bern 5\nOslo 1.5 2\nLima 3 4\n",
+        "low 5\n1.5 2\n3 4\n",
+        "ND,5\n\n1.5,2\n3,4\n",
+        "1O.5,5\n\n1.5,2\n3,4\n",
+        "Run 3\n\nOslo 1.5\nLima 2.5\n",
+        "Oslo,\n\nLima,1\nOslo,2\n",
+        "Bern,\n\nLima,1\nRome,\nOslo,2\n",
+        ",9\nOslo,8\n,7\n",
+    };
+    for (size_t n = 0; n < PF_COUNT(files); n++)
+        expect_refusal(files[n], PLAIN, "for a title set skip_rows to 1");
+    expect("Bern,5,\n\nOslo,1.5,2\nLima,3,4\n", PLAIN, "5 nan|1.5 2|3 4");
+    expect("town,a\nBern,\n\nOslo,1\nLima,2\n", PLAIN, "nan|1|2");
+    expect("Jan 5 2024,\nJan 6 2024,1\n", PLAIN, "nan|1");
+    expect("a,b,2019\n\n1,2,3\n4,5,6\n", WITH(.header = YES), "1 2 3|4 5 6");
+    expect_refusal("Run 3\ntown v\nOslo 1.5\nLima 2\n", PLAIN, "set skip_rows");
 }
 
 Test(table, utf16_needs_its_encoding)
@@ -291,6 +348,7 @@ Test(table, errors_give_line_column_and_cause)
         {"1,2\n3,4\n5,6,7\n", "line 3, column 3: \"7\" lies beyond the last column"},
         {"1.5;2\n3,5;4\n", "line 2, column 1: \"3,5\" has another decimal mark"},
         {"day,a\n1/2/24,1\n1/3/24,2\nTotal,3\n", "line 4, column 1: \"Total\" is not a date"},
+        {"town,a\nOslo,1\nLima,2\nTotal,3\nSource: ours\n", "the last row is a total; remove it"},
         {"1,2\nnote\n3,4\n", "line 2, column 1: \"note\" is text among the rows"},
         {"1,,\n,2,\n,,3\na,b,c\n4,5,6\n", "line 4, column 1: \"a\" is not a number"},
         {"tag,a\nfox,1\n# owl,2\n", "line 3, column 1: \"# owl\" may start a comment or a row"},
