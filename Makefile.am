@@ -22,7 +22,7 @@ cmake_DATA = cmake/pinfeed-config.cmake cmake/pinfeed-config-version.cmake
 lib_LTLIBRARIES = libpinfeed.la
 libpinfeed_la_SOURCES =
 libpinfeed_la_LIBADD = libinternal.la
-libpinfeed_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
+libpinfeed_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:1 \
 	-Wl,--version-script=$(srcdir)/lib/libpinfeed.map
 EXTRA_libpinfeed_la_DEPENDENCIES = lib/libpinfeed.map
 

@@ -31,7 +31,7 @@ extern "C" {
 #endif
 
 #define PINFEED_VERSION_MAJOR 0
-#define PINFEED_VERSION_MINOR 1
+#define PINFEED_VERSION_MINOR 2
 #define PINFEED_VERSION_PATCH 0
 
 #define PINFEED_OFF (-1)
@@ -39,7 +39,7 @@ extern "C" {
 #define PINFEED_MAX_DEVICES 16
 #define PINFEED_MAX_CHANNELS 64 /* since 0.2 */
 
-/* The version of the library that is running, such as "0.1.0". */
+/* The version of the library that is running, such as "0.2.0". */
 PINFEED_API const char *pinfeed_version(void);
 
 /* ---- Errors ------------------------------------------------------------------------------- */
@@ -209,8 +209,8 @@ typedef struct pinfeed_source_options {
     pinfeed_header header;
     pinfeed_row_order row_order; /* for tables of numbers */
 
-    /* Which files of a folder are samples: a list such as "jpg,png", or "imagefolder" for those
-     * that torchvision lists. The default is every format that can be read. Since 0.2. */
+    /* Which files of a folder or a tar are samples: a list such as "jpg,png", or "imagefolder" for
+     * those that torchvision lists. The default is every format that can be read. Since 0.2. */
     const char *extensions;
 
     /* More fields for each image. Since 0.2. */
@@ -284,7 +284,8 @@ PINFEED_API pinfeed_status pinfeed_source_read_file(const pinfeed_source *source
 PINFEED_API int64_t pinfeed_source_sample_label(const pinfeed_source *source, int64_t index);
 
 /* What the annotations call a class and a sample's image, such as COCO's `category_id` and
- * `image_id`; -1 if they give no number, or concatenated sources disagree on it. Since 0.2. */
+ * `image_id`; -1 if they give no number, or if concatenated sources differ in any class or id.
+ * Since 0.2. */
 PINFEED_API int64_t pinfeed_source_class_id(const pinfeed_source *source, int64_t label);
 PINFEED_API int64_t pinfeed_source_sample_id(const pinfeed_source *source, int64_t index);
 
@@ -380,7 +381,7 @@ PINFEED_API void pinfeed_array_close(pinfeed_array *array);
 /* A value for each of a source's samples, from one of `array`, `texts` and `pair`. Since 0.2. */
 typedef struct pinfeed_column {
     size_t size;
-    const char *name;
+    const char *name;         /* or "NAME=FROM", so that coordinates are noticed by FROM too */
     const char *type;         /* as in the option `fields`, such as "text", "tags" or "points" */
     pinfeed_array *array;     /* its first axis counts the samples */
     const char *const *texts; /* UTF-8, read as a manifest's cells are; NULL is no value */
@@ -600,7 +601,8 @@ typedef struct pinfeed_config {
     int64_t epoch_samples; /* draws in an epoch, with those two; default: the source's count */
     int64_t shuffle_block; /* shuffle runs of this many samples, for storage that seeks slowly */
 
-    /* Which of them are this process's: positions rank, rank + world, ... of each epoch */
+    /* Which of them are this process's: positions rank, rank + world, ... of each epoch. With
+     * buckets, whole batches are dealt. */
     int rank;
     int world; /* default 1 */
     pinfeed_tail tail;
@@ -639,7 +641,7 @@ typedef struct pinfeed_config {
     bool host_convert;  /* normalise and cast images on the host even for a GPU */
 
     /* What it may take */
-    int threads;           /* default: the cores that the affinity mask and the cgroup allow */
+    int threads;           /* default: the cores that it may use, on the GPU's NUMA node */
     int slots;             /* batches in the ring; default 4, more if tiny, fewer if huge */
     int device_slots;      /* batches on each GPU; default 2 */
     pinfeed_pool *pool;    /* share threads and slots with other loaders */
@@ -740,8 +742,9 @@ typedef struct pinfeed_state {
 /* Counts what pinfeed_next has delivered or skipped. Ranks that are in step have the same state. */
 PINFEED_API void pinfeed_get_state(pinfeed_loader *loader, pinfeed_state *state);
 
-/* Goes on from there, with any batch size, threads and ranks. A state that is damaged, or of other
- * data or another order, is refused with PINFEED_ERROR_DATA and what differs. */
+/* Goes on from there, with any batch size, threads and ranks; but with buckets, the batch size must
+ * stay within an epoch. A state that is damaged, or of other data or another order, is refused with
+ * PINFEED_ERROR_DATA and what differs. */
 PINFEED_API pinfeed_status pinfeed_set_state(pinfeed_loader *loader, const pinfeed_state *state,
                                              pinfeed_error *err);
 
@@ -930,8 +933,8 @@ typedef struct pinfeed_file_report {
     uint32_t checksum; /* CRC-32 of the whole file. Files that share one may still differ. */
 
     /* The rest is zero unless the file was decoded. These two strings are constants. */
-    const char *format;     /* by content: "JPEG", "PNG", "BMP", "PNM", "WebP" or "TIFF" */
-    const char *color_type; /* as stored, such as "rgb", "cmyk", "grey+alpha" or "palette" */
+    const char *format;     /* by content, such as "JPEG", "PNG", "WebP", "TIFF" or "NPY" */
+    const char *color_type; /* as stored, such as "rgb", "grey+alpha", "palette" or "bands" */
     int depth;              /* bits in a stored sample */
     int width, height;      /* upright */
     int orientation;        /* EXIF's 1 to 8; 1 is as stored */
@@ -962,7 +965,7 @@ typedef struct pinfeed_check_options {
     int64_t max_pixels;
     int64_t max_file_bytes;
     bool stored_masks; /* this and the rest: since 0.2 */
-    int channels;
+    int channels;      /* default: each file's own bands, or 3 */
     const char *range;
 } pinfeed_check_options;
 
