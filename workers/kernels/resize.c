@@ -72,5 +72,6 @@ static int widest_group(const pf_weights *weights, int size)
 void pf_measure_spreads(pf_weights *weights)
 {
     weights->spread = widest_group(weights, PF_BLOCK);
+    weights->octet_spread = widest_group(weights, PF_BLOCK / 2);
     weights->quad_spread = widest_group(weights, PF_BLOCK / 4);
 }

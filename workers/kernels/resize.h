@@ -11,6 +11,7 @@
 enum {
     PF_WEIGHT_BITS = 14,
     PF_WEIGHT_HALF = 1 << (PF_WEIGHT_BITS - 1),
+    PF_FINE_BITS = 6,
     PF_BLOCK = 16,         /* outputs whose weights are stored together */
     PF_ACROSS_SLACK = 128, /* bytes after any tap that `across` may read */
     PF_DOWN_UNIT = 64,
@@ -41,13 +42,23 @@ typedef struct pf_weight_pairs {
     int16_t of[PF_BLOCK][2];
 } pf_weight_pairs;
 
+/* A block of outputs whose weights are at most two pairs of shares of one, for a CPU that
+ * multiplies bytes twice as fast as words. A weight is coarse << PF_FINE_BITS, plus fine. */
+typedef struct pf_byte_block {
+    uint8_t coarse[2][PF_BLOCK * 2], fine[2][PF_BLOCK * 2]; /* [pair] */
+    uint16_t
+        places[PF_BLOCK]; /* of an output's first two taps, from the lowest in its half block */
+} pf_byte_block;
+
 typedef struct pf_weights {
     int blocks;
     int pairs;                     /* of taps, for each output */
     int spread;                    /* the most that `first` varies within a block */
     int quad_spread;               /* and within a quarter of one */
+    int octet_spread;              /* and within half of one */
     const int32_t *first;          /* each output's first tap; it never falls, or never rises */
     const pf_weight_pairs *values; /* [block][pair] */
+    const pf_byte_block *bytes;    /* the same again, or NULL */
 } pf_weights;
 
 typedef struct pf_resize_kernels {
@@ -58,6 +69,9 @@ typedef struct pf_resize_kernels {
     /* Makes row `y` from its taps, 2 * pairs rows. `count` is a multiple of PF_DOWN_UNIT. */
     void (*down)(uint8_t *to, const uint8_t *const *rows, size_t count, const pf_weights *weights,
                  int y);
+
+    /* If not NULL, it may set `bytes` to `room`, which has as many blocks as the weights. */
+    void (*add_bytes)(pf_weights *weights, pf_byte_block *room);
 } pf_resize_kernels;
 
 extern const pf_resize_kernels pf_resize_scalar, pf_resize_avx2, pf_resize_avx512, pf_resize_neon;

@@ -58,6 +58,11 @@ static buffers size_buffers(const pf_stage *stage, int channels)
     return sizes;
 }
 
+static size_t bytes_size(const pf_axis *axis)
+{
+    return pf_array_cost(pf_div_up(axis->count, PF_BLOCK), sizeof(pf_byte_block));
+}
+
 static size_t scratch_size(const pf_stage *stage, int channels)
 {
     pf_axis columns = columns_of(stage);
@@ -66,6 +71,7 @@ static size_t scratch_size(const pf_stage *stage, int channels)
     size_t total = pf_add(pf_taps_scratch(&columns), pf_taps_scratch(&rows));
     if (stage->floats)
         return pf_add(total, pf_float_resample_scratch(stage, &columns, &rows));
+    total = pf_add(total, pf_add(bytes_size(&columns), bytes_size(&rows)));
     total = pf_add(total, sizes.in_row + PF_ACROSS_SLACK + sizes.out_row);
     total = pf_add(total, pf_array_cost(sizes.ring_rows, sizes.ring_row));
     return pf_add(total, pf_array_cost(sizes.ring_rows, sizeof(uint8_t *)));
@@ -125,14 +131,23 @@ static void enter_resized(resizer *work, int y)
         split_row(work, work->line, work->line_y = y + 1);
 }
 
+static pf_weights weights_for(const pf_resize_kernels *kernels, const pf_axis *axis,
+                              int first_needed, pf_arena *scratch)
+{
+    pf_weights weights = pf_make_weights(axis, first_needed, scratch);
+    if (kernels->add_bytes)
+        kernels->add_bytes(&weights, pf_must_take(scratch, bytes_size(axis)));
+    return weights;
+}
+
 static void apply(const pf_stage *stage, const pf_image *in, const pf_writer *out, pf_arena scratch)
 {
     pf_axis columns = columns_of(stage);
     pf_axis rows = rows_of(stage);
     buffers sizes = size_buffers(stage, in->channels);
     resizer work = {out->ops, in, sizes, .line_y = -1};
-    work.across = pf_make_weights(&columns, stage->in.x, &scratch);
-    work.down = pf_make_weights(&rows, stage->in.y, &scratch);
+    work.across = weights_for(out->ops->resize, &columns, stage->in.x, &scratch);
+    work.down = weights_for(out->ops->resize, &rows, stage->in.y, &scratch);
     work.line = pf_must_take(&scratch, sizes.in_row + PF_ACROSS_SLACK);
     work.ring = pf_must_take(&scratch, sizes.ring_rows * sizes.ring_row);
     work.taps = pf_must_take(&scratch, sizes.ring_rows * sizeof *work.taps);
