@@ -35,7 +35,7 @@ size_t pf_decoding_plan(pf_decoding *self, const pf_sample *sample, const pf_inp
     if (job->header.seekable)
         choose_table(self, sample, input);
     pf_decode_job whole = *job;
-    whole.record = false;
+    whole.record = whole.prefers_planes = false;
     whole.region = (pf_rect){0, 0, pf_shrunk(job->header.width, job->shrink),
                              pf_shrunk(job->header.height, job->shrink)};
     self->fills_cache =

@@ -138,14 +138,27 @@ static pf_simd any_simd(pf_random *random)
     }
 }
 
+static bool has_pixels(const pf_visit *visit, pf_image packed)
+{
+    pf_image got = visit->pixels;
+    if (!visit->prefers_planes || got.pixel_stride == packed.pixel_stride)
+        return test_same_pixels(got, packed);
+    bool same = got.width == packed.width && got.height == packed.height && got.channels == 3;
+    for (int y = 0; same && y < got.height; y++) {
+        for (int i = 0; i < 3 * got.width; i++)
+            same &= got.data[i % 3 * got.channel_stride + y * got.row_stride + i / 3] ==
+                    packed.data[y * packed.row_stride + i];
+    }
+    return same;
+}
+
 static const char *judge(const pf_visit *visit, bool done, pf_image whole, test_blob table)
 {
     if (!done)
         return visit->new_table.size > 0 ? "a file that was handed over got a table" : NULL;
     if (!whole.data)
         return "it took a file that libjpeg-turbo complains of";
-    if (visit->region.width > 0 &&
-        !test_same_pixels(visit->pixels, pf_image_crop(whole, visit->region)))
+    if (visit->region.width > 0 && !has_pixels(visit, pf_image_crop(whole, visit->region)))
         return "its pixels differ from libjpeg-turbo's";
 
     bool has_table = table.size > 0 && visit->table.data == table.data;
@@ -177,6 +190,7 @@ const char *test_check_baseline(test_blob file, int shrink, uint64_t seed, int r
         broken = "a file that libjpeg-turbo complains of got a table";
     for (int i = 0; i <= regions && !broken; i++) {
         pf_visit visit = {bytes_of(file), shrink, all, .record = pf_random_below(&random, 2)};
+        visit.prefers_planes = (seed + (uint64_t)i) % 4 >= 2;
         if (i > 0)
             visit.region = test_draw_region(&random, all.width, all.height);
         if ((seed + (uint64_t)i) % 2)

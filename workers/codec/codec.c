@@ -149,6 +149,7 @@ void pf_decode_unchecked(pf_decode_job *job, pf_simd simd)
     size_t narrow_bytes = narrow_size(job, &stored), upright_bytes = upright_size(job, &stored);
     uint8_t *narrow = pf_arena_take(&stored.scratch, narrow_bytes);
     uint8_t *upright = pf_arena_take(&stored.scratch, upright_bytes);
+    stored.prefers_planes = job->prefers_planes && !upright_bytes;
     codecs[header->format]->decode(&stored, simd);
 
     job->ok = stored.ok;

@@ -82,6 +82,7 @@ typedef struct pf_decode_job {
     /* The pixels are to have the header's dtype, and the stored values. Otherwise they are the top
      * 8 bits, and the job fails if that would flatten the image. */
     bool deep;
+    bool prefers_planes; /* the pixels need not be packed, and are of more use as planes */
 
     /* For a mask, whose header has orientation 1 and one channel: a palette gives its indices, and
      * a PGM its samples unscaled. */

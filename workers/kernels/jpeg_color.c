@@ -47,7 +47,8 @@ const pf_jpeg_color_kernels *pf_jpeg_color_kernels_for(pf_simd level)
     static const pf_jpeg_color_kernels kernels[PF_SIMD_COUNT] = {
         [PF_SIMD_SCALAR] = {blend, widen, to_rgb},
 #if defined(__x86_64__)
-        [PF_SIMD_AVX2] = {pf_chroma_blend_avx2, pf_chroma_widen_avx2, pf_ycc_to_rgb_avx2},
+        [PF_SIMD_AVX2] = {pf_chroma_blend_avx2, pf_chroma_widen_avx2, pf_ycc_to_rgb_avx2,
+                          pf_ycc_to_planes_avx2},
         [PF_SIMD_AVX512] = {pf_chroma_blend_avx2, pf_chroma_widen_avx2, pf_ycc_to_rgb_avx512},
 #elif defined(__aarch64__)
         [PF_SIMD_NEON] = {pf_chroma_blend_neon, pf_chroma_widen_neon, pf_ycc_to_rgb_neon},

@@ -1,6 +1,7 @@
 /* JPEG's chroma upsampling and its conversion to RGB, a line at a time, with libjpeg's rounding. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "workers/base/simd.h"
@@ -20,10 +21,14 @@ typedef void pf_chroma_widen(const uint8_t *near, const uint8_t *far, uint8_t *o
 typedef void pf_ycc_to_rgb(const uint8_t *luma, const uint8_t *cb, const uint8_t *cr, uint8_t *out,
                            int count);
 
+typedef void pf_ycc_to_planes(const uint8_t *luma, const uint8_t *cb, const uint8_t *cr,
+                              uint8_t *out, ptrdiff_t plane_stride, int count);
+
 typedef struct pf_jpeg_color_kernels {
     pf_chroma_blend *blend;
     pf_chroma_widen *widen;
     pf_ycc_to_rgb *to_rgb;
+    pf_ycc_to_planes *to_planes; /* only where packing pixels and splitting them again is slow */
 } pf_jpeg_color_kernels;
 
 const pf_jpeg_color_kernels *pf_jpeg_color_kernels_for(pf_simd level);
@@ -33,6 +38,7 @@ const pf_jpeg_color_kernels *pf_jpeg_color_kernels_for(pf_simd level);
 pf_chroma_blend pf_chroma_blend_avx2, pf_chroma_blend_neon;
 pf_chroma_widen pf_chroma_widen_avx2, pf_chroma_widen_neon;
 pf_ycc_to_rgb pf_ycc_to_rgb_avx2, pf_ycc_to_rgb_avx512, pf_ycc_to_rgb_neon;
+pf_ycc_to_planes pf_ycc_to_planes_avx2;
 
 /* A large region's pixels outgrow the cache, so kernels fetch this many bytes ahead of their
  * writes. */

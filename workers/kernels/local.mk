@@ -42,7 +42,7 @@ libavx2_la_SOURCES = \
 	%D%/x86/blend_avx2.c \
 	%D%/x86/cast_avx2.c \
 	%D%/x86/colour_avx2.c \
-	%D%/x86/convert_avx2.c \
+	%D%/x86/convert_avx2.c %D%/x86/convert_avx2.h \
 	%D%/floats/floats_avx2.c \
 	%D%/x86/jpeg_color_avx2.c \
 	%D%/x86/jpeg_idct_avx2.c \

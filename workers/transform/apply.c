@@ -49,6 +49,12 @@ size_t pf_recipe_scratch(const pf_recipe *recipe, const pf_draw *draw)
     return pf_add(kept, pf_stages_scratch(draw));
 }
 
+bool pf_draw_prefers_planes(const pf_draw *draw)
+{
+    return draw->stage_count > 0 && draw->stages->operation == &pf_resample_operation &&
+           !draw->stages->floats && !draw->source.flip_x;
+}
+
 static pf_image with_channels(pf_image image, int channels, pf_arena *scratch)
 {
     if (image.channels == channels)

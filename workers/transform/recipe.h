@@ -116,6 +116,9 @@ bool pf_recipe_draw_for(const pf_recipe *recipe, uint64_t key, const pf_subject 
 bool pf_recipe_draw(const pf_recipe *recipe, uint64_t key, int width, int height, int max_shrink,
                     pf_draw *draw, pinfeed_error *err);
 
+/* Whether pf_recipe_apply is faster on planes than on packed pixels. */
+bool pf_draw_prefers_planes(const pf_draw *draw);
+
 /* The scratch that pf_recipe_apply needs for this draw, whatever the pixels' strides. */
 size_t pf_recipe_scratch(const pf_recipe *recipe, const pf_draw *draw);
 

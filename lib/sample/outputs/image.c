@@ -216,6 +216,7 @@ static bool draw_views(encoded_image *image, pf_decode_job job, size_t *for_reci
             *shared = job;
         image->views[scale] |= left & -left;
         shared->shrink = draw->shrink;
+        shared->prefers_planes &= pf_draw_prefers_planes(draw);
         shared->region = cover(shared->region, draw->region);
         size_t need = pf_recipe_scratch(view->recipe, draw);
         *for_recipes = PF_MAX(*for_recipes, need);
@@ -242,7 +243,8 @@ static bool plan_work(void *user, pf_bytes file, size_t limit, size_t *need, pin
     pf_probe_options options = pf_settings_probe(&sample->pipeline->settings);
     pf_decode_job job = {.file = file,
                          .channels = image->input->outputs->decoded_channels,
-                         .deep = pf_input_is_deep(image->input)};
+                         .deep = pf_input_is_deep(image->input),
+                         .prefers_planes = true};
     const pf_output *first = image->input->outputs;
     if (!pf_probe(file, &options, &job.header, err) ||
         !(first->leader ? pf_pair_fit(sample, first, &job.header, err)

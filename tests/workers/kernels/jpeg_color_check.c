@@ -20,6 +20,21 @@ static void run(pf_simd level, int kernel, uint8_t *const in[3], uint8_t *out, i
         kernels->to_rgb(in[0], in[1], in[2], out, count);
 }
 
+static bool planes_equal(pf_simd level, uint8_t *const in[3], const uint8_t *packed, int count)
+{
+    pf_ycc_to_planes *to_planes = pf_jpeg_color_kernels_for(level)->to_planes;
+    if (!to_planes)
+        return true;
+    size_t stride = (size_t)count + PF_JPEG_COLOR_OVERRUN;
+    uint8_t *planes = guarded_alloc(3 * stride, 3);
+    to_planes(in[0], in[1], in[2], planes, (ptrdiff_t)stride, count);
+    bool same = true;
+    for (int i = 0; i < 3 * count; i++)
+        same &= planes[i % 3 * stride + i / 3] == packed[i];
+    guarded_free(planes, 3 * stride);
+    return same;
+}
+
 /* The first 256 seeds go through every pair of Cb and Cr. */
 static bool equals_scalar(pf_simd level, uint64_t seed)
 {
@@ -39,7 +54,8 @@ static bool equals_scalar(pf_simd level, uint64_t seed)
 
     run(PF_SIMD_SCALAR, kernel, in, expected, count, seed % 2);
     run(level, kernel, in, actual, count, seed % 2);
-    bool same = memcmp(expected, actual, (size_t)count * kernel) == 0;
+    bool same = memcmp(expected, actual, (size_t)count * kernel) == 0 &&
+                (kernel != TO_RGB || planes_equal(level, in, expected, count));
 
     for (int i = 0; i < 3; i++)
         guarded_free(in[i], in_size);

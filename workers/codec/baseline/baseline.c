@@ -96,7 +96,7 @@ static bool decode(pf_visit *visit, pf_simd simd)
     if (decoder.draws) {
         pf_lanes *lanes = pf_arena_take(&scratch, sizeof *lanes);
         pf_lanes_init(lanes, decoder.book, &decoder.scan, simd);
-        pf_canvas_init(&decoder.canvas, simd, &scratch);
+        pf_canvas_init(&decoder.canvas, visit->prefers_planes, simd, &scratch);
         if (!pf_rows_decode(&decoder.scan, decoder.starts, lanes, &decoder.canvas))
             return false;
         visit->pixels = pf_canvas_image(&decoder.canvas);

@@ -59,10 +59,15 @@ static size_t wide_chroma_size(const pf_canvas *canvas)
     return (size_t)canvas->region.width + 2 * MARGIN;
 }
 
+/* Of `pixels`, if it is planar. Packed pixels take the same room. */
+static size_t channel_size(const pf_canvas *canvas)
+{
+    return pf_rect_area(canvas->region) + PF_JPEG_COLOR_OVERRUN;
+}
+
 static size_t pixels_size(const pf_canvas *canvas)
 {
-    size_t pixels = (size_t)canvas->region.width * canvas->region.height + PF_JPEG_COLOR_OVERRUN;
-    return pixels * canvas->frame->component_count + PF_PADDING;
+    return channel_size(canvas) * canvas->frame->component_count + PF_PADDING;
 }
 
 size_t pf_canvas_scratch(const pf_canvas *canvas)
@@ -73,7 +78,7 @@ size_t pf_canvas_scratch(const pf_canvas *canvas)
     return size;
 }
 
-void pf_canvas_init(pf_canvas *canvas, pf_simd simd, pf_arena *scratch)
+void pf_canvas_init(pf_canvas *canvas, bool prefers_planes, pf_simd simd, pf_arena *scratch)
 {
     for (int i = 0; i < canvas->frame->component_count; i++) {
         pf_plane *plane = &canvas->planes[i];
@@ -87,6 +92,8 @@ void pf_canvas_init(pf_canvas *canvas, pf_simd simd, pf_arena *scratch)
         canvas->wide_chroma[i] = pf_arena_take(scratch, wide_chroma_size(canvas));
     canvas->color = pf_jpeg_color_kernels_for(simd);
     canvas->pixels = pf_arena_take(scratch, pixels_size(canvas));
+    canvas->planar =
+        prefers_planes && canvas->color->to_planes && canvas->frame->component_count == 3;
     canvas->next_line = canvas->region.y;
 }
 
@@ -193,18 +200,30 @@ void pf_canvas_finish_above(pf_canvas *canvas, int row)
     for (; canvas->next_line < end; canvas->next_line++) {
         int line = canvas->next_line;
         const uint8_t *luma = sample_at(canvas, &canvas->planes[0], region.x, line);
-        uint8_t *out = canvas->pixels + (size_t)(line - region.y) * region.width * channels;
-        if (channels == 1)
-            memcpy(out, luma, (size_t)region.width);
+        size_t at = (size_t)(line - region.y) * region.width;
+        if (channels == 1) {
+            memcpy(canvas->pixels + at, luma, (size_t)region.width);
+            continue;
+        }
+        const uint8_t *cb = upsample(canvas, 1, line), *cr = upsample(canvas, 2, line);
+        if (canvas->planar)
+            canvas->color->to_planes(luma, cb, cr, canvas->pixels + at,
+                                     (ptrdiff_t)channel_size(canvas), region.width);
         else
-            canvas->color->to_rgb(luma, upsample(canvas, 1, line), upsample(canvas, 2, line), out,
-                                  region.width);
+            canvas->color->to_rgb(luma, cb, cr, canvas->pixels + 3 * at, region.width);
     }
 }
 
 pf_image pf_canvas_image(const pf_canvas *canvas)
 {
     int channels = canvas->frame->component_count;
-    return pf_image_packed(canvas->pixels, canvas->region.width, canvas->region.height, channels,
-                           (ptrdiff_t)canvas->region.width * channels);
+    int width = canvas->region.width;
+    pf_image image = pf_image_packed(canvas->pixels, width, canvas->region.height, channels,
+                                     (ptrdiff_t)width * channels);
+    if (canvas->planar) {
+        image.row_stride = width;
+        image.pixel_stride = 1;
+        image.channel_stride = (ptrdiff_t)channel_size(canvas);
+    }
+    return image;
 }

@@ -31,6 +31,7 @@ typedef struct pf_canvas {
     const pf_jpeg_color_kernels *color;
 
     uint8_t *pixels;
+    bool planar;
     int next_line; /* of the image, the first that is not in `pixels` yet */
 } pf_canvas;
 
@@ -38,7 +39,7 @@ typedef struct pf_canvas {
 void pf_canvas_lay_out(pf_canvas *canvas, const pf_frame *frame, int shrink, pf_rect region);
 
 size_t pf_canvas_scratch(const pf_canvas *canvas);
-void pf_canvas_init(pf_canvas *canvas, pf_simd simd, pf_arena *scratch);
+void pf_canvas_init(pf_canvas *canvas, bool prefers_planes, pf_simd simd, pf_arena *scratch);
 
 /* Draws `count` MCUs side by side. False if their coefficients are too large to be sure of. */
 bool pf_canvas_draw(pf_canvas *canvas, const int16_t *coefficients, int column, int row, int count);

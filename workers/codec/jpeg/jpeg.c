@@ -51,6 +51,7 @@ static pf_visit as_visit(const pf_decode_job *job)
         .table = job->table,
         .record = job->record,
         .scratch = job->scratch,
+        .prefers_planes = job->prefers_planes,
     };
 }
 

@@ -12,6 +12,7 @@ typedef struct pf_visit {
     pf_bytes table;
     bool record;
     pf_arena scratch; /* at least what the decoder asks for */
+    bool prefers_planes;
 
     /* Results, as in pf_decode_job */
     bool used_table;

@@ -50,7 +50,7 @@ static bool decode(pf_visit *visit, pf_simd simd)
     pf_canvas canvas;
     if (!pf_rect_is_empty(visit->region)) {
         pf_canvas_lay_out(&canvas, &script.frame, visit->shrink, visit->region);
-        pf_canvas_init(&canvas, simd, &scratch);
+        pf_canvas_init(&canvas, visit->prefers_planes, simd, &scratch);
         sweep.canvas = &canvas;
     }
     if (!pf_sweep_run(&sweep, simd, scratch))

@@ -6,38 +6,7 @@
 #include <immintrin.h>
 
 #include "workers/base/size.h"
-#include "workers/kernels/inline.h"
-
-enum { LANE = 16 };
-
-PF_INLINE __m256i load_lanes(const uint8_t *low, const uint8_t *high)
-{
-    return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
-}
-
-PF_INLINE void store_lanes(uint8_t *low, uint8_t *high, __m256i bytes)
-{
-    _mm256_storeu2_m128i((__m128i *)high, (__m128i *)low, bytes);
-}
-
-/* `b` at the places that leave a remainder of `remainder` when divided by 3, and `a` elsewhere. */
-PF_INLINE __m256i blend_thirds(__m256i a, __m256i b, int remainder)
-{
-    static const int8_t thirds[LANE + 2] = {
-        [2] = -1, [5] = -1, [8] = -1, [11] = -1, [14] = -1, [17] = -1};
-    __m128i mask = _mm_loadu_si128((const __m128i *)(thirds + 2 - remainder % 3));
-    return _mm256_blendv_epi8(a, b, _mm256_broadcastsi128_si256(mask));
-}
-
-/* Shuffles by start, start + step, ..., modulo 16. */
-PF_INLINE __m256i ramp(int start, int step)
-{
-    uint8_t places[LANE];
-#pragma GCC unroll 16
-    for (int i = 0; i < LANE; i++)
-        places[i] = (start + i * step) & (LANE - 1);
-    return _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)places));
-}
+#include "workers/kernels/x86/convert_avx2.h"
 
 /* Two lanes of a row, which start at the columns `low` and `high`. */
 PF_INLINE void split_lanes(pf_planes to, const uint8_t *row, ptrdiff_t low, ptrdiff_t high,
@@ -117,20 +86,11 @@ static void merge(uint8_t *to, const uint8_t *from, ptrdiff_t plane_stride, size
     for (size_t x = 0; x < count; x += 2 * (size_t)LANE) {
         size_t low = PF_MIN(x, count - LANE);
         size_t high = PF_MIN(x + LANE, count - LANE);
-        /* Place p takes pixel (p - channel) / 3, and modulo 16 a third is 11. */
         __m256i channels[3];
 #pragma GCC unroll 3
-        for (int c = 0; c < 3; c++) {
-            const uint8_t *plane = from + c * plane_stride;
-            channels[c] =
-                _mm256_shuffle_epi8(load_lanes(plane + low, plane + high), ramp(-11 * c, 11));
-        }
-#pragma GCC unroll 3
-        for (int i = 0; i < 3; i++) {
-            __m256i mixed = blend_thirds(channels[0], channels[1], 4 - i);
-            store_lanes(to + 3 * low + i * LANE, to + 3 * high + i * LANE,
-                        blend_thirds(mixed, channels[2], 5 - i));
-        }
+        for (int c = 0; c < 3; c++)
+            channels[c] = load_lanes(from + c * plane_stride + low, from + c * plane_stride + high);
+        pf_merge_lanes(to + 3 * low, to + 3 * high, channels);
     }
 }
 

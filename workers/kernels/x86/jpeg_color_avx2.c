@@ -1,6 +1,7 @@
 #include <immintrin.h>
 
 #include "workers/kernels/jpeg_color.h"
+#include "workers/kernels/x86/convert_avx2.h"
 
 static inline __m256i load_words(const uint8_t *from)
 {
@@ -62,52 +63,73 @@ void pf_chroma_widen_avx2(const uint8_t *near, const uint8_t *far, uint8_t *out,
     }
 }
 
-/* `chroma` holds pairs of Cb and Cr. */
-static inline __m256i green_change(__m256i chroma)
+/* `chroma` holds signed pairs of Cb and Cr. The factors are bytes. */
+static inline __m256i combine(__m256i chroma, int cb_factor, int cr_factor)
 {
-    __m256i factors = _mm256_set1_epi32(PF_GREEN_FROM_CR * 65536 + (uint16_t)PF_GREEN_FROM_CB);
-    __m256i sum = _mm256_add_epi32(_mm256_madd_epi16(chroma, factors), _mm256_set1_epi32(1 << 14));
-    return _mm256_srai_epi32(sum, 15);
+    return _mm256_maddubs_epi16(_mm256_set1_epi16((short)(cr_factor << 8 | cb_factor)), chroma);
 }
 
-static inline __m256i tint(__m256i luma, __m256i chroma, short factor)
+/* Multiplies by the factors' high and low bytes apart, so that words suffice. It rounds the loss,
+ * where libjpeg rounds the gain, so the 1 sends a tie the other way. */
+static inline __m256i green_loss(__m256i chroma)
 {
-    return _mm256_add_epi16(_mm256_add_epi16(luma, chroma),
-                            _mm256_mulhrs_epi16(chroma, _mm256_set1_epi16(factor)));
+    __m256i high = combine(chroma, -PF_GREEN_FROM_CB / 256, -PF_GREEN_FROM_CR / 256);
+    __m256i low = combine(chroma, -PF_GREEN_FROM_CB % 256, -PF_GREEN_FROM_CR % 256);
+    low = _mm256_srai_epi16(_mm256_sub_epi16(low, _mm256_set1_epi16(1)), 8);
+    return _mm256_mulhrs_epi16(_mm256_add_epi16(high, low), _mm256_set1_epi16(256));
 }
 
-static inline __m256i pick(__m256i from, __m128i order)
+static inline __m256i tint(__m256i luma, __m256i twice_chroma, short half_factor)
 {
-    return _mm256_shuffle_epi8(from, _mm256_broadcastsi128_si256(order));
+    return _mm256_add_epi16(luma,
+                            _mm256_mulhrs_epi16(twice_chroma, _mm256_set1_epi16(half_factor)));
+}
+
+static inline void convert_words(__m256i rgb[3], __m256i luma, __m256i chroma)
+{
+    enum { HALF_RED_FROM_CR = 22970, HALF_BLUE_FROM_CB = 29033 }; /* in 15 bits */
+    rgb[0] = tint(luma, combine(chroma, 0, 2), HALF_RED_FROM_CR);
+    rgb[1] = _mm256_sub_epi16(luma, green_loss(chroma));
+    rgb[2] = tint(luma, combine(chroma, 2, 0), HALF_BLUE_FROM_CB);
+}
+
+PF_INLINE void convert_vector(__m256i rgb[3], const uint8_t *luma, const uint8_t *cb,
+                              const uint8_t *cr)
+{
+    const __m256i zero = _mm256_setzero_si256();
+    __m256i level = load(luma);
+    __m256i blueness = load(cb) ^ _mm256_set1_epi8(INT8_MIN);
+    __m256i redness = load(cr) ^ _mm256_set1_epi8(INT8_MIN);
+    __m256i low[3], high[3];
+    convert_words(low, _mm256_unpacklo_epi8(level, zero), _mm256_unpacklo_epi8(blueness, redness));
+    convert_words(high, _mm256_unpackhi_epi8(level, zero), _mm256_unpackhi_epi8(blueness, redness));
+#pragma GCC unroll 3
+    for (int c = 0; c < 3; c++)
+        rgb[c] = _mm256_packus_epi16(low[c], high[c]);
 }
 
 void pf_ycc_to_rgb_avx2(const uint8_t *luma, const uint8_t *cb, const uint8_t *cr, uint8_t *out,
                         int count)
 {
-    enum { NO = -1 };
-    __m256i grey = _mm256_set1_epi16(128);
-    for (int i = 0; i < count; i += 16, out += 48) {
+    for (int i = 0; i < count; i += 32, out += 96) {
         __builtin_prefetch(out + PF_RGB_PREFETCH, 1);
-        __m256i level = load_words(luma + i);
-        __m256i blueness = _mm256_sub_epi16(load_words(cb + i), grey);
-        __m256i redness = _mm256_sub_epi16(load_words(cr + i), grey);
-        __m256i green = _mm256_add_epi16(
-            level, _mm256_packs_epi32(green_change(_mm256_unpacklo_epi16(blueness, redness)),
-                                      green_change(_mm256_unpackhi_epi16(blueness, redness))));
-        __m256i blue = tint(level, blueness, PF_BLUE_FROM_CB);
-        __m256i red_green = _mm256_packus_epi16(tint(level, redness, PF_RED_FROM_CR), green);
-        blue = _mm256_packus_epi16(blue, blue);
+        __builtin_prefetch(out + PF_RGB_PREFETCH + 48, 1);
+        __m256i rgb[3];
+        convert_vector(rgb, luma + i, cb + i, cr + i);
+        pf_merge_lanes(out, out + 48, rgb);
+    }
+}
 
-        /* Each half has 8 pixels: 16 bytes of them go in `head`, and 8 in `tail`. */
-        __m256i head =
-            pick(red_green, _mm_setr_epi8(0, 8, NO, 1, 9, NO, 2, 10, NO, 3, 11, NO, 4, 12, NO, 5)) |
-            pick(blue, _mm_setr_epi8(NO, NO, 0, NO, NO, 1, NO, NO, 2, NO, NO, 3, NO, NO, 4, NO));
-        __m256i tail =
-            pick(red_green, _mm_setr_epi8(13, NO, 6, 14, NO, 7, 15, NO, 0, 0, 0, 0, 0, 0, 0, 0)) |
-            pick(blue, _mm_setr_epi8(NO, 5, NO, NO, 6, NO, NO, 7, 0, 0, 0, 0, 0, 0, 0, 0));
-        _mm_storeu_si128((__m128i *)out, _mm256_castsi256_si128(head));
-        _mm_storeu_si128((__m128i *)(out + 16), _mm256_castsi256_si128(tail));
-        _mm_storeu_si128((__m128i *)(out + 24), _mm256_extracti128_si256(head, 1));
-        _mm_storeu_si128((__m128i *)(out + 40), _mm256_extracti128_si256(tail, 1));
+void pf_ycc_to_planes_avx2(const uint8_t *luma, const uint8_t *cb, const uint8_t *cr, uint8_t *out,
+                           ptrdiff_t plane_stride, int count)
+{
+    for (int i = 0; i < count; i += 32) {
+        __m256i rgb[3];
+        convert_vector(rgb, luma + i, cb + i, cr + i);
+#pragma GCC unroll 3
+        for (int c = 0; c < 3; c++) {
+            __builtin_prefetch(out + c * plane_stride + i + PF_RGB_PREFETCH, 1);
+            _mm256_storeu_si256((__m256i *)(out + c * plane_stride + i), rgb[c]);
+        }
     }
 }

@@ -121,13 +121,29 @@ static void pass_down(const resizer *work, uint8_t *to, int y)
     work->ops->resize->down(to, work->taps, work->sizes.ring_row, &work->down, y);
 }
 
+/* Planes need no copy, but for the first and last rows: the pass across reads beyond a row's ends,
+ * and that must stay within the image. What it finds there weighs nothing. */
+static bool serves_in_place(const resizer *work, int y)
+{
+    const pf_image *in = work->in;
+    ptrdiff_t margin = (ptrdiff_t)work->sizes.margin;
+    return in->pixel_stride == 1 && y * in->row_stride >= margin &&
+           (in->height - 1 - y) * in->row_stride >= margin + PF_ACROSS_SLACK;
+}
+
 static void enter_resized(resizer *work, int y)
 {
+    const pf_image *in = work->in;
+    if (serves_in_place(work, y)) {
+        work->ops->resize->across(ring_row(work, y), in->data + y * in->row_stride,
+                                  in->channel_stride, in->channels, &work->across);
+        return;
+    }
     if (work->line_y != y)
         split_row(work, work->line, y);
     pass_across(work, ring_row(work, y));
     /* Stores finish in order, so the next line's must not queue behind the output's. */
-    if (y + 1 < work->in->height)
+    if (y + 1 < in->height)
         split_row(work, work->line, work->line_y = y + 1);
 }
 
