@@ -95,7 +95,7 @@ Test(sidecars, keep_their_order_when_many_threads_read_them)
 {
     enum { COUNT = 200 };
     for (int i = 0; i < COUNT; i++) {
-        char image[20], text[20];
+        char image[32], text[32];
         snprintf(image, sizeof image, "%03d.pgm", i);
         snprintf(text, sizeof text, "%03d.txt=%d", i, i);
         write_files("set", LIST(image, text));
