@@ -92,13 +92,21 @@ twins_result compare_twins(pinfeed_source *source, pinfeed_config config, int ep
     return result;
 }
 
+/* A deep image among 8-bit ones needs host_convert. */
+static test_png_kind shallow_png_kind(pf_random *random, int most_side)
+{
+    test_png_kind kind = test_draw_png_kind(random, most_side);
+    kind.depth = kind.depth > 8 ? 8 : kind.depth;
+    return kind;
+}
+
 static test_blob seeded_file(file_mix mix, int number, int most_side, pf_random *random)
 {
     uint64_t seed = pf_random_bits(random);
     if (mix == ANY_FILES && number % 4 == 1)
         return test_make_jpeg(test_draw_jpeg_kind(random, most_side), seed);
     if (mix == ANY_FILES && number % 4 == 3)
-        return test_make_png(test_draw_png_kind(random, most_side), seed, NULL);
+        return test_make_png(shallow_png_kind(random, most_side), seed, NULL);
     test_jpeg_kind kind = test_draw_ordinary(random, most_side);
     kind.orientation = 1 + (int)pf_random_below(random, 8);
     test_blob file = test_make_jpeg(kind, seed);

@@ -44,7 +44,7 @@ refuses 2 "--batch needs a value" bench shapes --batch
 refuses 2 "--transform needs a value" bench shapes --transform --json
 refuses 2 "--shuffle takes no value" bench shapes --shuffle=no
 for bad in batch=0 batch=1,2 epochs=0 epoch=-1 seed=x threads=0 memory=0 memory=1X cache=-1 \
-    dtype=f8 layout=chw channels=2 exif=maybe io=aio simd=mmx step-ms=-1 device= window=0 \
+    dtype=f8 layout=chw channels=x exif=maybe io=aio simd=mmx step-ms=-1 device= window=0 \
     on-error=ignore max-bad-share=5 max-bad-share=101% max-bad-share=-0.1 \
     max-depth=-1 max-scans=0 max-file-bytes=0; do
     refuses 2 "--${bad%=*} needs" bench shapes "--$bad"
