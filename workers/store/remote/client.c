@@ -13,7 +13,7 @@
 
 #define MILLISECOND (PF_NS_PER_SECOND / 1000)
 #define NEVER INT64_MAX
-#define TICK (10 * MILLISECOND) /* between looks at the requests' times */
+#define TICK (10 * MILLISECOND)         /* between looks at the requests' times */
 #define BETWEEN_POLLS (2 * MILLISECOND) /* replies are cheaper to take several at a time */
 #define FIRST_PAUSE (50 * MILLISECOND)
 
