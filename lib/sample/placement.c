@@ -1,7 +1,5 @@
 #include "lib/sample/placement.h"
 
-#include "workers/base/size.h"
-
 pf_placement pf_place_workers(const char *sys, pf_cpus allowed, const int *nodes, int count,
                               const int *all_nodes, int all_count)
 {
@@ -12,5 +10,5 @@ pf_placement pf_place_workers(const char *sys, pf_cpus allowed, const int *nodes
             is_near |= nodes[own] == all_nodes[other];
         neighbours += is_near;
     }
-    return (pf_placement){allowed, cores ? cores * count / PF_MAX(neighbours, count) : 0};
+    return (pf_placement){allowed, neighbours > 0 ? cores * count / neighbours : cores};
 }

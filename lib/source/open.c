@@ -175,7 +175,7 @@ static pinfeed_source *open_source(const char *path, const pinfeed_source_option
                                  ? open_kind(path, &options, only, err)
                                  : NULL;
     size_t directories = pf_zip_visit_end(&zips);
-    if (!pf_opening_end(&remote, source, err)) {
+    if (!pf_opening_end(&remote, source, err) || !source) {
         pinfeed_source_close(source);
         return NULL;
     }

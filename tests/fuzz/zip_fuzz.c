@@ -27,7 +27,8 @@ static void read_both_ways(const pf_store *store, const char *name)
         pf_reader_read(&reader, &read, offer(&in_place, pf_read_room(&read), NULL));
         pf_reader_finish(&reader, &read);
     }
-    if (is_read && size > 0 && (read.state != PF_READ_DONE || memcmp(whole, in_place, size) != 0))
+    if (is_read && size > 0 &&
+        (!in_place || read.state != PF_READ_DONE || memcmp(whole, in_place, size) != 0))
         fuzz_report("the two ways of reading a member differ");
     pf_read_close(&read);
     free(whole);

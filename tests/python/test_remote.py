@@ -103,6 +103,7 @@ def test_ctrl_c_does_not_wait_for_the_server(server, moment, monkeypatch):
             while True:
                 order(loader)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     monkeypatch.setenv("PINFEED_RETRY_SECONDS", "600")
     rescue = threading.Timer(30, server.awake.set)
     rescue.start()

@@ -315,5 +315,6 @@ bool pf_visit_siblings(const pinfeed_source *source, const char *path,
 bool pf_visit_siblings_by(const pinfeed_source *source, const char *path, pf_sibling_reader *read,
                           pf_sibling_fn *visit, void *user, pinfeed_error *err)
 {
-    return search_names(&(search){source, NULL, visit, user, err, read}, path);
+    const pinfeed_source_options none = {0};
+    return search_names(&(search){source, &none, visit, user, err, read}, path);
 }

@@ -28,6 +28,7 @@
     X(getdate)
 
 typedef struct pf_curl {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a member's name */
 #define PF_CURL_MEMBER(name) __typeof__(curl_##name) *name;
     PF_CURL_FUNCTIONS(PF_CURL_MEMBER)
 #undef PF_CURL_MEMBER

@@ -7,7 +7,7 @@
 #include "tests/support/wire.h"
 #include "workers/codec/baseline/seek.h"
 
-TestSuite(device_decoder, .timeout = 600);
+TestSuite(device_decoder, .timeout = 300);
 
 #define TRAINING "RandomResizedCrop(224), RandomHorizontalFlip()"
 
