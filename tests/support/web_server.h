@@ -31,12 +31,12 @@ struct test_server {
 test_server *test_server_start(const char *root);
 
 /* Waits until every connection has been closed, so that the counts stand still. */
-void test_server_settle(const test_server *server);
+void test_server_settle(const test_server *busy);
 
-void test_server_stop(test_server *server);
+void test_server_stop(test_server *stopped);
 
 /* The server's URL and then that. The string lasts for the next few calls of this thread. */
-const char *test_url(const test_server *server, const char *path);
+const char *test_url(const test_server *from, const char *path);
 
 /* Takes every setting of AWS, of a proxy or of certificates out of the environment, and makes S3's
  * endpoint that server, or else a port where nothing listens. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const char *const schemes[] = {
-    [PF_HTTP] = "http://", [PF_HTTPS] = "https://", [PF_S3] = "s3://"};
+    [PF_NO_SCHEME] = "", [PF_HTTP] = "http://", [PF_HTTPS] = "https://", [PF_S3] = "s3://"};
 
 pf_scheme pf_scheme_of(const char *text, size_t length)
 {

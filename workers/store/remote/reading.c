@@ -118,7 +118,7 @@ static bool fetch_in_parts(const pf_object *object, pf_piece whole, pinfeed_erro
 /* What the disk cache has is left out, since a read looks there first. */
 static bool fetch_stash(const pf_object *object, pf_stash *stash, pinfeed_error *err)
 {
-    uint8_t *out = stash->bytes = malloc(stash->size);
+    uint8_t *out = stash->bytes = malloc(PF_MAX(stash->size, 1));
     size_t count = 0;
     for (size_t i = 0; out && i < stash->count; i++) {
         pf_piece piece = {stash->pieces[i].offset, stash->pieces[i].size, out};

@@ -70,7 +70,7 @@ static pf_session *create(const pf_opening *opening, pinfeed_error *err)
     if (set_up(session, opening, err))
         return session;
     pf_session_release(session);
-    return NULL;
+    return NULL; /* NOLINT(clang-analyzer-unix.Malloc): that was its one reference */
 }
 
 pf_session *pf_session_get(pinfeed_error *err)

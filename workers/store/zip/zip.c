@@ -178,8 +178,9 @@ static bool enter(const pf_location *location, pf_mount *mount, pinfeed_error *e
         *mount = *known;
         return pf_archive_retain(mount->archive);
     }
-    return open_mount(NULL, location->path, mount, err) &&
-           (mount->archive || pf_fail_changed("the zip archive", err));
+    if (open_mount(NULL, location->path, mount, err) && !mount->archive)
+        pf_fail_changed("the zip archive", err);
+    return mount->archive != NULL;
 }
 
 static pf_stat describe(const pf_archive *archive, pf_archive_node node)
