@@ -9,6 +9,7 @@ from pinfeed._batch import HOST, Batch
 from pinfeed._connection import Connection
 from pinfeed._errors import UsageError
 from pinfeed._framework import FrameworkLoader
+from pinfeed._lightning import withheld_state
 from pinfeed._selection import Selection
 
 if TYPE_CHECKING:
@@ -93,6 +94,8 @@ class Sampler:
         return self._loader._link.outline().samples
 
     def set_epoch(self, epoch: int) -> None:
+        if state := withheld_state(self):
+            self._loader.load_state_dict(state)
         self._loader.set_epoch(epoch)
 
 

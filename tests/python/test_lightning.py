@@ -108,20 +108,18 @@ def test_the_manuals_example(photos, tmp_path):
     assert [path.name for path in tmp_path.rglob("*.ckpt")] == ["epoch=1-step=12.ckpt"]
 
 
-def test_the_manuals_data_module_resumes_a_model_that_counts_its_steps(
-    photos, tmp_path, monkeypatch
-):
+@pytest.mark.parametrize("set_up", ["loaders", "module"])
+def test_a_model_that_counts_its_steps_resumes_exactly(photos, tmp_path, monkeypatch, set_up):
     def counting(self, plain=on_lightning.Model.configure_optimizers):
         assert self.trainer.estimated_stepping_batches == 24
         return plain(self)
 
     def fit(name, checkpoint=None):
-        data = names["Data"](on_lightning.Data(photos).train_dataloader())
-        on_lightning.fit({"datamodule": data}, tmp_path / name, checkpoint, limit_val_batches=0)
+        data = on_lightning.data_of(set_up, photos)
+        on_lightning.fit(data, tmp_path / name, checkpoint, save_every=2, limit_val_batches=0)
         return results(tmp_path / name)
 
     monkeypatch.setattr(on_lightning.Model, "configure_optimizers", counting)
-    exec(MANUAL[1], names := {"lightning": lightning})
     whole = fit("whole")
-    for step in (6, 12):
+    for step in (6, 8, 12):
         check_resumed(fit(str(step), tmp_path / f"whole/step={step}.ckpt"), whole, step)
