@@ -37,14 +37,15 @@ void pf_choose_channel_axis(pf_image *pixels, const pf_field *field, int channel
         return;
     const pf_image was = *pixels;
     bool planar = field->shape.dims[0] == was.channels && field->shape.dims[2] == was.width;
-    if (planar && was.width == channels)
-        *pixels = (pf_image){was.data,           was.height,     was.channels,     was.width,
-                             was.channel_stride, was.row_stride, was.pixel_stride, false,
-                             was.dtype};
-    else if (!planar && was.height == channels)
-        *pixels =
-            (pf_image){was.data,           was.channels,   was.width, was.height, was.pixel_stride,
-                       was.channel_stride, was.row_stride, false,     was.dtype};
+    if (planar && was.width == channels) { /* it is [H, W, C], and was taken for [C, H, W] */
+        pixels->height = was.channels, pixels->row_stride = was.channel_stride;
+        pixels->width = was.height, pixels->pixel_stride = was.row_stride;
+        pixels->channels = was.width, pixels->channel_stride = was.pixel_stride;
+    } else if (!planar && was.height == channels) { /* the other way round */
+        pixels->channels = was.height, pixels->channel_stride = was.row_stride;
+        pixels->height = was.width, pixels->row_stride = was.pixel_stride;
+        pixels->width = was.channels, pixels->pixel_stride = was.channel_stride;
+    }
 }
 
 pf_image pf_pixels_form(const pf_field *field, const pf_pipeline *pipeline)
