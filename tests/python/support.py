@@ -69,6 +69,10 @@ def python(*arguments, cwd=None, timeout=60, **environment):
     )
 
 
+def peak_memory():
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) << 10
+
+
 def script(text, *arguments, **environment):
     """Runs in a process of its own, which must end well and complain of nothing."""
     start = "import os, sys, numpy as np, pinfeed\nfrom support import *\n"

@@ -1,6 +1,7 @@
 """Options, reports, pools and errors."""
 
 import errno
+import gzip
 import importlib.metadata
 import json
 import os
@@ -96,16 +97,29 @@ def test_what_it_says_before_the_first_batch_holds_after_it(photos, seed):
 
 def test_making_a_loader_takes_no_batchs_memory():
     grown = script("""
-        def peak():
-            return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) << 10
-
-        before = peak()
+        before = peak_memory()
         rows = np.broadcast_to(np.zeros(1 << 20, "u1"), (500, 1 << 20))
         loader = pinfeed.Loader(rows, batch_size=500)
         loader.set_epoch(len(loader))
-        print(peak() - before)
+        print(peak_memory() - before)
     """)
     assert int(grown) < 20 << 20
+
+
+def test_a_gzipped_manifest_opens_within_its_budget(photos, tmp_path):
+    first = next(path for path in photos.rglob("*") if path.is_file())
+    rows = "".join(f"images/part{n % 977}/photo_{n}.jpg,c{n % 100}\n" for n in range(900_000))
+    manifest = tmp_path / "list.csv.gz"
+    manifest.write_bytes(gzip.compress(f"path,label\n{first},c0\n{rows}".encode(), 1))
+    grown = script(
+        """
+        before = peak_memory()
+        assert len(pinfeed.Source(sys.argv[1], memory=64 << 20)) == 900_001
+        print(peak_memory() - before)
+        """,
+        manifest,
+    )
+    assert 48 << 20 < int(grown) < 66 << 20
 
 
 def test_loaders_on_a_pool_share_its_memory():

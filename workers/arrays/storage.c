@@ -19,23 +19,29 @@ bool pf_storage_open(pf_storage *bytes, const char *path, pinfeed_error *err)
     return true;
 }
 
-/* Shuffled rows miss the TLB less on huge pages. pf_pages would hide them from a forked child,
- * which may well open a loader on its parent's source. */
+/* Freeing a large block makes malloc keep later ones on its heap, where growing arrays leave
+ * resident holes that no budget counts. Shuffled rows also miss the TLB less on huge pages. */
+static void *take_memory(pf_pages *pages, size_t size)
+{
+    void *memory;
+    if (size < HUGE_PAGE)
+        return posix_memalign(&memory, PF_CACHE_LINE, PF_MAX(size, 1)) ? NULL : memory;
+    if (pf_pages_map(pages, size, NULL)) /* a child may open a loader on its parent's source */
+        madvise(pages->base, pages->size, MADV_DOFORK);
+    return pages->base;
+}
+
 bool pf_storage_reserve(pf_storage *bytes, size_t size, pf_allowance *allowance, pinfeed_error *err)
 {
     *bytes = (pf_storage){.allowance = allowance};
     if (!pf_allowance_take(allowance, size, err))
         return false;
-    bool huge = size >= HUGE_PAGE;
-    void *memory;
-    if (size > PTRDIFF_MAX ||
-        posix_memalign(&memory, huge ? HUGE_PAGE : PF_CACHE_LINE, PF_MAX(size, 1))) {
+    bytes->data = bytes->owned = take_memory(&bytes->pages, size);
+    if (!bytes->owned) {
         pf_allowance_give_back(allowance, size);
         return pf_fail(err, PINFEED_ERROR_MEMORY, "cannot allocate %zu bytes of memory", size);
     }
-    if (huge)
-        madvise(memory, size - size % HUGE_PAGE, MADV_HUGEPAGE);
-    *bytes = (pf_storage){size, memory, memory, .allowance = allowance, .counted = size};
+    bytes->size = bytes->counted = size;
     return true;
 }
 
@@ -50,7 +56,9 @@ void pf_storage_close(pf_storage *bytes)
         pf_storage_close(bytes->next);
     free(bytes->next);
     pf_file_close(&bytes->file);
-    free(bytes->owned);
+    if (!bytes->pages.base)
+        free(bytes->owned);
+    pf_pages_unmap(&bytes->pages);
     pf_allowance_give_back(bytes->allowance, bytes->counted);
     *bytes = (pf_storage){0};
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "workers/base/bytes.h"
+#include "workers/base/pages.h"
 #include "workers/store/allowance.h"
 #include "workers/store/store.h"
 
@@ -12,6 +13,7 @@ typedef struct pf_storage {
     uint64_t size;
     const uint8_t *data; /* in memory */
     uint8_t *owned;      /* `data` again, if it is ours to write and to free */
+    pf_pages pages;      /* which hold `owned`, unless malloc gave it */
 
     bool in_file;
     pf_file file;
