@@ -15,7 +15,7 @@ def _resuming_fit_loop() -> Any:
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
         if frame.f_globals.get("__name__", "").endswith(".loops.fit_loop"):
-            loop = frame.f_locals.get("self")
+            loop: Any = frame.f_locals.get("self")
             if getattr(loop, "_combined_loader_states_to_load", None) and loop.restarting:
                 return loop
     return None
