@@ -12,7 +12,7 @@ import numpy as np
 
 from pinfeed import _abi
 from pinfeed._arrays import open_array, open_arrays
-from pinfeed._errors import UsageError
+from pinfeed._errors import DataError, UsageError
 from pinfeed._handle import Handle
 from pinfeed._images import ENCODED, ImageFiles, is_pillows
 from pinfeed._options import fill
@@ -81,6 +81,34 @@ def as_numbers(name: str, values: list[Any]) -> Any:
     return array
 
 
+def are_integers(values: Any) -> bool:
+    """As they were given: NumPy makes floats of them if one is missing."""
+    kind = getattr(getattr(values, "dtype", None), "kind", "O")
+    if kind != "O" or not (isinstance(values, LISTS) or hasattr(values, "iloc")):
+        return kind in "iu"
+    return all(isinstance(it, int | np.integer) or is_missing(it) for it in values)
+
+
+def numbers_column(name: str, given: Column, array: Any, origin: str) -> Column:
+    """The library would cast a gap or a fraction to a whole number, or a large id to f32."""
+    is_float = "float" in str(array.dtype)
+    if is_float and (given.type == "i64" or (not given.type and are_integers(given.values))):
+        with np.errstate(invalid="ignore"):
+            rows = np.nonzero(np.asarray(array % 1 != 0))[0]
+        if len(rows):
+            raise DataError(
+                f"{name}: the value of sample {rows[0]} is missing or no whole number; correct it, "
+                'or give pinfeed.Column(values, "f32") or "f64", in which a gap is NaN'
+            )
+    return Column(array, given.type, _origin=origin)
+
+
+def as_classes(values: list[Any], classes: Sequence[Any]) -> list[Any]:
+    """pandas turns the class 10 into 10.0 if another row has none."""
+    known = {it: it for it in classes}
+    return [known.get(it, it) if isinstance(it, float | np.floating) else it for it in values]
+
+
 def origin_of(values: Any) -> str:
     """What pandas calls a frame's columns, or a series."""
     names = values.columns if hasattr(values, "columns") else [getattr(values, "name", "")]
@@ -113,13 +141,13 @@ def settled(name: str, given: object) -> Column:
         array: Any = values if is_torchs else np.asanyarray(values, object if classes else None)
         values = array
         if (is_torchs or array.dtype.kind in "biuf") and kind not in OF_WORDS + OF_IMAGES:
-            return Column(values, kind, _origin=origin)
+            return numbers_column(name, column, values, origin)
     values = list(values)
     found = type_of(name, values)
     if kind == "names" and found == "tags" and not column.type:
         kind = found
     if not found and kind not in OF_WORDS + OF_IMAGES:
-        return Column(as_numbers(name, values), kind, _origin=origin)
+        return numbers_column(name, column, as_numbers(name, values), origin)
     kind = kind or found
     if kind in ("names", "tags") and classes is None and is_part_of_a_frame(column.values):
         raise UsageError(
@@ -127,7 +155,7 @@ def settled(name: str, given: object) -> Column:
             "number the others differently; give each part pinfeed.Column(values, "
             f'"{kind}", classes), or if there is no other part, use reset_index()'
         )
-    return Column(values, kind, classes)
+    return Column(values if classes is None else as_classes(values, classes), kind, classes)
 
 
 def as_text(value: Any, kind: Type | None) -> bytes | None:

@@ -8,6 +8,7 @@ dependencies:
   - torchvision=0.28
   - lightning=2.6
   - timm=1
+  - pandas
   - pip:
       - jax # conda-forge's build conflicts with its PyTorch
       # conda-forge's are older, and with any loader resume wrongly, or not at all on CPU ranks.
