@@ -15,14 +15,23 @@ static void show_new_warnings(batch_feed *feed)
         complain("warning: %s", pinfeed_warning(feed->loader, feed->warnings_shown++));
 }
 
+static bool has_kind(const batch_feed *feed, pinfeed_kind kind)
+{
+    for (int i = 0; i < feed->info->field_count; i++)
+        if (pinfeed_describe_field_at(feed->loader, i)->kind == kind)
+            return true;
+    return false;
+}
+
 static void warn_of_missing_masks(const batch_feed *feed, const pinfeed_config *config)
 {
-    const char *flag = config->mask_dtype      ? "mask-dtype"
-                       : config->mask_fill     ? "mask-fill"
-                       : config->upright_masks ? "upright-masks"
-                       : config->stored_masks  ? "stored-masks"
-                                               : NULL;
-    if (flag && !feed_has_field(feed, "mask"))
+    const char *flag = config->mask_dtype                  ? "mask-dtype"
+                       : config->mask_fill                 ? "mask-fill"
+                       : has_kind(feed, PINFEED_KIND_PAIR) ? NULL
+                       : config->upright_masks             ? "upright-masks"
+                       : config->stored_masks              ? "stored-masks"
+                                                           : NULL;
+    if (flag && !has_kind(feed, PINFEED_KIND_MASK))
         complain("warning: --%s does nothing, as there are no masks; give --masks DIR", flag);
 }
 

@@ -153,7 +153,7 @@ static pinfeed_source *open_kind(const char *path, const pinfeed_source_options 
     pinfeed_source_options own = options->boxes ? pf_options_under_boxes(options) : *options;
     pinfeed_source *leaf = pf_number_as_training(kind->open(path, &own, err), path, &own, err);
     pinfeed_source *source =
-        pf_source_with_masks(pf_source_with_boxes(leaf, path, options, err), options, err);
+        pf_source_with_masks(pf_source_with_boxes(leaf, path, options, err), path, options, err);
     return kind->has_columns ? source : pf_source_with_sidecars(source, path, options, err);
 }
 

@@ -1,6 +1,6 @@
+#include "lib/source/annotations/box_table.h"
 #include "tests/fuzz/annotations.h"
 #include "workers/base/size.h"
-#include "workers/formats/annotations/box_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -65,6 +65,9 @@ def test_one_array_of_images_takes_columns_too():
         (Column([[2], {0, 1}], "tags"), [[0, 0, 1], [1, 1, 0]]),
         (Column(["b", None], classes=["c", "b"]), [1, -1]),
         (Column([10, 2], "names"), [0, 1]),
+        (Column(np.array([10, np.nan]), "names", [2, 10]), [1, -1]),
+        (Column(np.array([3.0, 1.0]), "i64"), [3, 1]),
+        (Column([3, None], "f32"), [3, np.nan]),
         (Column(np.array([1, 2]), "text"), ["1", "2"]),
     ],
 )
@@ -81,6 +84,9 @@ def test_a_column_is_taken_for_what_it_holds(paths, values, expected):
         ("ab", TypeError, "a value for each sample"),
         ([[1], [1, 2]], TypeError, "not numbers of one shape"),
         (Column(["a", "b"], classes=["a"]), pinfeed.DataError, 'class "b", which its list lacks'),
+        (Column(np.array([3, np.nan]), "i64"), pinfeed.DataError, "sample 1 is missing"),
+        (Column([1.9, 2], "i64"), pinfeed.DataError, "sample 0 is missing or no whole"),
+        ([123456789, None], pinfeed.DataError, "sample 1 is missing"),
         (Column([1, 2], "nubmers"), pinfeed.UsageError, "is no type"),
     ],
 )
@@ -231,6 +237,24 @@ def test_declared_points_and_boxes_move_with_their_image(tmp_path):
     batch = epoch(source, transform="RandomHorizontalFlip(1)")
     moved = [batch[name][0].tolist() for name in ("label", "box", "eye")]
     assert moved == [[[28, 2]], [[25, 2, 29, 6]], [[26, 4]]]
+
+
+def test_points_may_have_a_third_number_that_stays():
+    points = Column(np.array([[[1, 2, 2], [5, 6, 1]]]), "points")
+    source = Source.from_images([np.zeros((20, 30, 3), "u1")], k=points)
+    batch = epoch(source, transform="RandomHorizontalFlip(1)")
+    assert batch["k"].tolist() == [[[28, 2, 2], [24, 6, 1]]]
+
+
+def test_pandas_gaps_and_names_are_heeded(paths):
+    pd = pytest.importorskip("pandas")
+    with pytest.raises(pinfeed.DataError, match="id: the value of sample 1"):
+        Source.from_images(paths[:2], id=pd.Series([123456789, None], dtype="Int64"))
+    label = pd.Series(pd.Categorical([10, 2, None], categories=[2, 10]))
+    assert column(Source.from_images(paths[:3], label=label), "label") == [1, 0, -1]
+    frame = pd.DataFrame([[1, 5, 2, 6]], columns=["XMin", "XMax", "YMin", "YMax"])
+    with pytest.raises(pinfeed.UsageError, match='"XMax" is named like an x'):
+        Source.from_images(paths[:1], box=Column(frame, "boxes"))
 
 
 def test_a_split_that_would_lose_a_joined_field_is_refused():

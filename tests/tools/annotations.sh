@@ -19,7 +19,7 @@ echo '2 0.5 0.5 1 1' >labels/c.txt
 echo '1 10 5 4 4' >labels/d.txt
 exits 1 pinfeed check images --boxes labels
 has out "Bad files: 2" \
-    'images/c.pgm: its annotation in labels/c.txt: line 1: its class "2" is none of the 2 in data.yaml' \
+    'images/c.pgm: its annotation in labels/c.txt: line 1: its class "2" is not in data.yaml' \
     "images/d.pgm: its annotation in labels/d.txt: line 1: its box from (160, 30) to (240, 70) lies far"
 exits 1 pinfeed check images --boxes labels --json --against images
 same "$(value good) $(value most) $(value left_out) $(value entries)" "2 2 2 labels/a.txt: line 2, line 4"

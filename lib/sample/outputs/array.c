@@ -3,7 +3,7 @@
 
 #include "lib/sample/outputs/kinds.h"
 #include "lib/source/array/table.h"
-#include "lib/source/fields/requests.h"
+#include "lib/source/fields/coordinates.h"
 
 static bool suits(const pf_pipeline *pipeline, const pf_field *field, const pinfeed_output *wanted)
 {

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/source/annotations/box_table.h"
 #include "lib/source/annotations/yolo_layout.h"
-#include "workers/formats/annotations/box_table.h"
 #include "workers/formats/annotations/coco.h"
 #include "workers/formats/annotations/voc.h"
 #include "workers/formats/gzip.h"
@@ -90,6 +90,7 @@ static bool read_file(const reading *self)
 
 typedef struct folder {
     pf_store *root;
+    const pf_names *only; /* if it has any, these folders are listed, and none within them */
     pf_names texts, xmls; /* paths from the root */
     char other[PATH_MAX]; /* a file that might have all the annotations, or empty */
     pf_stat above[DEEPEST_FOLDER];
@@ -101,7 +102,7 @@ static bool take_entry(folder *found, const char *path, const pf_entry *entry, p
     if (pf_name_is_hidden(entry->name))
         return true;
     if (entry->type == PF_FILE_FOLDER)
-        return pf_names_add(children, path, err);
+        return found->only->count > 0 || pf_names_add(children, path, err);
     if (has_extension(path, ".json,.csv") && strcmp(path, found->other) > 0)
         snprintf(found->other, sizeof found->other, "%s", path);
     return !has_extension(path, ".txt,.xml") ||
@@ -142,6 +143,18 @@ static bool list_folder(const reading *self, folder *found, const char *name, in
         ok = list_folder(self, found, pf_names_at(&children, i), depth + 1);
     pf_names_free(&children);
     return ok;
+}
+
+/* Images whose folder of labels is missing are left out, as any that are not annotated. */
+static bool list_all(const reading *self, folder *found)
+{
+    for (size_t i = 0; i < found->only->count; i++) {
+        const char *name = pf_names_at(found->only, i);
+        bool is_missing = *name && pf_store_stat(found->root, name).type == PF_FILE_MISSING;
+        if (!is_missing && !list_folder(self, found, name, 0))
+            return false;
+    }
+    return found->only->count > 0 || list_folder(self, found, "", 0);
 }
 
 static uint8_t *make_room(void *storage, size_t size, pinfeed_error *err)
@@ -189,7 +202,7 @@ static bool read_each(const reading *self, const folder *found, pf_names *files,
 static bool read_yolo(const reading *self, folder *found, const char *description)
 {
     pf_yolo yolo = {0};
-    self->leaf->has_numbered_classes = true;
+    self->leaf->is_yolo = true;
     bool ok = pf_yolo_describe(self->leaf, &yolo, description, self->options,
                                self->request->warnings, self->err) &&
               read_each(self, found, &found->texts, &yolo) &&
@@ -214,7 +227,8 @@ static bool read_listed(const reading *self, folder *found, const char *descript
 }
 
 /* `description` is the path of a data.yaml, or NULL. */
-static bool read_folder(const reading *self, const char *path, const char *description)
+static bool read_folder(const reading *self, const char *path, const pf_names *only,
+                        const char *description)
 {
     pf_objects_leaf *leaf = self->leaf;
     size_t length = strlen(path);
@@ -222,9 +236,9 @@ static bool read_folder(const reading *self, const char *path, const char *descr
         return pf_fail_memory(self->err);
     snprintf(leaf->path, length + sizeof "/", "%s%s", path, path[length - 1] == '/' ? "" : "/");
     leaf->in_folder = true;
-    folder found = {pf_store_open(path, self->err)};
+    folder found = {pf_store_open(path, self->err), only};
     bool ok = (found.root || pf_fail_in(self->err, "%s: cannot list the annotations", path)) &&
-              refuse_options_of_tables(self) && list_folder(self, &found, "", 0) &&
+              refuse_options_of_tables(self) && list_all(self, &found) &&
               read_listed(self, &found, description);
     pf_store_close(found.root);
     pf_names_free(&found.texts);
@@ -232,18 +246,26 @@ static bool read_folder(const reading *self, const char *path, const char *descr
     return ok;
 }
 
+static bool read_described(const reading *self, const char *description)
+{
+    pf_yolo_labels labels = {0};
+    bool ok = pf_yolo_find_labels(&labels, self->request, self->err) &&
+              read_folder(self, labels.root, &labels.folders, description);
+    pf_names_free(&labels.folders);
+    return ok;
+}
+
 static bool read_any(const reading *self)
 {
     const char *path = self->options->boxes;
-    char labels[PATH_MAX];
     if (!*path)
         return pf_fail(self->err, PINFEED_ERROR_USAGE,
                        "boxes is empty; give the annotations' file or folder");
     if (pf_store_stat(NULL, path).type == PF_FILE_FOLDER)
-        return read_folder(self, path, NULL);
+        return read_folder(self, path, &(pf_names){0}, NULL);
     if (!has_extension(path, ".yaml,.yml"))
         return read_file(self);
-    return !self->request || read_folder(self, pf_yolo_labels_of(self->request, labels), path);
+    return !self->request || read_described(self, path);
 }
 
 bool pf_annotation_files_read(pf_objects_leaf *leaf, const pf_annotated_images *request,

@@ -9,9 +9,10 @@ typedef struct pf_objects_leaf {
     pinfeed_source base;
     pf_field field;
     pf_annotations annotations;
-    char *path;                /* of their file, or of their folder with a slash */
-    bool in_folder;            /* and then an image's key is its own file's name */
-    bool has_numbered_classes; /* YOLO's: a class's id is its label, and it may have no name */
+    char *path;     /* of their file, or of their folder with a slash */
+    bool in_folder; /* and then an image's key is its own file's name */
+    bool is_yolo;
+    bool has_numbered_classes; /* a class's id is its label, and it may have no name */
 
     uint32_t *annotated; /* each sample's image among the annotations', or PF_NO_ENTRY */
 

@@ -1,5 +1,7 @@
 libinternal_la_SOURCES += \
 	%D%/annotated.c %D%/annotated.h \
+	%D%/box_columns.c %D%/box_columns.h \
+	%D%/box_table.c %D%/box_table.h \
 	%D%/files.c %D%/files.h \
 	%D%/leaf.h \
 	%D%/matching.c %D%/matching.h \

@@ -249,7 +249,7 @@ static bool leave_out_the_rest(const matcher *m)
     char name[PATH_MAX];
     pf_dictionary folders = {0};
     bool ok = true;
-    for (int64_t i = 0; ok && m->leaf->has_numbered_classes && m->matched < total && i < total; i++)
+    for (int64_t i = 0; ok && m->leaf->is_yolo && m->matched < total && i < total; i++)
         ok = annotated[i] == PF_NO_ENTRY ||
              pf_dictionary_add(&folders, folder_of(m, i, name), &(uint32_t){0}, m->err);
     for (int64_t i = total; ok && i-- > 0;) {

@@ -147,14 +147,13 @@ static bool label_categories(pf_objects_leaf *leaf, pinfeed_error *err)
 static bool blame_strangers(pf_objects_leaf *leaf, const char *list)
 {
     pf_annotations *all = &leaf->annotations;
+    const char *own_list = leaf->class_list ? leaf->class_list : "\"categories\"";
     for (const pf_annotation *at = all->objects; at < all->objects + all->object_count; at++) {
-        bool is_in_file = is_unlisted(all, at->category) && !leaf->has_numbered_classes;
         if (leaf->labels[at->category] < 0 &&
             !pf_annotations_fault(
                 all, at->image, at->entry,
-                "its class \"%.60s\" is none of the %lld in %s; add it there, or correct the entry",
-                name_of(all, at->category), (long long)leaf->base.class_count,
-                is_in_file ? "\"categories\"" : list))
+                "its class \"%.60s\" is not in %s; add it there, or correct the entry",
+                name_of(all, at->category), is_unlisted(all, at->category) ? own_list : list))
             return false;
     }
     return true;
@@ -165,5 +164,5 @@ bool pf_number_objects(pf_objects_leaf *leaf, const pinfeed_source_options *opti
 {
     return choose_classes(leaf, options, err) &&
            pf_class_list_give(&leaf->classes, &leaf->base, err) && label_categories(leaf, err) &&
-           blame_strangers(leaf, leaf->class_list ? leaf->class_list : options->classes);
+           blame_strangers(leaf, options->classes);
 }

@@ -10,22 +10,67 @@
 #define LARGEST_DESCRIPTION (16 * PF_MIB)
 enum { MOST_LEVELS = 3 };
 
-const char *pf_yolo_labels_of(const pf_annotated_images *request, char buffer[static PATH_MAX])
+/* ---- The folders of labels ---- */
+
+static void turn_to_labels(char *folder)
 {
-    snprintf(buffer, PATH_MAX, "%s", request->path);
-    if (request->is_list) {
-        pinfeed_source_sample_path(request->images, 0, buffer, PATH_MAX);
-        buffer[pf_path_last_name(buffer) - buffer] = '\0';
-    }
     const size_t length = strlen("images");
-    for (char *at = buffer + strlen(buffer); at-- > buffer;) {
-        if ((at == buffer || at[-1] == '/') && strncmp(at, "images", length) == 0 &&
+    for (char *at = folder + strlen(folder); at-- > folder;) {
+        if ((at == folder || at[-1] == '/') && strncmp(at, "images", length) == 0 &&
             strchr("/", at[length])) {
             memcpy(at, "labels", length);
             break;
         }
     }
-    return *buffer ? buffer : ".";
+}
+
+static bool collect_folders(const pinfeed_source *images, pf_dictionary *folders,
+                            pinfeed_error *err)
+{
+    for (int64_t index = 0; index < images->count; index++) {
+        char folder[PATH_MAX];
+        pinfeed_source_sample_path(images, index, folder, sizeof folder);
+        folder[pf_path_last_name(folder) - folder] = '\0';
+        turn_to_labels(folder);
+        if (!pf_dictionary_add(folders, folder, &(uint32_t){0}, err))
+            return false;
+    }
+    return true;
+}
+
+static size_t shared_folders(const pf_names *folders)
+{
+    const char *first = pf_names_at(folders, 0);
+    size_t length = strlen(first);
+    for (size_t i = 1; i < folders->count; i++) {
+        while (length > 0 &&
+               (first[length - 1] != '/' || strncmp(first, pf_names_at(folders, i), length) != 0))
+            length--;
+    }
+    return length;
+}
+
+bool pf_yolo_find_labels(pf_yolo_labels *labels, const pf_annotated_images *request,
+                         pinfeed_error *err)
+{
+    if (!request->is_list) {
+        snprintf(labels->root, sizeof labels->root, "%s", request->path);
+        turn_to_labels(labels->root);
+        return true;
+    }
+    pf_dictionary all = {0};
+    bool ok = collect_folders(request->images, &all, err);
+    size_t shared = all.names.count ? shared_folders(&all.names) : 0;
+    snprintf(labels->root, sizeof labels->root, "%.*s", shared ? (int)shared : 1,
+             shared ? pf_names_at(&all.names, 0) : ".");
+    for (size_t i = 0; ok && i < all.names.count; i++) {
+        char folder[PATH_MAX];
+        const char *rest = pf_names_at(&all.names, i) + shared;
+        snprintf(folder, sizeof folder, "%.*s", (int)strlen(rest) - (*rest != 0), rest);
+        ok = pf_names_add(&labels->folders, folder, err);
+    }
+    pf_dictionary_free(&all);
+    return ok;
 }
 
 /* ---- Reading a description ---- */
@@ -171,6 +216,36 @@ static bool search_upwards(search *self)
     return true;
 }
 
+static bool moves_a_name(const pf_names *own, const pf_names *stated, bool *moves,
+                         pinfeed_error *err)
+{
+    pf_dictionary places = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < stated->count; i++)
+        ok = pf_dictionary_add(&places, pf_names_at(stated, i), &(uint32_t){0}, err);
+    for (size_t i = 0; ok && i < own->count && !*moves; i++) {
+        const char *name = pf_names_at(own, i);
+        *moves = pf_dictionary_find(&places, name) != PF_NO_ENTRY &&
+                 (i >= stated->count || strcmp(name, pf_names_at(stated, i)) != 0);
+    }
+    pf_dictionary_free(&places);
+    return ok;
+}
+
+/* The caller's list names YOLO's numbers, unless it has one of the dataset's own names in another
+ * place. Then it numbers those names, as in the other formats. */
+static bool apply_stated_list(const search *self, const char *path)
+{
+    const char *encoding = self->options->encoding;
+    pf_names stated = {0};
+    bool moves = false;
+    bool ok = pf_classes_read(path, encoding, &stated, self->err) &&
+              moves_a_name(&self->yolo->classes, &stated, &moves, self->err);
+    pf_names_free(&stated);
+    self->leaf->has_numbered_classes = !moves;
+    return ok && (moves || read_list(self->leaf, self->yolo, path, encoding, self->err));
+}
+
 bool pf_yolo_describe(pf_objects_leaf *leaf, pf_yolo *yolo, const char *description,
                       const pinfeed_source_options *options, pf_warnings *warnings,
                       pinfeed_error *err)
@@ -180,10 +255,13 @@ bool pf_yolo_describe(pf_objects_leaf *leaf, pf_yolo *yolo, const char *descript
                           !note_list(leaf, description, err)
                     : !search_upwards(&self))
         return false;
-    const char *list = pf_class_list_path(options);
-    if (!list && yolo->classes.count == 0 && *self.list)
-        list = self.list;
-    if (list && !read_list(leaf, yolo, list, options->encoding, err))
+    const char *stated = pf_class_list_path(options);
+    if (yolo->classes.count == 0 && *self.list &&
+        !read_list(leaf, yolo, self.list, options->encoding, err) &&
+        (!stated || err->status != PINFEED_ERROR_DATA)) /* the stated one may stand in for it */
+        return false;
+    leaf->has_numbered_classes = true;
+    if (stated && !apply_stated_list(&self, stated))
         return false;
 
     if (yolo->classes.count == 0 && leaf->class_list)

@@ -4,8 +4,15 @@
 #include "lib/source/annotations/matching.h"
 #include "workers/formats/annotations/yolo.h"
 
-/* The folder of labels that goes with the images: the last "images" in their path is "labels". */
-const char *pf_yolo_labels_of(const pf_annotated_images *request, char buffer[static PATH_MAX]);
+/* Starts zeroed. */
+typedef struct pf_yolo_labels {
+    char root[PATH_MAX];
+    pf_names folders; /* for a list: those under the root that go with its images; else none */
+} pf_yolo_labels;
+
+/* The last "images" in an image's path is "labels" in its file's. Free the folders either way. */
+bool pf_yolo_find_labels(pf_yolo_labels *labels, const pf_annotated_images *request,
+                         pinfeed_error *err);
 
 /* Reads `description`, or if that is NULL, the data.yaml or the class list that lies with the
  * leaf's folder, and lists its classes as the leaf's categories. There may be none. */

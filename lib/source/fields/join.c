@@ -4,6 +4,7 @@
 
 #include "lib/config/sized.h"
 #include "lib/source/composed.h"
+#include "lib/source/fields/coordinates.h"
 #include "lib/source/fields/leaf.h"
 #include "lib/source/fields/sidecars.h"
 #include "lib/source/fields/training.h"
@@ -210,7 +211,8 @@ static pinfeed_source *join_request(opening *self, pinfeed_source *source, pf_re
         return NULL;
     if (request->type == PF_TYPE_PAIR && !request->files.source)
         return check_name(source, request->name, self->err)
-                   ? pf_source_with_pair(source, request->name, request->from, self->err)
+                   ? pf_source_with_pair(source, self->path, request->name, request->from,
+                                         self->options, self->err)
                    : NULL;
     atomic_store(&self->allowance.taken, source->resident_bytes);
     pinfeed_source *leaf = make_leaf(self, source, request);
@@ -278,6 +280,17 @@ static bool add_texts(pf_names *names, const char *const *texts, int64_t count, 
     return ok;
 }
 
+/* `name` is NAME, or NAME=FROM with the original columns' names between commas. */
+static bool check_origin(pf_field_type type, const char *name, pinfeed_error *err)
+{
+    size_t place = 0;
+    for (const char *at = strchr(name, '='); at; at = strchr(at + 1, ',')) {
+        if (!pf_check_coordinate_name(type, (pf_cell){at + 1, strcspn(at + 1, ",")}, place++, err))
+            return false;
+    }
+    return true;
+}
+
 static pinfeed_source *leaf_of_column(pf_request *request, const pinfeed_column *column,
                                       int64_t count, pf_warnings *warnings, pinfeed_error *err)
 {
@@ -287,7 +300,8 @@ static pinfeed_source *leaf_of_column(pf_request *request, const pinfeed_column 
                                          pf_source_find(column->pair, PF_FIELD_FILES)};
         return pf_pair_leaf(request, err);
     }
-    if (column->type && !pf_field_type_read(pf_cell_of(column->type), &request->type, err))
+    if (column->type && (!pf_field_type_read(pf_cell_of(column->type), &request->type, err) ||
+                         !check_origin(request->type, column->name, err)))
         return NULL;
     if (column->array)
         return pf_array_leaf(request, column->array, err);

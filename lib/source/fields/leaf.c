@@ -61,7 +61,8 @@ bool pf_field_declare(pf_field *field, pf_field_type type, pinfeed_error *err)
     if (type != PF_TYPE_POINTS && type != PF_TYPE_BOXES)
         return true;
 
-    int64_t width = type == PF_TYPE_POINTS ? 2 : 4;
+    bool has_flags = shape->ndim > 1 && shape->dims[shape->ndim - 1] == 3;
+    int64_t width = type == PF_TYPE_POINTS ? 2 + has_flags : 4;
     int64_t count = (int64_t)(pf_shape_bytes(shape) / sizeof(float));
     if (count % width != 0 || (shape->ndim > 1 && shape->dims[shape->ndim - 1] != width))
         return pf_fail(err, PINFEED_ERROR_DATA, "%s",

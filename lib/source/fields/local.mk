@@ -1,6 +1,7 @@
 libinternal_la_SOURCES += \
 	%D%/array.c \
 	%D%/classes.c \
+	%D%/coordinates.c %D%/coordinates.h \
 	%D%/files.c \
 	%D%/join.c %D%/join.h \
 	%D%/leaf.c %D%/leaf.h \

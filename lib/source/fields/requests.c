@@ -131,23 +131,6 @@ bool pf_is_npy(pf_cell name)
     return pf_cell_is((pf_cell){name.text + name.length - tail, tail}, "npy,.npy");
 }
 
-/* Only an x tells: `y` and `y1` are the usual names of any target. */
-const char *pf_named_like_coordinates(pf_cell name)
-{
-    const char *end = name.text + name.length;
-    for (const char *word = name.text, *at = word; word < end; word = ++at) {
-        while (at < end && (*at | 0x20) >= 'a' && (*at | 0x20) <= 'z')
-            at++;
-        bool ends_in_capital_x = at - word > 1 && at[-1] == 'X' && at[-2] >= 'a';
-        if (ends_in_capital_x ||
-            pf_cell_is((pf_cell){word, (size_t)(at - word)},
-                       "x,cx,xc,xmin,xmax,minx,maxx,xcenter,centerx,xcentre,centrex,xpos,posx,xtl,"
-                       "xbr,bbox,bboxes,boxes,xyxy,xywh,keypoints,kpts,landmarks,coords"))
-            return "is named like coordinates";
-    }
-    return NULL;
-}
-
 /* ---- Cells ---- */
 
 bool pf_texts_add(pf_names *texts, pf_cell text, bool is_quoted, pinfeed_error *err)

@@ -82,9 +82,6 @@ static inline pinfeed_kind pf_type_coordinates(pf_field_type type)
                                      : PINFEED_KIND_AUTO;
 }
 
-/* As pf_field's `like_coordinates`, for values from a column or a key of that name. */
-const char *pf_named_like_coordinates(pf_cell name);
-
 static inline bool pf_request_is_label(const pf_request *request)
 {
     return strcmp(request->name, "label") == 0;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/source/fields/coordinates.h"
+
 enum { LONGEST_NUMBER = 32 };
 
 bool pf_columns_find(pf_named_columns *columns, const pf_request *request, pf_table *table)
@@ -97,8 +99,13 @@ bool pf_columns_read(pf_named_columns *columns, pf_request *request, pf_table *t
 {
     if (columns->count == 0)
         return true;
-    for (size_t i = 0; i < columns->count && !request->like_coordinates; i++)
-        request->like_coordinates = pf_named_like_coordinates(table->columns[columns->all[i]].name);
+    for (size_t i = 0; i < columns->count; i++) {
+        pf_cell name = table->columns[columns->all[i]].name;
+        if (!pf_check_coordinate_name(request->type, name, i, table->err))
+            return pf_fail_in(table->err, "the field `%s`", request->name);
+        if (!request->like_coordinates)
+            request->like_coordinates = pf_named_like_coordinates(name);
+    }
     pf_table_rewind(table);
     pf_table_next(table);
     pf_cell first = pf_table_cell(table, *columns->all);

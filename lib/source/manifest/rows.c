@@ -1,14 +1,12 @@
 #include "lib/source/manifest/rows.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "lib/source/splits/words.h"
+#include "lib/source/fields/coordinates.h"
+#include "lib/source/splits/column.h"
 #include "workers/formats/gzip.h"
 
-#define FLAGS "0,1,true,false,yes,no"
-
-enum { ROW_BYTES = 17, LONGEST_SPLIT_NAME = 24 };
+enum { ROW_BYTES = 17 };
 
 /* ---- Which column holds what: by the options, or else by traits that leave no doubt ---- */
 
@@ -136,63 +134,6 @@ static bool choose_columns(pf_manifest_rows *rows, pf_table *table, size_t *path
            find_label(table, *path, *mask != PF_NO_COLUMN || rows->request_count, *type);
 }
 
-/* ---- A column of splits ---- */
-
-/* A caption may mention a train, so the cell must be short. */
-static pf_split_word split_word_in(pf_cell cell)
-{
-    char text[LONGEST_SPLIT_NAME + 1] = "";
-    memcpy(text, cell.text, cell.length < sizeof text ? cell.length : 0);
-    return pf_split_word_in(text);
-}
-
-/* "split", or "train" or "is_training_img" over flags; but not "test_score". */
-static bool is_named_for_splits(const pf_table *table, size_t column)
-{
-    pf_cell name = table->columns[column].name;
-    pf_split_word word = name.length ? split_word_in(name) : (pf_split_word){0};
-    return table->columns[column].traits & PF_NAMED_SPLIT ||
-           (word.split && (word.end == name.length || pf_cell_take(&name, "is")) &&
-            pf_cell_is(pf_table_cell(table, column), FLAGS));
-}
-
-/* One that is named so, or else whose first row says "train2017" or the like. None if `where` has
- * chosen among the splits. */
-static size_t find_split(const pf_table *table)
-{
-    size_t split = PF_NO_COLUMN;
-    for (size_t at = 0; at < table->width; at++) {
-        unsigned traits = table->columns[at].traits;
-        bool is_named = is_named_for_splits(table, at);
-        bool has_word = !(traits & (PF_IMAGES | PF_NAMED_PATH | PF_NAMED_ID)) &&
-                        split_word_in(pf_table_cell(table, at)).split;
-        if (traits & PF_TAKEN || !(is_named || has_word))
-            continue;
-        if (traits & PF_SELECTS)
-            return PF_NO_COLUMN;
-        split = is_named || split == PF_NO_COLUMN ? at : split;
-    }
-    return split;
-}
-
-static bool check_split(pf_table *table, size_t split, pf_cell first)
-{
-    pf_cell cell = pf_table_cell(table, split), name = table->columns[split].name;
-    if (pf_cells_match(cell, first))
-        return true;
-    pf_split kind = split_word_in(cell).split;
-    if (!is_named_for_splits(table, split) && (!kind || kind == split_word_in(first).split))
-        return true;
-    const char *stated = table->options->where;
-    char where[300];
-    snprintf(where, sizeof where, "%.100s%s%.*s%.0zu=%.*s", stated ? stated : "", stated ? "," : "",
-             PF_SHOWN(name), name.length ? 0 : split + 1, PF_SHOWN(first));
-    return pf_table_fail(
-        table, split,
-        "is another split than the rows above; set where to %s, or for both to %s,%.*s", where,
-        where, PF_SHOWN(cell));
-}
-
 /* ---- The rows ---- */
 
 static bool read_table(pf_manifest_rows *rows, pf_table *table)
@@ -201,22 +142,26 @@ static bool read_table(pf_manifest_rows *rows, pf_table *table)
     pf_label_type type;
     if (!choose_columns(rows, table, &path, &mask, &type))
         return false;
-    size_t split = find_split(table);
-    pf_cell first = split == PF_NO_COLUMN ? pf_cell_of(NULL) : pf_table_cell(table, split);
+    pf_split_column split = pf_find_split_column(table);
     do {
         size_t bytes = rows->images.files.text_size + rows->masks.files.text_size +
                        (rows->images.files.count + rows->masks.files.count) * ROW_BYTES;
         if (!pf_allowance_fits(table->allowance, bytes, table->err) ||
             !pf_paths_add(&rows->images, table, path) ||
             (mask != PF_NO_COLUMN && !pf_paths_add(&rows->masks, table, mask)) ||
-            (split != PF_NO_COLUMN && !check_split(table, split, first)))
+            !pf_check_split_column(table, &split))
             return false;
     } while (pf_table_next(table));
     rows->has_header = table->has_header;
     rows->only_counts =
         !table->wanted && !table->chosen_count && table->columns[0].traits & PF_ROW_NUMBERS;
-    for (size_t i = 0; i < table->chosen_count && !rows->like_coordinates; i++)
-        rows->like_coordinates = pf_named_like_coordinates(table->columns[table->chosen[i]].name);
+    for (size_t i = 0; i < table->chosen_count; i++) {
+        pf_cell name = table->columns[table->chosen[i]].name;
+        if (!pf_check_coordinate_name(rows->coordinates, name, i, table->err))
+            return pf_fail_in(table->err, "label_columns");
+        if (!rows->like_coordinates)
+            rows->like_coordinates = pf_named_like_coordinates(name);
+    }
     bool ok = !table->has_failed &&
               pf_labels_read(&rows->labels, table, rows->images.files.count, path, type);
     for (size_t i = 0; ok && i < rows->request_count; i++)

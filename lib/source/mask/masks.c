@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/source/composed.h"
+#include "lib/source/fields/requests.h"
 #include "lib/source/mask/pairs.h"
 #include "workers/codec/extensions.h"
 #include "workers/codec/mask/map.h"
@@ -99,18 +100,69 @@ static bool check_options(const pinfeed_source_options *options, pinfeed_error *
     return true;
 }
 
-static pinfeed_source *join(mask_source *self, pinfeed_source *images, const char *folder,
-                            const char *suffix, pinfeed_error *err)
+/* Where a field's files are. */
+typedef struct place {
+    char folder[PATH_MAX], suffix[NAME_MAX + 1];
+} place;
+
+static place place_of_masks(const pinfeed_source_options *options)
 {
-    bool found = pf_mask_pairs_find(&self->pairs, images, folder, suffix, &images->warnings, err);
+    place found;
+    snprintf(found.folder, sizeof found.folder, "%s", options->masks);
+    snprintf(found.suffix, sizeof found.suffix, "%s",
+             options->mask_suffix ? options->mask_suffix : "");
+    return found;
+}
+
+static place place_of_pair(const char *from)
+{
+    place found;
+    const char *star = strchrnul(from, '*');
+    const char *end =
+        pf_format_of_name(star) != PF_FORMAT_COUNT ? strrchr(star, '.') : strchr(star, '\0');
+    snprintf(found.folder, sizeof found.folder, "%.*s", (int)(star - from), from);
+    snprintf(found.suffix, sizeof found.suffix, "%.*s", (int)(end - star) - !!*star,
+             star + !!*star);
+    return found;
+}
+
+static bool note_if_neighbour(pf_names *suffixes, place field, const char *path, pinfeed_error *err)
+{
+    if (!*field.suffix)
+        return true;
+    pf_stat ours = pf_store_stat(NULL, path), theirs = pf_store_stat(NULL, field.folder);
+    return !pf_same_file(&ours, &theirs) || pf_names_add(suffixes, field.suffix, err);
+}
+
+/* Each field is joined by itself, but the first must know the others' files for no images. */
+static bool find_neighbours(pf_names *suffixes, const char *path,
+                            const pinfeed_source_options *options, pinfeed_error *err)
+{
+    int pairs = options->pairs ? PF_MIN(options->pair_count, PF_MOST_REQUESTS) : 0;
+    if (pairs + !!options->masks < 2)
+        return true;
+    bool ok = !options->masks || note_if_neighbour(suffixes, place_of_masks(options), path, err);
+    for (int i = 0; ok && i < pairs; i++) {
+        const char *equals = options->pairs[i] ? strchr(options->pairs[i], '=') : NULL;
+        ok = !equals || note_if_neighbour(suffixes, place_of_pair(equals + 1), path, err);
+    }
+    return ok;
+}
+
+static pinfeed_source *join(mask_source *self, pinfeed_source *images, const char *path,
+                            place files, const pinfeed_source_options *options, pinfeed_error *err)
+{
+    bool found = find_neighbours(&self->pairs.neighbours, path, options, err) &&
+                 pf_mask_pairs_find(&self->pairs, images, files.folder, files.suffix,
+                                    &images->warnings, err);
     pinfeed_source *all = found ? pf_compose_join(images, &self->base, err) : NULL;
     pinfeed_source *source = all ? images_alone(all, self->pairs.extension_of, err) : NULL;
     pinfeed_source_close(all);
     return source;
 }
 
-static pinfeed_source *join_masks(pinfeed_source *images, const pinfeed_source_options *options,
-                                  pinfeed_error *err)
+static pinfeed_source *join_masks(pinfeed_source *images, const char *path,
+                                  const pinfeed_source_options *options, pinfeed_error *err)
 {
     mask_source *self = check_options(options, err) ? create(images, "", err) : NULL;
     pinfeed_source *source = NULL;
@@ -118,26 +170,24 @@ static pinfeed_source *join_masks(pinfeed_source *images, const pinfeed_source_o
         self->field = pf_mask_field(self->map);
         self->pairs.are_masks = true;
         self->base.resident_bytes += pf_mask_map_bytes(self->map);
-        source = join(self, images, options->masks, options->mask_suffix, err);
+        source = join(self, images, path, place_of_masks(options), options, err);
     }
     pinfeed_source_close((pinfeed_source *)self);
     return source;
 }
 
-pinfeed_source *pf_source_with_pair(pinfeed_source *images, const char *name, const char *from,
+pinfeed_source *pf_source_with_pair(pinfeed_source *images, const char *path, const char *name,
+                                    const char *from, const pinfeed_source_options *options,
                                     pinfeed_error *err)
 {
-    const char *star = strchrnul(from, '*'), *end = strchr(star, '\0');
+    const char *star = strchrnul(from, '*');
     if (*star && (star == from || star[-1] != '/' || strpbrk(star + 1, "*/"))) {
         pf_error_set(err, PINFEED_ERROR_USAGE, "a star follows a folder, as in targets/*_sharp");
         return NULL;
     }
-    char folder[PATH_MAX], suffix[NAME_MAX + 1];
-    end = pf_format_of_name(star) != PF_FORMAT_COUNT ? strrchr(star, '.') : end;
-    snprintf(folder, sizeof folder, "%.*s", (int)(star - from), from);
-    snprintf(suffix, sizeof suffix, "%.*s", (int)(end - star) - !!*star, star + !!*star);
     mask_source *self = create(images, name, err);
-    pinfeed_source *source = self ? join(self, images, folder, suffix, err) : NULL;
+    pinfeed_source *source =
+        self ? join(self, images, path, place_of_pair(from), options, err) : NULL;
     pinfeed_source_close((pinfeed_source *)self);
     return source;
 }
@@ -155,13 +205,13 @@ static bool refuse_jpeg_masks(const pinfeed_source *source, pinfeed_error *err)
     return true;
 }
 
-pinfeed_source *pf_source_with_masks(pinfeed_source *images, const pinfeed_source_options *options,
-                                     pinfeed_error *err)
+pinfeed_source *pf_source_with_masks(pinfeed_source *images, const char *path,
+                                     const pinfeed_source_options *options, pinfeed_error *err)
 {
     pinfeed_source *source = images;
     bool asked = options->masks || options->mask_suffix || options->mask_map;
     if (images && asked && pf_source_find(images, PF_FIELD_MASK) < 0) {
-        source = join_masks(images, options, err);
+        source = join_masks(images, path, options, err);
         pinfeed_source_close(images);
     }
     if (!source || options->mask_map || refuse_jpeg_masks(source, err))

@@ -8,14 +8,17 @@ static inline pf_field pf_mask_field(const pf_mask_map *map)
     return (pf_field){"mask", PF_FIELD_MASK, {PINFEED_I64}, .map = map};
 }
 
+/* `path` is what the images were opened from. */
+
 /* The images with the masks that they list or that the options ask for, or else as they are. It
  * takes over the caller's reference even if it fails, and passes NULL on. */
-pinfeed_source *pf_source_with_masks(pinfeed_source *images, const pinfeed_source_options *options,
-                                     pinfeed_error *err);
+pinfeed_source *pf_source_with_masks(pinfeed_source *images, const char *path,
+                                     const pinfeed_source_options *options, pinfeed_error *err);
 
 /* A new reference to the images with a pair each, from a folder that a star and a suffix may
  * follow. */
-pinfeed_source *pf_source_with_pair(pinfeed_source *images, const char *name, const char *from,
+pinfeed_source *pf_source_with_pair(pinfeed_source *images, const char *path, const char *name,
+                                    const char *from, const pinfeed_source_options *options,
                                     pinfeed_error *err);
 
 /* The table for one sample of a field of masks, or NULL. */

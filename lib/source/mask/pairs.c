@@ -281,17 +281,38 @@ static bool pair(matcher *m, int64_t index, size_t file)
     return number < extensions->count || pf_names_add(extensions, extension, m->err);
 }
 
+static bool has_suffix(const char *name, const char *suffix)
+{
+    size_t stem = stem_length(name), length = strlen(suffix);
+    return stem >= length && memcmp(name + stem - length, suffix, length) == 0;
+}
+
+/* A mask or a pair of another field's. */
+static bool is_neighbour(const matcher *m, const char *name)
+{
+    const pf_names *suffixes = &m->pairs->neighbours;
+    for (size_t i = 0; i < suffixes->count; i++) {
+        const char *suffix = pf_names_at(suffixes, i);
+        if (*suffix && has_suffix(name, suffix) &&
+            !(m->among_images && strcmp(suffix, m->pairs->suffix) == 0))
+            return true;
+    }
+    return false;
+}
+
 /* A folder's listing takes in the masks that lie among its images. They are known by their suffix,
  * or if there is none, by not being JPEGs. */
 static bool is_mask(const matcher *m, const char *name)
 {
-    if (!m->among_images || !m->images->listing)
+    if (!m->among_images || (!m->images->listing && m->pairs->neighbours.count == 0))
         return false;
-    size_t stem = stem_length(name);
-    size_t suffix = strlen(m->pairs->suffix);
-    if (suffix == 0)
-        return pf_format_of_name(name) != PF_FORMAT_JPEG;
-    return stem >= suffix && memcmp(name + stem - suffix, m->pairs->suffix, suffix) == 0;
+    return *m->pairs->suffix ? has_suffix(name, m->pairs->suffix)
+                             : pf_format_of_name(name) != PF_FORMAT_JPEG;
+}
+
+static bool is_no_image(const matcher *m, const char *name)
+{
+    return is_mask(m, name) || is_neighbour(m, name);
 }
 
 /* How much of its stem's end the image `first` shares with all those from `index` on. */
@@ -305,7 +326,7 @@ static size_t shared_ending(const matcher *m, const char *first, int64_t index)
         size_t stem = stem_length(name), same = 0;
         while (same < PF_MIN(length, stem) && name[stem - same - 1] == *(end - same - 1))
             same++;
-        length = is_mask(m, name) ? length : same;
+        length = is_no_image(m, name) ? length : same;
     }
     return length;
 }
@@ -326,7 +347,7 @@ static void align_endings(matcher *m)
     int64_t index = 0;
     do
         first = name_of(m->pairs, m->images, index++, whole);
-    while (is_mask(m, first) && index < m->images->count);
+    while (is_no_image(m, first) && index < m->images->count);
     if (has_a_lead(m, first))
         return;
     size_t shared = shared_ending(m, first, index);
@@ -344,7 +365,7 @@ static bool pair_all(matcher *m)
         char whole[PATH_MAX];
         const char *name = name_of(m->pairs, m->images, index, whole);
         m->pairs->extension_of[index] = PF_NOT_AN_IMAGE;
-        if (is_mask(m, name))
+        if (is_no_image(m, name))
             continue;
         candidates found;
         find_candidates(m, name, &found);
@@ -370,7 +391,8 @@ static void warn_of_orphans(const matcher *m, pf_warnings *warnings)
     for (size_t i = 0; m->among_images && i < m->files.count; i++) {
         const char *file = pf_names_at(&m->files, i);
         if (!m->is_used[i] && pf_name_is_image(file) &&
-            !pf_name_is_hidden(file + folder_length(file)) && is_mask(m, file) && count++ == 0)
+            !pf_name_is_hidden(file + folder_length(file)) && is_mask(m, file) &&
+            !is_neighbour(m, file) && count++ == 0)
             first = file;
     }
     if (first)
@@ -415,6 +437,7 @@ void pf_mask_pairs_free(pf_mask_pairs *pairs)
     pf_store_close(pairs->root);
     free(pairs->prefix);
     free(pairs->suffix);
+    pf_names_free(&pairs->neighbours);
     pf_names_free(&pairs->extensions);
     free(pairs->extension_of);
 }

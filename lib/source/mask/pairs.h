@@ -9,8 +9,9 @@ enum { PF_NOT_AN_IMAGE = UINT8_MAX };
 
 typedef struct pf_mask_pairs {
     bool are_masks;
-    pf_store *root; /* the folder of masks */
-    char *prefix;   /* its path as it was given, ending in a slash */
+    pf_names neighbours; /* the suffixes of all the masks and pairs that lie among the images */
+    pf_store *root;      /* the folder of masks */
+    char *prefix;        /* its path as it was given, ending in a slash */
     char *suffix;
     size_t skipped; /* the length of folders that start every image's name, and no mask's */
     size_t cut;     /* likewise, of what ends every image's stem */
@@ -18,8 +19,8 @@ typedef struct pf_mask_pairs {
     uint8_t *extension_of; /* for each sample; PF_NOT_AN_IMAGE if it is itself a mask */
 } pf_mask_pairs;
 
-/* Fails unless every image has exactly one. `pairs` starts zeroed but for `are_masks`, and must be
- * freed either way. */
+/* Fails unless every image has exactly one. `pairs` starts zeroed but for its first two members,
+ * and must be freed either way. */
 bool pf_mask_pairs_find(pf_mask_pairs *pairs, const pinfeed_source *images, const char *folder,
                         const char *suffix, pf_warnings *warnings, pinfeed_error *err);
 void pf_mask_pairs_free(pf_mask_pairs *pairs);

@@ -1,6 +1,7 @@
 libinternal_la_SOURCES += \
 	%D%/by_chance.c \
 	%D%/by_time.c \
+	%D%/column.c %D%/column.h \
 	%D%/rescale.c \
 	%D%/share.c %D%/share.h \
 	%D%/siblings.c %D%/siblings.h \

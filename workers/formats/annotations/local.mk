@@ -1,6 +1,5 @@
 libworkers_la_SOURCES += \
 	%D%/annotations.c %D%/annotations.h \
-	%D%/box_table.c %D%/box_table.h \
 	%D%/coco.c %D%/coco.h \
 	%D%/json_stream.c %D%/json_stream.h \
 	%D%/voc.c %D%/voc.h \

@@ -265,3 +265,19 @@ Test(pairs, come_from_a_column_a_member_or_the_images_own_folder)
     expect_refusal(test_path("k.tar"), WITH(PAIRS("to=target"), .image_member = "in"),
                    LIST("k.in.pgm", "no member \"target\"", "needs a slash"));
 }
+
+Test(pairs, and_masks_may_all_lie_among_the_images)
+{
+    const char *folder = write_files(
+        "all", LIST("a.pgm", ("a_gt.pgm=" OTHER), "a_far.pgm", "a_mask.pgm", "lost_far.pgm"));
+    char gt[500], far[500];
+    snprintf(gt, sizeof gt, "gt=%s/*_gt", folder);
+    snprintf(far, sizeof far, "far=%s/*_far", folder);
+    pinfeed_source *source =
+        open_with(folder, WITH(PAIRS(gt, far), .masks = folder, .mask_suffix = "_mask"));
+    expect_field(source, "gt", "u8[3][1][1] 66 66 66");
+    expect_field(source, "far", "u8[3][1][1] 65 65 65");
+    cr_expect(strstr(pinfeed_source_warning(source, 0), "lost_far.pgm: left out as a pair"));
+    cr_expect_null(pinfeed_source_warning(source, 1));
+    pinfeed_source_close(source);
+}

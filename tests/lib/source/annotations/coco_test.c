@@ -61,7 +61,7 @@ Test(coco, a_broken_entry_spoils_only_its_image)
 {
 #define BROKEN(members) WITH("{'id': 70, 'image_id': 9, " members "}")
     static const char *const cases[][2] = {
-        {BROKEN("'category_id': 5, 'bbox': [1, 1, 1, 1]"), "class \"5\" is none of the 2 in \"cat"},
+        {BROKEN("'category_id': 5, 'bbox': [1, 1, 1, 1]"), "class \"5\" is not in \"cat"},
         {BROKEN("'bbox': [1, 1, 1, 1]"), "no category_id"},
         {BROKEN("'category_id': 3, 'bbox': []"), "needs a bbox"},
         {BROKEN("'category_id': 3, 'bbox': [1, 1, 1, 1, 1]"), "needs a bbox"},

@@ -45,9 +45,8 @@ Test(voc, validation_is_numbered_as_training)
     assert_open_fails("valid", BOXES("valid"),
                       NAMES("class \"cow\" is not in train", "class list"));
     put_text("classes.txt", "dog\ncat\n");
-    assert_open_fails(
-        "valid", BOXES("valid", .classes = "classes.txt"),
-        NAMES("valid/b.xml: object 2: its class \"cow\" is none of the 2 in classes.txt"));
+    assert_open_fails("valid", BOXES("valid", .classes = "classes.txt"),
+                      NAMES("valid/b.xml: object 2: its class \"cow\" is not in classes.txt"));
     put_text("classes.txt", "dog\ncat\ncow\n");
     assert_objects("valid", BOXES("valid", .classes = "classes.txt"),
                    "b.jpg: 0 dog 1 2 30 40, 2 cow 1 2 30 40\n");

@@ -77,6 +77,38 @@ Test(yolo, darknet_keeps_labels_beside_images_and_names_in_a_list)
                       NAMES("data/obj/gone.txt: its image \"gone\""));
 }
 
+Test(yolo, each_folder_of_a_list_has_its_own_labels)
+{
+    put_images(
+        NAMES("v1/images/a.jpg", "v2/images/a.jpg", "v2/images/more/b.jpg", "v3/images/a.jpg"));
+    put_text("v1/labels/a.txt", "0 0.5 0.5 0.2 0.4\n");
+    put_text("v1/labels/b.txt", "0 0.5 0.5 0.2 0.4\n");
+    put_text("v2/labels/a.txt", LINE);
+    put_text("v2/labels/more/b.txt", LINE);
+    put_text("data.yaml", "names: [cat, dog]");
+    put_text("all.txt",
+             "./v1/images/a.jpg\nv2/images/a.jpg\nv2/images/more/b.jpg\nv3/images/a.jpg\n");
+    assert_objects("all.txt", BOXES("data.yaml"),
+                   "v1/images/a.jpg: 0 cat 40 15 60 35\nv2/images/" DOG
+                   "v2/images/more/b.jpg: 1 dog 40 15 60 35\n");
+    put_text("some.txt", "v2/images/more/b.jpg\nv2/images/a.jpg\n");
+    assert_objects("some.txt", BOXES("data.yaml"),
+                   "v2/images/more/b.jpg: 1 dog 40 15 60 35\nv2/images/" DOG);
+}
+
+Test(yolo, a_class_list_numbers_the_names_or_else_names_the_numbers)
+{
+    put_labels(LINE);
+    put_text("d/data.yaml", "names: [cat, dog]");
+    put_text("list", "background\ncat\ndog\n");
+    assert_objects(IMAGES, BOXES("d/data.yaml", .classes = "list"), "a.jpg: 2 dog 40 15 60 35\n");
+    put_text("list", "cat\nhound\n");
+    assert_objects(IMAGES, BOXES("d/data.yaml", .classes = "list"), "a.jpg: 1 hound 40 15 60 35\n");
+    put_text("list", "background\ncat\n");
+    assert_open_fails(IMAGES, BOXES("d/data.yaml", .classes = "list"),
+                      NAMES("\"dog\" is not in list"));
+}
+
 Test(yolo, lines_are_read_as_tools_save_them)
 {
     static const char *const forms[] = {
@@ -112,7 +144,7 @@ Test(yolo, keypoints_need_their_shape)
 Test(yolo, a_broken_line_spoils_only_its_image)
 {
     static const char *const cases[][2] = {
-        {"2 0.5 0.5 0.2 0.4", "class \"2\" is none of the 2 in d/data.yaml"},
+        {"2 0.5 0.5 0.2 0.4", "class \"2\" is not in d/data.yaml"},
         {"dog 0.5 0.5 0.2 0.4", "\"dog\" is not a class's number"},
         {"-1 0.5 0.5 0.2 0.4", "\"-1\" is not a class's number"},
         {"1 0.5 0.5 0.2", "it has 4 numbers"},

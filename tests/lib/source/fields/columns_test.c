@@ -179,6 +179,19 @@ Test(columns, named_like_coordinates_must_be_declared_under_a_recipe_that_moves_
     pinfeed_source_close(source);
 }
 
+Test(columns, whose_names_belie_their_order_are_no_coordinates)
+{
+    const char *path = write_manifest(
+        "m.csv",
+        "path,XMin,XMax,YMin,YMax,w,h,a_x,a_y,a_v,b_x,b_y,b_v\na.pgm,1,5,2,6,4,4,1,2,2,3,4,2\n");
+    expect_refusal(path, WITH(.label_columns = "2-5:boxes"), LIST("\"XMax\" is named like an x"));
+    expect_refusal(path, WITH(FIELDS("v=8-13:points")), LIST("`v`", "\"b_x\" is named like an x"));
+    expect_refusal(path, WITH(FIELDS("v=XMin,YMin,w,h:boxes")), LIST("\"w\" is named like a size"));
+    pinfeed_source *source = open_with(path, WITH(.label_columns = "XMin,YMin,XMax,YMax:boxes"));
+    cr_expect_eq(pinfeed_source_count(source), 1);
+    pinfeed_source_close(source);
+}
+
 Test(columns, of_tags_are_not_split_within_a_known_name)
 {
     write_files("set", LIST("tags.txt=red car\ntench, Tinca\n"));
