@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import tifffile
 
+import pinfeed
+
 STACK = np.random.default_rng(1).integers(65536, size=(5, 32, 48), dtype="u2")
 GREY = {"photometric": "minisblack"}
 
@@ -35,6 +37,12 @@ def load(path, channels):
         (GREY, {"truncate": True}, "slices are not pages"),
         ({"imagej": True}, {"truncate": True}, "slices are not pages"),
         ({**GREY, "compression": "lerc"}, {"byteorder": ">"}, "save it as little-endian"),
+        ({**GREY, "compression": "packbits"}, {"predictor": True}, "without the predictor"),
+        (
+            {**GREY, "compression": "packbits", "bigtiff": True, "byteorder": ">"},
+            {"predictor": True},
+            "without the predictor",
+        ),
     ],
 )
 def test_a_stack_is_refused_until_the_remedy_is_followed(path, options, fault, cause):
@@ -48,6 +56,22 @@ def test_a_stack_is_refused_until_the_remedy_is_followed(path, options, fault, c
 def test_a_page_may_keep_the_description_of_its_stack(path):
     tifffile.imwrite(path, STACK[0], description="ImageJ=1.54\nimages=5\n", metadata=None)
     np.testing.assert_array_equal(load(path, 1), STACK[:1])
+
+
+def test_imagejs_table_does_not_spoil_a_grey_image(path):
+    tint = np.zeros((3, 256), "u2")
+    tifffile.imwrite(path, STACK[0], imagej=True, colormap=tint, **GREY)
+    np.testing.assert_array_equal(load(path, 1), STACK[:1])
+
+
+@pytest.mark.parametrize("bits", [3, 5, 6, 7])
+def test_a_mask_of_an_odd_depth_has_its_stored_classes(path, tmp_path, bits):
+    classes = (STACK[0] >> 16 - bits).astype("u1")
+    tifffile.imwrite(path, classes)
+    (tmp_path / "masks").mkdir()
+    tifffile.imwrite(tmp_path / "masks/a.tif", classes, bitspersample=bits)
+    with pinfeed.Loader(path.parent, masks=tmp_path / "masks") as loader:
+        np.testing.assert_array_equal(next(iter(loader))["mask"].numpy()[0], classes)
 
 
 def test_rows_that_became_pages_are_explained(path):

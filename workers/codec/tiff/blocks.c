@@ -3,6 +3,7 @@
 #ifdef HAVE_LIBTIFF
 #include <errno.h>
 
+#include "workers/base/tensor.h"
 #include "workers/codec/tiff/blocks.h"
 
 static uint32_t block_number(TIFF *handle, pf_rect place, int plane)
@@ -75,6 +76,22 @@ static bool is_left_out(TIFF *handle, pf_rect place)
     return !TIFFGetStrileOffset(handle, number) && !TIFFGetStrileByteCount(handle, number);
 }
 
+static bool explain_failure(const pf_tiff_page_job *self, pf_rect place)
+{
+    const pf_tiff_outline *page = self->page;
+    pinfeed_error *err = self->job->err;
+    if (is_left_out(self->file->handle, place))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "the TIFF file is truncated or damaged, or sparse: a block has no data; "
+                       "copy a sparse file with gdal_translate, which fills those in");
+    if (errno != ENOMEM && page->compression == COMPRESSION_LERC &&
+        page->samples.count > page->planes && pf_dtype_is_float(page->samples.dtype))
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "the TIFF file is truncated or damaged, or has NaN in interleaved LERC "
+                       "bands, which this libtiff cannot read; save it with INTERLEAVE=BAND");
+    return pf_tiff_fail(self->file, err);
+}
+
 static bool read_block(const pf_tiff_page_job *self, pf_rect place, const uint8_t **planes)
 {
     pf_tiff_file *file = self->file;
@@ -86,11 +103,7 @@ static bool read_block(const pf_tiff_page_job *self, pf_rect place, const uint8_
     file->complaint[0] = '\0';
     errno = 0;
     if (!(page->as_rgba ? read_rgba(file, place, self->block) : read_planes(self, place)))
-        return is_left_out(file->handle, place)
-                   ? pf_fail(self->job->err, PINFEED_ERROR_DATA,
-                             "the TIFF file is truncated or damaged, or sparse: a block has no "
-                             "data; copy a sparse file with gdal_translate, which fills those in")
-                   : pf_tiff_fail(file, self->job->err);
+        return explain_failure(self, place);
     self->job->damaged |= file->complaint[0] != '\0';
     return true;
 }

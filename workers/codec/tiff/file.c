@@ -71,8 +71,8 @@ note_warning(TIFF *handle, void *opaque, const char *module, const char *format,
     char text[sizeof file->complaint];
     vsnprintf(text, sizeof text, format, arguments);
     bool damage = module && (strcmp(module, "JPEGLib") == 0 || strncmp(module, "Fax", 3) == 0);
-    file->lost_palette |= strstr(text, "\"ColorMap\"; tag ignored") != NULL;
-    if ((damage || file->lost_palette) && !file->complaint[0])
+    file->lost_colour_map |= strstr(text, "\"ColorMap\"; tag ignored") != NULL;
+    if ((damage || file->lost_colour_map) && !file->complaint[0])
         memcpy(file->complaint, text, sizeof text);
     return true;
 }
@@ -90,7 +90,7 @@ bool pf_tiff_open(pf_tiff_file *file, pf_bytes bytes, size_t most_bytes, pinfeed
     file->handle = TIFFClientOpenExt("TIFF", "r", file, read_bytes, write_nothing, seek,
                                      close_nothing, size_of, map, NULL, options);
     TIFFOpenOptionsFree(options);
-    if (file->handle && file->lost_palette)
+    if (file->handle && pf_tiff_lost_palette(file))
         pf_tiff_close(file);
     return file->handle || pf_tiff_fail(file, err);
 }
@@ -99,6 +99,29 @@ void pf_tiff_close(pf_tiff_file *file)
 {
     TIFFClose(file->handle);
     file->handle = NULL;
+}
+
+/* 0 beyond the file's end. */
+static uint64_t number_at(const pf_tiff_file *file, uint64_t offset, size_t size)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; pf_add(offset, size) <= file->bytes.size && i < size; i++)
+        number = number << 8 |
+                 file->bytes.data[offset + (TIFFIsBigEndian(file->handle) ? i : size - 1 - i)];
+    return number;
+}
+
+unsigned pf_tiff_written_tag(const pf_tiff_file *file, unsigned tag)
+{
+    bool is_big = TIFFIsBigTIFF(file->handle);
+    size_t count_size = is_big ? 8 : 2, value_at = is_big ? 12 : 8, entry_size = is_big ? 20 : 12;
+    uint64_t at = TIFFCurrentDirOffset(file->handle), left = number_at(file, at, count_size);
+    for (at += count_size; left > 0 && at < file->bytes.size; left--, at += entry_size) {
+        if (number_at(file, at, 2) == tag)
+            return (unsigned)number_at(file, at + value_at,
+                                       number_at(file, at + 2, 2) == TIFF_LONG ? 4 : 2);
+    }
+    return 0;
 }
 
 bool pf_tiff_fail(const pf_tiff_file *file, pinfeed_error *err)

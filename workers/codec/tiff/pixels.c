@@ -41,11 +41,19 @@ static unsigned sample_at(const pf_tiff_samples *samples, const pf_tiff_run *run
     return pf_big_endian32(row + at / 8) << at % 8 >> (32 - bits); /* blocks are padded */
 }
 
+/* A mask of 1, 2, 4 or 8 bits has Pillow's values. */
+static bool is_as_stored(const pf_tiff_samples *samples, const pf_tiff_run *run)
+{
+    return run->raw && 8 % samples->bits != 0;
+}
+
 /* In the range of the decoded type, or of the samples' own bits if that is u16. */
 static unsigned level_at(const pf_tiff_samples *samples, const pf_tiff_run *run, size_t x,
                          int which)
 {
     unsigned value = sample_at(samples, run, x, which);
+    if (is_as_stored(samples, run))
+        return value;
     if (samples->bits < 8)
         return value * UINT8_MAX / ((1U << samples->bits) - 1);
     return samples->dtype == PINFEED_U8 ? value >> (samples->bits - 8) : value;
@@ -62,13 +70,13 @@ static unsigned channel_at(const pf_tiff_samples *samples, const pf_tiff_run *ru
     unsigned level = level_at(samples, run, x, c);
     bool deep = samples->dtype == PINFEED_U16;
     unsigned white = deep ? (1U << samples->bits) - 1 : UINT8_MAX;
-    if (samples->colours == PF_TIFF_INVERTED_GREY && !(run->raw && deep))
+    if (samples->colours == PF_TIFF_INVERTED_GREY && !is_as_stored(samples, run))
         return white - level;
     if (samples->colours == PF_TIFF_CMYK) {
         white -= level_at(samples, run, x, 3);
         return white - (level * white + 127) / 255;
     }
-    if (samples->colours == PF_TIFF_PREMULTIPLIED && !run->alpha && !(run->raw && deep)) {
+    if (samples->colours == PF_TIFF_PREMULTIPLIED && !run->alpha && !is_as_stored(samples, run)) {
         unsigned alpha = level_at(samples, run, x, samples->alpha);
         return alpha ? PF_MIN(level * white / alpha, white) : 0;
     }

@@ -219,6 +219,12 @@ static bool check_layout(const pf_tiff_file *file, const pf_tiff_outline *page, 
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "the TIFF file's page is only a preview, as in a camera's raw file; "
                        "convert it to a plain TIFF");
+    /* tifffile applies it, and libtiff does not undo it. */
+    if (page->compression == COMPRESSION_PACKBITS &&
+        pf_tiff_written_tag(file, TIFFTAG_PREDICTOR) > PREDICTOR_NONE)
+        return pf_fail(err, PINFEED_ERROR_DATA,
+                       "readers disagree on the values of a TIFF file with PackBits and a "
+                       "predictor; save it without the predictor, or with LZW or Deflate");
     /* libtiff swaps the bytes of what LERC encodes, and tifffile does not. */
     if (page->compression == COMPRESSION_LERC && page->samples.bits > 8 &&
         TIFFIsByteSwapped(handle))
@@ -275,8 +281,10 @@ static bool read_directory(pf_tiff_file *file, pinfeed_error *err)
         return pf_fail(err, PINFEED_ERROR_DATA,
                        "the TIFF file has over %d pages; save fewer to a file", MAX_PAGES);
     file->complaint[0] = '\0';
+    file->lost_colour_map = false;
     errno = 0;
-    return (TIFFReadDirectory(file->handle) && !file->lost_palette) || pf_tiff_fail(file, err);
+    return (TIFFReadDirectory(file->handle) && !pf_tiff_lost_palette(file)) ||
+           pf_tiff_fail(file, err);
 }
 
 static bool are_alike(const pf_tiff_outline *a, const pf_tiff_outline *b)
