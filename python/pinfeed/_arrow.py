@@ -21,6 +21,7 @@ OF_TABLES = {"path_column", "label_columns", "mask_column", "fields", "pairs", "
 OF_TABLES |= {"memory"}  # which a loader shares with its source
 ZIPPED = re.compile(rb"zip://(?P<member>.+)::(?P<zip>.+)")  # as fsspec writes it
 IMAGE_NAMES = ("image", "img", "file_name", "filename", "path", "image_path")
+EMPTY = np.zeros(1, np.uint8)
 
 
 def is_of(data: object, module: str, *names: str) -> bool:
@@ -47,9 +48,11 @@ def places_in(chunk: Any) -> tuple[NDArray[np.uintp], NDArray[np.int64]]:
     _, offsets, data = chunk.buffers()
     kind = np.int64 if pa.types.is_large_binary(chunk.type) else np.int32
     bounds = np.frombuffer(offsets, kind, chunk.offset + len(chunk) + 1)[chunk.offset :]
-    sizes = np.diff(bounds).astype(np.int64) * chunk.is_valid().to_numpy(zero_copy_only=False)
+    is_there = chunk.is_valid().to_numpy(zero_copy_only=False)
+    sizes = np.diff(bounds).astype(np.int64) * is_there
     addresses = bounds[:-1].astype(np.uintp) + np.uintp(data.address if data else 0)
-    return addresses * (sizes > 0), sizes
+    # An empty file needs an address too, so that it is a bad sample like any other.
+    return np.where(sizes > 0, addresses, np.uintp(EMPTY.ctypes.data)) * is_there, sizes
 
 
 class Table:
@@ -108,6 +111,12 @@ class Table:
             parts = dict(zip((it.name for it in column.type), column.flatten(), strict=True))
         else:
             parts = {"bytes" if self.holds_images(name) else "path": column}
+        is_nested = column.type.num_fields or isinstance(column.type, pa.BaseExtensionType)
+        if is_nested and len(parts) == 1:
+            raise UsageError(
+                f"the column {name!r} holds neither image files nor their paths; if it holds "
+                "pixels, give Source.from_images a NumPy array of them"
+            )
         count = len(self.table if self.rows is None else self.rows)
         addresses, sizes = np.zeros(count, np.uintp), np.zeros(count, np.int64)
         if "bytes" in parts and not pa.types.is_null(parts["bytes"].type):

@@ -250,6 +250,16 @@ def test_what_cannot_be_read_is_refused_with_a_remedy(dataset):
         epoch(holed.drop_null())
 
 
+def test_an_empty_file_is_a_bad_sample_and_pixels_are_explained(paths):
+    table = pa.table({"image": [paths[0].read_bytes(), b"", paths[1].read_bytes()]})
+    with pinfeed.Loader(table, transform=RECIPE, on_error="skip", on_bad_sample=repr) as loader:
+        assert [batch["index"].numpy().tolist() for batch in loader] == [[0, 2]]
+    features = datasets.Features(image=datasets.Array3D((3, 2, 2), "uint8"))
+    pixels = datasets.Dataset.from_dict({"image": [np.ones((3, 2, 2), "u1")]}, features)
+    with pytest.raises(pinfeed.UsageError, match="from_images a NumPy array"):
+        pinfeed.Source(pixels)
+
+
 def test_the_line_in_the_error_opens_parquet(dataset, tmp_path):
     dataset.to_parquet(tmp_path / "photos.parquet")
     with pytest.raises(pinfeed.UsageError) as caught:

@@ -257,6 +257,13 @@ def test_pandas_gaps_and_names_are_heeded(paths):
         Source.from_images(paths[:1], box=Column(frame, "boxes"))
 
 
+def test_a_split_keeps_the_copies_of_a_file_in_memory_together(paths):
+    files = [path.read_bytes() for path in paths[:6]]
+    source = Source.from_images(files * 2, number=list(range(6)) * 2)
+    first, second = (set(column(share, "number")) for share in source.split(0.5, 0.5))
+    assert len(first) == len(second) == 3 and not first & second
+
+
 def test_a_split_that_would_lose_a_joined_field_is_refused():
     scaled = Source({"x": pinfeed.Field(np.arange(10.0), scaling=pinfeed.Scaling())})
     with pytest.raises(pinfeed.UsageError, match="join it after the split"):

@@ -33,11 +33,17 @@ static void close_file(pf_file *file)
     (void)file;
 }
 
+static const pf_store_kind kind = {
+    .open = open_file, .read = read_file, .check = check, .close = close_file};
+static const pf_store store = {&kind};
+
+bool pf_is_in_memory(const pf_location *location)
+{
+    return location->store == &store;
+}
+
 void pf_locate_in_memory(const void *data, size_t size, pf_location *location)
 {
-    static const pf_store_kind kind = {
-        .open = open_file, .read = read_file, .check = check, .close = close_file};
-    static const pf_store store = {&kind};
     pf_store_locate(&store, NULL, "", location);
     location->extent = (pf_file_extent){(uintptr_t)data, size, EDITION};
 }

@@ -4,3 +4,4 @@
 #include "workers/store/store.h"
 
 void pf_locate_in_memory(const void *data, size_t size, pf_location *location);
+bool pf_is_in_memory(const pf_location *location);

@@ -48,7 +48,7 @@ static size_t name_of(const pinfeed_source *source, int64_t index, char *buffer,
 
 static size_t path_of(pf_origin file, char *buffer, size_t size)
 {
-    /* The names of files in memory need not differ, and a split keeps equal paths together. */
+    /* The names of files in memory need not differ. */
     const listed_source *self = as_listed(file.source);
     const char *name = pf_names_at(&self->paths, (size_t)file.index);
     if (!self->held || !self->held[file.index].data)

@@ -6,6 +6,7 @@
 #include "lib/source/splits/share.h"
 #include "workers/base/digest.h"
 #include "workers/base/permutation.h"
+#include "workers/store/memory.h"
 
 /* No loader has this epoch, so a split is unrelated to any shuffle with its seed. */
 enum { SPLIT_EPOCH = -1 };
@@ -25,6 +26,10 @@ typedef struct strata {
 static uint64_t origin_of(const pinfeed_source *source, int64_t index)
 {
     char path[PATH_MAX];
+    pf_location file;
+    if (pf_source_has_files(source) && pf_source_locate(source, index, &file) &&
+        pf_is_in_memory(&file))
+        return pf_digest_number(pf_digest_number(0, file.extent.offset), file.extent.length);
     if (pinfeed_source_sample_path(source, index, path, sizeof path) > 0)
         return pf_digest_text(0, path);
     pf_origin at = pf_resolve(source, 0, index);
