@@ -200,13 +200,21 @@ static bool check_not_annotated(const pf_labelling *self, const bool *has_images
     return true;
 }
 
-/* A zip's top folder stands for it only where that is certain. Otherwise it would be the class of
- * every image. */
+/* As "flowers/flowers", which Kaggle and "Extract all" leave. */
+static bool is_doubled(const pf_labelling *self)
+{
+    const char *only = pf_names_at(self->classes, 0);
+    size_t length = strlen(only), end = strlen(self->prefix) - 1;
+    return end >= length && strncmp(self->prefix + end - length, only, length) == 0 &&
+           (end == length || self->prefix[end - length - 1] == '/');
+}
+
+/* A folder that only wraps the classes would be the class of every image. Outside a zip, a lone
+ * folder of another name may well be the dummy class that ImageFolder asks for. */
 static bool check_not_wrapped(const pf_labelling *self, pinfeed_error *err)
 {
-    size_t end = pf_zip_file_end(self->prefix);
-    if (end == 0 || strcmp(self->prefix + end, "/") != 0 || self->classes->count != 1 ||
-        self->listing->paths.count == 1)
+    if (self->classes->count != 1 || self->listing->paths.count == 1 ||
+        (pf_zip_file_end(self->prefix) == 0 && !is_doubled(self)))
         return true;
     const char *only = pf_names_at(self->classes, 0);
     return pf_fail(err, PINFEED_ERROR_DATA,
@@ -224,9 +232,9 @@ static bool check_are_classes(const pf_labelling *self, const bool *has_images,
                        "%s: its folders look like a dataset's splits, but would be taken for its "
                        "classes; open one, such as %s%s, or " PF_SET_OWN_CLASSES,
                        self->prefix, self->prefix, training);
-    return options->masks ||
-           (check_not_annotated(self, has_images, options->allow_empty_classes, err) &&
-            check_not_wrapped(self, err));
+    return (options->masks ||
+            check_not_annotated(self, has_images, options->allow_empty_classes, err)) &&
+           check_not_wrapped(self, err);
 }
 
 /* ---- Labelling a listing ---- */

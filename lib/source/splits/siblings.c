@@ -103,12 +103,21 @@ static bool read_array(const search *self, const char *path, pf_names *classes, 
     return ok;
 }
 
-/* With a table beside it, the folder that wraps a zip's classes would be its only one. */
-static bool read_folder(const char *path, pf_names *classes, pinfeed_error *err)
+static bool has_class(const pinfeed_source *source, const char *name)
+{
+    for (int64_t label = 0; source->class_names && label < source->class_count; label++) {
+        if (strcmp(source->class_names[label], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A lone folder may only wrap the classes, as in "train/train". */
+static bool read_folder(const search *self, const char *path, pf_names *classes, pinfeed_error *err)
 {
     if (!pf_classes_in_folder(path, classes, err))
         return false;
-    if (classes->count != 1 || pf_zip_file_end(path) != strlen(path))
+    if (classes->count != 1 || has_class(self->source, pf_names_at(classes, 0)))
         return true;
     char inner[4 * PATH_MAX];
     pf_names within = {0};
@@ -135,7 +144,7 @@ static bool read_classes(const search *self, const char *path, pf_names *classes
     if (pf_tar_is_at(path))
         return is_absent || read_tars(self, path, classes, err);
     if (type == PF_FILE_FOLDER)
-        return read_folder(path, classes, err);
+        return read_folder(self, path, classes, err);
     bool is_like_the_source =
         !self->source->listing && !self->source->shards &&
         (*self->rest || strcmp(pf_table_extension(path), pf_table_extension(self->name)) == 0);
@@ -201,6 +210,10 @@ static bool guess_entry(const search *self, pf_names *entries)
                  self->name + ours.end);
         path_through(self, entry, path, sizeof path);
         pf_stat found = pf_store_stat(NULL, path);
+        if (found.type == PF_FILE_MISSING && pf_zip_file_end(path) > strlen(self->parent)) {
+            path[pf_zip_file_end(path)] = '\0'; /* its classes may lie at its top */
+            found = pf_store_stat(NULL, path);
+        }
         if (!found.cause)
             return pf_names_add(entries, entry, self->err);
         if (found.type == PF_FILE_UNREACHABLE && !*refused)

@@ -172,6 +172,14 @@ Test(zip, its_top_folder_is_never_taken_for_the_only_class)
         pinfeed_source_close(source);
     }
     expect_refusal(pets_beside("sizes.csv"), "a.zip/pets for the classes");
+    pinfeed_error err;
+    cr_expect_null(
+        pinfeed_source_open(test_path("a.zip"), OPTIONS(.masks = test_path("a.zip")), &err));
+    cr_expect(strstr(err.message, "a.zip/pets for the classes"), "%s", err.message);
+    saved("b.zip", test_zip(MEMBERS({"x/y/a/1.pgm", image(1)}, {"x/y/b/1.pgm", image(1)},
+                                    {"sizes.csv", text("x")}),
+                            false, false));
+    expect_refusal(test_path("b.zip/x"), "b.zip/x/y for the classes");
     pinfeed_source *inner = opened(test_path("a.zip/pets"), NULL);
     pinfeed_source *own = opened(test_path("a.zip"), OPTIONS(.classes = "own"));
     cr_expect(pinfeed_source_class_count(inner) == 2 && pinfeed_source_class_count(own) == 1);

@@ -65,6 +65,7 @@ Test(training, a_split_that_lacks_a_class_keeps_the_training_labels)
         {"9/trainval", "9/TEST"},
         {"a/01_train", "a/02_val"},
         {"b/train", "b/public_test"},
+        {"c/train/train", "c/val"},
     };
     for (size_t i = 0; i < PF_COUNT(pairs); i++) {
         make_tree(pairs[i][0], ABC);
@@ -73,6 +74,7 @@ Test(training, a_split_that_lacks_a_class_keeps_the_training_labels)
         expect_labels(pairs[i][1], OWN, "0 1 of a c");
         expect_labels(pairs[i][0], NULL, "0 1 2 of a b c");
     }
+    expect_refusal("4/seg_test", "open 4/seg_test/seg_test for the classes");
     make_tree(".", NAMES("link>0/val"));
     expect_labels("link", NULL, "0 2 of a b c");
     cr_assert_eq(chdir("0/val"), 0);

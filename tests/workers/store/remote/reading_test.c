@@ -248,6 +248,20 @@ static int64_t first_label(const char *name, const pinfeed_source_options *optio
     return label;
 }
 
+static void save_zip(const char *name, const test_zip_member *members)
+{
+    test_blob zip = test_zip(members, false, false);
+    test_write(test_path("site/%s", name), zip.data, zip.size);
+    free(zip.data);
+}
+
+Test(remote, a_folder_in_a_zip_follows_the_top_of_the_training_zip)
+{
+    save_zip("val.zip", (test_zip_member[]){{"val/dog/1.jpg"}, {0}});
+    save_zip("train.zip", (test_zip_member[]){{"cat/1.jpg"}, {"dog/1.jpg"}, {"sizes.csv"}, {0}});
+    cr_expect_eq(first_label("val.zip/val", NULL), 1);
+}
+
 Test(remote, a_validation_split_finds_the_training_split_without_a_listing)
 {
     const char *const pairs[][2] = {{"val.csv", "train.csv"},
