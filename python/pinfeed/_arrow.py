@@ -141,7 +141,8 @@ class Table:
         import pyarrow as pa
 
         column = self.chosen(self.table[name])
-        is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        is_whole = pa.types.is_integer(column.type) and not column.null_count
+        is_number = is_whole or pa.types.is_floating(column.type)
         if is_number or pa.types.is_fixed_size_list(column.type) or pa.types.is_list(column.type):
             values = column.to_numpy()
             if is_number or all(it is not None and it.dtype != object for it in values):

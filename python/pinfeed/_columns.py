@@ -83,6 +83,10 @@ def as_numbers(name: str, values: list[Any]) -> Any:
 
 def are_integers(values: Any) -> bool:
     """As they were given: NumPy makes floats of them if one is missing."""
+    if hasattr(values, "columns"):  # a frame of pandas'
+        return all(getattr(it, "kind", "O") in "iu" for it in getattr(values, "dtypes", [None]))
+    if hasattr(values, "null_count"):  # an array of Arrow's
+        return str(getattr(values, "type", "")).startswith(("int", "uint"))
     kind = getattr(getattr(values, "dtype", None), "kind", "O")
     if kind != "O" or not (isinstance(values, LISTS) or hasattr(values, "iloc")):
         return kind in "iu"

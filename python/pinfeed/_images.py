@@ -50,6 +50,14 @@ def as_pnm(place: str, pixels: NDArray[Any]) -> bytes:
     return header.encode() + colours.astype(pixels.dtype.newbyteorder(">"), copy=False).tobytes()
 
 
+def as_file(place: str, image: Any, is_mask: bool) -> NDArray[np.uint8]:
+    if isinstance(image, io.BytesIO):
+        image = image.getvalue()
+    if not isinstance(image, ENCODED):
+        image = as_pnm(place, pixels_of(image, is_mask))
+    return np.frombuffer(image, np.uint8)
+
+
 @dataclass(frozen=True)
 class ImageFiles:
     """A file is in memory if it has an address, and then its path is only a name."""
@@ -63,17 +71,17 @@ class ImageFiles:
     def of(cls, name: str, images: Iterable[Any], is_mask: bool = False) -> Self:
         paths: list[bytes | None] = []
         held: dict[int, NDArray[np.uint8]] = {}
+        # A split knows copies by their address. Keeping the image keeps its id its own.
+        known: dict[int, tuple[object, NDArray[np.uint8]]] = {}
         for row, image in enumerate(images):
             if isinstance(image, Mapping):  # as Hugging Face's datasets store one
                 image = image.get("bytes") or image.get("path")
             is_path = isinstance(image, str | os.PathLike)
             paths.append(encoded(name, image) if is_path else None)
-            if isinstance(image, io.BytesIO):
-                image = image.getvalue()
             if not is_path:
-                if not isinstance(image, ENCODED):
-                    image = as_pnm(f"{name}[{row}]", pixels_of(image, is_mask))
-                held[row] = np.frombuffer(image, np.uint8)
+                if id(image) not in known:
+                    known[id(image)] = image, as_file(f"{name}[{row}]", image, is_mask)
+                held[row] = known[id(image)][1]
         addresses, sizes = np.zeros(len(paths), np.uintp), np.zeros(len(paths), np.int64)
         addresses[list(held)] = [file.ctypes.data for file in held.values()]
         sizes[list(held)] = [len(file) for file in held.values()]

@@ -37,6 +37,7 @@ def load(path, channels):
         (GREY, {"truncate": True}, "slices are not pages"),
         ({"imagej": True}, {"truncate": True}, "slices are not pages"),
         ({**GREY, "compression": "lerc"}, {"byteorder": ">"}, "save it as little-endian"),
+        ({**GREY, "compression": "lerc"}, {"predictor": 2}, "without the predictor"),
         ({**GREY, "compression": "packbits"}, {"predictor": True}, "without the predictor"),
         (
             {**GREY, "compression": "packbits", "bigtiff": True, "byteorder": ">"},

@@ -250,6 +250,9 @@ def test_pandas_gaps_and_names_are_heeded(paths):
     pd = pytest.importorskip("pandas")
     with pytest.raises(pinfeed.DataError, match="id: the value of sample 1"):
         Source.from_images(paths[:2], id=pd.Series([123456789, None], dtype="Int64"))
+    with pytest.raises(pinfeed.DataError, match="id: the value of sample 1"):
+        Source.from_images(paths[:2], id=pd.DataFrame([[1, 2], [3, None]], dtype="Int64"))
+    assert column(Source.from_images(paths[:1], v=pd.DataFrame([[0.5, 1]])), "v") == [[0.5, 1]]
     label = pd.Series(pd.Categorical([10, 2, None], categories=[2, 10]))
     assert column(Source.from_images(paths[:3], label=label), "label") == [1, 0, -1]
     frame = pd.DataFrame([[1, 5, 2, 6]], columns=["XMin", "XMax", "YMin", "YMax"])
@@ -257,8 +260,9 @@ def test_pandas_gaps_and_names_are_heeded(paths):
         Source.from_images(paths[:1], box=Column(frame, "boxes"))
 
 
-def test_a_split_keeps_the_copies_of_a_file_in_memory_together(paths):
-    files = [path.read_bytes() for path in paths[:6]]
+@pytest.mark.parametrize("read", [lambda path: path.read_bytes(), Image.open])
+def test_a_split_keeps_the_copies_of_an_image_in_memory_together(paths, read):
+    files = [read(path) for path in paths[:6]]
     source = Source.from_images(files * 2, number=list(range(6)) * 2)
     first, second = (set(column(share, "number")) for share in source.split(0.5, 0.5))
     assert len(first) == len(second) == 3 and not first & second

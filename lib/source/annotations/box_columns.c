@@ -8,13 +8,14 @@ static const struct {
     const char *names[4];
     pf_box_form form;
 } layouts[] = {
-    {{"xmin,minx,left,xtl,x", "ymin,miny,top,ytl,y", "xmax,maxx,right,xbr",
-      "ymax,maxy,bottom,ybr"}},
-    {{"x0,x", "y0,y", "x1", "y1"}},
-    {{"x1,x", "y1,y", "x2", "y2"}},
+    {{"xmin,minx,left,xtl", "ymin,miny,top,ytl", "xmax,maxx,right,xbr", "ymax,maxy,bottom,ybr"}},
+    {{"x0", "y0", "x1", "y1"}},
+    {{"x1", "y1", "x2", "y2"}},
     {{"cx,xc,xcenter,centerx,xcentre,centrex", "cy,yc,ycenter,centery,ycentre,centrey", "w,width",
       "h,height"},
      PF_CENTRE_AND_SIZE},
+    {{"x,xmin,left,x0,x1", "y,ymin,top,y0,y1", "w", "h"}, PF_CORNER_AND_SIZE},
+    {{"x", "y", "x2,xmax", "y2,ymax"}}, /* beside which a width may be the image's */
     {{"x,xmin,left,x0,x1", "y,ymin,top,y0,y1", "w,width", "h,height"}, PF_CORNER_AND_SIZE},
 };
 

@@ -120,8 +120,12 @@ static bool are_classes_ids(reader *self)
     size_t column = self->columns.class_name;
     bool any = false, all = column != PF_NO_COLUMN && self->columns.class_id == PF_NO_COLUMN;
     for (pf_table_rewind(&self->table); all && pf_table_next_of_all(&self->table);) {
-        any |= !is_blank(self, column);
-        all = is_blank(self, column) || is_plain_id(cell_at(self, column));
+        double box[4];
+        size_t count;
+        if (!read_box(self, box, &count) || count == 0 || is_blank(self, column))
+            continue; /* a row with no box may be called "background" */
+        any = true;
+        all = is_plain_id(cell_at(self, column));
     }
     return any && all;
 }

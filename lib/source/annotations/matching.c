@@ -52,8 +52,10 @@ static bool add_path(matcher *m, const char *path, uint32_t image)
     uint32_t number;
     if (!pf_dictionary_add(&m->paths, path, &number, m->err))
         return false;
-    meanings[number] = (meaning){number == count ? image : meanings[number].image,
-                                 number == count ? PF_NO_ENTRY : image};
+    if (number == count)
+        meanings[number] = (meaning){image, PF_NO_ENTRY};
+    else if (meanings[number].image != image)
+        meanings[number].rival = image;
     return true;
 }
 
@@ -74,21 +76,19 @@ static bool add_endings(matcher *m, const char *path, uint32_t image)
 }
 
 /* Where annotations and images have one root, each kind has its own folder under that. */
-static bool add_twin(matcher *m, const char *path, uint32_t image)
+static const char *twin_of(const char *path, char twin[static PATH_MAX])
 {
     static const char *const twins[][2] = {{"labels/", "images/"}, {"Annotations/", "JPEGImages/"}};
     for (size_t n = 0; n < PF_COUNT(twins); n++) {
         for (const char *at = path; at; at = without_first_folder(at)) {
-            char twin[PATH_MAX];
             size_t length = strlen(twins[n][0]);
             if (strncmp(at, twins[n][0], length) != 0)
                 continue;
-            snprintf(twin, sizeof twin, "%.*s%s%s", (int)(at - path), path, twins[n][1],
-                     at + length);
-            return add_path(m, twin, image);
+            snprintf(twin, PATH_MAX, "%.*s%s%s", (int)(at - path), path, twins[n][1], at + length);
+            return twin;
         }
     }
-    return true;
+    return NULL;
 }
 
 static bool list_paths(matcher *m, likeness pass)
@@ -98,8 +98,11 @@ static bool list_paths(matcher *m, likeness pass)
         const char *path = name_of(m, image);
         if (!path || m->claims[image])
             continue;
-        if (!(pass == LONGER_IN_ANNOTATION ? add_endings : add_path)(m, path, image) ||
-            (pass != LONGER_IN_ANNOTATION && m->leaf->in_folder && !add_twin(m, path, image)))
+        char buffer[PATH_MAX];
+        const char *twin = m->leaf->in_folder ? twin_of(path, buffer) : NULL;
+        bool (*add)(matcher *, const char *, uint32_t) =
+            pass == LONGER_IN_ANNOTATION ? add_endings : add_path;
+        if (!add(m, path, image) || (twin && !add(m, twin, image)))
             return false;
     }
     return true;

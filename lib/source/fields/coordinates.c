@@ -47,15 +47,25 @@ const char *pf_named_like_coordinates(pf_cell name)
                : NULL;
 }
 
+/* pandas' merge makes "ymin_x". */
+static bool is_x_for_sure(pf_field_type type, pf_cell name)
+{
+    return (is_named_x(name) || (type == PF_TYPE_BOXES && pf_name_has_word(name, "left,right"))) &&
+           !pf_name_has_word(name, "y,cy,yc,ymin,ymax,miny,maxy,ytl,ybr,top,bottom");
+}
+
 bool pf_check_coordinate_name(pf_field_type type, pf_cell name, size_t place, pinfeed_error *err)
 {
-    if (type == PF_TYPE_BOXES && pf_name_has_word(name, place % 4 == 2 ? "w,width" : "xywh,cxcywh"))
-        return pf_fail(err, PINFEED_ERROR_USAGE,
-                       "\"%.*s\" is named like a size, but boxes are two corners; give those, or "
-                       "set the option `boxes` to the table, which reads sizes too",
-                       PF_SHOWN(name));
+    const char *not_corners =
+        place % 4 == 2 ? "w,bw,width" : "xywh,cxcywh,cx,xc,center,centre,xcenter,centerx";
+    if (type == PF_TYPE_BOXES && pf_name_has_word(name, not_corners))
+        return pf_fail(
+            err, PINFEED_ERROR_USAGE,
+            "\"%.*s\" is named like a size or a centre, but boxes are two corners; give those, or "
+            "set the option `boxes` to the table, which reads sizes too",
+            PF_SHOWN(name));
     return (type != PF_TYPE_POINTS && type != PF_TYPE_BOXES) || place % 2 == 0 ||
-           !is_named_x(name) ||
+           !is_x_for_sure(type, name) ||
            pf_fail(err, PINFEED_ERROR_USAGE,
                    "\"%.*s\" is named like an x, but stands where a y belongs; choose the columns "
                    "as x, y, x, y, with no others between them",

@@ -200,21 +200,33 @@ static bool check_not_annotated(const pf_labelling *self, const bool *has_images
     return true;
 }
 
-/* As "flowers/flowers", which Kaggle and "Extract all" leave. */
+static bool ends_in_name(const char *path, const char *name)
+{
+    size_t length = strlen(name), end = strlen(path);
+    end -= end > 0 && path[end - 1] == '/';
+    return end >= length && strncmp(path + end - length, name, length) == 0 &&
+           (end == length || path[end - length - 1] == '/');
+}
+
+/* As "flowers/flowers", which Kaggle and "Extract all" leave. "." hides the name. */
 static bool is_doubled(const pf_labelling *self)
 {
     const char *only = pf_names_at(self->classes, 0);
-    size_t length = strlen(only), end = strlen(self->prefix) - 1;
-    return end >= length && strncmp(self->prefix + end - length, only, length) == 0 &&
-           (end == length || self->prefix[end - length - 1] == '/');
+    char real[PATH_MAX];
+    return ends_in_name(self->prefix, only) ||
+           (realpath(self->prefix, real) && ends_in_name(real, only));
 }
 
 /* A folder that only wraps the classes would be the class of every image. Outside a zip, a lone
- * folder of another name may well be the dummy class that ImageFolder asks for. */
-static bool check_not_wrapped(const pf_labelling *self, pinfeed_error *err)
+ * folder of another name may well be the dummy class that ImageFolder asks for. Folders of images
+ * with masks are seldom classes, so then only a zip's top counts, which seems to be unwrapped. */
+static bool check_not_wrapped(const pf_labelling *self, bool has_masks, pinfeed_error *err)
 {
-    if (self->classes->count != 1 || self->listing->paths.count == 1 ||
-        (pf_zip_file_end(self->prefix) == 0 && !is_doubled(self)))
+    size_t zip_end = pf_zip_file_end(self->prefix);
+    if (self->classes->count != 1 || self->listing->paths.count == 1)
+        return true;
+    if (has_masks ? zip_end == 0 || strcmp(self->prefix + zip_end, "/") != 0
+                  : zip_end == 0 && !is_doubled(self))
         return true;
     const char *only = pf_names_at(self->classes, 0);
     return pf_fail(err, PINFEED_ERROR_DATA,
@@ -234,7 +246,7 @@ static bool check_are_classes(const pf_labelling *self, const bool *has_images,
                        self->prefix, self->prefix, training);
     return (options->masks ||
             check_not_annotated(self, has_images, options->allow_empty_classes, err)) &&
-           check_not_wrapped(self, err);
+           check_not_wrapped(self, options->masks, err);
 }
 
 /* ---- Labelling a listing ---- */

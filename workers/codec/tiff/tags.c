@@ -220,11 +220,12 @@ static bool check_layout(const pf_tiff_file *file, const pf_tiff_outline *page, 
                        "the TIFF file's page is only a preview, as in a camera's raw file; "
                        "convert it to a plain TIFF");
     /* tifffile applies it, and libtiff does not undo it. */
-    if (page->compression == COMPRESSION_PACKBITS &&
+    if ((page->compression == COMPRESSION_PACKBITS || page->compression == COMPRESSION_LERC) &&
         pf_tiff_written_tag(file, TIFFTAG_PREDICTOR) > PREDICTOR_NONE)
-        return pf_fail(err, PINFEED_ERROR_DATA,
-                       "readers disagree on the values of a TIFF file with PackBits and a "
-                       "predictor; save it without the predictor, or with LZW or Deflate");
+        return pf_fail(
+            err, PINFEED_ERROR_DATA,
+            "readers disagree on the values of a TIFF file with a predictor and PackBits or "
+            "LERC; save it without the predictor, or with LZW or Deflate");
     /* libtiff swaps the bytes of what LERC encodes, and tifffile does not. */
     if (page->compression == COMPRESSION_LERC && page->samples.bits > 8 &&
         TIFFIsByteSwapped(handle))

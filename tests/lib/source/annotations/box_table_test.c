@@ -26,6 +26,8 @@ Test(box_table, the_usual_columns_are_found)
         "a.jpg,100,50,dog,10,20,40,30\nb.jpg,100,50,,,,,\na.jpg,100,50,cat,0,0,8,6\n",
         "filename,class,xmin,ymin,xmax,ymax,width,height\n"
         "a.jpg,dog,10,20,40,30,30,10\nb.jpg,,,,,,,\na.jpg,cat,0,0,8,6,8,6\n",
+        "image,x,y,w,h,x1,y1,class\n"
+        "a.jpg,10,20,30,10,25,25,dog\nb.jpg,,,,,,,\na.jpg,0,0,8,6,4,3,cat\n",
         "image,bbox,category\n"
         "a.jpg,\"[10.0, 20.0, 30.0, 10.0]\",dog\na.jpg,\"[0, 0, 8, 6]\",cat\nb.jpg,[],\n",
         "[{\"path\": \"a.jpg\", \"xyxy\": [10, 20, 40, 30], \"label\": \"dog\"},\n"
@@ -92,6 +94,8 @@ Test(box_table, codes_that_are_one_number_stay_two_classes)
     assert_objects("i", BOXES("t.csv"), "a.jpg: 0 007 1 2 3 4\nb.jpg: 1 7 1 2 3 4\n");
     put_table("image,x1,y1,x2,y2,class\na.jpg,1,2,3,4,1E1\nb.jpg,1,2,3,4,10\n");
     assert_objects("i", BOXES("t.csv"), "a.jpg: 1 1E1 1 2 3 4\nb.jpg: 0 10 1 2 3 4\n");
+    put_table("image,x1,y1,x2,y2,class\na.jpg,1,2,3,4,10\na.jpg,1,2,3,4,2\nb.jpg,,,,,background\n");
+    assert_objects("i", BOXES("t.csv"), "a.jpg: 1 10 1 2 3 4, 0 2 1 2 3 4\nb.jpg:\n");
     put_table("image,x1,y1,x2,y2,class\na.jpg,1,2,3,4,7.0\nb.jpg,1,2,3,4,nan\n");
     assert_bad_sample("i", BOXES("t.csv"),
                       NAMES("a.jpg: 0 7 1 2 3 4\n", "four numbers and a class"));

@@ -91,6 +91,13 @@ Test(yolo, each_folder_of_a_list_has_its_own_labels)
     assert_objects("all.txt", BOXES("data.yaml"),
                    "v1/images/a.jpg: 0 cat 40 15 60 35\nv2/images/" DOG
                    "v2/images/more/b.jpg: 1 dog 40 15 60 35\n");
+    char rows[PATH_MAX];
+    snprintf(rows, sizeof rows, "images/a.jpg\n%s\n", test_path("v1/images/a.jpg"));
+    put_text("v2/mixed.txt", rows);
+    pinfeed_source *mixed = open_annotated("v2/mixed.txt", BOXES("data.yaml"));
+    assert_mentions(objects_text(mixed), "images/" DOG);
+    assert_mentions(objects_text(mixed), "v1/images/a.jpg: 0 cat");
+    pinfeed_source_close(mixed);
     put_text("some.txt", "v2/images/more/b.jpg\nv2/images/a.jpg\n");
     assert_objects("some.txt", BOXES("data.yaml"),
                    "v2/images/more/b.jpg: 1 dog 40 15 60 35\nv2/images/" DOG);

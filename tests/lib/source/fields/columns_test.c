@@ -190,6 +190,13 @@ Test(columns, whose_names_belie_their_order_are_no_coordinates)
     pinfeed_source *source = open_with(path, WITH(.label_columns = "XMin,YMin,XMax,YMax:boxes"));
     cr_expect_eq(pinfeed_source_count(source), 1);
     pinfeed_source_close(source);
+
+    path = write_manifest(
+        "m.csv", "path,left,right,top,bottom,cx,cy,xmin_x,ymin_x\na.pgm,1,5,2,6,3,4,1,2\n");
+    expect_refusal(path, WITH(.label_columns = "2-5:boxes"), LIST("\"right\" is named like an x"));
+    expect_refusal(path, WITH(.label_columns = "6-9:boxes"), LIST("\"cx\"", "or a centre"));
+    pinfeed_source_close(
+        open_with(path, WITH(.label_columns = "xmin_x,ymin_x,right,bottom:boxes")));
 }
 
 Test(columns, of_tags_are_not_split_within_a_known_name)

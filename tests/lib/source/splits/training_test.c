@@ -77,7 +77,9 @@ Test(training, a_split_that_lacks_a_class_keeps_the_training_labels)
     expect_refusal("4/seg_test", "open 4/seg_test/seg_test for the classes");
     make_tree(".", NAMES("link>0/val"));
     expect_labels("link", NULL, "0 2 of a b c");
-    cr_assert_eq(chdir("0/val"), 0);
+    cr_assert_eq(chdir("4/seg_test"), 0);
+    expect_refusal(".", "open ./seg_test for the classes");
+    cr_assert_eq(chdir("../../0/val"), 0);
     expect_labels(".", NULL, "0 2 of a b c");
 
     pinfeed_source *source = open_tree("../val", NULL);
