@@ -36,6 +36,12 @@ typedef struct search {
     const char *within; /* the part of `parent` that is inside the source's own tar, or NULL */
 } search;
 
+/* As UCI's "adult.test" is. */
+static bool is_split_by_extension(const search *self)
+{
+    return pf_split_word_in(pf_table_extension(self->name)).split;
+}
+
 /* ---- A sibling's classes ---- */
 
 static bool add_all(pf_names *classes, const char *const *names, int64_t count, pinfeed_error *err)
@@ -128,6 +134,15 @@ static bool read_folder(const search *self, const char *path, pf_names *classes,
     return ok;
 }
 
+/* Without the columns that may follow a table's name. */
+static bool is_array_missing(const char *path)
+{
+    char file[3 * PATH_MAX];
+    const char *name = pf_path_last_name(path);
+    snprintf(file, sizeof file, "%.*s", (int)(strchrnul(name, ':') - path), path);
+    return pf_store_stat(NULL, file).type == PF_FILE_MISSING;
+}
+
 /* Adds none if there is no such dataset. Scripts and logs are named after training too. */
 static bool read_classes(const search *self, const char *path, pf_names *classes,
                          pinfeed_error *err)
@@ -140,14 +155,15 @@ static bool read_classes(const search *self, const char *path, pf_names *classes
     if (self->options->boxes)
         return type == PF_FILE_MISSING || pf_annotated_classes(path, self->options, classes, err);
     if (!pf_source_has_files(self->source))
-        return is_absent || read_array(self, path, classes, err);
+        return (is_absent && is_array_missing(path)) || read_array(self, path, classes, err);
     if (pf_tar_is_at(path))
         return is_absent || read_tars(self, path, classes, err);
     if (type == PF_FILE_FOLDER)
         return read_folder(self, path, classes, err);
     bool is_like_the_source =
         !self->source->listing && !self->source->shards &&
-        (*self->rest || strcmp(pf_table_extension(path), pf_table_extension(self->name)) == 0);
+        (*self->rest || is_split_by_extension(self) ||
+         strcmp(pf_table_extension(path), pf_table_extension(self->name)) == 0);
     return type != PF_FILE_REGULAR || !(is_like_the_source || pf_is_named_like_a_table(path)) ||
            read_manifest(self, path, classes, err);
 }
@@ -274,7 +290,12 @@ static bool search_level(search *self)
         }
     }
     pf_names_free(&entries);
-    return ok;
+    if (!ok || self->has_found || !is_split_by_extension(self))
+        return ok;
+    char data[PATH_MAX + sizeof ".data"];
+    snprintf(data, sizeof data, "%.*s.data", (int)(pf_table_extension(self->name) - self->name),
+             self->name);
+    return try_entry(self, data, PF_COUSINS);
 }
 
 /* ---- The levels ---- */

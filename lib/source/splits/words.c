@@ -63,10 +63,11 @@ static pf_split_word read_word(const char *name, size_t start, size_t length)
         const char *word;
         pf_split split;
     } known[] = {
-        {"train", PF_TRAINING}, {"training", PF_TRAINING}, {"trainval", PF_TRAINING},
-        {"val", PF_VALIDATION}, {"valid", PF_VALIDATION},  {"validation", PF_VALIDATION},
-        {"dev", PF_VALIDATION}, {"test", PF_TEST},         {"testing", PF_TEST},
-        {"eval", PF_TEST},      {"evaluation", PF_TEST},   {"holdout", PF_TEST},
+        {"train", PF_TRAINING}, {"training", PF_TRAINING},   {"trainval", PF_TRAINING},
+        {"val", PF_VALIDATION}, {"valid", PF_VALIDATION},    {"validation", PF_VALIDATION},
+        {"dev", PF_VALIDATION}, {"test", PF_TEST},           {"testing", PF_TEST},
+        {"eval", PF_TEST},      {"evaluation", PF_TEST},     {"holdout", PF_TEST},
+        {"trn", PF_TRAINING},   {"validate", PF_VALIDATION}, {"tst", PF_TEST},
     };
     for (size_t i = 0; i < PF_COUNT(known); i++) {
         size_t used = strlen(known[i].word);
@@ -87,6 +88,8 @@ pf_split_word pf_split_word_in(const char *name)
         found[word.split] = word;
     }
     /* "train_val" is for training, but "train_test_split" is the whole. */
+    if (found[PF_VALIDATION].start == found[PF_TRAINING].end + 1)
+        found[PF_TRAINING].end = found[PF_VALIDATION].end;
     if (found[PF_TRAINING].split)
         return found[found[PF_TEST].split ? PF_NO_SPLIT : PF_TRAINING];
     return found[found[PF_VALIDATION].split ? PF_VALIDATION : PF_TEST];
@@ -95,6 +98,17 @@ pf_split_word pf_split_word_in(const char *name)
 static bool is_numbering(const char *prefix, size_t length)
 {
     return strspn(prefix, "0123456789_-. ") >= length;
+}
+
+/* Up to their extensions, as "-00000-of-00004" and "-00000-of-00001" are. */
+static bool are_alike_but_for_numbers(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, "0123456789");
+        b += strspn(b, "0123456789");
+        if (strchr(".", *a) || strchr(".", *b) || !same_letters(a, 1, b, 1))
+            return strchr(".", *a) && strchr(".", *b);
+    }
 }
 
 pf_kinship pf_kinship_of(const char *training, const char *held_out)
@@ -109,8 +123,8 @@ pf_kinship pf_kinship_of(const char *training, const char *held_out)
     held_out += b.end;
     if (start_alike && same_letters(training, strlen(training), held_out, strlen(held_out)))
         return PF_TWINS;
-    size_t a_rest = strcspn(training, "."), b_rest = strcspn(held_out, ".");
-    bool agree = a_rest == 0 || b_rest == 0 || same_letters(training, a_rest, held_out, b_rest);
+    bool agree = strchr(".", *training) || strchr(".", *held_out) ||
+                 are_alike_but_for_numbers(training, held_out);
     return agree ? PF_COUSINS : PF_UNRELATED;
 }
 

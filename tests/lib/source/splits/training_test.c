@@ -66,6 +66,9 @@ Test(training, a_split_that_lacks_a_class_keeps_the_training_labels)
         {"a/01_train", "a/02_val"},
         {"b/train", "b/public_test"},
         {"c/train/train", "c/val"},
+        {"d/train2018", "d/val2019"},
+        {"e/train_val_set", "e/test_set"},
+        {"f/trn", "f/validate"},
     };
     for (size_t i = 0; i < PF_COUNT(pairs); i++) {
         make_tree(pairs[i][0], ABC);
@@ -247,4 +250,30 @@ Test(training, a_split_is_named_by_a_whole_word)
     };
     for (size_t i = 0; i < PF_COUNT(cases); i++)
         cr_expect_eq(pf_split_word_in(cases[i].name).split, cases[i].split, "%s", cases[i].name);
+}
+
+Test(training, is_found_under_the_names_that_tables_are_published_with)
+{
+    static const char *const pairs[][2] = {
+        {"0/train/_labels.csv", "0/valid/_labels.csv"},
+        {"1/train/y_train.txt", "1/test/y_test.txt"},
+        {"2/shuttle.trn", "2/shuttle.tst"},
+        {"2/adult.data", "2/adult.test"},
+        {"3/train-00000-of-00004.csv", "3/test-00000-of-00001.csv"},
+    };
+    make_tree("images", NAMES("1.jpg"));
+    for (size_t i = 0; i < PF_COUNT(pairs); i++) {
+        write_text(pairs[i][0], "path,label\n1.jpg,a\n1.jpg,b\n1.jpg,c\n");
+        write_text(pairs[i][1], "path,label\n1.jpg,a\n1.jpg,c\n");
+        expect_labels(pairs[i][1], OPTIONS(.root = "images"), "0 2 of a b c");
+
+        char labels[64];
+        snprintf(labels, sizeof labels, "%s:label", pairs[i][1]);
+        write_text(pairs[i][0], "v,label\n0.5,a\n1.5,b\n2.5,c\n");
+        write_text(pairs[i][1], "v,label\n0.5,a\n1.5,c\n");
+        pinfeed_source *source = pinfeed_source_open(pairs[i][1], OPTIONS(.labels = labels), NULL);
+        cr_assert(source, "%s", labels);
+        cr_expect_eq(pinfeed_source_class_count(source), 3, "%s", labels);
+        pinfeed_source_close(source);
+    }
 }
