@@ -8,6 +8,7 @@ the choice of iterator is made in torch's class, for the loaders that carry an `
 import collections
 import copy
 import itertools
+import random
 from collections.abc import Iterator, MutableMapping
 from typing import Any, Self, TypeVar
 
@@ -21,7 +22,7 @@ from torch.utils.data.dataloader import _BaseDataLoaderIter
 from pinfeed._config import plan
 from pinfeed._datasets import Contents, contents_of, has_source
 from pinfeed._errors import DataError, FileError, UsageError, warn
-from pinfeed._feed import LOOKAHEAD, Columns, Feed
+from pinfeed._feed import LOOKAHEAD, Columns, Feed, draws_undone
 from pinfeed._options import LoaderOptions, check_names
 from pinfeed._source import Source
 
@@ -32,6 +33,17 @@ OPTIONS = {"exact", "ignore_exif", "decode", "host_convert", "threads", "slots",
 OPTIONS |= {"memory", "cache", "seek_cache", "max_pixels", "max_file_bytes", "max_scans"}
 FOR_SOURCES = {"transform", "outputs", "dtype", "layout", "channels", "max_recipe_bytes"}
 FOR_SOURCES |= {"range", "mask_dtype", "mask_fill", "upright_masks", "stored_masks"}
+
+# A sampler with no length may run on into epochs that `set_epoch` has yet to choose.
+BATCHES_AHEAD_OF_ENDLESS = 8
+
+
+def has_length(sampler: Any) -> bool:
+    try:
+        len(sampler)
+    except (TypeError, NotImplementedError):
+        return False
+    return True
 
 
 def moved(batch: Any, device: torch.device | None) -> Any:
@@ -102,6 +114,8 @@ class NativeIterator(_BaseDataLoaderIter):  # type: ignore[misc]
         super().__init__(loader)
         self._engine, self._contents, self._feed = engine, contents, feed
         self._collates = self._collate_fn is not default_collate
+        runs_callers_code = self._collates or contents.target_transform
+        self._acts_as_worker = bool(self._num_workers and runs_callers_code)
         on_gpu = engine.device is not None and engine.device.type == "cuda"
         self._feed_device = str(engine.device) if on_gpu and not self._collates else "cpu"
         self._epochs = 0
@@ -115,8 +129,9 @@ class NativeIterator(_BaseDataLoaderIter):  # type: ignore[misc]
         self._epochs += 1
         self._read = 0
         # A RandomSampler draws once more as it ends, which an epoch that is left early must not.
-        has_length = loader.generator is not None and hasattr(loader.sampler, "__len__")
-        self._pause = len(self._index_sampler) - 1 if has_length and loader.batch_size else 0
+        self._is_endless = not has_length(self._index_sampler)
+        pauses = loader.generator is not None and loader.batch_size and not self._is_endless
+        self._pause = len(self._index_sampler) - 1 if pauses else 0
 
     def _reset(self, loader: Any, first_iter: bool = False) -> None:
         super()._reset(loader, first_iter)
@@ -129,7 +144,8 @@ class NativeIterator(_BaseDataLoaderIter):  # type: ignore[misc]
             self._waiting.append(list(indices))  # a sampler may fill the same list again
             count += len(self._waiting[-1])
             self._read += 1
-            if count >= LOOKAHEAD or self._read == self._pause:
+            is_far = self._is_endless and len(self._waiting) >= BATCHES_AHEAD_OF_ENDLESS
+            if is_far or count >= LOOKAHEAD or self._read == self._pause:
                 break
         self._order = None
 
@@ -159,21 +175,28 @@ class NativeIterator(_BaseDataLoaderIter):  # type: ignore[misc]
         contents = self._contents
         assert contents.targets is not None
         targets = [contents.targets[row] for row in contents.rows[np.array(indices)].tolist()]
+        if self._acts_as_worker:  # which would change only its own copy
+            targets = [it if isinstance(it, int | str) else copy.deepcopy(it) for it in targets]
         return (
             list(map(contents.target_transform, targets)) if contents.target_transform else targets
         )
 
-    def _collated(self, columns: Columns, indices: list[int]) -> Any:
+    def _collate(self, columns: Columns, indices: list[int]) -> Any:
         targets = [] if self._contents.targets is None else [self._targets(indices)]
         if not self._collates:
             return [*columns, *map(default_collate, targets)]
-        samples = list(zip(*columns, *targets, strict=True))
-        if not self._num_workers:
-            return self._collate_fn(samples)
-        # In a worker its draws, such as MixUp's, would leave the next epoch's order alone.
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self._seed())
-            return self._collate_fn(samples)
+        return self._collate_fn(list(zip(*columns, *targets, strict=True)))
+
+    def _collated(self, columns: Columns, indices: list[int]) -> Any:
+        if not self._acts_as_worker:
+            return self._collate(columns, indices)
+        # In a worker the draws, such as MixUp's, would leave the next epoch's order alone.
+        with draws_undone():
+            seed = self._seed()
+            torch.default_generator.manual_seed(seed)
+            random.seed(seed)
+            np.random.seed(seed >> 32)
+            return self._collate(columns, indices)
 
     def _load(self, indices: list[int]) -> Any:
         try:

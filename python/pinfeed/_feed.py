@@ -1,6 +1,8 @@
 """The library's side of a DataLoader: tensors for the rows that a sampler asks for."""
 
+import bisect
 import contextlib
+import copy
 import os
 import random
 import threading
@@ -36,6 +38,20 @@ def draws_undone() -> Iterator[None]:
     finally:
         random.setstate(pythons)
         np.random.set_state(numpys)
+
+
+def sample_of(dataset: Any, index: int) -> Any:
+    """Without its target_transform, which may change a label in place."""
+    if isinstance(dataset, torch.utils.data.Subset):
+        return sample_of(dataset.dataset, dataset.indices[index])
+    if isinstance(dataset, torch.utils.data.ConcatDataset):
+        index = int(index) % len(dataset)
+        part = bisect.bisect_right(dataset.cumulative_sizes, index)
+        return sample_of(dataset.datasets[part], index - [0, *dataset.cumulative_sizes][part])
+    if getattr(dataset, "target_transform", None):
+        dataset = copy.copy(dataset)
+        dataset.target_transform = None
+    return dataset[index]
 
 
 def form_of(value: object) -> str:
@@ -88,7 +104,7 @@ class Feed:
         if contents.is_of_sources:
             return
         with draws_undone():
-            sample = dataset[0]
+            sample = sample_of(dataset, 0)
         theirs = [form_of(it) for it in (sample if contents.targets is None else sample[:-1])]
         if ours != theirs:
             raise UsageError(f"its samples are {', '.join(theirs)}, and not {', '.join(ours)}")

@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
-from typing import Any, Literal, TypeVar, Unpack
+from typing import Any, Literal, NoReturn, TypeVar, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -36,6 +36,8 @@ from pinfeed._options import (
 Result = TypeVar("Result")
 OF_PATHS = member_names(_abi.SourceOptions)
 OF_ARRAYS = member_names(_abi.ArrayOptions) | OF_FILES | {"time_axis"}
+
+MOST_CLASSES = 1 << 24
 
 
 def interruptibly(work: Callable[[], Result]) -> Result:
@@ -132,6 +134,12 @@ class Source:
             return replay, (flattened(self._made_by),)
         return self._made_by, ()
 
+    def __getitem__(self, index: object) -> NoReturn:
+        raise TypeError(
+            "a Source gives samples only through pinfeed.Loader or pinfeed.DataLoader, so not "
+            "under Accelerate's use_stateful_dataloader; to choose some, call subset()"
+        )
+
     def __len__(self) -> int:
         return int(_abi.source_count(self._handle.address))
 
@@ -142,16 +150,24 @@ class Source:
     def class_count(self) -> int:
         return int(_abi.source_class_count(self._handle.address))
 
+    def _labels(self) -> range:
+        if self.class_count > MOST_CLASSES:
+            raise UsageError(
+                f"its labels go up to {self.class_count - 1}, so they are no classes to list; "
+                "give them as targets"
+            )
+        return range(self.class_count)
+
     @functools.cached_property
     def classes(self) -> list[str]:
         """By label. A class that has no name has its number for one."""
-        names = (_abi.source_class_name(self._handle.address, n) for n in range(self.class_count))
+        names = (_abi.source_class_name(self._handle.address, n) for n in self._labels())
         return [os.fsdecode(name or str(label)) for label, name in enumerate(names)]
 
     @functools.cached_property
     def class_ids(self) -> list[int | None]:
         """By label: what the annotations call each class, such as COCO's `category_id`."""
-        ids = (_abi.source_class_id(self._handle.address, n) for n in range(self.class_count))
+        ids = (_abi.source_class_id(self._handle.address, n) for n in self._labels())
         return [None if number == -1 else number for number in ids]
 
     def classes_of(self, field: str) -> list[str]:

@@ -9,7 +9,7 @@ from pinfeed._batch import HOST, Batch
 from pinfeed._connection import Connection
 from pinfeed._errors import UsageError
 from pinfeed._framework import FrameworkLoader
-from pinfeed._lightning import withheld_state
+from pinfeed._lightning import calling_fit_loop, has_several_loaders, withheld_state
 from pinfeed._selection import Selection
 
 if TYPE_CHECKING:
@@ -94,9 +94,12 @@ class Sampler:
         return self._loader._link.outline().samples
 
     def set_epoch(self, epoch: int) -> None:
-        if state := withheld_state(self):
+        loop = calling_fit_loop()
+        if state := withheld_state(loop, self):
             self._loader.load_state_dict(state)
-        self._loader.set_epoch(epoch)
+        # One that has been round more often than Lightning's epochs would repeat itself.
+        if not (has_several_loaders(loop) and self._loader.epoch > epoch):
+            self._loader.set_epoch(epoch)
 
 
 class TorchLoader(FrameworkLoader):

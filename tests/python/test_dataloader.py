@@ -15,6 +15,7 @@ import pinfeed
 
 torch = pytest.importorskip("torch")
 torchvision = pytest.importorskip("torchvision")
+pytest.importorskip("torchvision.transforms.v2")
 data, datasets, T = torch.utils.data, torchvision.datasets, torchvision.transforms
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
@@ -98,6 +99,41 @@ def test_an_endless_sampler_is_read_in_stretches(monkeypatch):
 
     numbers = data.TensorDataset(torch.arange(11))
     compare(numbers, endless, use=lambda loader: list(itertools.islice(loader, 7)))
+
+
+def test_an_endless_sampler_hears_of_later_epochs():
+    numbers = data.TensorDataset(torch.arange(40))
+    sampler = data.DistributedSampler(numbers, 2, 0)
+    endless = itertools.chain.from_iterable(itertools.repeat(sampler))
+    batches, orders = iter(pinfeed.DataLoader(numbers, 2, sampler=endless)), set()
+    for epoch in range(6):
+        sampler.set_epoch(epoch)
+        orders.add(tuple(torch.cat([next(batches)[0] for _ in range(10)]).tolist()))
+    assert len(orders) == 4  # as with torch's workers, an epoch may be started early
+
+
+@pytest.mark.parametrize("whole", [lambda it: it, lambda it: data.ConcatDataset([it])])
+def test_a_target_transform_changes_and_draws_only_as_in_a_worker(folder, whole):
+    def from_zero(label):
+        label -= 1 + int(torch.rand(1) > 2)
+        return label
+
+    folder.samples = [(path, torch.tensor(label + 1)) for path, label in folder.samples]
+    labels = [int(label) for _, label in folder.samples]
+    folder.target_transform = from_zero
+    compare(whole(folder), lambda: {"batch_size": 4, "shuffle": True, "num_workers": 1})
+    assert [int(label) for _, label in folder.samples] == labels
+
+
+def test_a_todtype_that_pillows_images_pass_by_is_left_to_torch(photos):
+    steps = [T.Resize((8, 8)), T.v2.ToDtype(torch.float32), T.ToTensor()]
+    with pytest.warns(pinfeed.LoaderWarning, match="ToTensor scales"):
+        compare(datasets.ImageFolder(photos, T.Compose(steps)), native=False)
+
+
+def test_a_source_explains_why_it_has_no_items(photos):
+    with pytest.raises(TypeError, match="use_stateful_dataloader"):
+        next(iter(data.DataLoader(pinfeed.Source(photos))))
 
 
 def stored(kind, shape, convert):

@@ -86,6 +86,26 @@ def test_one_process_resumes_exactly_from_any_step(photos, tmp_path, options):
         check_resumed(fit(str(step), tmp_path / f"whole/step={step}.ckpt"), whole, step)
 
 
+def test_a_short_loader_beside_a_long_one_never_repeats_and_resumes(photos, tmp_path, monkeypatch):
+    plain = on_lightning.Model.training_step
+
+    def on_the_short(self, batch):
+        return plain(self, batch[1])
+
+    def fit(name, checkpoint=None):
+        source = pinfeed.Source(photos)
+        loaders = [on_lightning.make_loader(source.subset(range(n)), shuffle=True) for n in (27, 9)]
+        on_lightning.fit({"train_dataloaders": loaders}, tmp_path / name, checkpoint, save_every=7)
+        return results(tmp_path / name)
+
+    monkeypatch.setattr(on_lightning.Model, "training_step", on_the_short)
+    whole = fit("whole")
+    passes = [tuple(it[at : at + 9]) for it in orders(whole, "training") for at in (0, 9, 18)]
+    assert len(set(passes)) == 9
+    for step in (7, 14):
+        check_resumed(fit(str(step), tmp_path / f"whole/step={step}.ckpt"), whole, step)
+
+
 def test_testing_and_predicting(photos):
     class Model(lightning.LightningModule):
         def test_step(self, batch):

@@ -122,6 +122,13 @@ def test_a_gzipped_manifest_opens_within_its_budget(photos, tmp_path):
     assert 48 << 20 < int(grown) < 66 << 20
 
 
+def test_labels_that_are_ids_are_not_listed_as_classes(tmp_path):
+    table = tmp_path / "a.csv"
+    table.write_text("v,y\n0.5,1\n1.5,20000000\n")
+    with pytest.raises(pinfeed.UsageError, match="up to 20000000"):
+        len(pinfeed.Source(table, labels=f"{table}:y").classes)
+
+
 def test_loaders_on_a_pool_share_its_memory():
     with pinfeed.Pool() as pool:
         first, second = shuffled(pool=pool), shuffled(pool=pool, seed=1)

@@ -71,9 +71,12 @@ static bool read_convert_dtype(const pf_call *call, void *arguments, pf_flow *fl
 
 static bool read_to_tensor(const pf_call *call, void *arguments, pf_flow *flow)
 {
-    (void)call, (void)arguments;
+    (void)arguments;
     flow->tensor = true;
-    return true;
+    return !flow->unscaled || flow->u8_tensor ||
+           pf_fail_at(
+               call->scanner, call->name.start,
+               "ToTensor scales to 0..1, and the ToDtype before it keeps 0..255; remove one");
 }
 
 static bool read_preset(const pf_call *call, int channels, double *mean, double *std)
