@@ -47,6 +47,7 @@ def main() -> None:
             print(f"epoch {epoch}: loss {loss:.3f}, {accuracy(counts)}", flush=True)
             if options.checkpoint:
                 save(parts, options.checkpoint)
+    del replicas  # torch can deadlock if this is the last to hold the group
     dist.destroy_process_group()
 
 
