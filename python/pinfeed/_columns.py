@@ -22,6 +22,7 @@ Type = Literal[
 ]
 OF_WORDS = ("text", "names", "tags")
 OF_IMAGES = ("pair", "mask")
+LARGEST_WHOLE_F32 = 1 << 24
 LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -93,10 +94,15 @@ def are_integers(values: Any) -> bool:
     return all(isinstance(it, int | np.integer) or is_missing(it) for it in values)
 
 
+def must_stay_whole(name: str, given: Column, array: Any) -> bool:
+    if given.type or not are_integers(given.values):
+        return False
+    return name == "label" or bool((abs(array) > LARGEST_WHOLE_F32).any())
+
+
 def numbers_column(name: str, given: Column, array: Any, origin: str) -> Column:
-    """The library would cast a gap or a fraction to a whole number, or a large id to f32."""
-    is_float = "float" in str(array.dtype)
-    if is_float and (given.type == "i64" or (not given.type and are_integers(given.values))):
+    """The library would cast a gap to a whole number, or for its sake a class or an id to f32."""
+    if "float" in str(array.dtype) and (given.type == "i64" or must_stay_whole(name, given, array)):
         with np.errstate(invalid="ignore"):
             rows = np.nonzero(np.asarray(array % 1 != 0))[0]
         if len(rows):

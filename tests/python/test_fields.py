@@ -56,6 +56,7 @@ def test_one_array_of_images_takes_columns_too():
     ("values", "expected"),
     [
         ([1, 2], [1, 2]),
+        ([3, None], [3, np.nan]),
         ([0.5, None], [0.5, np.nan]),
         (np.eye(2, dtype="f2"), [[1, 0], [0, 1]]),
         ([np.ones(2), np.zeros(2)], [[1, 1], [0, 0]]),
@@ -251,8 +252,10 @@ def test_pandas_gaps_and_names_are_heeded(paths):
     with pytest.raises(pinfeed.DataError, match="id: the value of sample 1"):
         Source.from_images(paths[:2], id=pd.Series([123456789, None], dtype="Int64"))
     with pytest.raises(pinfeed.DataError, match="id: the value of sample 1"):
-        Source.from_images(paths[:2], id=pd.DataFrame([[1, 2], [3, None]], dtype="Int64"))
+        Source.from_images(paths[:2], id=pd.DataFrame([[1 << 30, 2], [3, None]], dtype="Int64"))
     assert column(Source.from_images(paths[:1], v=pd.DataFrame([[0.5, 1]])), "v") == [[0.5, 1]]
+    with pytest.raises(pinfeed.DataError, match="label: the value of sample 1"):
+        Source.from_images(paths[:2], label=pd.Series([3, None], dtype="Int64"))
     label = pd.Series(pd.Categorical([10, 2, None], categories=[2, 10]))
     assert column(Source.from_images(paths[:3], label=label), "label") == [1, 0, -1]
     frame = pd.DataFrame([[1, 5, 2, 6]], columns=["XMin", "XMax", "YMin", "YMax"])

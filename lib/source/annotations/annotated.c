@@ -6,6 +6,7 @@
 #include "lib/source/annotations/matching.h"
 #include "lib/source/annotations/numbering.h"
 #include "lib/source/composed.h"
+#include "lib/source/fields/vocabulary.h"
 #include "workers/base/digest.h"
 
 static void destroy(pinfeed_source *source)
@@ -130,6 +131,7 @@ static bool load(pf_objects_leaf *self, pinfeed_source *images, const char *path
     self->base.count = images->count;
     if (!pf_annotation_files_read(self, &request, &ours, err) ||
         !pf_match_annotations(self, &request, err) || !pf_number_objects(self, &ours, err) ||
+        !pf_warn_of_twins(&self->classes.names, request.warnings, err) ||
         !describe_field(self, request.warnings, err))
         return false;
     self->base.resident_bytes += sizeof *self + pf_annotations_trim(&self->annotations) +

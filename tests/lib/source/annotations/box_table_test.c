@@ -100,3 +100,11 @@ Test(box_table, codes_that_are_one_number_stay_two_classes)
     assert_bad_sample("i", BOXES("t.csv"),
                       NAMES("a.jpg: 0 7 1 2 3 4\n", "four numbers and a class"));
 }
+
+Test(box_table, classes_that_differ_only_in_case_get_a_warning)
+{
+    put_table("image,x1,y1,x2,y2,class\na.jpg,1,2,3,4,cat\nb.jpg,1,2,3,4,Cat\n");
+    pinfeed_source *source = open_annotated("i", BOXES("t.csv"));
+    assert_mentions(pinfeed_source_warning(source, 0), "\"Cat\"");
+    pinfeed_source_close(source);
+}
