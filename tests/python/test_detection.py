@@ -65,7 +65,7 @@ def test_a_class_for_the_whole_image_leaves_the_boxes_theirs(coco, tmp_path):
 
 
 def test_widths_and_heights_are_not_taken_for_corners(coco, tmp_path):
-    (tmp_path / "m.csv").write_text("path,x,y,w,h\n0.jpg,20,10,5,5\n")
+    (tmp_path / "m.csv").write_text("path,a,b,c,d\n0.jpg,20,10,5,5\n")
     options = {"transform": "RandomHorizontalFlip(1)"}
     with pytest.raises(pinfeed.DataError, match=r"0\.jpg: its box 20, 10, 5, 5 .* no width"):
         epoch(tmp_path / "m.csv", root=coco / "images", label_columns="2-5:boxes", **options)
