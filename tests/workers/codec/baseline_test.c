@@ -137,6 +137,28 @@ Test(baseline, files_that_defeat_the_scouts_equal_libjpeg)
     check_taken(make_sky(400, true, 9), 1, 1, 3);
 }
 
+/* A flat grey image whose only two codes are all zeros, and have 16 bits. */
+static test_blob make_of_rare_symbols(int side)
+{
+    test_blob file = {.size = 140 + (size_t)(side / 8) * (side / 8) * 4};
+    uint8_t *at = file.data = calloc(file.size + PF_PADDING, 1);
+    at = mempcpy(at, (uint8_t[]){0xff, 0xd8, 0xff, 0xdb, 0, 67, 0}, 7);
+    at = (uint8_t *)memset(at, 1, 64) + 64;
+    at = mempcpy(
+        at, (uint8_t[]){0xff, 0xc0, 0, 11, 8, side >> 8, side, side >> 8, side, 1, 1, 0x11, 0}, 13);
+    for (int ac = 0; ac < 2; ac++)
+        at = mempcpy(at, (uint8_t[22]){0xff, 0xc4, 0, 20, ac << 4, [20] = 1}, 22);
+    memcpy(at, (uint8_t[]){0xff, 0xda, 0, 8, 1, 1, 0, 0, 63, 0}, 10);
+    memcpy(file.data + file.size - 2, (uint8_t[]){0xff, 0xd9}, 2);
+    return file;
+}
+
+Test(baseline, lanes_that_meet_only_rare_symbols_let_the_others_finish, .timeout = 60)
+{
+    for (int side = 8; side <= 1024; side *= 2)
+        check_taken(make_of_rare_symbols(side), 1, side, 3);
+}
+
 Test(baseline, harmless_oddities_are_taken)
 {
     check_taken(make_sky(64, false, 300), 1, 0, 3); /* 16-bit steps */
