@@ -128,8 +128,8 @@ class NativeIterator(_BaseDataLoaderIter):  # type: ignore[misc]
         self._order: object = None  # stands for the feed's order, while that is `_waiting`
         self._epochs += 1
         self._read = 0
-        # A RandomSampler draws once more as it ends, which an epoch that is left early must not.
         self._is_endless = not has_length(self._index_sampler)
+        # A RandomSampler draws once more as it ends, which an epoch that is left early must not.
         pauses = loader.generator is not None and loader.batch_size and not self._is_endless
         self._pause = len(self._index_sampler) - 1 if pauses else 0
 

@@ -32,6 +32,13 @@ const char *pf_path_last_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+size_t pf_path_shared_folders(const char *path, size_t length, const char *other)
+{
+    while (length > 0 && (path[length - 1] != '/' || strncmp(path, other, length) != 0))
+        length--;
+    return length;
+}
+
 /* A stray byte counts as the surrogate that Python makes of it. */
 static uint32_t take_code_point(const uint8_t **text)
 {

@@ -11,6 +11,9 @@ bool pf_path_is_listed(const char *path);
 /* What follows the last slash, or all of it. */
 const char *pf_path_last_name(const char *path);
 
+/* How much of the first `length` bytes of `path`, in whole folders, `other` starts with too. */
+size_t pf_path_shared_folders(const char *path, size_t length, const char *other);
+
 /* Orders names as Python orders them: by code point, where a byte that is not valid UTF-8 stands
  * for U+DC00 plus its value. */
 int pf_name_compare(const char *a, const char *b);

@@ -42,11 +42,8 @@ static size_t shared_folders(const pf_names *folders)
 {
     const char *first = pf_names_at(folders, 0);
     size_t length = strlen(first);
-    for (size_t i = 1; i < folders->count; i++) {
-        while (length > 0 &&
-               (first[length - 1] != '/' || strncmp(first, pf_names_at(folders, i), length) != 0))
-            length--;
-    }
+    for (size_t i = 1; i < folders->count; i++)
+        length = pf_path_shared_folders(first, length, pf_names_at(folders, i));
     return length;
 }
 
@@ -236,14 +233,18 @@ static bool moves_a_name(const pf_names *own, const pf_names *stated, bool *move
  * place. Then it numbers those names, as in the other formats. */
 static bool apply_stated_list(const search *self, const char *path)
 {
-    const char *encoding = self->options->encoding;
     pf_names stated = {0};
     bool moves = false;
-    bool ok = pf_classes_read(path, encoding, &stated, self->err) &&
+    bool ok = pf_classes_read(path, self->options->encoding, &stated, self->err) &&
               moves_a_name(&self->yolo->classes, &stated, &moves, self->err);
-    pf_names_free(&stated);
     self->leaf->has_numbered_classes = !moves;
-    return ok && (moves || read_list(self->leaf, self->yolo, path, encoding, self->err));
+    if (!ok || moves) {
+        pf_names_free(&stated);
+        return ok;
+    }
+    pf_names_free(&self->yolo->classes);
+    self->yolo->classes = stated;
+    return note_list(self->leaf, path, self->err);
 }
 
 bool pf_yolo_describe(pf_objects_leaf *leaf, pf_yolo *yolo, const char *description,

@@ -95,17 +95,26 @@ static void settle_mark(const pf_named_columns *columns, pf_table *table)
     pf_table_rewind(table);
 }
 
+bool pf_columns_judge_names(const pf_table *table, const size_t *columns, size_t count,
+                            pf_field_type type, const char **like_coordinates)
+{
+    for (size_t i = 0; i < count; i++) {
+        pf_cell name = table->columns[columns[i]].name;
+        if (!pf_check_coordinate_name(type, name, i, table->err))
+            return false;
+        if (!*like_coordinates)
+            *like_coordinates = pf_named_like_coordinates(name);
+    }
+    return true;
+}
+
 bool pf_columns_read(pf_named_columns *columns, pf_request *request, pf_table *table)
 {
     if (columns->count == 0)
         return true;
-    for (size_t i = 0; i < columns->count; i++) {
-        pf_cell name = table->columns[columns->all[i]].name;
-        if (!pf_check_coordinate_name(request->type, name, i, table->err))
-            return pf_fail_in(table->err, "the field `%s`", request->name);
-        if (!request->like_coordinates)
-            request->like_coordinates = pf_named_like_coordinates(name);
-    }
+    if (!pf_columns_judge_names(table, columns->all, columns->count, request->type,
+                                &request->like_coordinates))
+        return pf_fail_in(table->err, "the field `%s`", request->name);
     pf_table_rewind(table);
     pf_table_next(table);
     pf_cell first = pf_table_cell(table, *columns->all);

@@ -20,3 +20,8 @@ void pf_columns_take(const pf_named_columns *columns, pf_table *table);
 bool pf_columns_read(pf_named_columns *columns, pf_request *request, pf_table *table);
 
 void pf_columns_free(pf_named_columns *columns);
+
+/* For the columns of one field or of the labels: fails if their names belie the type, and sets
+ * `like_coordinates` as in pf_field. */
+bool pf_columns_judge_names(const pf_table *table, const size_t *columns, size_t count,
+                            pf_field_type type, const char **like_coordinates);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "lib/source/fields/coordinates.h"
 #include "lib/source/splits/column.h"
 #include "workers/formats/gzip.h"
 
@@ -155,13 +154,9 @@ static bool read_table(pf_manifest_rows *rows, pf_table *table)
     rows->has_header = table->has_header;
     rows->only_counts =
         !table->wanted && !table->chosen_count && table->columns[0].traits & PF_ROW_NUMBERS;
-    for (size_t i = 0; i < table->chosen_count; i++) {
-        pf_cell name = table->columns[table->chosen[i]].name;
-        if (!pf_check_coordinate_name(rows->coordinates, name, i, table->err))
-            return pf_fail_in(table->err, "label_columns");
-        if (!rows->like_coordinates)
-            rows->like_coordinates = pf_named_like_coordinates(name);
-    }
+    if (!pf_columns_judge_names(table, table->chosen, table->chosen_count, rows->coordinates,
+                                &rows->like_coordinates))
+        return pf_fail_in(table->err, "label_columns");
     bool ok = !table->has_failed &&
               pf_labels_read(&rows->labels, table, rows->images.files.count, path, type);
     for (size_t i = 0; ok && i < rows->request_count; i++)

@@ -89,8 +89,7 @@ static size_t shared_length(const pinfeed_source *images, const char *first)
     for (int64_t index = 1; length > 0 && index < images->count; index++) {
         char name[PATH_MAX];
         pf_source_name(images, index, name, sizeof name);
-        while (length > 0 && (first[length - 1] != '/' || strncmp(first, name, length) != 0))
-            length--;
+        length = pf_path_shared_folders(first, length, name);
     }
     return length;
 }
@@ -293,8 +292,7 @@ static bool is_neighbour(const matcher *m, const char *name)
     const pf_names *suffixes = &m->pairs->neighbours;
     for (size_t i = 0; i < suffixes->count; i++) {
         const char *suffix = pf_names_at(suffixes, i);
-        if (*suffix && has_suffix(name, suffix) &&
-            !(m->among_images && strcmp(suffix, m->pairs->suffix) == 0))
+        if (has_suffix(name, suffix) && !(m->among_images && strcmp(suffix, m->pairs->suffix) == 0))
             return true;
     }
     return false;

@@ -161,7 +161,8 @@ static void run_lanes(row_work *rows, int *fruitless_runs)
             continue;
         if (*fruitless_runs > PATIENCE)
             pf_lane_finish_alone(lanes, &lanes->lane[i]);
-        *fruitless_runs *= !pf_lane_has_ended(&lanes->lane[i]);
+        if (pf_lane_has_ended(&lanes->lane[i]))
+            *fruitless_runs = 0;
     }
 }
 
