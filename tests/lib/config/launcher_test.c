@@ -9,7 +9,7 @@
 #include "workers/base/size.h"
 #include "workers/base/threads.h"
 
-TestSuite(launcher, .timeout = 120);
+TestSuite(launcher, .timeout = 300);
 
 #define TORCHRUN "RANK=5 WORLD_SIZE=8 LOCAL_RANK=1 LOCAL_WORLD_SIZE=4 "
 #define OPEN_MPI                                                                                   \

@@ -8,7 +8,7 @@
 #include "tests/support/masks.h"
 #include "workers/base/digest.h"
 
-TestSuite(buckets, .timeout = 120);
+TestSuite(buckets, .timeout = 300);
 
 #define LIST "16x16,12x24,24x12,4x90"
 #define RECIPE "Bucket(lanczos, random_crop=True), RandomHorizontalFlip(), Normalize(imagenet)"

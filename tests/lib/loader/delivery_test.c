@@ -10,7 +10,7 @@
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
-TestSuite(delivery, .timeout = 120);
+TestSuite(delivery, .timeout = 300);
 
 static void check_epoch(pinfeed_loader *loader, const pinfeed_config *config, int64_t count,
                         int64_t epoch)

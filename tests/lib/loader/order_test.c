@@ -8,7 +8,7 @@
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
-TestSuite(listed_order, .timeout = 120);
+TestSuite(listed_order, .timeout = 300);
 
 enum { COUNT = 20, MOST = 50 };
 

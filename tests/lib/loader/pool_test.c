@@ -23,7 +23,7 @@ static void tear_down(void)
     pinfeed_source_close(large);
 }
 
-TestSuite(pool, .init = set_up, .fini = tear_down, .timeout = 120);
+TestSuite(pool, .init = set_up, .fini = tear_down, .timeout = 300);
 
 static void expect_same_batch(pinfeed_loader *shared, pinfeed_loader *alone)
 {

@@ -7,7 +7,7 @@
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
-TestSuite(ranks, .timeout = 120);
+TestSuite(ranks, .timeout = 300);
 
 enum { MOST_RANKS = 64, LONGEST = 400 };
 

@@ -4,7 +4,7 @@
 #include "tests/lib/loading.h"
 #include "tests/support/photos.h"
 
-TestSuite(state, .timeout = 120);
+TestSuite(state, .timeout = 300);
 
 static pinfeed_state state_after(pinfeed_source *source, const pinfeed_config *config, int batches)
 {

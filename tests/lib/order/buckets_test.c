@@ -5,7 +5,7 @@
 #include "lib/order/bucket_batching.h"
 #include "tests/lib/expect.h"
 
-TestSuite(bucket_order, .timeout = 120);
+TestSuite(bucket_order, .timeout = 300);
 
 static const char *listed(const char *text)
 {

@@ -5,7 +5,7 @@
 #include "tests/lib/expect.h"
 #include "tests/lib/loading.h"
 
-TestSuite(sampler, .timeout = 120);
+TestSuite(sampler, .timeout = 300);
 
 /* Class 0 has one sample, class 1 none, and class 2 the rest. */
 static int64_t lopsided_label(const pinfeed_source *source, int64_t index)

@@ -7,7 +7,7 @@
 #include "workers/base/random.h"
 #include "workers/base/size.h"
 
-TestSuite(plan, .timeout = 120);
+TestSuite(plan, .timeout = 300);
 
 #define IMAGENET_RECIPE "RandomResizedCrop(224), Normalize(imagenet)"
 

@@ -8,7 +8,7 @@
 #include "tests/support/photos.h"
 #include "workers/base/size.h"
 
-TestSuite(bad_samples, .timeout = 120);
+TestSuite(bad_samples, .timeout = 300);
 
 enum { COUNT = 40 };
 

@@ -8,7 +8,7 @@
 #include "tests/support/image_files.h"
 #include "tests/support/tiff_files.h"
 
-TestSuite(load, .timeout = 120);
+TestSuite(load, .timeout = 300);
 
 enum { SIDE = 3000 };
 

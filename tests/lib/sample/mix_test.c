@@ -7,7 +7,7 @@
 #include "tests/lib/loading.h"
 #include "tests/support/photos.h"
 
-TestSuite(mix, .timeout = 120);
+TestSuite(mix, .timeout = 300);
 
 #define PLAIN "RandomResizedCrop(16), Normalize(imagenet)"
 

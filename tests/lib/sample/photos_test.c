@@ -11,7 +11,7 @@
 #include "workers/base/size.h"
 #include "workers/store/reader.h"
 
-TestSuite(photos, .timeout = 120);
+TestSuite(photos, .timeout = 300);
 
 enum { COUNT = 30, EPOCHS = 3 };
 

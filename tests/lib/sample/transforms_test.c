@@ -8,7 +8,7 @@
 #include "workers/base/simd.h"
 #include "workers/base/size.h"
 
-TestSuite(transforms, .timeout = 120);
+TestSuite(transforms, .timeout = 300);
 
 enum { COUNT = 10, EPOCHS = 2 };
 

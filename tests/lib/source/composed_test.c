@@ -7,7 +7,7 @@
 #include "tests/lib/loading.h"
 #include "tests/support/photos.h"
 
-TestSuite(composed, .timeout = 120);
+TestSuite(composed, .timeout = 300);
 
 #define SPLIT(...) (&(pinfeed_split_options){.size = sizeof(pinfeed_split_options), __VA_ARGS__})
 

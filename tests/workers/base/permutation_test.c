@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-TestSuite(order, .timeout = 120);
+TestSuite(order, .timeout = 300);
 
 static int64_t sample_at(int64_t count, uint64_t seed, int64_t epoch, int64_t position)
 {

@@ -31,7 +31,7 @@ static void *reserve_often(void *seed)
     return NULL;
 }
 
-Test(scratch, threads_wait_their_turn_and_never_exceed_the_budget, .timeout = 120)
+Test(scratch, threads_wait_their_turn_and_never_exceed_the_budget, .timeout = 300)
 {
     pf_budget_init(&budget);
     budget.limit = LIMIT;

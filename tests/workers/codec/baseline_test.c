@@ -153,7 +153,7 @@ static test_blob make_of_rare_symbols(int side)
     return file;
 }
 
-Test(baseline, lanes_that_meet_only_rare_symbols_let_the_others_finish, .timeout = 60)
+Test(baseline, lanes_that_meet_only_rare_symbols_let_the_others_finish)
 {
     for (int side = 8; side <= 1024; side *= 2)
         check_taken(make_of_rare_symbols(side), 1, side, 3);

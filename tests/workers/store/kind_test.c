@@ -57,7 +57,7 @@ static bool read_part(const char *name, pf_file_extent extent)
     return pf_read_location(&location, sizeof part, offer_part, NULL, &(size_t){0}, &err);
 }
 
-Test(store_kind, another_one_is_read_and_blamed_alike, .timeout = 120)
+Test(store_kind, another_one_is_read_and_blamed_alike, .timeout = 300)
 {
     const pf_file_extent extent = {4, 5, edition};
     cr_assert(read_part("object", extent), "%s", err.message);

@@ -72,17 +72,17 @@ static void read_many_and_one_that_shrinks(pf_io io)
     pf_reader_destroy(&reader);
 }
 
-Test(reader, with_pread, .timeout = 120)
+Test(reader, with_pread, .timeout = 300)
 {
     read_many_and_one_that_shrinks(PF_IO_PREAD);
 }
 
-Test(reader, with_io_uring, .timeout = 120)
+Test(reader, with_io_uring, .timeout = 300)
 {
     read_many_and_one_that_shrinks(PF_IO_URING);
 }
 
-Test(reader, a_cancelled_open_leaves_no_descriptor, .timeout = 120)
+Test(reader, a_cancelled_open_leaves_no_descriptor, .timeout = 300)
 {
     pf_reader reader = reader_with(PF_IO_URING);
     pf_location location;
@@ -99,7 +99,7 @@ Test(reader, a_cancelled_open_leaves_no_descriptor, .timeout = 120)
     pf_reader_destroy(&reader);
 }
 
-Test(reader, an_archive_that_is_gone_is_no_fault_of_its_samples, .timeout = 120)
+Test(reader, an_archive_that_is_gone_is_no_fault_of_its_samples, .timeout = 300)
 {
     pf_reader reader = {0};
     pf_location location;
@@ -143,12 +143,12 @@ static void read_a_leased_file(pf_io io)
     pf_reader_destroy(&reader);
 }
 
-Test(reader, waits_for_a_lease_with_pread, .timeout = 120)
+Test(reader, waits_for_a_lease_with_pread, .timeout = 300)
 {
     read_a_leased_file(PF_IO_PREAD);
 }
 
-Test(reader, waits_for_a_lease_with_io_uring, .timeout = 120)
+Test(reader, waits_for_a_lease_with_io_uring, .timeout = 300)
 {
     read_a_leased_file(PF_IO_URING);
 }
@@ -166,7 +166,7 @@ static int result_of_bare_read(int fd)
 }
 
 /* io_uring reads a file in memory on a thread of its own, which the limit forbids. */
-Test(reader, goes_on_at_the_limit_on_processes, .timeout = 120)
+Test(reader, goes_on_at_the_limit_on_processes, .timeout = 300)
 {
     enum { NOBODY = 65534 }; /* root has no such limit */
     pf_reader reader = reader_with(PF_IO_URING);

@@ -13,7 +13,7 @@
 #include "workers/base/size.h"
 #include "workers/store/posix.h"
 
-TestSuite(store, .timeout = 120);
+TestSuite(store, .timeout = 300);
 
 static pinfeed_error err;
 

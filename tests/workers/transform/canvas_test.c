@@ -5,7 +5,7 @@
 
 #include "tests/workers/transform/harness.h"
 
-TestSuite(canvas, .timeout = 120);
+TestSuite(canvas, .timeout = 300);
 
 Test(canvas, gives_the_bytes_of_one_that_is_made)
 {

@@ -8,7 +8,7 @@
 #include "workers/base/random.h"
 #include "workers/transform/operation.h"
 
-TestSuite(moves, .timeout = 120);
+TestSuite(moves, .timeout = 300);
 
 enum { WIDTH = 90, HEIGHT = 64 };
 

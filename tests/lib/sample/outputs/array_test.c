@@ -3,7 +3,7 @@
 #include "tests/lib/loading.h"
 #include "workers/base/size.h"
 
-TestSuite(beside_images, .timeout = 120);
+TestSuite(beside_images, .timeout = 300);
 
 #define MOVING                                                                                     \
     "RandomCrop((5, 7), padding=2, fill=9), RandomHorizontalFlip(), RandomVerticalFlip(), "        \

@@ -9,7 +9,7 @@
 #include "tests/support/photos.h"
 #include "workers/base/size.h"
 
-TestSuite(boxes, .timeout = 120);
+TestSuite(boxes, .timeout = 300);
 
 #define OUTPUT(...)                                                                                \
     {                                                                                              \

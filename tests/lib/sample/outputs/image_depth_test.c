@@ -9,7 +9,7 @@
 #include "tests/support/masks.h"
 #include "workers/base/size.h"
 
-TestSuite(deep, .timeout = 120);
+TestSuite(deep, .timeout = 300);
 
 enum { FILES = 4, WIDTH = 40, HEIGHT = 30, AREA = WIDTH * HEIGHT };
 

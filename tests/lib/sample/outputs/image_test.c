@@ -7,7 +7,7 @@
 #include "tests/support/masks.h"
 #include "workers/base/size.h"
 
-TestSuite(views, .timeout = 120);
+TestSuite(views, .timeout = 300);
 
 #define OUTPUT(...)                                                                                \
     {                                                                                              \

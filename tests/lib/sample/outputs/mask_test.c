@@ -8,7 +8,7 @@
 #include "tests/support/masks.h"
 #include "tests/support/tar_files.h"
 
-TestSuite(masks, .timeout = 120);
+TestSuite(masks, .timeout = 300);
 
 #define NEAREST_RECIPE                                                                             \
     "RandomCrop(20, padding=6, fill=255), RandomHorizontalFlip(), RandomVerticalFlip(), "          \

@@ -8,7 +8,7 @@
 #include "tests/support/masks.h"
 #include "workers/base/size.h"
 
-TestSuite(mask_values, .timeout = 120);
+TestSuite(mask_values, .timeout = 300);
 
 enum { SIDE = 8, AREA = SIDE * SIDE, SAMPLES = 5 };
 

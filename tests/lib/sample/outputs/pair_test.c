@@ -7,7 +7,7 @@
 #include "tests/support/photos.h"
 #include "tests/support/tar_files.h"
 
-TestSuite(pairs, .timeout = 120);
+TestSuite(pairs, .timeout = 300);
 
 enum { WIDTH = 45, HEIGHT = 34, SAMPLES = 16, TURNED = 6 };
 

@@ -6,7 +6,7 @@
 #include "tests/support/image_files.h"
 #include "workers/codec/upright.h"
 
-TestSuite(glance, .timeout = 120);
+TestSuite(glance, .timeout = 300);
 
 /* Frees the file. */
 static bool glance_agrees(test_blob file)

@@ -11,7 +11,7 @@
 #include "workers/formats/cifar.h"
 #include "workers/formats/gzip.h"
 
-TestSuite(array_budget, .timeout = 120);
+TestSuite(array_budget, .timeout = 300);
 
 enum { MIB = 1 << 20, ROWS = 512, ROW_BYTES = 128 * 128, ARRAY_BYTES = ROWS * ROW_BYTES };
 

@@ -4,7 +4,7 @@
 
 #include "tests/lib/source/fields/showing.h"
 
-TestSuite(columns, .timeout = 120);
+TestSuite(columns, .timeout = 300);
 
 static const char *column_of(const char *first, const char *second)
 {

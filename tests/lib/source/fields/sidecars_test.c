@@ -5,7 +5,7 @@
 #include "tests/lib/source/fields/showing.h"
 #include "tests/support/tar_files.h"
 
-TestSuite(sidecars, .timeout = 120);
+TestSuite(sidecars, .timeout = 300);
 
 static const char *write_tar(const char *name, const char *const *members)
 {

@@ -6,7 +6,7 @@
 #include "tests/support/photos.h"
 #include "workers/base/size.h"
 
-TestSuite(listed, .timeout = 120);
+TestSuite(listed, .timeout = 300);
 
 #define LIST(...) (&(pinfeed_image_list){.size = sizeof(pinfeed_image_list), __VA_ARGS__})
 

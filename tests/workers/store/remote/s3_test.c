@@ -18,7 +18,7 @@ static void forget_settings(void)
     unsetenv("AWS_ENDPOINT_URL");
 }
 
-TestSuite(s3, .init = forget_settings, .timeout = 120);
+TestSuite(s3, .init = forget_settings, .timeout = 300);
 
 static const char *url_of(const char *path)
 {

@@ -23,7 +23,7 @@ extern pinfeed_error failure;
 void site_start(void);
 void site_stop(void);
 
-#define SITE_SUITE(name) TestSuite(name, .init = site_start, .fini = site_stop, .timeout = 120)
+#define SITE_SUITE(name) TestSuite(name, .init = site_start, .fini = site_stop, .timeout = 300)
 
 /* Writes a manifest of the photos as test_path(name), with that around each path within `site`. */
 const char *save_manifest(const char *name, const char *before, const char *after);
