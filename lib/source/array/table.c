@@ -101,6 +101,14 @@ static bool settle_unasked(pf_table *table)
 
 /* ---- The order of the rows ---- */
 
+/* As 20240131, in the last century or this one. */
+static bool may_be_day(pf_cell cell)
+{
+    size_t day;
+    return pf_cell_digits(cell, &day) && day / 1000000 - 19 < 2 && day / 100 % 100 - 1 < 12 &&
+           day % 100 - 1 < 31;
+}
+
 /* A time of day counts only if nothing says which day. */
 static size_t find_dates(const pf_table *table)
 {
@@ -108,9 +116,10 @@ static size_t find_dates(const pf_table *table)
     for (size_t at = 0, best = 0; at < table->width; at++) {
         const pf_table_column *column = &table->columns[at];
         size_t rank = column->traits & PF_WORDS      ? 0
-                      : column->kind == PF_CELL_DATE ? (isnan(pf_cell_clock(column->cell)) ? 4 : 1)
-                      : column->traits & PF_NAMED_DATE ? 3
-                      : column->traits & PF_NAMED_TIME ? 2
+                      : column->kind == PF_CELL_DATE ? (isnan(pf_cell_clock(column->cell)) ? 5 : 1)
+                      : column->traits & PF_NAMED_DATE ? 4
+                      : column->traits & PF_NAMED_TIME ? 3
+                      : may_be_day(column->cell)       ? 2
                                                        : 0;
         dates = rank > best ? at : dates;
         best = PF_MAX(rank, best);

@@ -39,7 +39,7 @@ typedef struct search {
 /* As UCI's "adult.test" is. */
 static bool is_split_by_extension(const search *self)
 {
-    return pf_split_word_in(pf_table_extension(self->name)).split;
+    return pf_split_hint_in(pf_table_extension(self->name)).split;
 }
 
 /* ---- A sibling's classes ---- */
@@ -173,7 +173,7 @@ static bool read_classes(const search *self, const char *path, pf_names *classes
 /* The word that names the split may come again further down, as in "seg_test/seg_test". */
 static void path_through(const search *self, const char *entry, char *path, size_t size)
 {
-    pf_split_word ours = pf_split_word_in(self->name), theirs = pf_split_word_in(entry);
+    pf_split_word ours = pf_split_hint_in(self->name), theirs = pf_split_hint_in(entry);
     pf_split_word again = pf_split_word_in(self->rest);
     if (again.split != ours.split)
         snprintf(path, size, "%s%s%s", self->parent, entry, self->rest);
@@ -190,7 +190,7 @@ static bool try_path(search *self, const char *path, pf_kinship kinship)
                          : read_classes(self, path, &classes, &why);
     if (ok && classes.count > 0) {
         self->has_found = true;
-        pf_sibling sibling = {path, kinship, pf_split_word_in(self->name).split, &classes};
+        pf_sibling sibling = {path, kinship, pf_split_hint_in(self->name).split, &classes};
         ok = self->visit(self->user, &sibling, self->err);
     } else if (!ok && (kinship == PF_TWINS || why.status == PINFEED_ERROR_MEMORY)) {
         pf_error_set(self->err, why.status,
@@ -218,10 +218,11 @@ static bool try_entry(search *self, const char *entry, pf_kinship kinship)
 /* Where a server lists nothing, it is asked for the likely names, one at a time. */
 static bool guess_entry(const search *self, pf_names *entries)
 {
-    static const char *const words[] = {"train", "training", "Train", "Training"};
+    static const char *const words[] = {"train",    "training", "Train",
+                                        "Training", "trainval", "trn"};
     pf_split_word ours = pf_split_word_in(self->name);
     char entry[PATH_MAX + sizeof "training"], path[3 * PATH_MAX], refused[256] = "";
-    for (size_t n = 0; n < PF_COUNT(words); n++) {
+    for (size_t n = 0; ours.split && n < PF_COUNT(words); n++) {
         snprintf(entry, sizeof entry, "%.*s%s%s", (int)ours.start, self->name, words[n],
                  self->name + ours.end);
         path_through(self, entry, path, sizeof path);
@@ -264,7 +265,7 @@ static bool list_parent(const search *self, pf_names *entries)
     pinfeed_status status;
     while ((status = pf_file_next_entry(&folder, &entry, self->err)) == PINFEED_OK) {
         char series[PATH_MAX];
-        if (pf_name_is_hidden(entry.name) || pf_split_word_in(entry.name).split != PF_TRAINING)
+        if (pf_name_is_hidden(entry.name) || pf_split_hint_in(entry.name).split != PF_TRAINING)
             continue;
         pf_tar_series_of(entry.name, series);
         if (!pf_names_add(entries, series, self->err))
@@ -300,7 +301,8 @@ static bool search_level(search *self)
 
 /* ---- The levels ---- */
 
-static bool search_path(search *self, const char *path, bool *names_a_split)
+static bool search_path(search *self, const char *path, pf_split_word (*word_in)(const char *),
+                        bool *names_a_split)
 {
     bool is_array = !pf_source_has_files(self->source) && !self->options->boxes;
     const char *colon = self->source->shards ? pf_tar_colon_in(path)
@@ -318,7 +320,7 @@ static bool search_path(search *self, const char *path, bool *names_a_split)
         self->rest = end[strspn(end, "/")] ? end : "";
         self->within = colon && colon < start ? self->parent + (colon + 1 - path) : NULL;
 
-        pf_split split = pf_split_word_in(self->name).split;
+        pf_split split = word_in(self->name).split;
         *names_a_split |= split != PF_NO_SPLIT;
         if (split == PF_TRAINING)
             break;
@@ -331,12 +333,15 @@ static bool search_path(search *self, const char *path, bool *names_a_split)
 
 static bool search_names(search *self, const char *path)
 {
+    if (strlen(path) >= PATH_MAX)
+        return true;
     bool names_a_split = false;
-    if (strlen(path) >= PATH_MAX || !search_path(self, path, &names_a_split))
-        return strlen(path) >= PATH_MAX;
+    bool ok = search_path(self, path, pf_split_word_in, &names_a_split);
     /* "." and links hide the name. */
     char real[PATH_MAX];
-    return names_a_split || !realpath(path, real) || search_path(self, real, &names_a_split);
+    if (ok && !names_a_split && realpath(path, real))
+        ok = search_path(self, real, pf_split_word_in, &names_a_split);
+    return ok && (names_a_split || search_path(self, path, pf_split_hint_in, &names_a_split));
 }
 
 bool pf_visit_siblings(const pinfeed_source *source, const char *path,

@@ -95,6 +95,21 @@ pf_split_word pf_split_word_in(const char *name)
     return found[found[PF_VALIDATION].split ? PF_VALIDATION : PF_TEST];
 }
 
+pf_split_word pf_split_hint_in(const char *name)
+{
+    pf_split_word word = pf_split_word_in(name);
+    const char *at = name;
+    for (size_t length; !word.split && (length = next_word(&at)) > 0; at += length) {
+        pf_split split = is_among(at, length, WORDS("tr", "tra"))         ? PF_TRAINING
+                         : is_among(at, length, WORDS("va", "vl", "vld")) ? PF_VALIDATION
+                         : is_among(at, length, WORDS("te", "ts", "tes")) ? PF_TEST
+                                                                          : PF_NO_SPLIT;
+        if (split)
+            word = (pf_split_word){split, (size_t)(at - name), (size_t)(at - name) + length};
+    }
+    return word;
+}
+
 static bool is_numbering(const char *prefix, size_t length)
 {
     return strspn(prefix, "0123456789_-. ") >= length;
@@ -113,19 +128,20 @@ static bool are_alike_but_for_numbers(const char *a, const char *b)
 
 pf_kinship pf_kinship_of(const char *training, const char *held_out)
 {
-    pf_split_word a = pf_split_word_in(training), b = pf_split_word_in(held_out);
+    pf_split_word a = pf_split_hint_in(training), b = pf_split_hint_in(held_out);
     bool start_alike = same_letters(training, a.start, held_out, b.start);
     if (a.split != PF_TRAINING || !pf_is_held_out(b.split) ||
         !(start_alike || a.start == 0 ||
           (is_numbering(training, a.start) && is_numbering(held_out, b.start))))
         return PF_UNRELATED;
+    bool in_full = pf_split_word_in(training).split && pf_split_word_in(held_out).split;
     training += a.end;
     held_out += b.end;
     if (start_alike && same_letters(training, strlen(training), held_out, strlen(held_out)))
         return PF_TWINS;
     bool agree = strchr(".", *training) || strchr(".", *held_out) ||
                  are_alike_but_for_numbers(training, held_out);
-    return agree ? PF_COUSINS : PF_UNRELATED;
+    return agree && in_full ? PF_COUSINS : PF_UNRELATED;
 }
 
 /* ---- Annotations ---- */

@@ -14,6 +14,9 @@ typedef struct pf_split_word {
 
 pf_split_word pf_split_word_in(const char *name);
 
+/* The same, or failing that "tr", "va", "te" or the like, which may as well be languages. */
+pf_split_word pf_split_hint_in(const char *name);
+
 static inline bool pf_is_held_out(pf_split split)
 {
     return split == PF_VALIDATION || split == PF_TEST;
@@ -23,7 +26,7 @@ static inline bool pf_is_held_out(pf_split split)
 typedef enum pf_kinship {
     PF_UNRELATED,
     PF_COUSINS, /* "train" and "test_v2", "public_test" or "val.csv"; "1_train" and "2_val" */
-    PF_TWINS,   /* they differ only in that word */
+    PF_TWINS,   /* they differ only in that word, which may be a hint */
 } pf_kinship;
 
 pf_kinship pf_kinship_of(const char *training, const char *held_out);

@@ -475,6 +475,16 @@ Test(table, windows_over_falling_dates_need_an_order)
     expect_refusal("year,a\n2024,3\n2023,2\n", WITH(.window = 1), "set row_order");
 }
 
+Test(table, days_in_digits_order_the_rows_under_any_name)
+{
+    const char *text = "ds,v\n20240102,3\n20231229,2\n20231201,1\n";
+    expect_refusal(text, WITH(.window = 1), "the dates in column 1 run from newest to oldest");
+    expect_field(text, ":v", WITH(.row_order = PINFEED_ROW_ORDER_DATE), "x", "1|2|3");
+    expect_refusal("2.5,20240102\n1.5,20240101\n", WITH(.window = 1), "column 2 run from newest");
+    expect_field("sold,v\n20241302,3\n20231329,2\n20231301,1\n", ":v", WITH(.window = 2), "x",
+                 "3 2");
+}
+
 Test(table, a_date_may_be_spread_over_columns)
 {
     static const char *const files[] = {

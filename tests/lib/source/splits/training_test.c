@@ -69,6 +69,11 @@ Test(training, a_split_that_lacks_a_class_keeps_the_training_labels)
         {"d/train2018", "d/val2019"},
         {"e/train_val_set", "e/test_set"},
         {"f/trn", "f/validate"},
+        {"g/set/tr", "g/set/va"},
+        {"h/set/imagesTr", "h/set/imagesTs"},
+        {"i/tr", "i/val"},
+        {"j/train/te", "j/val/te"},
+        {"k/train/tr", "k/val/tr"},
     };
     for (size_t i = 0; i < PF_COUNT(pairs); i++) {
         make_tree(pairs[i][0], ABC);
@@ -90,6 +95,15 @@ Test(training, a_split_that_lacks_a_class_keeps_the_training_labels)
     cr_assert_eq(pinfeed_index_write(source, test_path("index"), NULL, NULL, NULL), PINFEED_OK);
     pinfeed_source_close(source);
     expect_labels(".", OPTIONS(.index_file = test_path("index")), "0 2 of a b c");
+}
+
+Test(training, a_short_word_may_be_a_language)
+{
+    make_tree("scripts", NAMES("te/1.jpg", "tr/2.jpg"));
+    expect_labels("scripts", NULL, "0 1 of te tr");
+    make_tree("a/b/tr", ABC);
+    make_tree("a/b/te_news", AC);
+    expect_labels("a/b/te_news", NULL, "0 1 of a c");
 }
 
 Test(training, masks_follow_the_renumbered_images)
@@ -258,6 +272,7 @@ Test(training, is_found_under_the_names_that_tables_are_published_with)
         {"0/train/_labels.csv", "0/valid/_labels.csv"},
         {"1/train/y_train.txt", "1/test/y_test.txt"},
         {"2/shuttle.trn", "2/shuttle.tst"},
+        {"2/uci/digits.tra", "2/uci/digits.tes"},
         {"2/adult.data", "2/adult.test"},
         {"3/train-00000-of-00004.csv", "3/test-00000-of-00001.csv"},
     };

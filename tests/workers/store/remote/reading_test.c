@@ -265,7 +265,8 @@ Test(remote, a_folder_in_a_zip_follows_the_top_of_the_training_zip)
 Test(remote, a_validation_split_finds_the_training_split_without_a_listing)
 {
     const char *const pairs[][2] = {{"val.csv", "train.csv"},
-                                    {"v/valid/a.csv", "v/training/a.csv"}};
+                                    {"v/valid/a.csv", "v/training/a.csv"},
+                                    {"w/test.csv", "w/trainval.csv"}};
     for (size_t i = 0; i < PF_COUNT(pairs); i++) {
         char name[64], rows[256];
         snprintf(name, sizeof name, "site/%s", pairs[i][0]);
