@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "lib/config/settings.h"
+#include "lib/source/composed.h"
 #include "lib/source/corrections.h"
 #include "workers/base/digest.h"
 
@@ -31,6 +32,7 @@ enum {
     BUCKET_BATCHES_AT,
     BUCKET_WORLD_AT,
     BUCKET_ROW_AT,
+    CLASSES_AT,
     CHECKSUM_AT = 31
 };
 
@@ -54,6 +56,17 @@ static uint64_t checksum(const pinfeed_state *state)
     return libdeflate_crc32(0, state->bytes, CHECKSUM_AT * sizeof(uint64_t));
 }
 
+/* The parts' identities cover their own labels, but not what those become when classes merge. */
+static uint64_t digest_merged_classes(const pinfeed_source *source)
+{
+    uint64_t digest = 0;
+    const char *name;
+    for (int64_t label = 0;
+         !pf_sole_leaf(source) && (name = pinfeed_source_class_name(source, label)); label++)
+        digest = pf_digest_text(digest, name);
+    return digest;
+}
+
 pf_lineage pf_lineage_of(const pinfeed_source *source, const pf_sampler *sampler)
 {
     return (pf_lineage){
@@ -63,6 +76,7 @@ pf_lineage pf_lineage_of(const pinfeed_source *source, const pf_sampler *sampler
         .shuffle = sampler->shuffle && !sampler->listed,
         .sampling = sampler->listed ? sampler->list_digest : sampler->digest,
         .length = (uint64_t)(sampler->listed ? sampler->listed : sampler->length),
+        .classes = digest_merged_classes(source),
         .corrections = source->corrections,
         .has_buckets = sampler->buckets != NULL,
     };
@@ -102,6 +116,7 @@ void pf_state_write(pinfeed_state *state, const pf_lineage *lineage, pf_progress
         [BUCKET_BATCHES_AT] = (uint64_t)progress.buckets.batches,
         [BUCKET_WORLD_AT] = (uint64_t)progress.buckets.world,
         [BUCKET_ROW_AT] = (uint64_t)progress.buckets.row,
+        [CLASSES_AT] = lineage->classes,
     };
     for (size_t at = 0; at < PF_COUNT(words); at++)
         put_word(state, at, words[at]);
@@ -162,11 +177,14 @@ static bool check_lineage(const pinfeed_state *state, const pf_lineage *ours, pi
     uint64_t count = get_word(state, COUNT_AT);
     uint64_t seed = get_word(state, SEED_AT);
     uint64_t length = get_word(state, LENGTH_AT);
+    uint64_t classes = get_word(state, CLASSES_AT);
     differences list = {""};
     if (count != ours->count)
         note(&list, "its data had %" PRIu64 " samples, not %" PRIu64, count, ours->count);
     else if (get_word(state, IDENTITY_AT) != ours->identity)
         note(&list, "its data had as many samples, but other ones, labels or fields");
+    else if (classes && ours->classes && classes != ours->classes)
+        note(&list, "its concatenated sources had other classes");
     if (seed != ours->seed)
         note(&list, "its seed was %" PRIu64 ", not %" PRIu64, seed, ours->seed);
     if (get_word(state, SAMPLING_AT) != ours->sampling)

@@ -9,6 +9,7 @@
 typedef struct pf_lineage {
     uint64_t identity, count; /* of the source */
     uint64_t seed, shuffle, sampling, length;
+    uint64_t classes; /* a digest of a concatenation's class names; 0 for any other source */
 
     /* These only explain a difference. */
     unsigned corrections; /* the source's */

@@ -4,6 +4,7 @@
 
 #include "lib/config/sized.h"
 #include "lib/source/annotations/annotated.h"
+#include "lib/source/array/array.h"
 #include "lib/source/array/open.h"
 #include "lib/source/fields/join.h"
 #include "lib/source/folder/folder.h"
@@ -11,7 +12,9 @@
 #include "lib/source/manifest/manifest.h"
 #include "lib/source/mask/masks.h"
 #include "lib/source/splits/training.h"
+#include "lib/source/tar/keys.h"
 #include "lib/source/tar/tar.h"
+#include "workers/codec/extensions.h"
 #include "workers/store/remote/remote.h"
 #include "workers/store/zip/zip.h"
 
@@ -31,7 +34,7 @@ typedef struct source_kind {
 #define OF_IMAGES                                                                                  \
     " index_file classes allow_empty_classes masks mask_suffix mask_map "                          \
     "fields pairs boxes "
-#define OF_TABLES " encoding delimiter decimal missing where skip_rows header "
+#define OF_TABLES " delimiter decimal missing where skip_rows header "
 #define OF_BOXES OF_TABLES "path_column label_columns "
 
 /* The first that knows a path has it. */
@@ -71,13 +74,16 @@ static bool refuse_foreign_options(const source_kind *kind, const pinfeed_source
         const char *name;
         bool is_set;
     } all[] = {
-        {"classes", pf_class_list_path(options)}, /* any kind may have its own */
-        {"encoding", options->encoding && !options->classes && !options->fields}, /* or theirs */
+        /* Any kind takes `encoding` and these words, which a concatenation of kinds may need. */
+        {"classes", pf_class_list_path(options)},
+        {"extensions", options->extensions && !pf_option_is(options->extensions, PF_IMAGEFOLDER)},
+        {"label_member",
+         options->label_member && !pf_option_is(options->label_member, PF_FOLDER_LABELS)},
+
         OPTION(index_file),
         OPTION(max_depth),
         OPTION(allow_empty_classes),
         OPTION(image_member),
-        OPTION(label_member),
         OPTION(root),
         OPTION(path_column),
         OPTION(label_columns),
@@ -92,7 +98,6 @@ static bool refuse_foreign_options(const source_kind *kind, const pinfeed_source
         OPTION(masks),
         OPTION(mask_suffix),
         OPTION(mask_map),
-        OPTION(extensions),
         OPTION(fields),
         OPTION(pairs),
         OPTION(boxes),
@@ -142,13 +147,26 @@ static bool refuse_by_name(const char *path, pinfeed_error *err)
                    path, path);
 }
 
+/* A manifest that cannot be read passes for arrays, and its options are then not at fault. */
+static bool check_options(const source_kind *kind, const char *path,
+                          const pinfeed_source_options *options, pinfeed_error *err)
+{
+    if (refuse_foreign_options(kind, options, err))
+        return true;
+    pinfeed_error why = {0};
+    if (kind->open == pf_arrays_open)
+        pinfeed_array_close(pf_array_read((pf_array_request){path, .options = options}, &why));
+    return why.status == PINFEED_ERROR_DATA ? pf_fail(err, why.status, "%s", why.message)
+                                            : pf_fail_in(err, "%s", path);
+}
+
 static pinfeed_source *open_kind(const char *path, const pinfeed_source_options *options,
                                  opener *only, pinfeed_error *err)
 {
     const source_kind *kind = refuse_by_name(path, err) && pf_zip_check_path(path, err)
                                   ? kind_at(path, options, only, err)
                                   : NULL;
-    if (!kind || !(refuse_foreign_options(kind, options, err) || pf_fail_in(err, "%s", path)))
+    if (!kind || !check_options(kind, path, options, err))
         return NULL;
     pinfeed_source_options own = options->boxes ? pf_options_under_boxes(options) : *options;
     pinfeed_source *leaf = pf_number_as_training(kind->open(path, &own, err), path, &own, err);

@@ -18,7 +18,7 @@ from pinfeed._options import LONG_DTYPES, Path, doubles, encoded_path, fill, who
 
 # The options that say how an array's file is read.
 OF_FILES = {"memory", "encoding", "delimiter", "decimal", "missing", "skip_rows", "header"}
-OF_FILES |= {"where", "row_order", "disk_cache", "disk_cache_size"}
+OF_FILES |= {"where", "row_order", "classes", "disk_cache", "disk_cache_size"}
 
 
 @dataclass(frozen=True, eq=False)

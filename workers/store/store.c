@@ -157,6 +157,17 @@ bool pf_store_locate(const pf_store *store, const char *folder, const char *name
     return true;
 }
 
+pf_stat pf_store_stat_folder_of(const pf_location *location)
+{
+    pf_location folder = {location->store};
+    const char *slash = strrchr(location->path, '/');
+    if (slash)
+        memcpy(folder.path, location->path, (size_t)(slash + 1 - location->path));
+    else
+        *folder.path = '.';
+    return pf_kind_at(&folder)->stat(&folder);
+}
+
 /* ---- Whose fault ---- */
 
 bool pf_store_lacks(const pinfeed_error *err)

@@ -124,3 +124,6 @@ typedef struct pf_location {
  * if the path is too long. */
 bool pf_store_locate(const pf_store *store, const char *folder, const char *name,
                      pf_location *location);
+
+/* Of the folder that holds the location's file. */
+pf_stat pf_store_stat_folder_of(const pf_location *location);

@@ -21,13 +21,29 @@ pinfeed_array *pf_array_retain(pinfeed_array *array)
     return array;
 }
 
+static void free_class_names(pinfeed_array *array)
+{
+    while (array->class_count > 0)
+        free(array->class_names[--array->class_count]);
+    free(array->class_names);
+    array->class_names = NULL;
+}
+
+bool pf_array_name_classes(pinfeed_array *array, const pf_names *names, pinfeed_error *err)
+{
+    free_class_names(array);
+    bool ok = names->count == 0 ||
+              (array->class_names = calloc(names->count, sizeof *array->class_names));
+    for (size_t n = 0; ok && n < names->count; n++)
+        ok = (array->class_names[array->class_count++] = strdup(pf_names_at(names, n)));
+    return ok || pf_fail_memory(err);
+}
+
 void pinfeed_array_close(pinfeed_array *array)
 {
     if (!array || atomic_fetch_sub(&array->references, 1) > 1)
         return;
-    for (int64_t label = 0; label < array->class_count; label++)
-        free(array->class_names[label]);
-    free(array->class_names);
+    free_class_names(array);
     free(array->labels);
     free(array->table);
     free(array->name);

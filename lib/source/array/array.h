@@ -5,6 +5,7 @@
 
 #include "workers/arrays/storage.h"
 #include "workers/arrays/view.h"
+#include "workers/base/names.h"
 #include "workers/base/size.h"
 
 struct pinfeed_array {
@@ -17,6 +18,8 @@ struct pinfeed_array {
     char *name;   /* "FILE" or "FILE:MEMBER" */
     char *labels; /* the name of the array that goes with this one, if there is one */
     struct pf_array_table *table; /* if it was text, whose type says nothing about its numbers */
+    uint64_t origin;  /* equal if the same rows are read again, however the path is spelt */
+    bool is_held_out; /* its name or its rows say that it is for validation or a test */
     int64_t class_count;
     char **class_names;
     pf_warnings warnings;
@@ -25,6 +28,9 @@ struct pinfeed_array {
 /* An array with one reference and no contents. */
 pinfeed_array *pf_array_new(pinfeed_error *err);
 pinfeed_array *pf_array_retain(pinfeed_array *array);
+
+/* Replaces the names of its classes by copies of these. */
+bool pf_array_name_classes(pinfeed_array *array, const pf_names *names, pinfeed_error *err);
 
 /* Shows the view to the caller, once it is final. */
 void pf_array_publish(pinfeed_array *array);

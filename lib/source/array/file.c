@@ -6,6 +6,8 @@
 
 #include "lib/config/sized.h"
 #include "lib/source/array/table.h"
+#include "lib/source/splits/held_out.h"
+#include "workers/base/digest.h"
 #include "workers/formats/cifar.h"
 #include "workers/formats/gzip.h"
 #include "workers/formats/idx.h"
@@ -208,6 +210,17 @@ const char *pf_array_cut_member(char *path, pf_stat *found)
     return NULL;
 }
 
+/* Once it is read, its name tells which of the file's arrays it is. */
+static uint64_t origin_of(const pinfeed_array *array, pf_array_place place, const pf_stat *file)
+{
+    size_t length = strlen(place.path);
+    const char *part = array->name + (strncmp(array->name, place.path, length) == 0 ? length : 0);
+    uint64_t origin =
+        pf_digest_number(pf_digest_number(pf_mix(file->device), file->inode), file->edition);
+    origin = pf_digest_text(origin, part + (*part == '/'));
+    return place.options->where ? pf_digest_text(origin, place.options->where) : origin;
+}
+
 static bool read_named(pinfeed_array *array, pf_array_request request, pinfeed_error *err)
 {
     char *path = strdup(request.path);
@@ -229,6 +242,7 @@ static bool read_named(pinfeed_array *array, pf_array_request request, pinfeed_e
     bool ok = (found.type == PF_FILE_FOLDER ? pf_array_read_folder
                                             : pf_array_read_file)(array, place, err);
     array->bytes.allowance = NULL; /* the array outlives it */
+    array->origin = origin_of(array, place, &found);
     free(path);
     return ok || pf_fail_in(err, "%s", array->name);
 }
@@ -260,6 +274,10 @@ pinfeed_array *pinfeed_array_open_with(const char *path, const pinfeed_source_op
         pf_opening_begin(&opening, &path, &ours, err)
             ? pf_array_read((pf_array_request){path, false, PF_ARRAY_LOAD_LIMIT, &ours}, err)
             : NULL;
+    if (array && !pf_relate_to_training(array, path, &ours, err)) {
+        pinfeed_array_close(array);
+        array = NULL;
+    }
     if (pf_opening_end(&opening, array, err))
         return array;
     pinfeed_array_close(array);

@@ -314,14 +314,25 @@ const pf_array_source *pf_as_arrays(const pinfeed_source *source)
 
 pf_timing pf_array_timing(const pf_array_source *self, int64_t index)
 {
-    const pinfeed_array *array = self->arrays[0].array;
     int64_t target = self->cut.first_target + index * self->cut.stride;
     return (pf_timing){
-        .series = array->name ? pf_digest_text(0, array->name) : (uintptr_t)array->bytes.data,
         .begin = target - self->cut.lead,
         .first_target = target,
         .end = target + PF_MAX(self->cut.target_steps, 1),
     };
+}
+
+/* In the caller's memory a step's address is its time, so that views of one array fall in line. */
+pf_timeline pf_array_timeline(const pf_array_source *self)
+{
+    const pinfeed_array *array = self->arrays[0].array;
+    int64_t steps = array->view.shape[self->arrays[0].axis];
+    int64_t stride = array->view.strides[self->arrays[0].axis];
+    int64_t address = (int64_t)(uintptr_t)array->bytes.data + array->view.origin;
+    if (array->name || stride == 0)
+        return (pf_timeline){array->name ? array->origin : (uint64_t)address, {0, steps}};
+    uint64_t line = pf_digest_number(pf_mix((uint64_t)stride), (uint64_t)(address % stride));
+    return (pf_timeline){line, {address / stride, address / stride + steps}};
 }
 
 pinfeed_source *pf_array_refit(const pf_array_source *self, pf_fitting fitting, pinfeed_error *err)
@@ -339,6 +350,8 @@ pinfeed_source *pf_array_refit(const pf_array_source *self, pf_fitting fitting, 
             fields[number].scaling = field->is_fitted ? &unfitted[number] : &field->scaling;
     }
     pinfeed_source *source = ok ? build(fields, count, &self->cut, fitting, err) : NULL;
+    if (source)
+        ((pf_array_source *)source)->is_refitted = true;
     free(fields);
     free(unfitted);
     return source;

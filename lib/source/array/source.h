@@ -47,6 +47,7 @@ typedef struct pf_array_source {
     bool copies_image;      /* into the run's scratch, as the array's bytes will not do */
     pf_cutting cut;
     bool fits_itself; /* some statistics come from its own samples, and nobody asked for that */
+    bool is_refitted; /* by a split, whose other shares have the same statistics */
 } pf_array_source;
 
 /* The steps that statistics are fitted to. */
@@ -56,11 +57,16 @@ typedef struct pf_fitting {
     bool is_stated; /* they are not simply the source's own */
 } pf_fitting;
 
-/* Where a sample lies in time. */
+/* Where a sample lies among its array's steps. */
 typedef struct pf_timing {
-    uint64_t series; /* equal for all sources over one array */
     int64_t begin, first_target, end;
 } pf_timing;
+
+/* Sources have steps in common only if their lines are equal, and their arrays overlap there. */
+typedef struct pf_timeline {
+    uint64_t line;
+    pf_steps array; /* where its array's steps lie on the line */
+} pf_timeline;
 
 /* ---- source.c ---- */
 
@@ -68,6 +74,7 @@ typedef struct pf_timing {
 const pf_array_source *pf_as_arrays(const pinfeed_source *source);
 
 pf_timing pf_array_timing(const pf_array_source *self, int64_t index);
+pf_timeline pf_array_timeline(const pf_array_source *self);
 
 /* The same samples, with the statistics that were fitted made anew. */
 pinfeed_source *pf_array_refit(const pf_array_source *self, pf_fitting fitting, pinfeed_error *err);

@@ -68,6 +68,11 @@ static bool fit(const pf_array_field *field, pf_fitting fitting, int64_t count, 
                        "its range starts late, as one for validation does, and would get other "
                        "statistics than training has; give it the training source's scaling, or "
                        "name the steps to fit to, with fit_begin and fit_end");
+    if (field->array->is_held_out && !fitting.is_stated)
+        return pf_fail(err, PINFEED_ERROR_USAGE,
+                       "it is a validation or test split, and would get other statistics than "
+                       "training has; give it the training source's scaling, or to fit to its own "
+                       "steps, set fit_end to their number");
     pf_summary *cells = calloc((size_t)count, sizeof *cells);
     if (!cells)
         return pf_fail_memory(err);

@@ -330,15 +330,6 @@ static bool read_values(reader *self, const char *path, const pf_labels *classes
     return true;
 }
 
-static bool keep_class_names(pinfeed_array *array, const pf_names *names, pinfeed_error *err)
-{
-    bool ok = names->count == 0 ||
-              (array->class_names = calloc(names->count, sizeof *array->class_names));
-    for (size_t n = 0; ok && n < names->count; n++)
-        ok = (array->class_names[array->class_count++] = strdup(pf_names_at(names, n)));
-    return ok || pf_fail_memory(err);
-}
-
 static bool read_table(reader *self, pinfeed_array *array, pf_array_place place, pf_labels *classes,
                        pf_storage *values)
 {
@@ -366,7 +357,7 @@ static bool read_table(reader *self, pinfeed_array *array, pf_array_place place,
     bool has_classes =
         type || (width == 1 && table->columns[table->chosen[0]].kind == PF_CELL_WORD);
     if (has_classes && (!pf_labels_read(classes, table, self->rows, PF_NO_COLUMN, type) ||
-                        !keep_class_names(array, &classes->class_names, table->err)))
+                        !pf_array_name_classes(array, &classes->class_names, table->err)))
         return false;
     array->view =
         (pf_array_view){classes->spellings ? PINFEED_I64 : PINFEED_F64, .ndim = width == 1 ? 1 : 2,

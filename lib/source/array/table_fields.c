@@ -28,6 +28,8 @@ static bool copy_untaken(pinfeed_array *copy, const pinfeed_array *array, size_t
     copy->view = (pf_array_view){PINFEED_F64, .ndim = width == 1 ? 1 : 2,
                                  .shape = {(int64_t)rows, (int64_t)width}};
     copy->warnings = array->warnings;
+    copy->origin = array->origin;
+    copy->is_held_out = array->is_held_out;
     uint64_t size;
     bool ok = pf_array_view_make_dense(&copy->view, false, &size, err) &&
               pf_storage_reserve(&copy->bytes, size, &allowance, err);

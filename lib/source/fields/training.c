@@ -21,9 +21,7 @@ typedef struct search {
 static bool read_column(const search *self, const char *path, pf_names *classes, pinfeed_error *err)
 {
     pf_manifest_rows rows = {0};
-    pinfeed_source_options options = self->options;
-    options.classes = NULL; /* to the rows it is always a list */
-    bool ok = pf_manifest_rows_load(&rows, path, &options, &(pf_warnings){0}, err) &&
+    bool ok = pf_manifest_rows_load(&rows, path, &self->options, &(pf_warnings){0}, err) &&
               pf_cells_list_classes(rows.requests.all, classes, err);
     pf_manifest_rows_free(&rows);
     return ok || pf_fail_in(err, "%s", path);

@@ -6,6 +6,7 @@
 
 #include "lib/source/fields/vocabulary.h"
 #include "lib/source/folder/classes.h"
+#include "lib/source/images.h"
 
 #define LARGEST_WHOLE 0x1p53
 enum { MOST_LONE_CLASSES = 20 };
@@ -292,7 +293,7 @@ bool pf_labels_read(pf_labels *labels, pf_table *table, size_t rows, size_t path
                    table->chosen[0],
                    paths,
                    table->chosen_count > 1 ? PF_AS_F32 : type,
-                   table->options->classes,
+                   pf_class_list_path(table->options),
                    table->is_manifest ? "end label_columns with :names"
                                       : "give it as FILE:COLUMN:names",
                    .are_folders = table->is_manifest};

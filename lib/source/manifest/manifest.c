@@ -198,8 +198,6 @@ static bool load(manifest_source *self, const char *path, const pinfeed_source_o
 pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options *options,
                                  pinfeed_error *err)
 {
-    pinfeed_source_options ours = *options;
-    ours.classes = pf_class_list_path(options); /* without a list, they are its own anyway */
     const char *root = options->root ? options->root : path, *slash = strrchr(path, '/');
     size_t length = options->root ? strlen(root) : slash ? (size_t)(slash + 1 - path) : 0;
     manifest_source *self = calloc(1, sizeof *self + length + sizeof "/");
@@ -218,7 +216,7 @@ pinfeed_source *pf_manifest_open(const char *path, const pinfeed_source_options 
         .destroy = destroy,
     };
     pf_source_init(&self->base, &self->ops);
-    bool ok = load(self, path, &ours, err);
+    bool ok = load(self, path, options, err);
     pf_requests requests = self->rows.requests;
     self->rows.requests = (pf_requests){0};
     pinfeed_source *source = pf_field_leaf_finish(self, ok && add_companions(self, &requests, err));

@@ -1,12 +1,9 @@
 /* A seeded share. Resume states depend on which samples it has: that must never change. */
-#include <limits.h>
 #include <stdlib.h>
 
 #include "lib/source/classes.h"
 #include "lib/source/splits/share.h"
-#include "workers/base/digest.h"
 #include "workers/base/permutation.h"
-#include "workers/store/memory.h"
 
 /* No loader has this epoch, so a split is unrelated to any shuffle with its seed. */
 enum { SPLIT_EPOCH = -1 };
@@ -22,52 +19,6 @@ typedef struct strata {
 } strata;
 
 /* ---- Repeats ---- */
-
-static uint64_t origin_of(const pinfeed_source *source, int64_t index)
-{
-    char path[PATH_MAX];
-    pf_location file;
-    if (pf_source_has_files(source) && pf_source_locate(source, index, &file) &&
-        pf_is_in_memory(&file))
-        return pf_digest_number(pf_digest_number(0, file.extent.offset), file.extent.length);
-    if (pinfeed_source_sample_path(source, index, path, sizeof path) > 0)
-        return pf_digest_text(0, path);
-    pf_origin at = pf_resolve(source, 0, index);
-    return pf_digest_number(pf_digest_number(0, (uintptr_t)at.source), (uint64_t)at.index);
-}
-
-static bool may_repeat(const pinfeed_source *source)
-{
-    return !source->listing && !source->shards &&
-           (source->ops->resolve || pf_source_has_files(source));
-}
-
-static bool find_repeats(strata *self, pinfeed_error *err)
-{
-    int64_t count = self->source->count;
-    pf_place *places = pf_share_allocate(count, sizeof *places, err);
-    self->firsts = places ? pf_share_allocate(count, sizeof *self->firsts, err) : NULL;
-    if (!self->firsts) {
-        free(places);
-        return false;
-    }
-    for (int64_t i = 0; i < count; i++)
-        places[i] = (pf_place){origin_of(self->source, i), .index = i};
-    pf_places_sort(places, count);
-
-    bool repeats = false;
-    for (const pf_place *at = places, *first = places; at < places + count; at++) {
-        first = at->group == first->group ? first : at;
-        self->firsts[at->index] = first->index;
-        repeats |= at != first;
-    }
-    free(places);
-    if (!repeats) {
-        free(self->firsts);
-        self->firsts = NULL;
-    }
-    return true;
-}
 
 static bool is_repeat(const strata *self, int64_t index)
 {
@@ -167,8 +118,8 @@ bool pf_share_by_chance(pf_samples *share, const pinfeed_source *source,
                         const pinfeed_split_options *split, pinfeed_error *err)
 {
     strata from = {source};
-    bool minds_repeats = split->by != PINFEED_SPLIT_BY_SAMPLE && may_repeat(source);
-    bool ok = (!minds_repeats || find_repeats(&from, err)) &&
+    bool minds_repeats = split->by != PINFEED_SPLIT_BY_SAMPLE;
+    bool ok = (!minds_repeats || pf_find_repeats(source, &from.firsts, err)) &&
               count_members(&from, split->stratify, err) && list_members(&from, err) &&
               draw(share, &from, split, err) && (!from.firsts || add_repeats(share, &from, err));
     free(from.firsts);

@@ -21,6 +21,10 @@ static inline int64_t pf_share_boundary(double share, int64_t size)
 bool pf_share_by_chance(pf_samples *share, const pinfeed_source *source,
                         const pinfeed_split_options *split, pinfeed_error *err);
 
+/* Sets `firsts` to a list of the first sample that has each one's file or row, or leaves it NULL
+ * if none repeats. The caller frees it. */
+bool pf_find_repeats(const pinfeed_source *source, int64_t **firsts, pinfeed_error *err);
+
 /* A stretch of time from each series. If it `trains`, it sees no target of an earlier share. */
 bool pf_share_by_time(pf_samples *share, const pinfeed_source *source,
                       const pinfeed_split_options *split, bool trains, pinfeed_error *err);

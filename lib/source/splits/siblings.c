@@ -301,12 +301,21 @@ static bool search_level(search *self)
 
 /* ---- The levels ---- */
 
+/* Either side of it may have colons of its own. */
+static const char *colon_before_member(const char *path)
+{
+    char file[PATH_MAX];
+    snprintf(file, sizeof file, "%s", path);
+    const char *member = strchr(path, ':') ? pf_array_cut_member(file, &(pf_stat){0}) : NULL;
+    return member ? path + (member - file) - 1 : NULL;
+}
+
 static bool search_path(search *self, const char *path, pf_split_word (*word_in)(const char *),
                         bool *names_a_split)
 {
     bool is_array = !pf_source_has_files(self->source) && !self->options->boxes;
     const char *colon = self->source->shards ? pf_tar_colon_in(path)
-                        : is_array           ? strrchr(path, ':')
+                        : is_array           ? colon_before_member(path)
                                              : NULL;
     const char *end = colon && !self->source->shards ? colon : path + strlen(path);
     for (int level = 0; level < MOST_LEVELS && !self->has_found; level++) {

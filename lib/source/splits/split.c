@@ -12,6 +12,7 @@ typedef struct splitting {
     pinfeed_source *source;
     pinfeed_split_options options; /* training_end is 0 if nobody knows which share trains */
     bool has_windows, has_fitted_statistics;
+    bool shares_statistics; /* it trains, and other shares are scaled to match */
 } splitting;
 
 static bool check_range(double begin, double end, const char *whose, pinfeed_error *err)
@@ -52,6 +53,7 @@ static void look_at_leaves(splitting *self)
         const pf_array_source *arrays = pf_as_arrays(pf_resolve(source, 0, i).source);
         self->has_windows |= arrays && arrays->cut.window;
         self->has_fitted_statistics |= arrays && arrays->fits_itself;
+        self->shares_statistics |= arrays && arrays->fits_itself && arrays->is_refitted;
     }
 }
 
@@ -76,6 +78,13 @@ static bool choose(const splitting *self, const pinfeed_split_options *split, pf
 
 static pinfeed_source *rescale(const splitting *self, const pf_samples *share, pinfeed_error *err)
 {
+    if (self->shares_statistics) {
+        pf_error_set(err, PINFEED_ERROR_USAGE,
+                     "split: this is a training share, and fitting its scaling again would leave "
+                     "the other shares on another scale; make all the shares in one split of the "
+                     "whole, or give the whole saved statistics or fit_end");
+        return NULL;
+    }
     for (int i = 0; i < self->source->field_count; i++) {
         if (!self->source->fields[i].joined)
             continue;

@@ -1,4 +1,7 @@
 /* What a state holds, and which ones are refused. */
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "lib/loader/state.h"
 #include "tests/lib/expect.h"
 #include "tests/lib/loading.h"
@@ -94,6 +97,36 @@ Test(state, one_of_another_run_is_refused_with_what_differs)
     pinfeed_source_close(photos);
     pinfeed_source_close(more);
     pinfeed_source_close(relabelled);
+}
+
+static pinfeed_source *concat_with_class(const char *name)
+{
+    test_blob photo = test_jpeg(8, 8, 0);
+    test_write(test_path("first/m/1.jpg"), photo.data, photo.size);
+    test_write(test_path("with-%s/m/1.jpg", name), photo.data, photo.size);
+    free(photo.data);
+    char list[32];
+    int length = snprintf(list, sizeof list, "path,label\nm/1.jpg,%s\n", name);
+    test_write(test_path("with-%s/list.csv", name), list, (size_t)length);
+    pinfeed_source *parts[] = {
+        must_open_folder(test_path("first")),
+        pinfeed_source_open(test_path("with-%s/list.csv", name), NULL, NULL)};
+    pinfeed_source *whole = pinfeed_source_concat(parts, 2, NULL);
+    pinfeed_source_close(parts[0]);
+    pinfeed_source_close(parts[1]);
+    return whole;
+}
+
+Test(state, one_is_refused_if_a_renamed_class_has_moved_a_concatenation_s_labels)
+{
+    pinfeed_source *before = concat_with_class("z"), *after = concat_with_class("a");
+    pinfeed_state state = state_after(before, CONFIG(), 0);
+    pinfeed_close(resume(before, CONFIG(), &state));
+    pinfeed_loader *loader = must_open(after, CONFIG());
+    expect_refusal(loader, &state, "concatenated sources had other classes");
+    pinfeed_close(loader);
+    pinfeed_source_close(before);
+    pinfeed_source_close(after);
 }
 
 Test(state, a_damaged_one_is_refused)

@@ -510,6 +510,24 @@ Test(manifest, options_of_other_kinds_are_refused_by_name)
                    "`masks` is for tar shards or a folder of images or a manifest");
     assert_not_opened(test_path("set"), OPTIONS(.root = "."), PINFEED_ERROR_USAGE,
                       "`root` is for a manifest");
+    expect_refusal("a.jpg,1\n", OPTIONS(.extensions = "jpg"), "`extensions` is for");
+    expect_refusal("a.jpg,caf\xe9\n", OPTIONS(.masks = "m"), "line 1 is not UTF-8 text");
+}
+
+Test(manifest, it_goes_with_other_kinds_under_the_options_that_they_need)
+{
+    const pinfeed_source_options *options =
+        OPTIONS(.extensions = "imagefolder", .label_member = "@folder", .encoding = "cp1252");
+    test_write(test_path("mixed/a/1.jpg"), "", 0);
+    test_write(test_path("mixed.csv"), "mixed/a/1.jpg,a\n", 16);
+    for (int i = 0; i < 2; i++) {
+        pinfeed_error err;
+        pinfeed_source *source =
+            pinfeed_source_open(test_path(i ? "mixed.csv" : "mixed"), options, &err);
+        cr_assert(source, "%s", err.message);
+        cr_expect_str_eq(pinfeed_source_class_name(source, 0), "a");
+        pinfeed_source_close(source);
+    }
 }
 
 static uint64_t identity_of(const char *text)

@@ -2,11 +2,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/source/source.h"
 #include "tests/lib/source/array/arrays.h"
+#include "tests/support/tar_files.h"
+#include "workers/base/names.h"
 
 #define SPLIT(...) (&(pinfeed_split_options){sizeof(pinfeed_split_options), __VA_ARGS__})
+#define OPTIONS(...) (&(pinfeed_source_options){sizeof(pinfeed_source_options), __VA_ARGS__})
 #define CUT(...) (&(pinfeed_array_options){sizeof(pinfeed_array_options), __VA_ARGS__})
 
 enum { STEPS = 1000, MOST_VALUES = 2 * STEPS };
@@ -152,6 +156,31 @@ Test(split, training_sees_no_validation_target_however_the_windows_are_cut_and_c
     }
 }
 
+Test(split, views_of_one_array_are_one_series_where_they_overlap)
+{
+    const pinfeed_array_options *cut = CUT(.window = 20);
+    pinfeed_source *both = joined(series(0, false, cut), series(STEPS / 2, false, cut));
+    cr_expect_eq(count_leaks(share_of(both, SPLIT(.end = 0.8)), share_of(both, SPLIT(0.8))), 0);
+    pinfeed_source_close(both);
+}
+
+Test(split, the_rows_that_where_selects_are_a_series_of_their_own)
+{
+    char text[4096], *end = stpcpy(text, "store,sales\n");
+    for (int row = 0; row < 152; row++)
+        end += sprintf(end, "%s,%d\n", row < 101 ? "A" : "B", row);
+    const char *path = saved_text("sales.csv", text);
+    pinfeed_source *both =
+        joined(pinfeed_source_open(path, OPTIONS(.where = "store=A", .window = 1), &err),
+               pinfeed_source_open(path, OPTIONS(.where = "store=B", .window = 1), &err));
+    pinfeed_source *validation = share_of(both, SPLIT(0.8));
+    values targets = {0};
+    collect(&targets, validation, "y");
+    cr_expect(targets.count == 30 && targets.has[81] && targets.has[142]);
+    pinfeed_source_close(validation);
+    pinfeed_source_close(both);
+}
+
 /* ---- Repeats ---- */
 
 static pinfeed_source *manifest_of_boxes(void)
@@ -172,7 +201,7 @@ static uint32_t files_of(pinfeed_source *share, int64_t *rows)
     for (int64_t i = 0; i < share->count; i++) {
         char path[512];
         pinfeed_source_sample_path(share, i, path, sizeof path);
-        files |= 1U << strtol(strrchr(path, '/') + 1, NULL, 10);
+        files |= 1U << strtol(pf_path_last_name(path), NULL, 10);
     }
     *rows += share->count;
     pinfeed_source_close(share);
@@ -195,6 +224,57 @@ Test(split, a_file_s_rows_stay_on_one_side)
         cr_expect(by_sample || __builtin_popcount(validation) == 4);
     }
     pinfeed_source_close(boxes);
+}
+
+/* Of 20 files. It closes the source. */
+static void expect_files_apart(pinfeed_source *source, const char *what)
+{
+    int64_t rows = 0;
+    uint32_t training = files_of(share_of(source, SPLIT(.end = 0.8)), &rows);
+    uint32_t validation = files_of(share_of(source, SPLIT(0.8)), &rows);
+    cr_expect(!(training & validation) && __builtin_popcount(validation) == 4, "%s", what);
+    cr_expect_eq(rows, source->count);
+    pinfeed_source_close(source);
+}
+
+Test(split, a_file_stays_on_one_side_however_its_folder_is_spelt)
+{
+    pinfeed_source_close(manifest_of_boxes());
+    cr_assert(chdir(test_path(".")) == 0 && symlink(".", ".link") == 0);
+    const char *spellings[] = {"./boxes.csv", ".link/boxes.csv", test_path("boxes.csv")};
+    for (size_t i = 0; i < PF_COUNT(spellings); i++)
+        expect_files_apart(joined(pinfeed_source_open("boxes.csv", NULL, &err),
+                                  pinfeed_source_open(spellings[i], NULL, &err)),
+                           spellings[i]);
+}
+
+Test(split, a_shard_that_is_named_twice_stays_on_one_side)
+{
+    for (int shard = 0; shard < 2; shard++) {
+        test_tar tar = {0};
+        char name[32];
+        for (int i = 0; i < 10; i++) {
+            snprintf(name, sizeof name, "a/%d.jpg", shard * 10 + i);
+            test_tar_add(&tar, '0', name, "x", 1);
+        }
+        test_tar_save(&tar, shard ? "s1.tar" : "s0.tar");
+    }
+    expect_files_apart(pinfeed_source_open(test_path("s{0,1,0}.tar"), NULL, &err), "shards");
+}
+
+Test(split, the_rows_of_an_array_that_is_opened_twice_stay_on_one_side)
+{
+    const char *path = saved("x.npy", counting_npy("100,", 100));
+    pinfeed_source *wholes[] = {
+        joined(series(0, false, NULL), series(STEPS / 2, false, CUT(.begin = 100))),
+        joined(pinfeed_source_open(path, OPTIONS(.targets = path), &err),
+               pinfeed_source_open(test_path("./x.npy"), OPTIONS(.targets = path), &err)),
+    };
+    for (size_t i = 0; i < PF_COUNT(wholes); i++) {
+        pinfeed_source *training = share_of(wholes[i], SPLIT(.end = 0.5));
+        cr_expect_eq(count_leaks(training, share_of(wholes[i], SPLIT(0.5))), 0);
+        pinfeed_source_close(wholes[i]);
+    }
 }
 
 Test(split, copies_of_a_row_stay_on_one_side)
@@ -278,11 +358,10 @@ Test(split, every_share_has_the_statistics_of_the_training_share)
     pinfeed_source *rows = series(0, true, NULL);
     pinfeed_source *training = share_of(rows, SPLIT(.end = 0.8));
     pinfeed_source *validation = share_of(rows, SPLIT(0.8, .training_end = 0.8));
-    pinfeed_source *inner = share_of(training, SPLIT(.end = 0.9));
-    values trained = {0}, inner_trained = {0};
+    cr_assert_null(pinfeed_source_split(training, SPLIT(.end = 0.9), &err));
+    expect_error(&err, PINFEED_ERROR_USAGE, "on another scale", "in one split", NULL);
+    values trained = {0};
     collect(&trained, training, "y");
-    collect(&inner_trained, inner, "y");
-    expect_scaled_by(inner, &inner_trained);
     expect_scaled_by(share_of(validation, SPLIT(.end = 0.5)), &trained);
     expect_scaled_by(validation, &trained);
 
@@ -299,6 +378,9 @@ Test(split, statistics_that_were_stated_stay)
 {
     pinfeed_source *rows = series(0, true, CUT(.fit_end = STEPS));
     values all = steps(0, STEPS);
+    pinfeed_source *training = share_of(rows, SPLIT(.end = 0.8));
+    expect_scaled_by(share_of(training, SPLIT(0.8)), &all);
+    pinfeed_source_close(training);
     expect_scaled_by(share_of(rows, SPLIT(0.8)), &all);
     pinfeed_source_close(rows);
 }
