@@ -38,9 +38,3 @@ void pf_lanes_init(pf_lanes *lanes, const pf_codebook *book, const pf_scan *scan
         describe_block(lanes, block, tables[0], tables[1]);
     }
 }
-
-void pf_lane_finish_alone(const pf_lanes *lanes, pf_lane *lane)
-{
-    while (!pf_lane_has_ended(lane))
-        pf_step_with_care(lanes, lane);
-}

@@ -42,9 +42,6 @@ void pf_lanes_init(pf_lanes *lanes, const pf_codebook *book, const pf_scan *scan
 
 void pf_lanes_run_avx2(pf_lanes *lanes);
 
-/* Ends one lane's burst, a symbol at a time. */
-void pf_lane_finish_alone(const pf_lanes *lanes, pf_lane *lane);
-
 /* Starts a burst of `blocks` at the start of an MCU. */
 static inline void pf_lane_start(pf_lane *lane, uint32_t position, int blocks)
 {

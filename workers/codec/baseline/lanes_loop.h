@@ -104,8 +104,18 @@ static inline void pf_step_with_care(const pf_lanes *lanes, pf_lane *lane)
     lane->position += (uint32_t)symbol.length;
 }
 
+/* Trouble costs the lanes after it their turn. So that a lane full of rare symbols cannot hold them
+ * up for ever, they take a careful step too whenever the last has not moved. */
 static inline void pf_run_lanes(pf_lanes *lanes)
 {
-    for (int troubled; (troubled = pf_decode_until_trouble(lanes)) >= 0;)
-        pf_step_with_care(lanes, &lanes->lane[troubled]);
+    const pf_lane *last = &lanes->lane[PF_LANE_COUNT - 1];
+    for (;;) {
+        uint32_t before = last->position;
+        int troubled = pf_decode_until_trouble(lanes);
+        if (troubled < 0)
+            return;
+        int end = last->position == before ? PF_LANE_COUNT : troubled + 1;
+        for (int i = troubled; i < end; i++)
+            pf_step_with_care(lanes, &lanes->lane[i]);
+    }
 }

@@ -148,24 +148,6 @@ static bool attend(row_work *rows, row_task *task, pf_lane *lane)
     return lane->position <= rows->scan->end + FURTHEST_START;
 }
 
-/* A rare symbol costs the lanes after it their turn, so an idle lane that meets little else would
- * hold them up for ever. */
-static void run_lanes(row_work *rows, int *fruitless_runs)
-{
-    enum { PATIENCE = 16 };
-    pf_lanes *lanes = rows->lanes;
-    lanes->run(lanes);
-    ++*fruitless_runs;
-    for (int i = PF_LANE_COUNT - 1; i >= 0; i--) {
-        if (rows->tasks[i].row == NO_ROW)
-            continue;
-        if (*fruitless_runs > PATIENCE)
-            pf_lane_finish_alone(lanes, &lanes->lane[i]);
-        if (pf_lane_has_ended(&lanes->lane[i]))
-            *fruitless_runs = 0;
-    }
-}
-
 bool pf_rows_decode(const pf_scan *scan, const pf_seek_point *starts, pf_lanes *lanes,
                     pf_canvas *canvas)
 {
@@ -181,7 +163,7 @@ bool pf_rows_decode(const pf_scan *scan, const pf_seek_point *starts, pf_lanes *
         rows.tasks[i].row = NO_ROW;
         pf_lane_start(&lanes->lane[i], 0, 0);
     }
-    for (int fruitless_runs = 0;;) {
+    for (;;) {
         for (int i = 0; i < PF_LANE_COUNT; i++) {
             if (pf_lane_has_ended(&lanes->lane[i]) &&
                 !attend(&rows, &rows.tasks[i], &lanes->lane[i]))
@@ -189,6 +171,6 @@ bool pf_rows_decode(const pf_scan *scan, const pf_seek_point *starts, pf_lanes *
         }
         if (first_unfinished_row(&rows) == rows.end_row)
             return true;
-        run_lanes(&rows, &fruitless_runs);
+        lanes->run(lanes);
     }
 }

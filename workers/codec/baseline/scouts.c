@@ -3,8 +3,6 @@
 enum {
     USUAL_NOTES = 768, /* a scout's share of a trip, in MCUs of the average size */
     MOST_NOTES = 3072,
-    SPARE_IDLE_BURSTS = 64, /* of a trip, and */
-    IDLE_BURSTS_EARNED = 4, /* by each useful one */
 };
 
 static int capacity_for(const pf_frame *frame)
@@ -89,21 +87,17 @@ static void set_out(pf_scouts *scouts, uint32_t from)
     }
 }
 
-/* A scout that reaches its target early goes on, over the ground where the next was out of step.
- * A rare symbol costs the lanes after it their turn, so an idle lane that meets little else would
- * hold them up for ever. The trip is then given up, and the walker reads the rest itself. */
+/* A scout that reaches its target early goes on, over the ground where the next was out of step. */
 static void make_trip(pf_scouts *scouts, uint32_t from)
 {
     set_out(scouts, from);
-    int patience = SPARE_IDLE_BURSTS;
-    for (bool under_way = true; under_way && patience > 0;) {
+    for (bool under_way = true; under_way;) {
         scouts->skimmer->run(scouts->skimmer);
         under_way = false;
         for (int i = 0; i < PF_SKIM_LANES; i++) {
             pf_scout *scout = &scouts->scout[i];
             pf_skim_lane *lane = &scouts->skimmer->lanes[i];
             if (pf_skim_has_ended(lane, lane->progress)) {
-                patience += scout->idle ? -1 : IDLE_BURSTS_EARNED;
                 if (!scout->idle)
                     take_notes(scouts, scout, lane);
                 send_on(scouts, scout, lane);

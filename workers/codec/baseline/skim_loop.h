@@ -56,6 +56,7 @@ __attribute__((noinline)) static int pf_skim_until_trouble(pf_skimmer *skimmer)
 static inline void pf_skim_with_care(const pf_codebook *book, pf_skim_lane *lane)
 {
     uint16_t bit = (uint16_t)lane->progress;
+    lane->starts[lane->progress / PF_SKIM_BLOCK] = bit;
     pf_rare_symbol symbol = pf_codebook_read(book, lane->progress / PF_SKIM_COEFFICIENT - 63,
                                              pf_window_open(lane->data, bit));
     lane->flaws |= symbol.flaws;
@@ -72,10 +73,19 @@ static inline void pf_skim_finish(const pf_skimmer *skimmer, pf_skim_lane *lane)
     }
 }
 
+/* No lane can hold up the others, as in pf_run_lanes. */
 static inline void pf_run_skimmer(pf_skimmer *skimmer)
 {
-    for (int troubled; (troubled = pf_skim_until_trouble(skimmer)) >= 0;)
-        pf_skim_with_care(skimmer->book, &skimmer->lanes[troubled]);
+    const pf_skim_lane *last = &skimmer->lanes[PF_SKIM_LANES - 1];
+    for (;;) {
+        uint32_t before = last->progress;
+        int troubled = pf_skim_until_trouble(skimmer);
+        if (troubled < 0)
+            break;
+        int end = last->progress == before ? PF_SKIM_LANES : troubled + 1;
+        for (int i = troubled; i < end; i++)
+            pf_skim_with_care(skimmer->book, &skimmer->lanes[i]);
+    }
     for (pf_skim_lane *lane = skimmer->lanes; lane < skimmer->lanes + PF_SKIM_LANES; lane++) {
         if (pf_skim_has_ended(lane, lane->progress))
             pf_skim_finish(skimmer, lane);
