@@ -11,14 +11,14 @@ static bool add_codes(pf_codebook *book, const pf_component *component)
 }
 
 /* A wider table takes in more at a step, but it takes longer to build, and more of the cache. So
- * the widest goes to luma's AC, which has most of the symbols. */
+ * the widest go to the AC codes, which have most of the symbols. */
 static void place_tables(pf_codebook *book, const pf_frame *frame)
 {
     size_t size = frame->scan.size;
     int widest = PF_MOST_LOOKUP_BITS - (size < 16 * PF_KIB) - (size < 8 * PF_KIB);
     int start = 0;
     for (int i = 0; i < book->count; i++) {
-        int bits = i % 2 == 0 ? widest - 2 : i == 1 ? widest : widest - 1;
+        int bits = i % 2 == 0 ? widest - 2 : widest;
         book->tables[i] = (pf_table)(start + 64 - bits);
         start += 64 + (1 << bits);
     }

@@ -12,9 +12,9 @@ PF_INLINE bool pf_skim_step_on(pf_skimmer *skimmer, int number, uint32_t *progre
     size_t latest = (size_t)*progress / PF_SKIM_COEFFICIENT;
     const pf_skim_step *step = &skimmer->steps[pf_table_look_up(skimmer->table[latest], *window)];
     uint32_t change = step->progress;
-    skimmer->lanes[number].starts[latest / 64] = (uint16_t)*progress;
     if (__builtin_expect_with_probability(change > skimmer->room[latest], 1, 0.001))
         return false;
+    skimmer->lanes[number].starts[latest / 64] = (uint16_t)*progress;
     *progress = (*progress + change) | step->end_mask;
     *window = pf_window_skip(*window, change % 64);
     return true;
