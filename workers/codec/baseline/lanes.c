@@ -15,7 +15,6 @@ static void describe_block(pf_lanes *lanes, int block, pf_table dc_table, pf_tab
     for (int i = 0; i < 64; i++) {
         lanes->table[block * 64 + i] = ac_table;
         lanes->place[block * 64 + i] = (uint16_t)(block * 64 + places[i]);
-        lanes->room[block * 64 + i] = (uint8_t)(64 - i);
     }
     lanes->table[block * 64] = dc_table;
 }

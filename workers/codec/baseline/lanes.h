@@ -27,7 +27,6 @@ struct pf_lanes {
     /* For each coefficient of a burst */
     uint16_t place[PF_LANE_COEFFICIENTS]; /* where the IDCT wants it */
     pf_table table[PF_LANE_COEFFICIENTS]; /* for the symbol that starts there */
-    uint8_t room[PF_LANE_COEFFICIENTS];   /* how many are left in its block, with itself */
 
     /* Runs all the lanes until the burst of at least one has ended. */
     void (*run)(pf_lanes *lanes);

@@ -31,7 +31,7 @@ PF_INLINE bool pf_step_on(pf_lanes *lanes, int number, pf_cursor *cursor, pf_hel
     pf_window window = cursor->window;
     ptrdiff_t last = cursor->last;
     const pf_step *step = &lanes->steps[pf_table_look_up(lanes->table[last + 1], window)];
-    if (__builtin_expect_with_probability(step->advance > lanes->room[last + 1], 1, 0.001)) {
+    if (__builtin_expect_with_probability(step->advance + ((last + 1) & 63) > 64, 1, 0.001)) {
         pf_store_held(lanes, number, held);
         return false;
     }
@@ -78,8 +78,7 @@ PF_INLINE int pf_decode_quickly(pf_lanes *lanes, pf_cursor *cursors)
     return -1;
 }
 
-/* Apart from its caller, because a loop with no call in it keeps all of its registers. */
-__attribute__((noinline)) static int pf_decode_until_trouble(pf_lanes *lanes)
+PF_INLINE int pf_decode_until_trouble(pf_lanes *lanes)
 {
     pf_cursor cursors[PF_LANE_COUNT];
 #pragma GCC unroll 8
@@ -94,7 +93,7 @@ __attribute__((noinline)) static int pf_decode_until_trouble(pf_lanes *lanes)
     return troubled;
 }
 
-static inline void pf_step_with_care(const pf_lanes *lanes, pf_lane *lane)
+PF_INLINE void pf_step_with_care(const pf_lanes *lanes, pf_lane *lane)
 {
     pf_rare_symbol symbol = pf_codebook_read(lanes->book, (size_t)(lane->last + 1),
                                              pf_window_open(lanes->data, lane->position));
