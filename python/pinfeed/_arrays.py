@@ -151,6 +151,8 @@ def open_arrays(data: object, options: dict[str, Any]) -> Handle:
     if not all(isinstance(field.array, str | bytes | os.PathLike) for field in fields.values()):
         for name in of_files.keys() & {"where", "row_order"}:
             raise UsageError(f"{name}: arrays in memory cannot follow it; give every field a table")
+    if of_files.get("classes", "own") != "own":
+        raise UsageError("classes: arrays take no class list, only 'own'; leave it out")
     reading = fill(_abi.SourceOptions(), of_files)
     arrays = [open_array(name, field.array, reading) for name, field in fields.items()]
     structs = []

@@ -32,6 +32,7 @@ from pinfeed._options import (
     whole_number,
     whole_numbers,
 )
+from pinfeed._views import Call, overlapping_views, with_arrays
 
 Result = TypeVar("Result")
 OF_PATHS = member_names(_abi.SourceOptions)
@@ -131,7 +132,7 @@ class Source:
 
     def __reduce__(self) -> "tuple[Callable[..., object], tuple[object, ...]]":
         if isinstance(self._made_by, Step):
-            return replay, (flattened(self._made_by),)
+            return replay, (keeping_overlaps(flattened(self._made_by)),)
         return self._made_by, ()
 
     def __getitem__(self, index: object) -> NoReturn:
@@ -243,6 +244,27 @@ class Source:
         struct = fill(_abi.SplitOptions(), members)
         step = Step(Source._part, (self._as_part(),), (members,))
         return self._composed(step, _abi.source_split, self._handle.address, struct)
+
+
+def keeping_overlaps(history: list[object]) -> list[object]:
+    """For a history with a split, whose shares would change if views were copied apart."""
+    if not any(isinstance(it, Step) and it.make is Source._part for it in history):
+        return history
+    calls = (it._made_by if isinstance(it, Source) else None for it in history)
+    for_arrays = {
+        place: call
+        for place, call in enumerate(calls)
+        if isinstance(call, functools.partial) and call.func is Source
+        if not is_table(call.args[0])
+    }
+    arrays: list[object] = []
+    for call in for_arrays.values():
+        with_arrays(call.args[0], arrays.append)
+    if len(for_arrays) > 1 and (views := overlapping_views(arrays)):
+        for place, call in for_arrays.items():
+            data = with_arrays(call.args[0], lambda array: views.get(id(array), array))
+            history[place] = Call(functools.partial(Source, **call.keywords), (data,))
+    return history
 
 
 def concat(*sources: Source | Path) -> Source:

@@ -7,6 +7,7 @@
 #include "lib/config/sized.h"
 #include "lib/source/array/table.h"
 #include "lib/source/splits/held_out.h"
+#include "lib/source/splits/words.h"
 #include "workers/base/digest.h"
 #include "workers/formats/cifar.h"
 #include "workers/formats/gzip.h"
@@ -82,6 +83,8 @@ static bool read_member(pinfeed_array *array, const pf_zip *archive, pf_array_pl
     if (!place.member && !place.wants_labels && archive->count > (labels ? 2U : 1U))
         pf_warn(&array->warnings, "chosen from %s; choose another as FILE:NAME", names);
 
+    for (size_t n = 0; n < archive->count; n++)
+        array->is_held_out |= pf_kinship_of(archive->members[n].name, member->name) == PF_TWINS;
     return pf_array_name(&array->name, place.path, member->name, err) &&
            (!labels || pf_array_name(&array->labels, place.path, labels->name, err)) &&
            pf_npz_extract(&array->bytes, member, place.load_limit, err) &&
@@ -210,14 +213,15 @@ const char *pf_array_cut_member(char *path, pf_stat *found)
     return NULL;
 }
 
-/* Once it is read, its name tells which of the file's arrays it is. */
+/* Once it is read, its name tells which of the file's arrays it is. A table has one set of rows,
+ * whichever columns are chosen. */
 static uint64_t origin_of(const pinfeed_array *array, pf_array_place place, const pf_stat *file)
 {
     size_t length = strlen(place.path);
     const char *part = array->name + (strncmp(array->name, place.path, length) == 0 ? length : 0);
     uint64_t origin =
         pf_digest_number(pf_digest_number(pf_mix(file->device), file->inode), file->edition);
-    origin = pf_digest_text(origin, part + (*part == '/'));
+    origin = array->table ? origin : pf_digest_text(origin, part + (*part == '/'));
     return place.options->where ? pf_digest_text(origin, place.options->where) : origin;
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "lib/source/manifest/labels.h"
+#include "lib/source/splits/column.h"
 
 /* Sorted by date, by its parts in other columns, and then by the row's number, which is negative
  * if the dates fall. */
@@ -102,29 +103,43 @@ static bool settle_unasked(pf_table *table)
 /* ---- The order of the rows ---- */
 
 /* As 20240131, in the last century or this one. */
-static bool may_be_day(pf_cell cell)
+static bool is_day(pf_cell cell)
 {
     size_t day;
     return pf_cell_digits(cell, &day) && day / 1000000 - 19 < 2 && day / 100 % 100 - 1 < 12 &&
            day % 100 - 1 < 31;
 }
 
-/* A time of day counts only if nothing says which day. */
-static size_t find_dates(const pf_table *table)
+/* The first column that starts with such a day, unless it goes on with other numbers. */
+static size_t find_days(pf_table *table)
 {
-    size_t dates = PF_NO_COLUMN;
-    for (size_t at = 0, best = 0; at < table->width; at++) {
+    size_t at = 0;
+    while (at < table->width && !is_day(table->columns[at].cell))
+        at++;
+    if (at == table->width)
+        return PF_NO_COLUMN;
+    bool are_days = true;
+    for (pf_table_rewind(table); pf_table_next(table);)
+        are_days &= pf_table_cell(table, at).length == 0 || is_day(pf_table_cell(table, at));
+    return are_days ? at : PF_NO_COLUMN;
+}
+
+/* A time of day counts only if nothing says which day. */
+static size_t find_dates(pf_table *table)
+{
+    size_t dates = PF_NO_COLUMN, best = 0;
+    for (size_t at = 0; at < table->width; at++) {
         const pf_table_column *column = &table->columns[at];
         size_t rank = column->traits & PF_WORDS      ? 0
-                      : column->kind == PF_CELL_DATE ? (isnan(pf_cell_clock(column->cell)) ? 5 : 1)
-                      : column->traits & PF_NAMED_DATE ? 4
-                      : column->traits & PF_NAMED_TIME ? 3
-                      : may_be_day(column->cell)       ? 2
+                      : column->kind == PF_CELL_DATE ? (isnan(pf_cell_clock(column->cell)) ? 4 : 1)
+                      : column->traits & PF_NAMED_DATE ? 3
+                      : column->traits & PF_NAMED_TIME ? 2
                                                        : 0;
         dates = rank > best ? at : dates;
         best = PF_MAX(rank, best);
     }
-    return dates;
+    size_t days = best < 2 ? find_days(table) : PF_NO_COLUMN;
+    return days != PF_NO_COLUMN ? days : dates;
 }
 
 /* Marks the other columns that hold a month, an hour or a time of day. */
@@ -349,6 +364,7 @@ static bool read_table(reader *self, pinfeed_array *array, pf_array_place place,
     *result = (pf_array_table){pf_store_stat(NULL, place.path), place.options->memory, is_chosen,
                                .is_by_date = place.options->row_order == PINFEED_ROW_ORDER_DATE,
                                .width = width};
+    array->is_held_out = pf_selects_held_out(table);
     for (size_t n = 0; n < width; n++) {
         result->columns[n].number = table->chosen[n];
         snprintf(result->columns[n].name, sizeof result->columns->name, "%.*s",

@@ -65,3 +65,24 @@ bool pf_check_split_column(pf_table *table, const pf_split_column *column)
         "is another split than the rows above; set where to %s, or for both to %s,%.*s", where,
         where, PF_SHOWN(cell));
 }
+
+/* "split=val", "is_test=1" or "is_train=0". */
+static bool is_for_held_out(const pf_table_term *term)
+{
+    pf_split named = split_word_in(term->name).split;
+    if (!named || !pf_cell_is(term->value, FLAGS))
+        return pf_is_held_out(split_word_in(term->value).split);
+    return pf_is_held_out(named) == pf_cell_is(term->value, "1,true,yes");
+}
+
+bool pf_selects_held_out(const pf_table *table)
+{
+    for (const pf_table_term *term = table->terms; term < table->terms_end;) {
+        bool all = true;
+        for (size_t column = term->column; term < table->terms_end && term->column == column;)
+            all &= is_for_held_out(term++);
+        if (all)
+            return true;
+    }
+    return false;
+}

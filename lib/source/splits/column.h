@@ -14,3 +14,6 @@ pf_split_column pf_find_split_column(const pf_table *table);
 
 /* Fails if the row that was read last is of another split than the first. */
 bool pf_check_split_column(pf_table *table, const pf_split_column *column);
+
+/* Whether `where` leaves only rows of a validation or test split. */
+bool pf_selects_held_out(const pf_table *table);

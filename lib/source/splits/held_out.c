@@ -20,6 +20,13 @@ static const char *ending_of(const char *path)
     return strchrnul(pf_path_last_name(path), '.');
 }
 
+/* As UCI's "adult.test" does. A column's name may follow. */
+static bool names_split(const char *ending)
+{
+    pf_split_word word = pf_split_hint_in(ending);
+    return word.split && word.start == 1;
+}
+
 /* Scripts and logs are named after training too, so only a file of the same kind counts. */
 static bool look_at(void *user, const char *path, pf_names *classes, pinfeed_error *err)
 {
@@ -29,17 +36,14 @@ static bool look_at(void *user, const char *path, pf_names *classes, pinfeed_err
     pf_stat found;
     snprintf(file, sizeof file, "%s", path);
     pf_array_cut_member(file, &found);
-    self->has_found |= !found.cause && strcmp(ending_of(path), ending_of(self->path)) == 0;
+    const char *ours = ending_of(self->path);
+    self->has_found |= !found.cause && (strcmp(ending_of(path), ours) == 0 || names_split(ours));
     return true;
 }
 
 /* A lone "test.npy" is as likely somebody's first try. */
-static bool is_held_out(const pinfeed_array *array, const char *path, const char *where)
+static bool has_training_beside(const char *path)
 {
-    const char *part =
-        array->table ? strchr(where ? where : "", '=') : strrchr(pf_path_last_name(path), ':');
-    if (part && pf_is_held_out(pf_split_word_in(part).split))
-        return true;
     search self = {path};
     pf_visit_siblings_by(&(pinfeed_source){0}, path, look_at, NULL, &self, &(pinfeed_error){0});
     return self.has_found;
@@ -66,7 +70,7 @@ static bool renumber(pinfeed_array *array, const pf_names *training, pinfeed_err
 bool pf_relate_to_training(pinfeed_array *array, const char *path,
                            const pinfeed_source_options *options, pinfeed_error *err)
 {
-    array->is_held_out = is_held_out(array, path, options->where);
+    array->is_held_out = array->is_held_out || has_training_beside(path);
     if (!array->table || !array->class_names || options->classes)
         return true;
     pinfeed_source own = {.class_count = array->class_count,

@@ -481,7 +481,7 @@ Test(table, days_in_digits_order_the_rows_under_any_name)
     expect_refusal(text, WITH(.window = 1), "the dates in column 1 run from newest to oldest");
     expect_field(text, ":v", WITH(.row_order = PINFEED_ROW_ORDER_DATE), "x", "1|2|3");
     expect_refusal("2.5,20240102\n1.5,20240101\n", WITH(.window = 1), "column 2 run from newest");
-    expect_field("sold,v\n20241302,3\n20231329,2\n20231301,1\n", ":v", WITH(.window = 2), "x",
+    expect_field("sold,v\n20250102,3\n20231329,2\n20231301,1\n", ":v", WITH(.window = 2), "x",
                  "3 2");
 }
 

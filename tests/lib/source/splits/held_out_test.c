@@ -75,6 +75,22 @@ Test(held_out, fits_no_statistics_of_its_own_unless_it_is_told_to)
     cr_expect_eq(fitted_offset("all.csv:a", "split=val", 0), -1);
     cr_expect_eq(fitted_offset("all.csv:a", "split=val", 2), 8.5);
 
+    cr_expect_float_eq(fitted_offset("all.csv:a", "split=val,train", 0), 4.9, 1e-9);
+    saved_text("flags.csv", "a,site,is_test\n1.5,A,0\n2.5,A,1\n");
+    cr_expect_eq(fitted_offset("flags.csv:a", "site=A,is_test=0", 0), 1.5);
+    cr_expect_eq(fitted_offset("flags.csv:a", "site=A,is_test=1", 0), -1);
+
+    saved_text("adult.data", "1.5\n");
+    saved_text("adult.test", "2.5\n");
+    cr_expect_eq(fitted_offset("adult.test", NULL, 0), -1);
+    const test_zip_member members[] = {{"x_tr.npy", counting_npy("3,", 3)},
+                                       {"x_te.npy", counting_npy("3,", 3)},
+                                       {"std_dev.npy", counting_npy("3,", 3)},
+                                       {0}};
+    saved("m.npz", test_zip(members, false, false));
+    cr_expect_eq(fitted_offset("m.npz:x_te", NULL, 0), -1);
+    cr_expect_eq(fitted_offset("m.npz:std_dev", NULL, 0), 1);
+
     saved("test.npy", counting_npy("3,", 3));
     cr_expect_eq(fitted_offset("test.npy", NULL, 0), 1);
     saved("train.npy", counting_npy("5,", 5));
