@@ -13,6 +13,9 @@ from pinfeed._errors import Error, UsageError
 
 Item = TypeVar("Item")
 
+# More of them are a loop that breaks at each epoch's last batch, and would get that one for ever.
+MOST_LOOKS_AT_LAST_BATCH = 3
+
 
 class Epochs:
     """Each iteration is the next epoch, unless the last one was only a look at one batch.
@@ -27,9 +30,11 @@ class Epochs:
         self._reader: object = None  # stands for the iteration that may take batches
         self._if_left: Position | None = None  # where the next starts, if that one is left now
         self._epoch = self._batches = 0  # of that one
+        self._looks_at_last = 0  # of the resumed epoch's batches
 
     def set_epoch(self, epoch: int) -> None:
         with self.link.turn():
+            self._looks_at_last = 0
             if not (self.resumed and epoch == self.link.epoch()):
                 self._move_to(epoch)
             elif self._reader:
@@ -45,6 +50,7 @@ class Epochs:
 
     def resume(self, state: bytes) -> None:
         with self.link.turn():
+            self._looks_at_last = 0
             self._move_to(state)
 
     def _move_to(self, position: Position) -> None:
@@ -54,6 +60,11 @@ class Epochs:
 
     def begin(self, connection: Connection) -> object:
         """Ends any other iteration. Returns what stands for this one."""
+        if self.resumed and self._looks_at_last >= MOST_LOOKS_AT_LAST_BATCH:
+            raise UsageError(
+                "the resumed epoch had one batch left, and leaving the loop after it counts as a "
+                "look, so it came again; call set_epoch before each epoch, or let the loop end"
+            )
         if self._if_left is not None:
             self._move_to(self._if_left)
         self._reader, self._epoch, self._batches = object(), connection.epoch(), 0
@@ -82,6 +93,9 @@ class Epochs:
         self._batches += batch is not None
         if self._batches == 2:
             self._use_up_epoch()
+        elif self.resumed and batch is not None and batch.last:
+            length = connection.description.info.batches_per_epoch
+            self._looks_at_last += batch.number == length - 1
         return batch
 
 

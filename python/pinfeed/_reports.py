@@ -25,8 +25,8 @@ class Info:
     fingerprint: int
     image_scale: tuple[float, float, float]
     image_bias: tuple[float, float, float]
-    band_scale: tuple[float, ...]
-    band_bias: tuple[float, ...]
+    band_scale: tuple[float, ...] = ()  # the defaults serve pickles from before these members
+    band_bias: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Stats:
     cache_hits: int
     seek_cache_bytes: int
     cache_bytes: int
-    device_decoded: int
+    device_decoded: int = 0
 
 
 def read(kind: type[Report], struct: ctypes.Structure, /, **given: object) -> Report:

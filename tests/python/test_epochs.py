@@ -130,6 +130,20 @@ def test_after_a_resume_a_look_at_one_batch_is_undone(taken, sets_the_epoch):
     assert order(loader) == order(shuffled(epoch=4))
 
 
+def test_a_loop_that_breaks_at_the_last_batch_does_not_repeat_it_for_ever():
+    def epochs_seen(sets_the_epoch):
+        loader = shuffled()
+        loader.load_state_dict(state_after(9, epoch=2))
+        for epoch in range(2, 7):
+            if sets_the_epoch:
+                loader.set_epoch(epoch)
+            yield next(batch.epoch for batch in loader if batch.number == len(loader) - 1)
+
+    assert list(epochs_seen(True)) == [2, 3, 4, 5, 6]
+    with pytest.raises(pinfeed.UsageError, match="call set_epoch before each epoch"):
+        list(epochs_seen(False))
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_ranks_stay_in_step_however_often_each_looks(seed):
     choose = random.Random(seed)

@@ -98,6 +98,7 @@ Test(recipe, takes_what_only_resembles_such_a_form_or_loses_nothing_by_it)
         {"RandomCrop(size=(9, 9), pad_if_needed=False, padding_mode=constant)", "RandomCrop(9)"},
         {"RandomCrop(size=(9, 9), padding=None)", "RandomCrop(9)"},
         {"RandomCrop(size=9, padding=4)", "RandomCrop((9, 9), padding=4)"},
+        {"transforms.RandomCrop(size=(9, 9), padding=4)", "RandomCrop(9, 4)"},
         {"RandomAffine(degrees=[-9.0, 9.0])", "RandomAffine(9)"},
         {"RandomAffine(degrees=[-9, 9], interpolation=nearest)", "RandomAffine(9)"},
         {"ToTensor(), Resize(size=9, interpolation=bilinear)", "ToTensor(), Resize(9)"},

@@ -12,7 +12,7 @@ typedef struct pf_call {
     const char *const *parameters; /* ends with NULL */
     pf_value values[PF_MAX_PARAMETERS];
     bool named; /* an argument has its keyword */
-    bool typed; /* an argument is positional or quoted, which none is when torchvision prints */
+    bool typed; /* it has a module or a positional or quoted argument, so it was not printed */
     struct pf_recipe_step *step; /* that it is read into, if it takes one */
 } pf_call;
 

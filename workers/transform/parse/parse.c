@@ -73,7 +73,8 @@ static bool parse_step(parser *reader, pf_text name)
     const pf_transform *transform = pf_find_transform(reader->recipe, scanner, name);
     if (!transform)
         return false;
-    pf_call call = {scanner, name, transform->parameters};
+    bool has_module = name.start > scanner->text && name.start[-1] == '.';
+    pf_call call = {scanner, name, transform->parameters, .typed = has_module};
     if (!pf_scan_call(&call))
         return false;
     if (!transform->arguments_size)
