@@ -59,10 +59,11 @@ static uint64_t checksum(const pinfeed_state *state)
 /* The parts' identities cover their own labels, but not what those become when classes merge. */
 static uint64_t digest_merged_classes(const pinfeed_source *source)
 {
+    if (pf_sole_leaf(source))
+        return 0;
     uint64_t digest = 0;
     const char *name;
-    for (int64_t label = 0;
-         !pf_sole_leaf(source) && (name = pinfeed_source_class_name(source, label)); label++)
+    for (int64_t label = 0; (name = pinfeed_source_class_name(source, label)); label++)
         digest = pf_digest_text(digest, name);
     return digest;
 }

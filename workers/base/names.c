@@ -32,6 +32,11 @@ const char *pf_path_last_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *pf_path_ending(const char *path)
+{
+    return strchrnul(pf_path_last_name(path), '.');
+}
+
 size_t pf_path_shared_folders(const char *path, size_t length, const char *other)
 {
     while (length > 0 && (path[length - 1] != '/' || strncmp(path, other, length) != 0))

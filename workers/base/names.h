@@ -11,6 +11,9 @@ bool pf_path_is_listed(const char *path);
 /* What follows the last slash, or all of it. */
 const char *pf_path_last_name(const char *path);
 
+/* The last name from its first dot on, as ".csv.gz"; or "". */
+const char *pf_path_ending(const char *path);
+
 /* How much of the first `length` bytes of `path`, in whole folders, `other` starts with too. */
 size_t pf_path_shared_folders(const char *path, size_t length, const char *other);
 

@@ -43,12 +43,11 @@ static bool read_classes(void *user, const char *path, pf_names *classes, pinfee
 {
     const search *self = user;
     pf_file_type type = pf_store_stat(NULL, path).type;
-    bool is_alike =
-        self->leaf->shards ? pf_tar_is_at(path)
-        : self->leaf->listing
-            ? type == PF_FILE_FOLDER
-            : type == PF_FILE_REGULAR && strcmp(strchrnul(pf_path_last_name(path), '.'),
-                                                strchrnul(pf_path_last_name(self->path), '.')) == 0;
+    bool is_alike = self->leaf->shards ? pf_tar_is_at(path)
+                    : self->leaf->listing
+                        ? type == PF_FILE_FOLDER
+                        : type == PF_FILE_REGULAR &&
+                              strcmp(pf_path_ending(path), pf_path_ending(self->path)) == 0;
     return !is_alike ||
            (self->request->files.source ? read_source : read_column)(self, path, classes, err);
 }

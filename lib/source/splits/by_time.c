@@ -1,28 +1,8 @@
 /* Windows overlap, so a share of them is a stretch of time, as a range is. */
 #include <stdlib.h>
 
-#include "lib/source/array/source.h"
 #include "lib/source/splits/share.h"
 #include "workers/base/growth.h"
-
-typedef struct moment {
-    pf_timeline timeline;
-    pf_timing timing; /* on that line */
-} moment;
-
-/* A sample of any other kind stands alone, at its own number. */
-static moment moment_of(const pinfeed_source *source, int64_t index)
-{
-    pf_origin at = pf_resolve(source, 0, index);
-    const pf_array_source *arrays = pf_as_arrays(at.source);
-    if (!arrays)
-        return (moment){{(uintptr_t)at.source, {0, at.source->count}},
-                        {at.index, at.index, at.index + 1}};
-    pf_timeline timeline = pf_array_timeline(arrays);
-    pf_timing own = pf_array_timing(arrays, at.index);
-    int64_t shift = timeline.array.begin;
-    return (moment){timeline, {shift + own.begin, shift + own.first_target, shift + own.end}};
-}
 
 /* How many places from the first on belong to one array, or to arrays that overlap. */
 static int64_t places_in_series(const pinfeed_source *source, const pf_place *first,
@@ -30,7 +10,7 @@ static int64_t places_in_series(const pinfeed_source *source, const pf_place *fi
 {
     const pf_place *at = first;
     for (int64_t reach = INT64_MIN; at < end && at->group == first->group; at++) {
-        pf_steps array = moment_of(source, at->index).timeline.array;
+        pf_steps array = pf_moment_of(source, at->index).timeline.array;
         if (at > first && array.begin >= reach)
             break;
         reach = PF_MAX(reach, array.end);
@@ -59,7 +39,7 @@ bool pf_share_by_time(pf_samples *share, const pinfeed_source *source,
         return false;
     }
     for (int64_t i = 0; i < source->count; i++) {
-        moment when = moment_of(source, i);
+        pf_moment when = pf_moment_of(source, i);
         places[i] = (pf_place){when.timeline.line, when.timing.first_target, i};
     }
     pf_places_sort(places, source->count);
@@ -68,7 +48,7 @@ bool pf_share_by_time(pf_samples *share, const pinfeed_source *source,
         int64_t size = places_in_series(source, at, end);
         pf_steps ours = {cut_at(split->begin, at, size), cut_at(split->end, at, size)};
         for (; size > 0; size--, at++) {
-            pf_timing timing = moment_of(source, at->index).timing;
+            pf_timing timing = pf_moment_of(source, at->index).timing;
             if ((trains ? timing.begin : timing.first_target) >= ours.begin &&
                 timing.end <= ours.end)
                 share->indices[share->count++] = at->index;

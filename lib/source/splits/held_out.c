@@ -15,11 +15,6 @@ typedef struct search {
     bool has_found;
 } search;
 
-static const char *ending_of(const char *path)
-{
-    return strchrnul(pf_path_last_name(path), '.');
-}
-
 /* As UCI's "adult.test" does. A column's name may follow. */
 static bool names_split(const char *ending)
 {
@@ -36,8 +31,9 @@ static bool look_at(void *user, const char *path, pf_names *classes, pinfeed_err
     pf_stat found;
     snprintf(file, sizeof file, "%s", path);
     pf_array_cut_member(file, &found);
-    const char *ours = ending_of(self->path);
-    self->has_found |= !found.cause && (strcmp(ending_of(path), ours) == 0 || names_split(ours));
+    const char *ours = pf_path_ending(self->path);
+    self->has_found |=
+        !found.cause && (strcmp(pf_path_ending(path), ours) == 0 || names_split(ours));
     return true;
 }
 

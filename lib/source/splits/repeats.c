@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lib/index/shards.h"
-#include "lib/source/array/source.h"
 #include "lib/source/splits/share.h"
 #include "workers/base/dictionary.h"
 #include "workers/base/digest.h"
@@ -32,13 +31,8 @@ static pf_place place_of(const pinfeed_source *source, int64_t index, pf_locatio
 {
     if (!pf_source_has_files(source) || !pf_source_locate(source, index, file)) {
         *file->path = '\0';
-        pf_origin at = pf_resolve(source, 0, index);
-        const pf_array_source *arrays = pf_as_arrays(at.source);
-        if (!arrays)
-            return (pf_place){(uintptr_t)at.source, at.index, index};
-        pf_timeline timeline = pf_array_timeline(arrays);
-        int64_t step = timeline.array.begin + pf_array_timing(arrays, at.index).first_target;
-        return (pf_place){timeline.line, step, index};
+        pf_moment when = pf_moment_of(source, index);
+        return (pf_place){when.timeline.line, when.timing.first_target, index};
     }
     if (pf_is_in_memory(file)) {
         *file->path = '\0';

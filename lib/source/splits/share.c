@@ -12,6 +12,19 @@ void *pf_share_allocate(int64_t count, size_t size, pinfeed_error *err)
     return array;
 }
 
+pf_moment pf_moment_of(const pinfeed_source *source, int64_t index)
+{
+    pf_origin at = pf_resolve(source, 0, index);
+    const pf_array_source *arrays = pf_as_arrays(at.source);
+    if (!arrays)
+        return (pf_moment){{(uintptr_t)at.source, {0, at.source->count}},
+                           {at.index, at.index, at.index + 1}};
+    pf_timeline timeline = pf_array_timeline(arrays);
+    pf_timing own = pf_array_timing(arrays, at.index);
+    int64_t shift = timeline.array.begin;
+    return (pf_moment){timeline, {shift + own.begin, shift + own.first_target, shift + own.end}};
+}
+
 static int compare_places(const void *left, const void *right)
 {
     const pf_place *a = left, *b = right;

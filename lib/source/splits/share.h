@@ -1,7 +1,7 @@
 /* The ways in which a split chooses its share of a source's samples. */
 #pragma once
 
-#include "lib/source/source.h"
+#include "lib/source/array/source.h"
 
 /* Samples of a source, in its order. Starts zeroed; the caller frees `indices`, even on failure. */
 typedef struct pf_samples {
@@ -38,6 +38,14 @@ pinfeed_source *pf_share_rescaled(const pinfeed_source *source, const pf_samples
 
 /* Zeroed, with room for at least one. */
 void *pf_share_allocate(int64_t count, size_t size, pinfeed_error *err);
+
+typedef struct pf_moment {
+    pf_timeline timeline;
+    pf_timing timing; /* on that line */
+} pf_moment;
+
+/* A sample that is not of arrays stands alone, at its own number. */
+pf_moment pf_moment_of(const pinfeed_source *source, int64_t index);
 
 /* A sample's place in some group of samples. */
 typedef struct pf_place {
